@@ -1,0 +1,1 @@
+"""OKF itself: text, frontmatter, Markdown and links."""

@@ -1,0 +1,64 @@
+"""Reads a file that is JSON or YAML, such as a record."""
+
+import json
+import re
+from collections.abc import Collection
+from typing import Any
+
+from okf import limits, schema, text
+from okf.errors import START, OverLimit, Position, Unreadable
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def read(data: bytes, typed_keys: Collection[str]) -> Any:
+    """In YAML only `typed_keys` hold numbers or booleans, so that an all-digit digest or `1.10` stays text."""
+    source = text.decode(data)
+    try:
+        value = json.loads(source, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError):
+        from okf.bundle import yaml_reader
+
+        return yaml_reader.parse(source, typed_keys=typed_keys, item_limit=limits.RECORD_ITEMS).data
+    # A short text with few brackets cannot be past a limit, and needs no closer look.
+    if len(source) > limits.RECORD_ITEMS or source.count("{") + source.count("[") > limits.YAML_DEPTH:
+        _require_within_limits(value)
+    if "\\u" in source and _SURROGATE.search(json.dumps(value, ensure_ascii=False)):
+        raise Unreadable("a \\u escape is half of a surrogate pair, which is not a character", "Remove that escape.")
+    return value
+
+
+def conforming(data: bytes, value: Any, schema_name: str, fix: str) -> Any:
+    for violation in schema.violations(schema_name, value):
+        raise Unreadable(violation.message, fix, position_of(data, violation.keys))
+    return value
+
+
+def position_of(data: bytes, keys: schema.KeyPath) -> Position:
+    from okf.bundle import yaml_reader
+
+    try:
+        return yaml_reader.parse(text.decode(data), item_limit=limits.RECORD_ITEMS).position(keys)
+    except Unreadable:
+        return START
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) != len(pairs):
+        raise ValueError("a key is repeated")  # The YAML reader then says which, and where.
+    return mapping
+
+
+def _require_within_limits(value: object) -> None:
+    level, items = [value], 0
+    for _ in range(limits.YAML_DEPTH + 1):
+        items += len(level)
+        if items > limits.RECORD_ITEMS:
+            raise OverLimit(f"the file has more than {limits.RECORD_ITEMS:,} values", "Split it.")
+        collections = [
+            item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
+        ]
+        level = [item for collection in collections for item in collection]
+    if level:
+        raise OverLimit(f"the file is nested more than {limits.YAML_DEPTH} deep", "Flatten it.")

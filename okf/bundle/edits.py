@@ -1,0 +1,127 @@
+"""Changes part of a file and keeps every other byte: comments, quoting, key order and line endings."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from okf import text
+from okf.bundle import frontmatter, yaml_writer
+from okf.bundle.yaml_values import Parsed
+from okf.errors import Unreadable
+from okf.schema import KeyPath, dotted
+
+
+class Splice(NamedTuple):
+    """Replaces `[start:end]` of the text that `okf.text.decode` gives."""
+
+    start: int
+    end: int
+    replacement: str
+
+
+def apply(data: bytes, splices: Iterable[Splice]) -> bytes:
+    """New lines get the ending of the line they are put in."""
+    exact = text.decode_exact(data)
+    shift = int(exact.startswith(text.BOM))
+    # Where each CRLF stands once it has become one character.
+    pairs = [match.start() - shift - number for number, match in enumerate(re.finditer("\r\n", exact))]
+    endings = re.compile("\r\n|\n|\r")
+    pieces, done = [], 0
+    for splice in sorted(splices):
+        start, end = (offset + shift + bisect_left(pairs, offset) for offset in splice[:2])
+        ending = endings.search(exact, start) or endings.search(exact)
+        pieces += [exact[done:start], splice.replacement.replace("\n", ending[0] if ending else "\n")]
+        done = end
+    return "".join([*pieces, exact[done:]]).encode()
+
+
+def append(data: bytes, lines: str) -> bytes:
+    source = text.decode(data)
+    separator = "\n" if source and not source.endswith("\n") else ""
+    return apply(data, [Splice(len(source), len(source), separator + lines)])
+
+
+def set_field(data: bytes, keys: KeyPath, value: Any) -> bytes:
+    """Sets a frontmatter value, adding the key and its parents if need be. One past the end of a list appends."""
+    before = frontmatter.read(text.decode(data))
+    if before is None:
+        block = yaml_writer.dump(_nested(keys, value))
+        return apply(data, [Splice(0, 0, f"---\n{block}---\n" + ("\n" if data else ""))])
+    if before.get(*keys) == value and type(before.get(*keys)) is type(value):
+        return data
+    return verified(apply(data, [setting(before, keys, value)]), _with(before.data, keys, value), keys)
+
+
+def verified(edited: bytes, expected: object, keys: KeyPath) -> bytes:
+    """Anchors, aliases and rare layouts can make an edit mean something else, so each one is read back."""
+    try:
+        after = frontmatter.read(text.decode(edited))
+    except Unreadable:
+        after = None
+    if after is None or repr(after.data) != repr(expected):
+        message = f"{dotted(keys)} is written in a way that okf cannot edit safely"
+        raise Unreadable(message, "Write it out as plain `key: value` lines, with no anchor or alias.")
+    return edited
+
+
+def setting(parsed: Parsed, keys: KeyPath, value: Any) -> Splice:
+    known = keys
+    while known not in parsed.spots:
+        known = known[:-1]
+    if known != keys and parsed.get(*known) and isinstance(parsed.get(*known), dict | list):
+        return _adding(parsed, known, _nested(keys[len(known) :], value))
+    return _replacing(parsed, known, _nested(keys[len(known) :], value))
+
+
+def _replacing(parsed: Parsed, keys: KeyPath, value: Any) -> Splice:
+    spot, source = parsed.spots[keys], parsed.source
+    in_flow = bool(keys) and parsed.spots[keys[:-1]].style == "flow"
+    if isinstance(value, dict | list):
+        written = yaml_writer.flow(value)
+    elif isinstance(value, str) and spot.style == "'" and value == text.one_line(value):
+        written = "'" + value.replace("'", "''") + "'"
+    elif isinstance(value, str) and spot.style == '"':
+        written = yaml_writer.quoted(value)
+    else:
+        written = yaml_writer.scalar(value, in_flow=in_flow)
+    end = spot.start + len(source[spot.start : spot.end].rstrip())
+    if spot.style == "block":
+        return Splice(source.index(":", spot.key) + 1, end, f" {written}")
+    return Splice(spot.start, end, f" {written}" if spot.start == spot.end else written)
+
+
+def _adding(parsed: Parsed, parent: KeyPath, addition: dict[str, Any] | list[Any]) -> Splice:
+    source, container = parsed.source, parsed.get(*parent)
+    names = list(container) if isinstance(container, dict) else range(len(container))
+    last = parsed.spots.get((*parent, names[-1]), parsed.spots[parent])
+    if parsed.spots[parent].style != "block":
+        return Splice(last.end, last.end, ", " + yaml_writer.flow(addition)[1:-1].strip())
+    first = parsed.spots[*parent, names[0]].key
+    if isinstance(container, list):
+        first = source.rindex("-", 0, first)
+    indent = " " * (first - source.rfind("\n", 0, first) - 1)
+    lines = yaml_writer.dump(addition)
+    if isinstance(addition, list) and last.style == "flow":
+        lines = f"- {yaml_writer.flow(addition[0])}\n"
+    place = source.index("\n", last.end - 1) + 1
+    return Splice(place, place, "".join(f"{indent}{line}\n" for line in lines.split("\n")[:-1]))
+
+
+def _nested(keys: KeyPath, value: Any) -> Any:
+    for key in reversed(keys):
+        value = [value] if isinstance(key, int) else {key: value}
+    return value
+
+
+def _with(data: Any, keys: KeyPath, value: Any) -> Any:
+    if not keys:
+        return value
+    key, rest = keys[0], keys[1:]
+    if isinstance(key, int) and isinstance(data, list):
+        return [*data[:key], _with(data[key] if key < len(data) else None, rest, value), *data[key + 1 :]]
+    if isinstance(key, str) and isinstance(data, dict):
+        return {**data, key: _with(data.get(key), rest, value)}
+    if data not in (None, "", [], {}):
+        raise Unreadable(f"{key} cannot be added to a value of another kind", "Correct that value by hand first.")
+    return _nested(keys, value)

@@ -1,0 +1,55 @@
+"""Writes block-style YAML that every reader, 1.1 or 1.2, reads back as the same text.
+
+Views must be the same bytes on every machine, which no library's emitter promises from one release to the next.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+
+# Explicit ranges, because what Python calls printable changes with its Unicode version.
+_UNSAFE = "\x00-\x1f\x7f-\xa0\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff"
+_NEEDS_QUOTES = re.compile(f"^[^A-Za-z\xc0-\U0010ffff]|[{_UNSAFE}]|: | #|[: ]$")
+_NEEDS_ESCAPE = re.compile(f'["\\\\{_UNSAFE}]')
+_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
+_NOT_TEXT = frozenset({"", "y", "n", "yes", "no", "on", "off", "true", "false", "null"})
+
+
+def quoted(text: str) -> str:
+    return '"' + _NEEDS_ESCAPE.sub(lambda match: _ESCAPES.get(match[0]) or f"\\u{ord(match[0]):04x}", text) + '"'
+
+
+def scalar(value: object, *, in_flow: bool = False) -> str:
+    if isinstance(value, str):
+        plain = not (_NEEDS_QUOTES.search(value) or value.lower() in _NOT_TEXT)
+        return value if plain and not (in_flow and re.search(r"[,:?\[\]{}]", value)) else quoted(value)
+    if value is None:
+        return "null"
+    return str(value).lower() if isinstance(value, int | float) else "{}" if isinstance(value, Mapping) else "[]"
+
+
+def flow(value: object) -> str:
+    if isinstance(value, Mapping) and value:
+        return "{ " + ", ".join(f"{scalar(key, in_flow=True)}: {flow(item)}" for key, item in value.items()) + " }"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(flow, value)) + "]"
+    return scalar(value, in_flow=True)
+
+
+def dump(value: object) -> str:
+    return "".join(f"{line}\n" for line in _lines(value))
+
+
+def _lines(value: object) -> Iterator[str]:
+    if isinstance(value, Mapping) and value:
+        for key, item in value.items():
+            if item and isinstance(item, Mapping | list):
+                yield f"{scalar(key)}:"
+                yield from (f"  {line}" for line in _lines(item))
+            else:
+                yield f"{scalar(key)}: {scalar(item)}"
+    elif isinstance(value, list) and value:
+        for item in value:
+            for number, line in enumerate(_lines(item)):
+                yield ("  " if number else "- ") + line
+    else:
+        yield scalar(value)

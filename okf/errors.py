@@ -1,0 +1,58 @@
+"""The errors a user can meet. Each says what is wrong and how to go on."""
+
+from typing import NamedTuple
+
+
+class OkfError(Exception):
+    """The command could not run: wrong usage, or something it needs is missing or broken."""
+
+    exit_status = 2
+
+    def __init__(self, message: str, fix: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.fix = fix
+
+
+class Refusal(OkfError):
+    """The command could run, but doing so would lose something or break the contract."""
+
+    exit_status = 1
+
+
+class Position(NamedTuple):
+    """A place in a text file. Both numbers start at 1, and a column counts characters."""
+
+    line: int = 1
+    column: int = 1
+
+
+START = Position()
+
+
+class Unreadable(Exception):
+    """Content that cannot be parsed. Whoever knows the file's name turns this into a finding or an error."""
+
+    def __init__(self, message: str, fix: str, position: Position = START) -> None:
+        super().__init__(message)
+        self.message = message
+        self.fix = fix
+        self.position = position
+
+    def describe(self, name: str) -> str:
+        return f"{name}:{self.position.line}:{self.position.column}: {self.message}"
+
+
+class BadEncoding(Unreadable):
+    """Content that is not UTF-8 text."""
+
+
+class OverLimit(Unreadable):
+    """Content past one of the limits in `okf.limits`."""
+
+
+class Notice(NamedTuple):
+    """Something the user should know about a command that otherwise went through."""
+
+    message: str
+    fix: str = ""

@@ -1,0 +1,68 @@
+"""Questions about the current branch and the one it will be merged into."""
+
+from okf.errors import OkfError
+from okf.git import changes
+from okf.git.repository import Repository, decode, literal
+
+_USUAL_NAMES = ("main", "master", "trunk")
+
+
+def base_commit(repository: Repository, configured: str | None) -> str | None:
+    """The tip of `contract.base`, else of the remote's default branch, else of the local one."""
+    if configured:
+        commit = repository.commit(configured)
+        # A clone that has not fetched that branch yet can still work from a local one of the same name.
+        return commit or repository.commit(configured.partition("/")[2] or configured)
+    remote = (f"refs/remotes/origin/{name}" for name in ("HEAD", *_USUAL_NAMES))
+    for name in (*remote, *(f"refs/heads/{name}" for name in _USUAL_NAMES)):
+        if commit := repository.commit(name):
+            return commit
+    other_remote = repository.line("for-each-ref", "--count=1", "--format=%(objectname)", "refs/remotes/*/HEAD")
+    return other_remote or repository.commit(f"refs/heads/{repository.line('config', 'init.defaultBranch')}")
+
+
+def added_on_branch(repository: Repository, configured_base: str | None, folder: str) -> list[str]:
+    """The files below `folder` that HEAD has and the base branch does not."""
+    base, head = base_commit(repository, configured_base), repository.commit("HEAD")
+    if not base or not head or base == head:
+        return []
+    deltas = changes.diff(repository, base, head, folder)
+    return [path for path, delta in deltas.items() if delta.old is None and delta.is_file]
+
+
+def files_by_commit(repository: Repository, configured_base: str | None) -> list[list[str]]:
+    """The paths that each of this branch's own commits touched, newest commit first."""
+    base, head = base_commit(repository, configured_base), repository.commit("HEAD")
+    if not base or not head or base == head:
+        return []
+    commits = repository.run("rev-list", "--no-merges", "--max-count=100", head, f"^{base}", "--")
+    output = repository.run("diff-tree", "--stdin", "-r", "-z", "--no-renames", stdin=commits)
+    fields = iter(decode(output).split("\0"))
+    found: list[list[str]] = []
+    for field in fields:
+        if field.startswith(":"):
+            found[-1].append(next(fields))
+        elif field:
+            found.append([])
+    return found
+
+
+def messages(repository: Repository, target: str, tips: list[str]) -> str:
+    """The messages of the commits that `tips` have and `target` does not."""
+    return decode(repository.run("rev-list", "--format=%B", *tips, f"^{target}", "--"))
+
+
+def grew_from(repository: Repository, branch: str) -> bool:
+    """Whether HEAD holds all of `branch`, as after `git switch -c`, or that branch is gone, as after a rename."""
+    tip, head = repository.commit(f"refs/heads/{branch}"), repository.commit("HEAD")
+    return tip is None or tip == head or (head is not None and repository.line("merge-base", tip, head) == tip)
+
+
+def require_checked_out(repository: Repository, folder: str) -> None:
+    """Views built from part of the records would be wrong, so a sparse checkout must hold the whole bundle."""
+    if not (repository.git_dir / "info" / "sparse-checkout").exists():
+        return
+    entries = decode(repository.run("ls-files", "-t", "-z", "--", literal(folder))).split("\0")
+    if any(entry.startswith("S ") and not (repository.top / entry[2:]).exists() for entry in entries):
+        fix = f"Run `git sparse-checkout add {folder or '.'}` at the top of the repository."
+        raise OkfError(f"{folder or 'the bundle'} is not wholly in this sparse checkout", fix)

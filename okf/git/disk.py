@@ -1,0 +1,98 @@
+"""The `Tree` of files on disk. It needs no Git."""
+
+import os
+import stat
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from okf import files, limits
+from okf.git.trees import from_top, object_id
+from okf.text import composed
+
+_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+
+
+class DiskTree:
+    """The folder `prefix` below `top`. Each folder is listed once, so make a new tree after writing."""
+
+    def __init__(self, top: Path, prefix: str = "", hash_name: str = "sha1") -> None:
+        self._top, self._prefix, self._hash_name = top, prefix, hash_name
+        self._root = os.path.join(files.confined(top, prefix[:-1]) if prefix else top, "")
+        self._listings: dict[str, tuple[dict[str, None], list[str]]] = {}
+        self._names: dict[Path, dict[str, str]] = {}
+
+    def paths(self, folder: str = "") -> Collection[str]:
+        found: dict[str, None] = {}
+        pending = [folder]
+        while pending:
+            names, folders = self._listing(pending.pop())
+            found |= names
+            pending += (name for name in folders if not _is_foreign(name))
+        return found
+
+    def has(self, path: str) -> bool:
+        return path in self._listing(path[: path.rfind("/") + 1])[0]
+
+    def ids(self, paths: Collection[str]) -> dict[str, str]:
+        return {path: object_id(self._hash_name, self._read(path)) for path in paths}
+
+    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes | None:
+        return self._read(path, limit) if self.has(path) else None
+
+    def read_each(self, paths: Sequence[str]) -> Iterator[bytes]:
+        return map(self._read, paths)
+
+    def exists(self, path: str) -> bool | None:
+        name = from_top(self._prefix, path)
+        if name is None:
+            return None
+        here = self._top
+        # By listing, so that the answer is the same on file systems that ignore case or decompose accents.
+        for part in composed(name).split("/") if name != "." else ():
+            if here not in self._names:
+                self._names[here] = {composed(entry): entry for entry in (os.listdir(here) if here.is_dir() else ())}
+            if part not in self._names[here]:
+                return False
+            here /= self._names[here][part]
+            if here.is_symlink():
+                break
+        return True
+
+    def _read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
+        descriptor = os.open(self._root + path, _OPEN_FLAGS)
+        try:
+            size = min(os.fstat(descriptor).st_size, limit + 1)
+            data = os.read(descriptor, size)
+            while len(data) < size and (more := os.read(descriptor, size - len(data))):
+                data += more
+            return data
+        finally:
+            os.close(descriptor)
+
+    def _listing(self, folder: str) -> tuple[dict[str, None], list[str]]:
+        """The regular files and real folders in `folder`. It is reached only through real folders."""
+        if folder not in self._listings:
+            names: dict[str, None] = {}
+            folders: list[str] = []
+            if self._is_folder(folder):
+                with os.scandir(self._root + folder) as entries:
+                    for entry in entries:
+                        if entry.is_file(follow_symlinks=False):
+                            names[folder + entry.name] = None
+                        elif entry.is_dir(follow_symlinks=False):
+                            folders.append(f"{folder}{entry.name}/")
+            self._listings[folder] = names, folders
+        return self._listings[folder]
+
+    def _is_folder(self, folder: str) -> bool:
+        if folder:
+            return folder in self._listing(folder[: folder.rfind("/", 0, -1) + 1])[1]
+        try:
+            return stat.S_ISDIR(os.stat(self._root).st_mode)
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+
+
+def _is_foreign(folder: str) -> bool:
+    name = folder[folder.rfind("/", 0, -1) + 1 :]
+    return name.startswith(".") or name == "node_modules/"

@@ -1,0 +1,22 @@
+"""Staging."""
+
+import time
+from collections.abc import Collection
+
+from okf.git.repository import GitError, Repository, encode
+
+_ATTEMPTS = 20
+
+
+def stage(repository: Repository, paths: Collection[str]) -> None:
+    """Makes the index match the disk for exactly these paths, whether they are new, ignored or gone."""
+    names = b"".join(encode(path) + b"\0" for path in paths)
+    for attempt in range(1, _ATTEMPTS + 1):
+        try:
+            repository.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=names)
+            return
+        except GitError as error:
+            # Editors poll Git in the background and hold the index for a moment.
+            if ".lock" not in error.message or attempt == _ATTEMPTS:
+                raise
+            time.sleep(0.05)

@@ -1,0 +1,121 @@
+"""Finds a repository and runs Git's plumbing in it."""
+
+import os
+import subprocess
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from okf import files
+from okf.errors import OkfError
+from okf.git.objects import ObjectReader
+
+# Git exports these to hooks. They describe the hook's repository, which may not be the one okf was pointed at.
+_LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_PATHSPEC_MODES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+
+
+class GitError(OkfError):
+    """Git failed. That is never the same as "no changes"."""
+
+
+@dataclass(frozen=True, eq=False)
+class Repository:
+    top: Path
+    git_dir: Path
+    common_dir: Path
+    hooks_dir: Path
+    hash_name: str
+    environment: Mapping[str, str]
+
+    def run(self, *arguments: str, stdin: bytes = b"", accept: Collection[int] = (0,)) -> bytes:
+        done = _git(self.top, self.environment, arguments, stdin)
+        if done.returncode not in accept:
+            said = decode(done.stderr).strip() or f"exit status {done.returncode}"
+            raise GitError(f"git {arguments[0]} failed: {said}", "Deal with what Git reports, then run this again.")
+        return done.stdout
+
+    def line(self, *arguments: str) -> str:
+        """The output of a query for which exit status 1 means "there is none"."""
+        return decode(self.run(*arguments, accept=(0, 1))).strip()
+
+    @cached_property
+    def objects(self) -> ObjectReader:
+        return ObjectReader(self.top, self.environment)
+
+    def commit(self, revision: str) -> str | None:
+        return self.objects.id_of(f"{revision}^{{commit}}")
+
+    @cached_property
+    def branch(self) -> str:
+        """The branch being worked on, also during a rebase; empty on a detached HEAD."""
+        name = self.line("symbolic-ref", "--quiet", "HEAD")
+        for folder in ("rebase-merge", "rebase-apply"):
+            name = name or decode(files.read(self.git_dir / folder / "head-name") or b"").strip()
+        return name.removeprefix("refs/heads/") if name.startswith("refs/heads/") else ""
+
+    def parents(self) -> list[str]:
+        """The parents that a commit made now would have: none for the first, several in a merge."""
+        head = self.commit("HEAD")
+        return [head, *decode(files.read(self.git_dir / "MERGE_HEAD") or b"").split()] if head else []
+
+    def prefix_of(self, folder: Path) -> str:
+        relative = folder.relative_to(self.top).as_posix()
+        return "" if relative == "." else f"{relative}/"
+
+
+def decode(output: bytes) -> str:
+    return output.decode(errors="surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def literal(path: str) -> str:
+    return f":(top,literal){path}" if path else ":/"
+
+
+def foreign_environment() -> dict[str, str]:
+    """The environment for working in a repository other than the one whose hook may be running."""
+    return {name: value for name, value in os.environ.items() if name not in _LOCATION + _PATHSPEC_MODES}
+
+
+def find(start: Path) -> Repository | None:
+    """The repository whose working tree holds `start`, if any."""
+    environment = foreign_environment()
+    named_dir, named_tree = (os.environ.get(name) for name in ("GIT_DIR", "GIT_WORK_TREE"))
+    if named_dir and named_tree and start.is_relative_to(Path(named_tree).resolve()):
+        environment |= {"GIT_DIR": os.path.abspath(named_dir), "GIT_WORK_TREE": os.path.abspath(named_tree)}
+    elif not any(os.path.lexists(folder / ".git") for folder in (start, *start.parents)):
+        return None
+    questions = ("--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--git-path", "hooks")
+    done = _git(start, {**environment, "LC_ALL": "C"}, ("rev-parse", *questions, "--show-object-format"), b"")
+    if done.returncode:
+        said = decode(done.stderr).strip()
+        if "not a git repository (or any" in said:
+            return None
+        raise GitError(f"Git cannot work in {start}: {said}", "Run okf inside a working tree that Git accepts.")
+    *folders, hash_name = decode(done.stdout).splitlines()
+    top, git_dir, common_dir, hooks_dir = ((start / folder).resolve() for folder in folders)
+    # `commit -a` and `commit -- path` stage into a temporary index, and name it relative to the top.
+    if index_file := os.environ.get("GIT_INDEX_FILE"):
+        index = (top / index_file).resolve()
+        if index.parent == git_dir or ".git" not in index.parts:
+            environment["GIT_INDEX_FILE"] = str(index)
+    environment["GIT_OPTIONAL_LOCKS"] = "0"
+    return Repository(top, git_dir, common_dir, hooks_dir, hash_name, environment)
+
+
+def not_a_repository(folder: Path) -> OkfError:
+    return OkfError(f"{folder} is not in a Git repository", "Go to one, or create one with `git init`.")
+
+
+def _git(
+    folder: Path, environment: Mapping[str, str], arguments: tuple[str, ...], stdin: bytes
+) -> "subprocess.CompletedProcess[bytes]":
+    try:
+        return subprocess.run(["git", *arguments], cwd=folder, env=environment, input=stdin, capture_output=True)
+    except FileNotFoundError:
+        raise GitError("git is not on the path", "Install Git 2.31 or later.") from None

@@ -1,0 +1,119 @@
+"""One view of a folder, whether it is on disk, in the index or in a commit."""
+
+import hashlib
+import posixpath
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from typing import Protocol
+
+from okf.errors import OkfError
+from okf.git.repository import Repository, decode, literal
+from okf.text import composed
+
+REGULAR_FILE = "100"
+
+
+class Tree(Protocol):
+    """Paths are relative to the tree's folder and use `/`. Only regular files count: never a symlink."""
+
+    def paths(self, folder: str = "") -> Collection[str]:
+        """Every file below `folder`, which is empty or ends in `/`."""
+
+    def has(self, path: str) -> bool: ...
+
+    def ids(self, paths: Collection[str]) -> dict[str, str]:
+        """Content ids of listed files: equal ids mean equal bytes."""
+
+    def read(self, path: str) -> bytes | None:
+        """A file's bytes, cut off just past the size limit; None if there is no such file."""
+
+    def read_each(self, paths: Sequence[str]) -> Iterator[bytes]:
+        """The same for many listed files. Do not read anything else until it is exhausted."""
+
+    def exists(self, path: str) -> bool | None:
+        """Whether anything has this name. It may start with `../`; None if that leaves the repository."""
+
+
+def object_id(hash_name: str, data: bytes, kind: bytes = b"blob") -> str:
+    return hashlib.new(hash_name, b"%s %d\0%s" % (kind, len(data), data), usedforsecurity=False).hexdigest()
+
+
+def empty_tree(repository: Repository) -> str:
+    return object_id(repository.hash_name, b"", b"tree")
+
+
+def from_top(prefix: str, path: str) -> str | None:
+    """`path` relative to the top of the repository, or None if it lies above that."""
+    joined = posixpath.normpath(prefix + path)
+    return None if joined == ".." or joined.startswith("../") else joined
+
+
+class GitTree:
+    """The folder `prefix` in a commit, or in the index when `commit` is None. It is listed on first use."""
+
+    def __init__(self, repository: Repository, commit: str | None, prefix: str = "") -> None:
+        self._repository, self._commit, self._prefix = repository, commit, prefix
+
+    def paths(self, folder: str = "") -> Collection[str]:
+        return [path for path in self._files if path.startswith(folder)] if folder else self._files
+
+    def has(self, path: str) -> bool:
+        return path in self._files
+
+    def ids(self, paths: Collection[str]) -> dict[str, str]:
+        return {path: self._files[path] for path in paths}
+
+    def read(self, path: str) -> bytes | None:
+        return next(self.read_each([path])) if path in self._files else None
+
+    def read_each(self, paths: Sequence[str]) -> Iterator[bytes]:
+        objects = self._repository.objects.each([self._files[path] for path in paths])
+        for path, found in zip(paths, objects, strict=True):
+            if found is None:
+                raise OkfError(
+                    f"Git does not have the content of {self._prefix}{path}", "Run `git fetch` or `git fsck`."
+                )
+            yield found.data
+
+    def exists(self, path: str) -> bool | None:
+        name = from_top(self._prefix, path)
+        if name is None:
+            return None
+        name = composed(name)
+        names, opaque = self._whole_repository
+        while name not in names and name not in opaque:
+            # What lies behind a symlink or in a submodule cannot be seen, so it cannot be called missing.
+            name, names = posixpath.dirname(name), set()
+            if not name:
+                return False
+        return True
+
+    @cached_property
+    def _files(self) -> dict[str, str]:
+        start = len(self._prefix)
+        entries = self._entries(self._prefix)
+        return {path[start:]: blob for mode, blob, path in entries if mode.startswith(REGULAR_FILE)}
+
+    @cached_property
+    def _whole_repository(self) -> tuple[set[str], set[str]]:
+        names, opaque = {"."}, set()
+        for mode, _, path in self._entries(""):
+            path = composed(path)
+            if not mode.startswith(REGULAR_FILE):
+                opaque.add(path)
+            while path and path not in names:
+                names.add(path)
+                path = path.rpartition("/")[0]
+        return names, opaque
+
+    def _entries(self, folder: str) -> Iterator[tuple[str, str, str]]:
+        # A difference from the empty tree, because `ls-files` would also list intent-to-add entries.
+        nothing = empty_tree(self._repository)
+        if self._commit:
+            command = ["diff-tree", "-r", "-z", "--no-renames", nothing, self._commit]
+        else:
+            command = ["diff-index", "--cached", "-z", "--no-renames", "--ita-invisible-in-index", nothing]
+        fields = decode(self._repository.run(*command, "--", literal(folder))).split("\0")
+        length = len(nothing)
+        for details, path in zip(fields[::2], fields[1::2], strict=False):
+            yield details[8:14], details[16 + length : 16 + 2 * length], path

@@ -1,0 +1,23 @@
+"""Path patterns, as in .gitignore."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+_FOLDER = re.compile(r"[\w.][\w./-]*/\*\*")
+
+
+@cache
+def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    # Most patterns are `folder/**`, and importing pathspec would cost the commit hook a fifth of its time.
+    if all(_FOLDER.fullmatch(pattern) for pattern in patterns):
+        folders = tuple(pattern.removesuffix("**") for pattern in patterns)
+        return lambda path: path.startswith(folders)
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(patterns).match_file
+
+
+def literal(path: str) -> str:
+    """A pattern that matches `path` itself."""
+    return re.sub(r"([*?\[\]\\]|^[#!])", r"\\\1", path)

@@ -1,0 +1,44 @@
+"""This copy of okf: how to run it."""
+
+import os
+import shlex
+import sys
+from functools import cache
+from pathlib import Path
+
+# The folders that `-C` has moved away from. The user's shell is still in the first.
+left_behind: list[Path] = []
+
+
+def program() -> Path:
+    """The `okf` script of this installation."""
+    import sysconfig
+
+    name = "okf.exe" if os.name == "nt" else "okf"
+    beside = Path(sys.argv[0]).resolve().with_name(name) if sys.argv[0] else None
+    installed = Path(sysconfig.get_path("scripts")) / name
+    return beside if beside and not installed.is_file() and beside.is_file() else installed
+
+
+@cache
+def command() -> str:
+    """What to type to run this installation: `okf` if the path leads to it, else where it is."""
+    import shutil
+
+    own = program()
+    launcher = Path(__file__).resolve().parent.parent / "bin" / "okf"
+    found = shutil.which("okf")
+    if found and Path(found).resolve() in (own.resolve(), launcher):
+        return "okf"
+    return shlex.quote((launcher if launcher.is_file() else own).as_posix())
+
+
+def runnable(hint: str, root: Path | None = None) -> str:
+    """Makes each `okf ...` in a hint work when pasted. `root` is the project it is about, if not the one here."""
+    if "`okf " not in hint:
+        return hint
+    wanted = root or Path.cwd()
+    is_here = (left_behind[0] if left_behind else Path.cwd()).is_relative_to(wanted)
+    # An absolute path, because a hook runs at the top of the repository and cannot know where the user is.
+    option = "" if is_here else f" -C {shlex.quote(wanted.as_posix())}"
+    return hint.replace("`okf ", f"`{command()}{option} ")

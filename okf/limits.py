@@ -1,0 +1,17 @@
+"""Bounds on input, far above real use, so that no file can exhaust time or memory."""
+
+FILE_BYTES = 4 * 1024 * 1024
+# ClineFlow's own ledgers grow without bound, and okf must still recognise them in order to replace them.
+VIEW_BYTES = 256 * 1024 * 1024
+FRONTMATTER_CHARACTERS = 256 * 1024
+YAML_DEPTH = 50
+# Counts every key and value, and counts them again for each alias that repeats them.
+YAML_ITEMS = 10_000
+RECORD_ITEMS = 20_000
+LEDGER_ITEMS = 500_000
+MARKDOWN_DEPTH = 50
+TEXT_CHARACTERS = 4_000
+CHANGES_PER_RECORD = 1_000
+FILES_PER_RECORD = 100
+NAME_CHARACTERS = 100
+LOCK_SECONDS = 120
