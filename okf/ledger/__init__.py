@@ -1,0 +1,1 @@
+"""Records, journals, the fold and the views."""

@@ -1,0 +1,171 @@
+"""Reads one update record."""
+
+import re
+from typing import Any, NamedTuple
+
+from okf import clock, files
+from okf.bundle import data_files
+from okf.errors import Position, Unreadable
+from okf.ledger import layout
+from okf.schema import KeyPath
+from okf.text import one_line
+
+FORMAT = 1
+TYPED_KEYS = frozenset({"schema", "legacy", "removed", "format", "seq", "exit", "seconds"})
+
+# A record spells out the bundle's folder. Only what follows it is used, so that a bundle can be moved.
+_JOURNAL = re.compile(r"(?:.*/)?((?:baseline/.+|journals/.+)\.md)")
+_BASELINE = re.compile(r"(?:.*/)?(baseline/.+\.md)")
+_SNAPSHOT = re.compile(r"(?:.*/)?(updates/[^/]+/snapshots/[^/]+\.md)")
+_REDACTED = re.compile(r"(?:.*/)?(updates/[^/]+/(?:snapshots/)?[^/]+|journals/.+)")
+
+Order = tuple[str, int, str]
+
+
+class NewerFormat(Unreadable):
+    """A record written by a later okf."""
+
+
+class Change(NamedTuple):
+    ledger: str
+    id: str
+    statement: str
+    section: str | None = None
+    # None in ClineFlow's records, where order within a stream takes its place.
+    supersedes: tuple[str, ...] | None = ()
+    removed: bool = False
+
+    @property
+    def item(self) -> str:
+        return f"{self.ledger}:{self.id}"
+
+
+class Redaction(NamedTuple):
+    path: str
+    before: str
+    after: str
+
+
+class Record(NamedTuple):
+    """Paths are relative to the bundle, and `at` is in UTC. The first three fields are the display order."""
+
+    at: str
+    seq: int
+    id: str
+    path: str
+    author: str
+    topic: str
+    stream: str
+    journal: str
+    digest: str
+    snapshot: str | None
+    changes: tuple[Change, ...]
+    summary: str
+    log: str
+    # What `revises` and `resolves` name, which mean the same to the fold.
+    replaces: tuple[str, ...] = ()
+    retracts: tuple[str, ...] = ()
+    legacy: bool = False
+    # Whether it has an `okf` block.
+    ours: bool = True
+    title: str | None = None
+    status: str | None = None
+    # Empty clears the next step; None leaves it as it was.
+    next: str | None = None
+    redactions: tuple[Redaction, ...] = ()
+    # From before a migration: who an event was by, what it referred to, and the flat journals with their titles.
+    actor: str | None = None
+    refs: tuple[str, ...] = ()
+    listed: tuple[tuple[str, str], ...] = ()
+
+
+class Broken(NamedTuple):
+    path: str
+    message: str
+    position: Position
+    newer_format: bool = False
+    # The path of another record with the same id.
+    twin: str | None = None
+
+
+def load(data: bytes) -> dict[str, Any]:
+    """The record as it is stored, checked against its schema."""
+    stored = data_files.read(data, TYPED_KEYS)
+    ours = stored.get("okf") if isinstance(stored, dict) else None
+    written = ours.get("format") if isinstance(ours, dict) else None
+    if isinstance(written, int) and written > FORMAT:
+        message = f"this record has format {written}, and this okf reads up to {FORMAT}: upgrade okf"
+        raise NewerFormat(message, "", data_files.position_of(data, ("okf", "format")))
+    checked: dict[str, Any] = data_files.conforming(data, stored, "record", "")
+    return checked
+
+
+def read(path: str, data: bytes) -> Record | Broken:
+    try:
+        return _record(path, data, load(data))
+    except Unreadable as error:
+        return Broken(path, error.message, error.position, isinstance(error, NewerFormat))
+
+
+def _record(path: str, data: bytes, stored: dict[str, Any]) -> Record:
+    def invalid(keys: KeyPath, message: str) -> Unreadable:
+        return Unreadable(message, "", data_files.position_of(data, keys))
+
+    def in_bundle(written: str, keys: KeyPath, *patterns: re.Pattern[str]) -> str:
+        for pattern in patterns if files.is_safe_relative(written) else ():
+            if match := pattern.fullmatch(written):
+                return match[1]
+        raise invalid(keys, f"{one_line(written, 100)} is not a place in the bundle that a record may name here")
+
+    moment = clock.parse(stored["at"])
+    if moment is None:
+        raise invalid(("at",), f"at is {stored['at']}, a time that does not exist")
+    author, journal, ours = stored["author"]["id"], stored["journal"], stored.get("okf", {})
+    # ClineFlow files imported journals in one folder, whatever their topic.
+    folder = path.split("/")[1] if "legacy_import" in stored else stored["topic"]
+    if path != (expected := layout.record_path(folder, stored["id"], author)):
+        raise invalid(("id",), f"the record's id, author and topic say that its file is {expected}")
+    changes = tuple(
+        Change(
+            change["ledger"],
+            change["id"],
+            change.get("statement", ""),
+            change.get("section"),
+            tuple(change["supersedes"]) if "supersedes" in change else None,
+            change.get("removed", False),
+        )
+        for change in stored.get("ledger_changes", ())
+    )
+    handoffs = [change.statement for change in changes if change.ledger == "last_session"]
+    snapshot, event = journal.get("snapshot"), ours.get("event", {})
+    return Record(
+        at=clock.stamp(moment),
+        seq=int(ours.get("seq", 0)),
+        id=stored["id"],
+        path=path,
+        author=author,
+        topic=stored["topic"],
+        stream=stored["stream"],
+        journal=in_bundle(
+            journal["path"], ("journal", "path"), _BASELINE if stored.get("legacy") else _JOURNAL, _JOURNAL
+        ),
+        digest=journal["sha256"],
+        snapshot=in_bundle(snapshot, ("journal", "snapshot"), _SNAPSHOT) if snapshot else None,
+        changes=changes,
+        summary=stored["timeline"]["summary"],
+        log=stored["log"]["summary"],
+        replaces=(*stored.get("revises", ()), *stored.get("resolves", ())),
+        retracts=tuple(stored.get("retracts", ())),
+        legacy=stored.get("legacy", False),
+        ours="okf" in stored,
+        title=ours.get("title"),
+        status=ours.get("status"),
+        next=handoffs[-1] if handoffs and ours.get("next") is None else ours.get("next"),
+        redactions=tuple(
+            Redaction(in_bundle(entry["path"], ("okf", "redactions"), _REDACTED), entry["before"], entry["after"])
+            for entry in ours.get("redactions", ())
+        ),
+        actor=event.get("actor"),
+        refs=tuple(event.get("refs", ())),
+        listed=tuple((entry["path"], entry["title"]) for entry in ours.get("listed", ())),
+    )

@@ -1,0 +1,94 @@
+"""Loads a bundle's records from a tree."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from okf import text
+from okf.bundle import frontmatter
+from okf.config import Config
+from okf.errors import OkfError, Refusal, Unreadable
+from okf.git.trees import Tree
+from okf.ledger import fold, layout, records
+from okf.ledger.fold import State, Stream
+from okf.ledger.records import Broken, Record
+from okf.project import Project
+
+
+def record_paths(tree: Tree) -> list[str]:
+    return [path for path in tree.paths(layout.UPDATES) if layout.is_record(path)]
+
+
+def read(tree: Tree, paths: Collection[str] | None = None) -> list[Record | Broken]:
+    wanted = record_paths(tree) if paths is None else list(paths)
+    return [records.read(path, data) for path, data in zip(wanted, tree.read_each(wanted), strict=True)]
+
+
+def readable(tree: Tree, paths: Collection[str] | None = None) -> list[Record]:
+    """In display order, retracted ones included."""
+    return fold.usable(read(tree, paths))[0]
+
+
+def state_of(tree: Tree, config: Config, *, also: Tree | None = None, without: str | None = None) -> State:
+    """The fold of the tree's records, and of those that only `also` has."""
+    found = read(tree, [path for path in record_paths(tree) if path != without])
+    if also:
+        found += read(also, [path for path in record_paths(also) if not tree.has(path)])
+    return fold.fold(found, max(config.events, config.log_entries))
+
+
+def described(state: State, tree: Tree) -> State:
+    """ClineFlow's records do not hold their journal's title and status, so take those from the snapshots."""
+    untitled = {path: stream for path, stream in state.streams.items() if stream.title is None or stream.status is None}
+    if not untitled:
+        return state
+    return replace(state, streams={**state.streams, **{path: _described(s, tree) for path, s in untitled.items()}})
+
+
+def _described(stream: Stream, tree: Tree) -> Stream:
+    try:
+        fields = frontmatter.read(text.decode(tree.read(stream.snapshot) or b"")) if stream.snapshot else None
+    except Unreadable:
+        fields = None
+    title, status = (fields.text("title"), fields.text("status") or "stable") if fields else (None, None)
+    return stream._replace(title=stream.title or title or stream.topic, status=stream.status or status or "draft")
+
+
+def snapshot_of(stream: Stream, tree: Tree) -> bytes | None:
+    """The journal as it was last published, if that snapshot is here and intact."""
+    data = tree.read(stream.snapshot) if stream.snapshot else None
+    return data if data is not None and text.has_digest(data, stream.snapshot_digest or "") else None
+
+
+def require_readable(project: Project, state: State) -> None:
+    require_known_format(project, state)
+    for entry in state.broken:
+        raise Refusal(describe(project, entry), repair(entry))
+
+
+def require_known_format(project: Project, state: State) -> None:
+    for entry in state.broken:
+        if entry.newer_format:
+            raise OkfError(describe(project, entry), repair(entry))
+
+
+def describe(project: Project, entry: Broken) -> str:
+    return Unreadable(entry.message, "", entry.position).describe(project.shown(entry.path))
+
+
+def repair(entry: Broken) -> str:
+    if entry.newer_format:
+        return "Upgrade okf: a later version wrote this record."
+    name = text.shell_word(layout.record_id(entry.path))
+    return (
+        "If the file was edited, run `okf record restore`. If it is not committed, delete it and publish again. "
+        f"Otherwise set it aside with `okf record retract {name}`."
+    )
+
+
+def by_prefix(paths: Collection[str], prefix: str) -> str | None:
+    """The path of the one record whose id starts with `prefix`."""
+    matches = sorted(path for path in paths if prefix and layout.record_id(path).startswith(prefix))
+    names = sorted({layout.record_id(path) for path in matches})
+    if len(names) > 1 and prefix not in names:
+        raise OkfError(f"{prefix} could mean {text.some(names)}", "Give more of the id.")
+    return next((path for path in matches if layout.record_id(path) == names[0]), None)
