@@ -1,0 +1,159 @@
+"""`init`: creates what is missing and replaces nothing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from okf import clock, config, files, globs, resources
+from okf import project as projects
+from okf.actions import blocks, recording, workflow
+from okf.bundle import documents, yaml_writer
+from okf.config import Config
+from okf.errors import Notice, OkfError, Refusal, Unreadable
+from okf.git import branches, hooks
+from okf.git import repository as repositories
+from okf.git.repository import Repository
+from okf.ledger import identity, journals, layout, seals, store, sync, transaction
+from okf.ledger.drafts import Draft
+from okf.ledger.transaction import Write
+from okf.project import Project, relative_to_here
+from okf.version import VERSION
+
+_IGNORED_VIEWS = ("/clineflow_*.yml", "/log.md", "/journals/index.md", "/topics/*/index.md")
+
+
+@dataclass(frozen=True)
+class Options:
+    bundle: str | None = None
+    views: str | None = None
+    okf_version: str | None = None
+    hooks: bool = True
+    ci: str | None = None
+    ci_source: str | None = None
+
+
+@dataclass(frozen=True)
+class Initialized:
+    written: list[Path] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    # The files among those that belong in a commit.
+    to_commit: list[Path] = field(default_factory=list)
+
+
+def init(start: Path, options: Options, *, dry_run: bool = False) -> Initialized:
+    repository = repositories.find(start)
+    if repository is None:
+        raise repositories.not_a_repository(start)
+    result = Initialized()
+    for project in _projects(start, repository, options, result):
+        branches.require_checked_out(repository, project.bundle_prefix)
+        writes = [write for write in _files(project, options) if write.before != write.after]
+        result.to_commit.extend(project.root / write.path for write in writes)
+        if not dry_run:
+            with transaction.locked(project):
+                transaction.commit(project, writes)
+            _start_records(project, result)
+    if options.ci and not (target := files.confined(repository.top, workflow.PATH)).exists():
+        content, notices = workflow.content(repository, options.ci_source)
+        result.to_commit.append(target)
+        result.notices.extend(notices)
+        if not dry_run:
+            files.write(target, content)
+    result.written.extend(result.to_commit)
+    if options.hooks and not dry_run:
+        written, notices = hooks.install(repository)
+        result.written.extend(written)
+        result.notices.extend(notices)
+    return result
+
+
+def _projects(start: Path, repository: Repository, options: Options, result: Initialized) -> list[Project]:
+    """The projects that are already here, or else a new one. Naming a bundle asks for a project in this very folder."""
+    found = projects.every_project(start, repository)
+    if options.bundle is not None:
+        found = [project for project in found if project.root == start]
+    elif found and all(project.root != start for project in found):
+        roots = ", ".join(relative_to_here(project.root) for project in found)
+        fix = "To start another in this folder, run `okf init --bundle knowledge`."
+        result.notices.append(Notice(f"using the project in {roots}", fix))
+    bundle = None if options.bundle is None else config.bundle_folder(options.bundle, "--bundle")
+    for project in found:
+        if (project.root / config.FILE_NAME).exists():
+            for key, asked, has in (
+                ("bundle", bundle, project.config.bundle),
+                ("views", options.views, project.config.views),
+            ):
+                if asked is not None and asked != has:
+                    message = f"okf.toml already sets {key} to {has or '.'}, and init replaces nothing"
+                    raise Refusal(message, "Change it in okf.toml, then run `okf init` again.")
+    new = Config(bundle=config.DEFAULT_BUNDLE if bundle is None else bundle, views=options.views or Config.views)
+    configured = [p if (p.root / config.FILE_NAME).exists() else Project(p.root, new, repository) for p in found]
+    return configured or [Project(start, new, repository)]
+
+
+def _files(project: Project, options: Options) -> Iterator[Write]:
+    settings, tree = project.config, project.disk()
+    if project.bundle_dir.exists() and not project.bundle_dir.is_dir():
+        raise OkfError(
+            f"{project.shown('')} is a file, so it cannot be the bundle", "Choose a folder: `okf init --bundle DIR`."
+        )
+    if not (project.root / config.FILE_NAME).exists():
+        values = {"bundle": settings.bundle or ".", "pattern": f"{globs.literal(settings.bundle_prefix)}**"}
+        quoted = {key: yaml_writer.quoted(value) for key, value in values.items()}
+        yield Write(
+            config.FILE_NAME,
+            None,
+            resources.template("okf.toml", version=VERSION, views=settings.views, **quoted).encode(),
+        )
+    if not settings.contract:
+        return
+    if not tree.has("index.md"):
+        index = resources.template("index.md", version=options.okf_version or documents.DEFAULT_VERSION)
+        yield transaction.in_bundle(project, "index.md", None, index.encode())
+    elif options.okf_version not in (None, documents.version_of(tree)):
+        fix = f"Run `okf migrate --okf-version {options.okf_version}`."
+        raise Refusal(f"the bundle is OKF {documents.version_of(tree)}, and init replaces nothing", fix)
+    if seals.is_schema_1(tree):
+        return
+    if not tree.has(layout.TEMPLATE):
+        yield transaction.in_bundle(project, layout.TEMPLATE, None, resources.template("journal.md").encode())
+    yield from git_settings(project)
+
+
+def git_settings(project: Project) -> Iterator[Write]:
+    """Has Git ignore local views, and has review tools fold the records away."""
+    ignored = _IGNORED_VIEWS if project.config.views == "local" else ()
+    for name, lines in (
+        (".gitignore", (*ignored, "/dashboard/")),
+        (".gitattributes", ("/updates/** linguist-generated=true",)),
+    ):
+        before = files.read(project.file(name))
+        try:
+            yield transaction.in_bundle(project, name, before, blocks.updated(before, lines))
+        except Unreadable as error:
+            raise Refusal(error.describe(project.shown(name)), error.fix) from None
+
+
+def _start_records(project: Project, result: Initialized) -> None:
+    """A new bundle gets its first record, so that what init wrote passes the contract."""
+    if not project.config.contract:
+        return
+    tree = project.disk()
+    if seals.is_schema_1(tree):
+        result.notices.append(
+            Notice(f"{project.shown('')} has ClineFlow's schema-1 ledgers", "Run `okf migrate` to switch.")
+        )
+    elif store.record_paths(tree):
+        known, detected = identity.current(project.git)
+        synced = sync.sync(project)
+        result.notices.extend([*synced.problems, *([identity.drift_notice(known, detected)] if detected else [])])
+    else:
+        with recording.session(project) as session:
+            path = recording.new_journal(session, "setup", "Adopt okf").path
+            header = journals.header(path, "Adopt okf", "Set up the knowledge bundle.", clock.stamp(clock.now()))
+            journal = recording.Journal(path, None, header + b"\n" + resources.template("first-journal.md").encode())
+            published = recording.record(
+                session, Draft("Set up the knowledge bundle"), journal, status="stable", stage=False
+            )
+        result.to_commit.extend(project.root / path for path in (published.journal, published.snapshot, published.path))
+        result.notices.extend(published.notices)

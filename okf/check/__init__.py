@@ -1,0 +1,1 @@
+"""Findings, the engine that collects them, and the rules."""

@@ -1,0 +1,88 @@
+"""Rules, what they find, and the report of a run."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from okf.errors import START, Position
+
+if TYPE_CHECKING:
+    from okf.bundle.documents import Document
+    from okf.check.subject import Change, Subject
+
+SEVERITIES = ("error", "warning", "note")
+
+
+class Finding(NamedTuple):
+    """In a report, `path` is relative to the current folder. While rules run it is relative to the bundle."""
+
+    rule: str
+    severity: str
+    path: str
+    line: int
+    column: int
+    message: str
+    fix: str
+
+
+class Rule(NamedTuple):
+    """A format rule's examples are files by name. A contract rule's are shell commands, run in a new project."""
+
+    name: str
+    severity: str
+    # A section of the OKF specification, "okf" for okf's own files and limits, or "contract".
+    clause: str
+    summary: str
+    why: str
+    bad: Mapping[str, str | bytes] | str
+    good: Mapping[str, str | bytes] | str
+    # Whether it reports work that is merely not published yet, which is no error in the working tree.
+    about_unpublished_work: bool = False
+
+    @property
+    def is_contract(self) -> bool:
+        return self.clause == "contract"
+
+    def at(self, path: str, message: str, fix: str, position: Position = START, *, severity: str = "") -> Finding:
+        return Finding(self.name, severity or self.severity, path, *position, message, fix)
+
+
+@dataclass(frozen=True)
+class Report:
+    """The outcome of `validate`. `changed` is None when there was nothing to compare with."""
+
+    ok: bool
+    findings: Sequence[Finding]
+    mode: str
+    documents: int
+    changed: int | None
+    notices: Sequence[str]
+
+    def count(self, severity: str) -> int:
+        return sum(finding.severity == severity for finding in self.findings)
+
+
+DOCUMENT_CHECKS: list[Callable[["Document"], Iterable[Finding]]] = []
+BUNDLE_CHECKS: list[Callable[["Subject"], Iterable[Finding]]] = []
+RECORD_CHECKS: list[Callable[["Subject"], Iterable[Finding]]] = []
+CHANGE_CHECKS: list[Callable[["Subject", "Change"], Iterable[Finding]]] = []
+
+F = TypeVar("F", bound=Callable[..., Iterable[Finding]])
+
+
+def _registering(checks: list[Any]) -> Callable[[F], F]:
+    def register(check: F) -> F:
+        checks.append(check)
+        return check
+
+    return register
+
+
+# Looks at one Markdown file, and at nothing else: not the clock, the settings or another file.
+document_check = _registering(DOCUMENT_CHECKS)
+# Looks across the files of any bundle.
+bundle_check = _registering(BUNDLE_CHECKS)
+# Looks at a project's records. As with the two above, the engine drops what the base already had.
+record_check = _registering(RECORD_CHECKS)
+# Judges a change to a project.
+change_check = _registering(CHANGE_CHECKS)

@@ -1,0 +1,1 @@
+"""One module per family of rules. The catalog imports them all, which is what registers their checks."""

@@ -1,0 +1,131 @@
+"""What must be true of the records in any one tree."""
+
+from collections.abc import Iterator
+
+from okf import text
+from okf.bundle import data_files
+from okf.check.findings import Finding, Rule, record_check
+from okf.check.subject import Subject
+from okf.errors import Position
+from okf.ledger import store
+from okf.ledger.fold import Version
+from okf.ledger.records import Record
+
+RECORD_INVALID = Rule(
+    "record-invalid",
+    "error",
+    "contract",
+    "A record passes the schema, agrees with its file name, has a unique id and holds no raw identity.",
+    "The views are built from every record, so one that cannot be read leaves them all in doubt.",
+    bad='record=$(okf publish -m "Chose OIDC")\necho "{" > "$record"',
+    good='okf publish -m "Chose OIDC"',
+)
+SNAPSHOT_MISMATCH = Rule(
+    "snapshot-mismatch",
+    "error",
+    "contract",
+    "The snapshot that a record names is in the same tree and has its digest.",
+    "The snapshot is the evidence of what the journal said when the record was published.",
+    bad='okf publish -m "Chose OIDC"\nrm knowledge/updates/general/snapshots/*',
+    good='okf publish -m "Chose OIDC"',
+)
+JOURNAL_MISSING = Rule(
+    "journal-missing",
+    "error",
+    "contract",
+    "The journal that a record names is in the same tree.",
+    "The ledgers send readers to the journal for the reasons behind an entry.",
+    bad='okf publish -m "Chose OIDC"\nrm knowledge/journals/general/*',
+    good='okf publish -m "Chose OIDC"\nrm knowledge/journals/general/*\nokf sync',
+)
+_COMPETING = """git switch -c other
+okf publish -m "Chose SAML" --set goals:sso="Use SAML"
+git commit -m "Choose SAML"
+git switch main
+okf publish -m "Chose OIDC" --set goals:sso="Use OIDC"
+git commit -m "Choose OIDC"
+git merge --no-commit other"""
+ITEM_CONFLICT = Rule(
+    "item-conflict",
+    "warning",
+    "contract",
+    "No item has unequal live versions.",
+    "Two people changed one item without seeing each other's change, and no clock can say who is right. It is a "
+    "warning so that a merge never turns the main branch red. Records that replace each other in a cycle "
+    "are reported too.",
+    bad=_COMPETING,
+    good=f'{_COMPETING}\nokf resolve goals:sso --text "Use OIDC"',
+)
+
+
+def position_in(subject: Subject, record: Record, *keys: str) -> Position:
+    return data_files.position_of(subject.tree.read(record.path) or b"", keys)
+
+
+@record_check
+def records_are_valid(subject: Subject) -> Iterator[Finding]:
+    if subject.scope.records is None or subject.scope.records:
+        for entry in subject.state.broken:
+            if subject.in_record_scope(entry.path) or (entry.twin and subject.in_record_scope(entry.twin)):
+                yield RECORD_INVALID.at(entry.path, entry.message, store.repair(entry), entry.position)
+
+
+@record_check
+def snapshots_match(subject: Subject) -> Iterator[Finding]:
+    named = [record for record in subject.records if record.snapshot]
+    present = [record for record in named if subject.tree.has(record.snapshot or "")]
+    contents = subject.tree.read_each([record.snapshot or "" for record in present])
+    altered = [
+        record for record, data in zip(present, contents, strict=True) if not text.has_digest(data, record.digest)
+    ]
+    for record in altered:
+        fix = "Run `okf record restore`. If a formatter rewrote it, `okf doctor` shows what to exclude."
+        yield SNAPSHOT_MISMATCH.at(
+            record.snapshot or "", f"this snapshot does not have the digest that record {record.id[:8]} gives it", fix
+        )
+    for record in named:
+        if not subject.tree.has(record.snapshot or ""):
+            stage = stage_command(subject, record.snapshot or "")
+            fix = f"Stage it with `{stage}`; if it is gone, run `okf record restore`."
+            position = position_in(subject, record, "journal", "snapshot")
+            yield SNAPSHOT_MISMATCH.at(record.path, f"its snapshot {record.snapshot} is missing", fix, position)
+
+
+@record_check
+def journals_are_present(subject: Subject) -> Iterator[Finding]:
+    missing = {r.journal: r for r in subject.records if not r.legacy and not subject.tree.has(r.journal)}
+    for journal, record in missing.items():
+        fix = f"Run `okf sync`, which restores it if it is gone, then `{stage_command(subject, journal)}`."
+        yield JOURNAL_MISSING.at(
+            record.path, f"its journal {journal} is missing", fix, position_in(subject, record, "journal", "path")
+        )
+
+
+@record_check
+def items_agree(subject: Subject) -> Iterator[Finding]:
+    if subject.scope.records is not None and not subject.scope.records:
+        return
+    state = subject.merged_state
+    for item in sorted({*state.conflicts, *state.cyclic_items}):
+        live = state.items[item]
+        if in_scope := [version for version in live if subject.in_record_scope(version.path)]:
+            here = [version for version in in_scope if subject.tree.has(version.path)] or in_scope
+            shown = state.conflicts.get(item, live[-1:])
+            message = f"{item} has competing versions: " + "; ".join(map(_described, shown))
+            if item in state.cyclic_items:
+                message += "; its records replace each other in a cycle"
+            fix = f"run `okf resolve {item} --keep {here[-1].record[:8]}`, or give --text instead."
+            arrived = all(subject.tree.has(version.path) for version in live)
+            fix = f"To settle it, {fix}" if arrived else f"Merge or rebase onto the base, then {fix}"
+            yield ITEM_CONFLICT.at(here[-1].path, message, fix)
+
+
+def stage_command(subject: Subject, path: str) -> str:
+    """`:/` makes the path work from any folder of the repository."""
+    return f"git add -f {text.shell_word(f':/{subject.project.bundle_prefix}{path}')}"
+
+
+def _described(version: Version) -> str:
+    what = "removed" if version.removed else f'"{text.one_line(version.statement, 100)}" in {version.section}'
+    absent = f", replacing the absent {text.some([name[:8] for name in version.absent])}" if version.absent else ""
+    return f"{what} ({version.record[:8]}, {version.at[:10]}{absent})"

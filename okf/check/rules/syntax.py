@@ -1,0 +1,40 @@
+"""Files that cannot be read at all."""
+
+from okf import limits
+from okf.check.findings import Finding, Rule
+from okf.check.rules._examples import concept, note
+from okf.errors import BadEncoding, OverLimit, Unreadable
+
+ENCODING_INVALID = Rule(
+    "encoding-invalid",
+    "error",
+    "§4",
+    "A Markdown file is UTF-8.",
+    "Other tools would show a file in another encoding as garbage, or refuse it. A byte-order mark is fine.",
+    bad={"note.md": concept("title: Café").encode("cp1252")},
+    good=note("title: Café"),
+)
+FRONTMATTER_INVALID = Rule(
+    "frontmatter-invalid",
+    "error",
+    "§4, §11.1",
+    "Frontmatter is a closed YAML mapping with no repeated key.",
+    "No consumer can read the concept otherwise, or each reads something different.",
+    bad=note("title: Outage: what to do"),
+    good=note('title: "Outage: what to do"'),
+)
+LIMIT_EXCEEDED = Rule(
+    "limit-exceeded",
+    "error",
+    "okf",
+    "A file is within okf's limits on size and nesting.",
+    "A file past a limit is not checked, and okf never passes what it did not check.",
+    bad=note("x-deep: " + "[" * (limits.YAML_DEPTH + 1) + "]" * (limits.YAML_DEPTH + 1)),
+    good=note("x-deep: [[]]"),
+)
+
+
+def unreadable(path: str, error: Unreadable) -> Finding:
+    kinds = {BadEncoding: ENCODING_INVALID, OverLimit: LIMIT_EXCEEDED}
+    rule = next((rule for kind, rule in kinds.items() if isinstance(error, kind)), FRONTMATTER_INVALID)
+    return rule.at(path, error.message, error.fix, error.position)

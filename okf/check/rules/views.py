@@ -1,0 +1,66 @@
+"""The generated views."""
+
+from collections.abc import Iterator
+
+from okf.check.findings import Finding, Rule, change_check
+from okf.check.subject import Change, Subject
+from okf.git.disk import DiskTree
+from okf.ledger import layout, seals, staleness, views
+from okf.ledger.seals import Origin
+from okf.text import shell_word
+
+_COMMITTED = """sed -i.old 's/views = "local"/views = "committed"/' okf.toml
+okf init
+okf publish -m "Chose OIDC\""""
+
+VIEW_STALE = Rule(
+    "view-stale",
+    "error",
+    "contract",
+    "Committed views equal what the records say.",
+    "Readers trust a ledger without running okf. For local views this is a warning, in the working tree only, and "
+    "absent ones are fine.",
+    bad=f"{_COMMITTED}\nrm knowledge/log.md",
+    good=_COMMITTED,
+)
+_EDIT = "sed -i.old 's/^priorities: .*/priorities: [Ship sign-on]/' knowledge/clineflow_goals.yml"
+VIEW_EDITED = Rule(
+    "view-edited",
+    "warning",
+    "contract",
+    "No local view holds an unpublished edit.",
+    "Git ignores local views, so nothing else would say that the edit is missing from the commit.",
+    bad=_EDIT,
+    good=f'{_EDIT}\nokf publish -m "Set priorities"',
+)
+
+
+@change_check
+def views_are_current(subject: Subject, change: Change) -> Iterator[Finding]:
+    config, tree = subject.project.config, subject.tree
+    committed = config.views == "committed"
+    affected = subject.scope.records is None or subject.scope.records or any(map(layout.is_view, change.touched))
+    if not (affected and (committed or isinstance(tree, DiskTree))) or seals.is_schema_1(tree):
+        return
+    for difference in staleness.differences(tree, views.render(subject.state, tree, config)):
+        found = difference.found
+        if committed:
+            what = "is missing" if found is None else "does not match the records"
+            fix = f"Run `okf sync`, then `git add -A {shell_word(':/' + subject.project.bundle_prefix)}`."
+            if found and not difference.replaceable:
+                what, fix = "was changed by hand", staleness.way_forward(difference.path, found.origin)
+            yield VIEW_STALE.at(difference.path, f"this view {what}", fix)
+        elif found and found.origin is Origin.GENERATED:
+            yield VIEW_STALE.at(
+                difference.path, "this view is behind the records", "Run `okf sync`.", severity="warning"
+            )
+
+
+@change_check
+def views_hold_no_edits(subject: Subject, _change: Change) -> Iterator[Finding]:
+    project = subject.project
+    if project.config.views == "local" and not project.bundle_dir.is_symlink():
+        for path, found in staleness.existing(project.disk()):
+            if found.origin is Origin.EDITED:
+                message = "this view holds an edit that is not published, and Git ignores it"
+                yield VIEW_EDITED.at(path, message, staleness.way_forward(path, found.origin))

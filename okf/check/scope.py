@@ -1,0 +1,63 @@
+"""Which files a change can have affected, so that the cost of a check follows the change."""
+
+from collections.abc import Iterator
+
+from okf import config
+from okf.bundle import documents
+from okf.check.subject import Change, Scope
+from okf.check.summaries import summarize
+from okf.git.changes import Comparison
+from okf.git.trees import Tree
+from okf.ledger import layout, store
+from okf.project import Project
+
+
+def affected(project: Project, tree: Tree, comparison: Comparison, change: Change) -> Scope:
+    if project.prefix + config.FILE_NAME in comparison.touched:
+        return Scope()
+    return Scope(_documents(project, tree, comparison, change), _records(tree, change))
+
+
+def _documents(project: Project, tree: Tree, comparison: Comparison, change: Change) -> set[str] | None:
+    # A link from any file may lead to one that has gone, in the bundle or outside it.
+    if any(
+        delta.new is None or (delta.was_file and not delta.is_file)
+        for base in comparison.bases
+        for delta in base.deltas.values()
+    ):
+        return None
+    if "index.md" in change.touched and any(
+        documents.version_of(p.tree) != documents.version_of(tree) for p in change.parents
+    ):
+        return None
+    if any(_lost_anchors(project, tree, change)):
+        return None
+    return {path for touched in change.touched for path in (touched, *_indexes_above(touched))}
+
+
+def _lost_anchors(project: Project, tree: Tree, change: Change) -> Iterator[bool]:
+    for parent in change.parents:
+        for path, delta in parent.deltas.items():
+            if delta.old and delta.was_file and documents.is_document(path):
+                old = project.git.objects.get(delta.old)
+                before = summarize(path, old.data if old else b"", documents.DEFAULT_VERSION).anchors
+                after = summarize(path, tree.read(path) or b"", documents.DEFAULT_VERSION).anchors
+                yield before is None or not set(before) <= set(after or before)
+
+
+def _indexes_above(path: str) -> Iterator[str]:
+    while path:
+        path = path.rpartition("/")[0]
+        yield f"{path}/index.md" if path else "index.md"
+
+
+def _records(tree: Tree, change: Change) -> set[str] | None:
+    for parent in change.parents:
+        for path, delta in parent.deltas.items():
+            if (delta.old and path.startswith(layout.IMMUTABLE)) or (
+                not delta.is_file and path.startswith("journals/")
+            ):
+                return None
+    added = {path for path in change.touched if layout.is_record(path) and tree.has(path)}
+    # A retraction can bring back any earlier version, and with it a conflict.
+    return None if added and any(record.retracts for record in store.readable(tree, added)) else added

@@ -1,0 +1,137 @@
+"""What a rule is given: a bundle in some tree, and the change that led to it. Neither says which mode is running."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from okf import globs
+from okf.bundle import documents
+from okf.check.summaries import Summary, summarize_all
+from okf.git.changes import Delta
+from okf.git.trees import Tree
+from okf.ledger import layout, seals, store
+from okf.ledger.fold import State
+from okf.ledger.records import Record
+from okf.project import Project
+from okf.text import composed
+
+
+class Scope(NamedTuple):
+    """The paths that findings are wanted for. None means all of them."""
+
+    documents: Collection[str] | None = None
+    records: Collection[str] | None = None
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Paths are relative to the bundle. `target` is the tree that this one would be merged into."""
+
+    project: Project
+    tree: Tree
+    scope: Scope
+    target: Tree | None = None
+    ignored: tuple[str, ...] = ()
+    _summaries: dict[str, Summary] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def version(self) -> str:
+        return documents.version_of(self.tree)
+
+    @cached_property
+    def documents(self) -> dict[str, Summary]:
+        """The Markdown files in scope that the format rules read."""
+        candidates = self.tree.paths() if self.scope.documents is None else filter(self.tree.has, self.scope.documents)
+        paths = [path for path in candidates if self.is_linted(path)]
+        return self.summaries(paths) if paths else {}
+
+    def summaries(self, paths: Collection[str]) -> dict[str, Summary]:
+        if unread := [path for path in paths if path not in self._summaries]:
+            self._summaries.update(summarize_all(self.tree, unread, self.version))
+        return {path: self._summaries[path] for path in paths}
+
+    def is_linted(self, path: str) -> bool:
+        config = self.project.config
+        if not (layout.is_linted(path) if config.contract else documents.is_document(path)):
+            return False
+        if config.exclude and globs.matcher(config.exclude)(config.bundle_prefix + path):
+            return False
+        if config.contract and layout.is_view(path):
+            return seals.origin(path, seals.decode(self.tree.read(path) or b"")) is not seals.Origin.GENERATED
+        return not self.ignored or not any(
+            path == name or (name[-1] == "/" and path.startswith(name)) for name in self.ignored
+        )
+
+    def stored_as(self, path: str) -> str | None:
+        """The file that `path` means, however its accents are encoded."""
+        if self.tree.has(path):
+            return path
+        return None if path.isascii() else self._by_composed_name.get(path)
+
+    def exists(self, path: str) -> bool:
+        """Whether a link to `path` leads anywhere. A place that cannot be seen from here is taken to exist."""
+        if not path.startswith("..") and self.stored_as(path):
+            return True
+        if self.project.config.contract and layout.is_generated_place(path):
+            return True
+        return self.tree.exists(path) is not False
+
+    @cached_property
+    def state(self) -> State:
+        return store.state_of(self.tree, self.project.config)
+
+    @cached_property
+    def merged_state(self) -> State:
+        """The state once the target's records have arrived too."""
+        if self.target is None or all(map(self.tree.has, store.record_paths(self.target))):
+            return self.state
+        return store.state_of(self.tree, self.project.config, also=self.target)
+
+    @cached_property
+    def records(self) -> list[Record]:
+        """The readable, unretracted records in scope."""
+        wanted = self.scope.records
+        return self.standing(None if wanted is None else [path for path in wanted if layout.is_record(path)])
+
+    def standing(self, paths: Collection[str] | None) -> list[Record]:
+        found = store.readable(self.tree, None if paths is None else [path for path in paths if self.tree.has(path)])
+        return [record for record in found if record.id not in self.state.retracted]
+
+    def in_record_scope(self, path: str) -> bool:
+        return self.scope.records is None or path in self.scope.records
+
+    def from_project(self, path: str) -> str:
+        """A path of the project, made relative to the bundle."""
+        return "../" * self.project.config.bundle_prefix.count("/") + path
+
+    @cached_property
+    def _by_composed_name(self) -> dict[str, str]:
+        return {composed(path): path for path in self.tree.paths() if not path.isascii()}
+
+
+class Parent(NamedTuple):
+    """A tree that the change started from, and how the bundle differs from it."""
+
+    commit: str
+    tree: Tree
+    deltas: Mapping[str, Delta]
+
+
+@dataclass(frozen=True)
+class Change:
+    """`in_project` and `in_bundle` hold the change's own paths, relative to each: not what a merge brought in."""
+
+    in_project: Mapping[str, Delta]
+    in_bundle: Mapping[str, Delta]
+    parents: Sequence[Parent]
+
+    @cached_property
+    def added_records(self) -> list[str]:
+        deltas = self.in_bundle.items()
+        return sorted(path for path, delta in deltas if delta.old is None and delta.is_file and layout.is_record(path))
+
+    @cached_property
+    def touched(self) -> set[str]:
+        """The bundle's paths that differ from any parent."""
+        return {path for parent in self.parents for path in parent.deltas}

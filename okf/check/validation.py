@@ -1,0 +1,122 @@
+"""`validate`: picks the trees for a mode, checks each project, and gathers one report."""
+
+import os
+import posixpath
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from okf import installation
+from okf.check import engine, scope, selection, waivers
+from okf.check.findings import Finding, Report
+from okf.check.selection import DISK, INDEX, Sides
+from okf.check.subject import Change, Parent, Scope, Subject
+from okf.git import branches, changes
+from okf.git import repository as repositories
+from okf.git.changes import Comparison, Delta
+from okf.git.repository import Repository
+from okf.ledger import transaction
+from okf.project import Project, folder_or_error, relative_to_here
+
+
+def validate(
+    path: Project | str | os.PathLike[str] | None = None,
+    *,
+    staged: bool = False,
+    base: str | None = None,
+    head: str = "HEAD",
+    inherited: bool = False,
+    strict: bool = False,
+    exempt: str | None = None,
+    plain: bool = True,
+    unpublished_is_error: bool = False,
+) -> Report:
+    """Checks the project or bundle at `path`, by default the one that holds the current folder.
+
+    `staged` judges the index, and `base` the commit `head` against its merge base with that revision. Both report
+    only what the change introduces, unless `inherited`. `strict` fails on warnings, and `exempt` is a reason to waive
+    `update-required`. With `plain` off, a folder that is no project is passed over instead of checked as a bundle.
+    """
+    start = path.root if isinstance(path, Project) else folder_or_error(path or ".")
+    repository = repositories.find(start)
+    comparison = _comparison(start, repository, base, None if staged else head) if staged or base is not None else None
+    sides = _sides(start, repository, comparison)
+    only_new = comparison is not None and not inherited
+    changed = comparison.touched if comparison and only_new else None
+    found: list[Finding] = []
+    documents, paths = 0, len(comparison.own) if comparison else None
+    for project in selection.select(start, sides, named=path is not None, changed=changed):
+        if not (plain or project.config.contract or sides.read(sides.head, project.root / "okf.toml") is not None):
+            continue
+        compared = comparison or _working_comparison(project, sides)
+        subject, change = _subject(project, sides, compared, only_new=only_new)
+        reported = engine.run(subject, change, only_new=only_new)
+        if compared:
+            reported, waiver = waivers.apply(reported, project, compared, exempt)
+            sides.notices.extend([waiver] if waiver else [])
+        if comparison is None and not unpublished_is_error:
+            reported = engine.as_work_in_progress(reported)
+        found += _as_seen_from_here(reported, project)
+        documents += len(subject.documents)
+    found.sort(key=lambda finding: (finding.path, finding.line, finding.column, finding.rule, finding.message))
+    ok = not any(finding.severity == "error" or (strict and finding.severity == "warning") for finding in found)
+    mode = "-".join(name for name, used in (("staged", staged), ("base", base is not None)) if used) or "working"
+    return Report(ok, tuple(found), mode, documents, paths, tuple(dict.fromkeys(sides.notices)))
+
+
+def _comparison(start: Path, repository: Repository | None, base: str | None, head: str | None) -> Comparison:
+    if repository is None:
+        raise repositories.not_a_repository(start)
+    return changes.staged(repository) if base is None else changes.since(repository, base, head)
+
+
+def _sides(start: Path, repository: Repository | None, comparison: Comparison | None) -> Sides:
+    if repository is None:
+        return Sides(start, None, DISK)
+    if comparison is None:
+        return Sides(repository.top, repository, DISK, tuple(repository.parents()))
+    bases = tuple(base.commit for base in comparison.bases)
+    return Sides(
+        repository.top, repository, comparison.head or INDEX, bases, comparison.target and comparison.target.commit
+    )
+
+
+def _working_comparison(project: Project, sides: Sides) -> Comparison | None:
+    if not project.config.contract:
+        return None
+    if project.repository is None:
+        sides.notices.append("This is not a Git repository, so the rules that judge a change did not run.")
+        return None
+    branches.require_checked_out(project.git, project.bundle_prefix)
+    transaction.recover(project)
+    return changes.working(project.git, project.prefix)
+
+
+def _subject(
+    project: Project, sides: Sides, comparison: Comparison | None, *, only_new: bool
+) -> tuple[Subject, Change | None]:
+    prefix = project.bundle_prefix
+    on_disk = sides.head == DISK
+    tree = project.disk() if on_disk else sides.tree(sides.head, prefix)
+    ignored = changes.ignored(project.git, prefix) if on_disk and project.repository else ()
+    subject = Subject(project, tree, Scope(), sides.tree(sides.target, prefix) if sides.target else None, ignored)
+    if comparison is None:
+        return subject, None
+    parents = [
+        Parent(base.commit, sides.tree(base.commit, prefix), _below(base.deltas, prefix)) for base in comparison.bases
+    ]
+    change = Change(_below(comparison.own, project.prefix), _below(comparison.own, prefix), parents)
+    return replace(subject, scope=scope.affected(project, tree, comparison, change)) if only_new else subject, change
+
+
+def _below(deltas: Mapping[str, Delta], prefix: str) -> dict[str, Delta]:
+    return {path[len(prefix) :]: delta for path, delta in deltas.items() if path.startswith(prefix)}
+
+
+def _as_seen_from_here(found: list[Finding], project: Project) -> list[Finding]:
+    paths = {finding.path for finding in found}
+    shown = {
+        path: relative_to_here(project.root / posixpath.normpath(project.config.bundle_prefix + path)) for path in paths
+    }
+    fixes = {fix: installation.runnable(fix, project.root) for fix in {finding.fix for finding in found}}
+    return [finding._replace(path=shown[finding.path], fix=fixes[finding.fix]) for finding in found]

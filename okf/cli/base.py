@@ -1,0 +1,75 @@
+"""What every command shares: `-C`, `--version`, an example in its help, and the common options."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from okf import installation
+from okf.version import VERSION
+
+
+def _change_folder(_context: click.Context, _option: click.Parameter, folder: str | None) -> None:
+    if folder:
+        installation.left_behind.append(Path.cwd())
+        os.chdir(folder)
+
+
+def _print_version(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        click.echo(f"okf {VERSION}")
+        context.exit()
+
+
+class Command(click.Command):
+    def __init__(self, *arguments: Any, example: str = "", **options: Any) -> None:
+        options.setdefault("context_settings", {})["help_option_names"] = ["-h", "--help"]
+        super().__init__(*arguments, **options)
+        self.example = example
+        early: dict[str, Any] = {"is_eager": True, "expose_value": False}
+        folder = click.Path(exists=True, file_okay=False)
+        self.params += [
+            click.Option(
+                ["-C"], type=folder, metavar="DIR", callback=_change_folder, help="Run as if started in DIR.", **early
+            ),
+            click.Option(
+                ["--version"], is_flag=True, callback=_print_version, help="Show the version and exit.", **early
+            ),
+        ]
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        if self.example:
+            with formatter.section("Example"):
+                formatter.write("".join(f"  {line}\n" for line in self.example.split("\n")))
+
+
+class Group(Command, click.Group):
+    command_class = Command
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+def command(name: str, example: str, **options: Any) -> Callable[[Callable[..., None]], Command]:
+    return click.command(name, cls=Command, example=example, **options)
+
+
+def group(name: str, example: str, **options: Any) -> Callable[[Callable[..., None]], Group]:
+    return click.group(name, cls=Group, example=example, **options)
+
+
+def _is_json(_context: click.Context, _option: click.Parameter, value: str) -> bool:
+    return value == "json"
+
+
+json_option = click.option(
+    "--format",
+    "as_json",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    callback=_is_json,
+    help="How to print the result.",
+)
+dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")

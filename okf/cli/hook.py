@@ -1,0 +1,76 @@
+"""`okf hook`: the entry points that Git, pre-commit and GitHub Actions call."""
+
+import os
+from pathlib import Path
+
+import click
+
+from okf.cli import base, output
+from okf.errors import Notice, OkfError
+
+_PASSED_ON = {"ignore_unknown_options": True}
+
+
+@base.group("hook", "okf hook pre-commit", hidden=True)
+def hook_command() -> None:
+    """What Git hooks and CI call."""
+
+
+@hook_command.command("pre-commit", example="okf hook pre-commit")
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option("--all", "inherited", is_flag=True, help="Also report what was wrong before.")
+def pre_commit(strict: bool, inherited: bool) -> None:
+    """Run validate --staged, silently if it has nothing to say. A branch with no project passes."""
+    from okf.check.validation import validate
+    from okf.cli.validate import finish, pre_commit_range
+
+    # Whoever lists okf in a pre-commit configuration wants it to check something, so a plain bundle counts there.
+    in_framework = bool(os.environ.get("PRE_COMMIT"))
+    first, last = pre_commit_range() or (None, "HEAD")
+    report = validate(
+        staged=first is None, base=first, head=last, inherited=inherited, strict=strict, plain=in_framework
+    )
+    if in_framework and report.changed == 0:
+        # `pre-commit run --all-files` stages nothing either.
+        report = validate(staged=True, inherited=True, strict=strict) if first is None else report
+    if report.findings or report.notices:
+        finish(report, "text")
+
+
+def _after(event: str) -> None:
+    @hook_command.command(event, example=f"okf hook {event}", context_settings=dict(_PASSED_ON))
+    @click.argument("arguments", nargs=-1)
+    def refresh(arguments: tuple[str, ...]) -> None:
+        """Rebuild the views quietly. This never fails, so that it never blocks Git."""
+        from okf.actions import after_git
+
+        try:
+            for notice, root in after_git.refresh(Path.cwd(), event):
+                output.tell([notice], root)
+        except Exception as error:
+            fix = error.fix if isinstance(error, OkfError) else "Run `okf sync`."
+            output.tell([Notice(f"the views were not rebuilt: {error}", fix)])
+
+
+for _event in ("post-checkout", "post-merge", "post-rewrite"):
+    _after(_event)
+
+
+@hook_command.command("github", example="okf hook github --label knowledge-exempt")
+@click.option("--path", default="", help="The project or bundle to check.")
+@click.option("--base", "revision", default="", metavar="REV", help="Instead of the event's own base.")
+@click.option("--label", default="", help="A pull request with this label needs no record.")
+@click.option("--bots", default="", help="Nor does one by any of these accounts, separated by commas.")
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+def github(path: str, revision: str, label: str, bots: str, strict: bool) -> None:
+    """Validate against the right base for the GitHub Actions event."""
+    from okf.check import github_events
+    from okf.check.validation import validate
+    from okf.cli.validate import finish
+    from okf.git import repository as repositories
+
+    repository = repositories.find(Path(path or ".").resolve())
+    if repository is None:
+        raise OkfError("nothing is checked out", "Run actions/checkout first, with fetch-depth: 0.")
+    plan = github_events.plan(repository, revision, label, bots.replace(",", " ").split())
+    finish(validate(path or None, base=plan.base, exempt=plan.exempt, strict=strict), "text")

@@ -1,0 +1,84 @@
+"""`okf journal`."""
+
+import click
+
+from okf.actions import journal
+from okf.cli import base, output
+from okf.cli.publish import report
+from okf.errors import Notice
+from okf.ledger import identity
+from okf.project import Project, open_project
+from okf.recall import status
+from okf.text import one_line
+
+
+@base.group("journal", 'okf journal new login --title "Single sign-on"')
+def journal_command() -> None:
+    """Start, resume, add to and close journals.
+
+    A JOURNAL is named by its path, its topic, or the start of its stream id.
+    """
+
+
+@journal_command.command("new", example='okf journal new login --title "Single sign-on"')
+@click.argument("topic")
+@click.option("--title", help="Default: the topic.")
+@click.option("--description", help="One sentence. Default: the title.")
+def new(topic: str, title: str | None, description: str | None) -> None:
+    """Start a journal, make it this branch's current one, and print its path."""
+    project = open_project()
+    _print_path(project, *journal.new(project, topic, title, description))
+
+
+@journal_command.command("resume", example="okf journal resume login")
+@click.argument("name", metavar="[JOURNAL]", required=False)
+def resume(name: str | None) -> None:
+    """Make a journal this branch's current one, and print its path.
+
+    Without JOURNAL, your newest open one. The next publish reopens a closed one.
+    """
+    project = open_project()
+    _print_path(project, *journal.resume(project, name))
+
+
+@journal_command.command("list", example="okf journal list")
+@base.json_option
+def list_(as_json: bool) -> None:
+    """List the journals. A star marks the current one."""
+    project = open_project()
+    journals = status.journals(project)
+    if as_json:
+        output.say_json({"journals": journals})
+        return
+    names = identity.names(project.repository)
+    for entry in journals:
+        who, when = names.get(entry["author"], entry["author"][:10]), (entry["published_at"] or "not yet")[:10]
+        about = one_line(f"{entry['topic']}: {entry['title']} ({who})", 200)
+        star = "*" if entry["current"] else " "
+        output.say(f"{star} {entry['stream'][:8]}  {one_line(entry['status'], 10):6}  {when:10}  {about}")
+
+
+@journal_command.command("note", example='okf journal note "Tokens last an hour."')
+@click.argument("text")
+@click.option("--journal", "name", metavar="JOURNAL", help="Default: the current one, or a new one.")
+@base.dry_run_option
+def note(text: str, name: str | None, dry_run: bool) -> None:
+    """Add a dated line to the work log, and print the journal's path."""
+    project = open_project()
+    _print_path(project, *journal.note(project, text, name, dry_run=dry_run))
+
+
+@journal_command.command("close", example='okf journal close -m "Sign-on is live"')
+@click.argument("name", metavar="[JOURNAL]", required=False)
+@click.option("-m", "--message", "summary", metavar="SUMMARY", help="Default: says that the journal was closed.")
+@base.dry_run_option
+@base.json_option
+def close(name: str | None, summary: str | None, dry_run: bool, as_json: bool) -> None:
+    """Mark a journal stable and publish it."""
+    project = open_project()
+    report(project, journal.close(project, name, summary, dry_run=dry_run), as_json=as_json, dry_run=dry_run)
+
+
+def _print_path(project: Project, path: str, notices: list[Notice]) -> None:
+    output.say(project.shown(path))
+    output.tell(notices)

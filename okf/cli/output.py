@@ -1,0 +1,55 @@
+"""Results go to standard output; hints and progress to standard error. No user's text can drive the terminal."""
+
+import json
+import math
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from okf import installation
+from okf.errors import Notice
+from okf.text import printable
+
+_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+
+
+def say(text: str = "") -> None:
+    sys.stdout.write(printable(text) + "\n")
+
+
+def say_json(value: object) -> None:
+    # All ASCII, so that no character can act on a terminal, and no locale can garble it.
+    sys.stdout.write(json.dumps(_finite(value), indent=2) + "\n")
+
+
+def hint(text: str, root: Path | None = None) -> None:
+    sys.stdout.flush()
+    sys.stderr.write(printable(installation.runnable(text, root)) + "\n")
+
+
+def tell(notices: Iterable[Notice], root: Path | None = None, prefix: str = "okf: ") -> None:
+    for notice in notices:
+        sys.stdout.flush()
+        sys.stderr.write(printable(prefix + notice.message) + "\n")
+        if notice.fix:
+            hint("    " + notice.fix.replace("\n", "\n    "), root)
+
+
+def painted(severity: str) -> str:
+    return click.style(severity, fg=_COLOURS[severity], bold=True) if uses_colour() else severity
+
+
+def uses_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _finite(value: object) -> object:
+    """YAML has `.inf` and `.nan`, and JSON does not."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

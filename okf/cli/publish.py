@@ -1,0 +1,96 @@
+"""`okf publish`."""
+
+import sys
+from dataclasses import asdict
+
+import click
+
+from okf import limits
+from okf.actions import items, update_file
+from okf.actions.publish import Update, publish
+from okf.actions.recording import Published
+from okf.cli import base, output
+from okf.project import Project, open_project, relative_to_here
+
+_EXAMPLE = """okf publish -m "Chose OIDC" --set goals:sso="Staff sign in with the company account" \\
+    --run unit="pytest -q" --next "Add logout\""""
+
+
+@base.command("publish", _EXAMPLE)
+@click.option("-m", "--message", "summary", metavar="SUMMARY", help="What changed, in a sentence.")
+@click.option(
+    "--journal", metavar="JOURNAL", help="A path, topic or stream id. Default: the current journal, or a new one."
+)
+@click.option(
+    "--set",
+    "settings",
+    metavar="SECTION:ID=TEXT",
+    multiple=True,
+    help="Add or change an item. SECTION is a section or a ledger.",
+)
+@click.option("--unset", "removals", metavar="SECTION:ID", multiple=True, help="Remove an item.")
+@click.option(
+    "--run", "runs", metavar="ID=COMMAND", multiple=True, help="Run a shell command and record whether it passed."
+)
+@click.option(
+    "--next", "next_step", metavar="TEXT", help="The next step. It stands until replaced; empty text clears it."
+)
+@click.option(
+    "--from", "source", metavar="FILE", help="Read the same from JSON or YAML, runs excepted; - is standard input."
+)
+@click.option("--close", is_flag=True, help="Mark the journal stable.")
+@click.option("--redo", is_flag=True, help="Replace your newest record, if it is not yet committed.")
+@click.option("--no-stage", is_flag=True, help="Leave the Git index alone.")
+@base.dry_run_option
+@base.json_option
+def publish_command(
+    summary: str | None,
+    journal: str | None,
+    settings: tuple[str, ...],
+    removals: tuple[str, ...],
+    runs: tuple[str, ...],
+    next_step: str | None,
+    source: str | None,
+    close: bool,
+    redo: bool,
+    no_stage: bool,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Publish an update, and print the record's path.
+
+    Stamps the journal, writes its snapshot and a record, rebuilds the views, and stages the three files.
+    """
+    given = _read(source) if source else Update("")
+    if summary is None and not given.summary:
+        raise click.UsageError("say what changed, with -m SUMMARY")
+    update = Update(
+        summary=given.summary if summary is None else summary,
+        journal=journal or given.journal,
+        set={**given.set, **items.assignments(settings, "--set SECTION:ID=TEXT")},
+        unset=(*given.unset, *removals),
+        run=items.assignments(runs, "--run ID=COMMAND"),
+        next=given.next if next_step is None else next_step,
+        close=close or given.close,
+        redo=redo or given.redo,
+        stage=given.stage and not no_stage,
+    )
+    project = open_project()
+    report(project, publish(project, update, dry_run=dry_run), as_json=as_json, dry_run=dry_run)
+
+
+def report(project: Project, published: Published, *, as_json: bool, dry_run: bool) -> None:
+    if as_json:
+        output.say_json({**asdict(published), "notices": [notice._asdict() for notice in published.notices]})
+    else:
+        output.say(relative_to_here(project.root / published.path))
+    output.tell(published.notices)
+    if dry_run:
+        output.hint("This was a dry run: nothing was run or written.")
+
+
+def _read(source: str) -> Update:
+    if source == "-":
+        return update_file.read(sys.stdin.buffer.read(limits.FILE_BYTES + 1), "standard input")
+    with open(source, "rb") as file:
+        return update_file.read(file.read(limits.FILE_BYTES + 1), source)

@@ -1,0 +1,69 @@
+"""`okf init` and `okf demo`."""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from okf.actions import demo, init
+from okf.cli import base, output
+from okf.project import relative_to_here
+from okf.text import shell_word
+
+
+@base.command("init", 'okf init && git add -A && git commit -m "Add knowledge bundle"')
+@click.option("--bundle", metavar="DIR", help="The bundle's folder. Default: knowledge.")
+@click.option(
+    "--views",
+    type=click.Choice(["local", "committed"]),
+    help="Whether Git ignores the views (the default) or tracks them.",
+)
+@click.option("--okf-version", type=click.Choice(["0.2", "0.3"]), help="The OKF version to declare. Default: 0.2.")
+@click.option("--no-hooks", is_flag=True, help="Install no Git hooks.")
+@click.option("--ci", type=click.Choice(["github"]), help="Write a workflow that checks pull requests.")
+@click.option(
+    "--ci-source", metavar="REQUIREMENT", help="What that workflow gives pip. Default: this copy's origin, pinned."
+)
+@base.dry_run_option
+@base.json_option
+def init_command(
+    bundle: str | None,
+    views: str | None,
+    okf_version: str | None,
+    no_hooks: bool,
+    ci: str | None,
+    ci_source: str | None,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Set up a project, or your clone of one.
+
+    Creates what is missing and replaces nothing, so it is safe to repeat.
+    """
+    result = init.init(
+        Path.cwd(), init.Options(bundle, views, okf_version, not no_hooks, ci, ci_source), dry_run=dry_run
+    )
+    written = [relative_to_here(path) for path in result.written]
+    if as_json:
+        output.say_json({"written": written, "notices": [notice._asdict() for notice in result.notices]})
+    else:
+        output.say(
+            "\n".join(f"{'would write' if dry_run else 'wrote'} {path}" for path in written) or "Nothing is missing."
+        )
+    output.tell(result.notices)
+    if result.to_commit and not dry_run:
+        output.hint('Next: git add -A && git commit -m "Add knowledge bundle"')
+
+
+@base.command("demo", "okf demo")
+@click.argument("folder", metavar="[DIR]", required=False)
+def demo_command(folder: str | None) -> None:
+    """See the whole loop run in a new repository.
+
+    It is made in DIR, or in a temporary folder, and left there to explore.
+    """
+    place = Path(folder or tempfile.mkdtemp(prefix="okf-demo-")).resolve()
+    for step in demo.run(place):
+        output.say(f"\n## {step.text}\n" if step.output is None else f"$ {step.text}\n{step.output}".rstrip())
+    output.say(f"\nThe repository is in {place}")
+    output.hint(f"Try `cd {shell_word(place.as_posix())}` and `okf status`, and read the ledgers in knowledge/.")

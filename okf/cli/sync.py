@@ -1,0 +1,69 @@
+"""`okf sync`."""
+
+from pathlib import Path
+
+import click
+
+from okf import project as projects
+from okf.cli import base, output
+from okf.git import repository as repositories
+from okf.ledger.sync import SyncResult, sync
+from okf.project import Project
+from okf.text import some
+
+_VERBS = {"settled": "settle", "restored": "restore", "written": "write", "removed": "remove"}
+
+
+@base.command("sync", "git pull && okf sync")
+@click.option("--check", is_flag=True, help="Change nothing, and exit 1 if anything is out of date.")
+@click.option("--discard", is_flag=True, help="Overwrite edited views, after saving a copy of each.")
+@base.dry_run_option
+@base.json_option
+def sync_command(check: bool, discard: bool, dry_run: bool, as_json: bool) -> None:
+    """Rebuild the ledgers, the log and the indexes.
+
+    Also restores a missing journal, and settles merge conflicts in journals and committed views.
+    """
+    results = [(project, sync(project, discard=discard, dry_run=check or dry_run)) for project in _projects()]
+    ok = all(result.ok and not (check and result.changed) for _, result in results)
+    paths = {
+        key: [project.shown(path) for project, result in results for path in getattr(result, key)] for key in _VERBS
+    }
+    if as_json:
+        said = {
+            key: [n._asdict() for _, result in results for n in getattr(result, key)] for key in ("problems", "notices")
+        }
+        output.say_json({"ok": ok, **paths, "conflicts": [item for _, r in results for item in r.conflicts], **said})
+    else:
+        lines = [
+            f"{f'would {verb}' if check or dry_run else key.replace('written', 'wrote')} {some(paths[key], 8)}"
+            for key, verb in _VERBS.items()
+            if paths[key]
+        ]
+        if lines or ok:
+            output.say(
+                "\n".join(lines) or ("The views are up to date." if results else "A plain OKF bundle has no views.")
+            )
+    for project, result in results:
+        _advise(project, result, stale=check and result.changed)
+    if not ok:
+        raise click.exceptions.Exit(1)
+
+
+def _projects() -> list[Project]:
+    here = Path.cwd()
+    found = projects.every_project(here, repositories.find(here))
+    is_plain_bundle = (here / "index.md").is_file() or (here / "knowledge" / "index.md").is_file()
+    return [
+        project
+        for project in found or ([] if is_plain_bundle else [projects.open_project()])
+        if project.config.contract
+    ]
+
+
+def _advise(project: Project, result: SyncResult, *, stale: bool) -> None:
+    output.tell([*result.problems, *result.notices], project.root)
+    if result.conflicts:
+        output.hint(f"In conflict: {some(list(result.conflicts))}. `okf status` shows how to settle it.", project.root)
+    if stale:
+        output.hint("Run `okf sync`.", project.root)

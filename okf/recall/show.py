@@ -1,0 +1,84 @@
+"""`show`: one record, concept, item or ledger, uncapped."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from okf import schema, text
+from okf.bundle import documents, frontmatter
+from okf.errors import Refusal, Unreadable
+from okf.git.trees import Tree
+from okf.ledger import fold, layout, ledgers, records, store
+from okf.project import Project
+from okf.recall import history
+
+
+def show(project: Project, what: str) -> tuple[str, dict[str, Any]]:
+    """What kind of thing `what` is, and its content."""
+    tree = project.disk()
+    name = what.removeprefix("clineflow_").removesuffix(".yml")
+    if name in layout.LEDGER_FILES or name in layout.LEDGER_OF_SECTION:
+        state = store.described(fold.fold(store.read(tree)), tree)
+        ledger = ledgers.build(state, None)[layout.LEDGER_OF_SECTION.get(name, name)]
+        return "ledger", ledger if name in layout.LEDGER_FILES else {name: ledger[name]}
+    if what.partition(":")[0] in (*layout.LEDGER_FILES, *layout.LEDGER_OF_SECTION):
+        return "item", _item(project, tree, history.item_name(what))
+    path = _file(project, tree, what) or store.by_prefix(store.record_paths(tree), what)
+    if path is None:
+        fix = "Name a ledger (goals), an item (goals:sso), a concept's path, or a record's id from `okf log`."
+        raise Refusal(f"nothing is called {text.one_line(what, 100)}", fix)
+    data = tree.read(path) or b""
+    try:
+        if layout.is_record(path):
+            return "record", records.load(data)
+        source = text.decode(data)
+        fields = frontmatter.read(source)
+    except Unreadable as error:
+        raise Refusal(
+            error.describe(project.shown(path)), error.fix or "`okf validate` says how to repair it."
+        ) from None
+    content = {"frontmatter": fields.data if fields else None, "body": frontmatter.body(source), "text": source}
+    return "concept", {"path": project.config.bundle_prefix + path, **content}
+
+
+def _item(project: Project, tree: Tree, item: str) -> dict[str, Any]:
+    found = store.read(tree)
+    state = fold.fold(found)
+    live = state.live_records(item)
+    versions = [
+        {
+            **history.change_of(change),
+            "record": record.id,
+            "at": record.at,
+            "author": record.author,
+            "state": "retracted" if record.id in state.retracted else "live" if record.id in live else "replaced",
+        }
+        for record in reversed(fold.usable(found)[0])
+        for change in {change.item: change for change in record.changes}.values()
+        if change.item == item
+    ]
+    if not versions:
+        ledger = item.partition(":")[0]
+        raise Refusal(
+            f"there is no item {item}{schema.closest(item, list(state.items))}", f"`okf show {ledger}` lists them."
+        )
+    shown = state.current(item)
+    return {
+        "item": item,
+        "statement": shown.statement if shown else None,
+        "section": shown.section if shown else None,
+        "conflict": item in state.conflicts,
+        "versions": versions,
+    }
+
+
+def _file(project: Project, tree: Tree, what: str) -> str | None:
+    """A file of the bundle, named from here, from the project or from the bundle, with or without `.md`."""
+    for folder in (Path.cwd(), project.root, project.bundle_dir):
+        place = Path(os.path.normpath(folder / (what.lstrip("/") if folder == project.bundle_dir else what)))
+        if place.is_relative_to(project.bundle_dir):
+            path = place.relative_to(project.bundle_dir).as_posix()
+            for candidate in (path, f"{path}.md"):
+                if tree.has(candidate) and (documents.is_document(candidate) or layout.is_record(candidate)):
+                    return candidate
+    return None

@@ -1,0 +1,144 @@
+"""`status` and `journal list`: where the work stands, and what to run next. Paths are relative to the project."""
+
+from typing import Any
+
+from okf import clock, text
+from okf.bundle import frontmatter
+from okf.errors import Unreadable
+from okf.git import branches, changes
+from okf.git.changes import ON_DISK, Comparison
+from okf.git.trees import Tree
+from okf.ledger import current, identity, layout, ledgers, seals, staleness, store, transaction, views
+from okf.ledger.fold import State
+from okf.ledger.seals import Origin
+from okf.project import Project
+
+
+def status(project: Project) -> dict[str, Any]:
+    branches.require_checked_out(project.git, project.bundle_prefix)
+    transaction.recover(project)
+    tree, prefix = project.disk(), project.config.bundle_prefix
+    state = store.described(store.state_of(tree, project.config), tree)
+    known, detected = identity.current(project.git, pin_now=False)
+    journal = current.find(project, tree, state, known.id)
+    comparison = changes.working(project.git, project.prefix)
+    own = {
+        path.removeprefix(project.bundle_prefix): delta
+        for path, delta in comparison.own.items()
+        if path.startswith(project.bundle_prefix)
+    }
+    new_records = sorted(path for path, delta in own.items() if layout.is_record(path) and delta.old is None)
+    is_schema_1 = seals.is_schema_1(tree)
+    differences = [] if is_schema_1 else staleness.differences(tree, views.render(state, tree, project.config))
+    report = {
+        "branch": project.git.branch or None,
+        "tenant": known.id,
+        "identity_changed": detected is not None,
+        "journal": _journal(project, tree, state, journal) if journal else None,
+        "records": state.count,
+        "needs_migration": is_schema_1 or any(d.found and d.found.origin is Origin.HANDWRITTEN for d in differences),
+        "unmerged": [path.removeprefix(project.prefix) for path in comparison.unmerged],
+        "broken_records": [
+            {"path": prefix + e.path, "message": e.message, "fix": store.repair(e)} for e in state.broken
+        ],
+        "future_records": [e.record for e in state.events if e.at > clock.horizon() and not e.retracted],
+        "unpublished_journals": [
+            prefix + path for path in sorted({*own, journal or ""}) if _is_unpublished(tree, state, path)
+        ],
+        "unpublished_changes": [] if new_records else _needing_a_record(project, comparison),
+        "edited_views": [prefix + d.path for d in differences if d.found and d.found.origin is Origin.EDITED],
+        "stale_views": [prefix + d.path for d in differences if d.replaceable],
+        "missing_journals": [
+            prefix + s.journal for s in state.newest_streams if s.snapshot and not tree.has(s.journal)
+        ],
+        "uncommitted_records": [prefix + path for path in new_records],
+        "conflicts": [
+            {"item": item, "versions": list(map(ledgers.competing, found))} for item, found in state.conflicts.items()
+        ],
+    }
+    unstaged = any(own[path].new == ON_DISK for path in new_records)
+    return {**report, "next_command": _next_command(project, report, unstaged)}
+
+
+def journals(project: Project) -> list[dict[str, Any]]:
+    """The current one first, then those never published, then the rest, newest first."""
+    tree = project.disk()
+    state = store.described(store.state_of(tree, project.config), tree)
+    chosen = current.find(project, tree, state, identity.current(project.git, pin_now=False)[0].id)
+    published = [stream.journal for stream in state.newest_streams if not stream.legacy]
+    paths = dict.fromkeys(
+        [
+            *filter(None, [chosen]),
+            *sorted(set(filter(layout.is_journal, tree.paths("journals/"))) - set(published)),
+            *published,
+        ]
+    )
+    return [{**_journal(project, tree, state, path), "current": path == chosen} for path in paths]
+
+
+def _journal(project: Project, tree: Tree, state: State, path: str) -> dict[str, Any]:
+    topic, stream_id, tenant = layout.journal_parts(path)
+    stream = state.streams.get(path)
+    return {
+        "path": project.config.bundle_prefix + path,
+        "topic": topic,
+        "stream": stream_id,
+        "author": tenant,
+        "title": stream.title if stream else _title(tree, path) or topic,
+        "status": stream.status if stream else "draft",
+        "published_at": stream.at if stream else None,
+        "next": stream.next if stream else None,
+    }
+
+
+def _title(tree: Tree, path: str) -> str | None:
+    try:
+        fields = frontmatter.read(text.decode(tree.read(path) or b""))
+    except Unreadable:
+        return None
+    return fields.text("title") if fields else None
+
+
+def _is_unpublished(tree: Tree, state: State, path: str) -> bool:
+    data, stream = tree.read(path) if layout.is_journal(path) else None, state.streams.get(path)
+    return data is not None and not (stream and text.has_digest(data, stream.digest))
+
+
+def _needing_a_record(project: Project, comparison: Comparison) -> list[str]:
+    prefix = project.config.bundle_prefix
+    paths = (path.removeprefix(project.prefix) for path in comparison.own)
+    required = (path for path in paths if project.config.requires_update(path))
+    return sorted(
+        p
+        for p in required
+        if not p.startswith(prefix) or (layout.is_source(p[len(prefix) :]) and not layout.is_journal(p[len(prefix) :]))
+    )
+
+
+def _next_command(project: Project, report: dict[str, Any], unstaged: bool) -> str | None:
+    prefix = project.config.bundle_prefix
+    if report["needs_migration"]:
+        return "okf migrate"
+    if report["broken_records"]:
+        return "okf validate"
+    if any(
+        layout.is_journal(p.removeprefix(prefix)) or layout.is_view(p.removeprefix(prefix)) for p in report["unmerged"]
+    ):
+        return "okf sync"
+    if any(path.removeprefix(prefix) not in layout.EDITABLE_VIEWS for path in report["edited_views"]):
+        return "okf sync --discard"
+    others = [path for path in report["unpublished_journals"] if path != (report["journal"] or {}).get("path")]
+    if others:
+        return f"okf publish --journal {layout.journal_parts(others[0].removeprefix(prefix))[1][:8]} -m SUMMARY"
+    if report["unpublished_journals"] or report["unpublished_changes"] or report["edited_views"]:
+        return "okf publish -m SUMMARY"
+    if report["stale_views"] or report["missing_journals"]:
+        return "okf sync"
+    if report["conflicts"]:
+        conflict = report["conflicts"][0]
+        return f"okf resolve {conflict['item']} --keep {conflict['versions'][-1]['record'][:8]}"
+    if report["future_records"]:
+        return f"okf record retract {report['future_records'][0][:8]}"
+    if report["uncommitted_records"]:
+        return f"git add {text.shell_word(':/' + project.bundle_prefix)} && git commit" if unstaged else "git commit"
+    return None

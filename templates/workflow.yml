@@ -1,0 +1,33 @@
+name: okf
+
+on:
+  pull_request:
+    types: [opened, reopened, synchronize, labeled, unlabeled]
+  merge_group:
+  push:
+    branches: [@@branch]
+
+permissions:
+  contents: read
+
+jobs:
+  knowledge:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The check needs the merge base.
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - name: Install okf
+        env:
+          OKF_SOURCE: @@source
+        run: |
+          case "$OKF_SOURCE" in "" | git+@*)
+            echo "::error::Set the repository variable that OKF_SOURCE names in this workflow."
+            exit 1
+          esac
+          python -m pip install "$OKF_SOURCE"
+      - name: Check the knowledge contract
+        run: okf hook github --label knowledge-exempt --bots "dependabot[bot],renovate[bot]"

@@ -1,0 +1,97 @@
+"""okf as users get it: from a wheel, from a Git URL, through pre-commit, and from a fresh checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import CHECKOUT, Folder, adopt, load_yaml, new_repository
+
+pytestmark = pytest.mark.install
+# pip needs the user's own settings to find its index, and its cache to be quick.
+REAL_HOME = {name: os.environ[name] for name in ("HOME", "USERPROFILE") if name in os.environ}
+
+
+@pytest.fixture
+def source(tmp_path):
+    """The checkout as it is now, committed in a repository of its own."""
+    copy = new_repository(tmp_path / "source")
+    for name in ("okf", "schemas", "templates", "bin"):
+        shutil.copytree(CHECKOUT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", ".gitignore", ".pre-commit-hooks.yaml"):
+        shutil.copy(CHECKOUT / name, copy / name)
+    copy.commit()
+    return copy
+
+
+def installed(tmp_path, requirement):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    scripts = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin")
+    python = shutil.which("python", path=scripts)
+    Folder(tmp_path).run(
+        sys.executable, "-m", "pip", "--python", python, "install", "-q", "--no-compile", requirement, env=REAL_HOME
+    )
+    return shutil.which("okf", path=scripts)
+
+
+def run_the_loop(okf, tmp_path):
+    demo = Folder(tmp_path / "demo")
+    assert "error update-required" in Folder(tmp_path).run(okf, "demo", demo.path).out
+    assert demo.git("config", "okf.command").out.strip() == okf.replace("\\", "/")
+    assert list(demo.statements("goals", "active_goals")) == ["sso"]
+    assert list(demo.statements("specification", "constraints")) == ["retention"]
+    return demo
+
+
+def test_from_a_wheel(source, tmp_path):
+    source.run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path / "dist", ".", env=REAL_HOME)
+    [wheel] = (tmp_path / "dist").glob("okf_ledger-*.whl")
+    (source / "schemas").rename(source / "gone")
+    run_the_loop(installed(tmp_path, wheel), tmp_path)
+    assert list((tmp_path / "venv").rglob("okf/py.typed"))
+
+
+def test_from_a_git_url(source, tmp_path):
+    source.git("remote", "add", "origin", "git@example.com:team/okf.git")
+    okf = installed(tmp_path, f"git+{source.path.as_uri()}")
+    demo = run_the_loop(okf, tmp_path)
+    demo.run(okf, "init", "--ci", "github")
+    steps = load_yaml(demo.read(".github/workflows/okf.yml"))["jobs"]["knowledge"]["steps"]
+    commit = source.git("rev-parse", "HEAD").out.strip()
+    assert steps[2]["env"]["OKF_SOURCE"] == f"git+https://example.com/team/okf.git@{commit}"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a symlink")
+def test_the_launcher_sets_itself_up_from_any_folder_and_through_a_symlink(source, folder):
+    (folder / "first").symlink_to(source / "bin/okf")
+    (folder.below("deeper") / "okf").symlink_to("../first")
+    folder.write("okf/__init__.py", "raise SystemExit('the current folder was imported')")
+    first = folder.run("deeper/okf", "--version", env={**REAL_HOME, "OKF_PYTHON": sys.executable})
+    again = folder.run("deeper/okf", "--version")
+    assert first.out == again.out and first.out.startswith("okf ")
+    assert first.err and not again.err
+
+
+def test_through_the_pre_commit_framework(source, repository, tmp_path, monkeypatch):
+    project = adopt(repository, "--no-hooks")
+    hooks = "[{id: okf-validate}, {id: okf-sync}]"
+    commit = source.git("rev-parse", "HEAD").out.strip()
+    project.write(
+        ".pre-commit-config.yaml", f"repos:\n- repo: {source.path.as_uri()}\n  rev: '{commit}'\n  hooks: {hooks}\n"
+    )
+    project.write("docs/a.md", "text\n")
+    project.commit()
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
+    project.run("pre-commit", "install", "--install-hooks", "-t", "pre-commit", "-t", "post-checkout", env=REAL_HOME)
+    project.branch("work")
+    project.git("rm", "-q", "docs/a.md")
+    assert "update-required" in project.git("commit", "-m", "Only a deletion", status=1).err
+    project.git("commit", "-n", "-m", "Past the hook")
+    in_ci = ("pre-commit", "run", "--from-ref", "main", "--to-ref", "work")
+    assert "update-required" in project.run(*in_ci, status=1).out
+    project.publish("--set", "goals:a=A")
+    project.git("commit", "-m", "Published")
+    project.run(*in_ci)
+    project.switch("main")
+    assert project.statements("goals", "active_goals") == {}
