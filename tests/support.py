@@ -184,3 +184,26 @@ def adopt(folder, *options):
 
 def commands_in(hint):
     return re.findall(r"`((?:okf|git) [^`]+)`", hint)
+
+
+def write_schema_1(folder, at="2025-03-04T10:00:00Z"):
+    """A small bundle in ClineFlow's earlier layout, with everything in step."""
+    refs = "journal_refs:\n  - journals/login.md\n"
+    bodies = {
+        "goals": "active_goals:\n  - Ship sign-on\npriorities: []\n",
+        "specification": "confirmed:\n  - Tokens: one hour\nrisks: [The directory is slow]\n",
+        "verification": "acceptance_criteria:\n  - 1.10\n",
+        "last_session": "latest_change: Chose OIDC\ngoals_summary: [Sign-on is near]\n"
+        "next_recommended_step: Add logout\n",
+        "timeline": f"events:\n  - at: {at}\n    actor: agent\n    summary: Planned it\n"
+        "    refs: [journals/login.md]\n",
+    }
+    for name, body in bodies.items():
+        folder.write(f"knowledge/clineflow_{name}.yml", f"version: 1\nupdated_at: {at}\n{body}{refs}")
+    folder.write("knowledge/index.md", '---\nokf_version: "0.2"\n---\n\n* [Journals](journals/)\n')
+    folder.write("knowledge/log.md", f"# Log\n\n## {at[:10]}\n\n* **Update**: Wrote the\n  login journal.\n")
+    folder.write("knowledge/journals/index.md", "# Journals\n\n* [Login](login.md)\n")
+    folder.write(
+        "knowledge/journals/login.md",
+        f"---\ntype: Engineering Journal\ntitle: Login\ngenerated:\n  by: a/1\n  at: {at}\n---\n",
+    )

@@ -208,7 +208,7 @@ def test_redo_replaces_only_an_uncommitted_record(project):
     assert "goals:b" in result.err and not (project / wrong).exists()
     assert project.statements("goals", "active_goals") == {"a": "Second"}
     assert len(project.git("diff", "--cached", "--name-only").out.split()) == 3
-    assert project.findings("--staged") == []
+    assert project.findings("--staged", env=NOON) == []
 
 
 def test_publish_stages_its_three_files_and_nothing_else(project):

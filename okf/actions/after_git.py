@@ -29,7 +29,7 @@ def refresh(start: Path, event: str) -> Iterator[tuple[Notice, Path]]:
             continue
         try:
             if not seals.is_schema_1(project.disk()):
-                result = sync.sync(project, journals=False)
+                result = sync.sync(project, repair=False)
                 yield from ((problem, project.root) for problem in result.problems)
                 if result.conflicts and result.written and event != "post-checkout":
                     yield (

@@ -5,14 +5,20 @@ from collections.abc import Sequence
 
 from okf import text
 from okf.bundle import edits
+from okf.errors import Refusal, Unreadable
 
 _BEGIN, _END = "# BEGIN okf", "# END okf"
 _BLOCK = re.compile(rf"^{_BEGIN}\n.*?^{_END}$\n?", re.MULTILINE | re.DOTALL)
 
 
-def updated(data: bytes | None, lines: Sequence[str], *, also_keep: re.Pattern[str] | None = None) -> bytes | None:
+def updated(
+    name: str, data: bytes | None, lines: Sequence[str], *, also_keep: re.Pattern[str] | None = None
+) -> bytes | None:
     """The file with `lines` as its block, less any that it has elsewhere. None if that leaves no file."""
-    source = text.decode(data or b"")
+    try:
+        source = text.decode(data or b"")
+    except Unreadable as error:
+        raise Refusal(error.describe(name), error.fix) from None
     match = _BLOCK.search(source)
     outside = {line.strip() for line in _BLOCK.sub("", source).split("\n")}
     kept = [line for line in match[0].split("\n") if also_keep.match(line)] if match and also_keep else []

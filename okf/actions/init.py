@@ -6,10 +6,10 @@ from pathlib import Path
 
 from okf import clock, config, files, globs, resources
 from okf import project as projects
-from okf.actions import blocks, recording, workflow
+from okf.actions import blocks, formatters, recording, workflow
 from okf.bundle import documents, yaml_writer
 from okf.config import Config
-from okf.errors import Notice, OkfError, Refusal, Unreadable
+from okf.errors import Notice, OkfError, Refusal
 from okf.git import branches, hooks
 from okf.git import repository as repositories
 from okf.git.repository import Repository
@@ -41,9 +41,7 @@ class Initialized:
 
 
 def init(start: Path, options: Options, *, dry_run: bool = False) -> Initialized:
-    repository = repositories.find(start)
-    if repository is None:
-        raise repositories.not_a_repository(start)
+    repository = repositories.require(start)
     result = Initialized()
     for project in _projects(start, repository, options, result):
         branches.require_checked_out(repository, project.bundle_prefix)
@@ -53,6 +51,7 @@ def init(start: Path, options: Options, *, dry_run: bool = False) -> Initialized
             with transaction.locked(project):
                 transaction.commit(project, writes)
             _start_records(project, result)
+        _guard_against_formatters(project, result, dry_run)
     if options.ci and not (target := files.confined(repository.top, workflow.PATH)).exists():
         content, notices = workflow.content(repository, options.ci_source)
         result.to_commit.append(target)
@@ -97,14 +96,7 @@ def _files(project: Project, options: Options) -> Iterator[Write]:
         raise OkfError(
             f"{project.shown('')} is a file, so it cannot be the bundle", "Choose a folder: `okf init --bundle DIR`."
         )
-    if not (project.root / config.FILE_NAME).exists():
-        values = {"bundle": settings.bundle or ".", "pattern": f"{globs.literal(settings.bundle_prefix)}**"}
-        quoted = {key: yaml_writer.quoted(value) for key, value in values.items()}
-        yield Write(
-            config.FILE_NAME,
-            None,
-            resources.template("okf.toml", version=VERSION, views=settings.views, **quoted).encode(),
-        )
+    yield from settings_file(project)
     if not settings.contract:
         return
     if not tree.has("index.md"):
@@ -120,6 +112,18 @@ def _files(project: Project, options: Options) -> Iterator[Write]:
     yield from git_settings(project)
 
 
+def settings_file(project: Project) -> Iterator[Write]:
+    settings = project.config
+    if not (project.root / config.FILE_NAME).exists():
+        values = {"bundle": settings.bundle or ".", "pattern": f"{globs.literal(settings.bundle_prefix)}**"}
+        quoted = {key: yaml_writer.quoted(value) for key, value in values.items()}
+        yield Write(
+            config.FILE_NAME,
+            None,
+            resources.template("okf.toml", version=VERSION, views=settings.views, **quoted).encode(),
+        )
+
+
 def git_settings(project: Project) -> Iterator[Write]:
     """Has Git ignore local views, and has review tools fold the records away."""
     ignored = _IGNORED_VIEWS if project.config.views == "local" else ()
@@ -128,10 +132,16 @@ def git_settings(project: Project) -> Iterator[Write]:
         (".gitattributes", ("/updates/** linguist-generated=true",)),
     ):
         before = files.read(project.file(name))
-        try:
-            yield transaction.in_bundle(project, name, before, blocks.updated(before, lines))
-        except Unreadable as error:
-            raise Refusal(error.describe(project.shown(name)), error.fix) from None
+        yield transaction.in_bundle(project, name, before, blocks.updated(project.shown(name), before, lines))
+
+
+def _guard_against_formatters(project: Project, result: Initialized, dry_run: bool) -> None:
+    for path, before, after in formatters.excludes(project) if project.config.contract else ():
+        if after is not None and after != before:
+            result.to_commit.append(project.top / path)
+            if not dry_run:
+                files.write(project.top / path, after, project.scratch_dir)
+    result.notices.extend(formatters.advice(project))
 
 
 def _start_records(project: Project, result: Initialized) -> None:
@@ -152,8 +162,7 @@ def _start_records(project: Project, result: Initialized) -> None:
             path = recording.new_journal(session, "setup", "Adopt okf").path
             header = journals.header(path, "Adopt okf", "Set up the knowledge bundle.", clock.stamp(clock.now()))
             journal = recording.Journal(path, None, header + b"\n" + resources.template("first-journal.md").encode())
-            published = recording.record(
-                session, Draft("Set up the knowledge bundle"), journal, status="stable", stage=False
-            )
+            prepared = recording.prepare(session, Draft("Set up the knowledge bundle"), journal, status="stable")
+            published = recording.commit(session, prepared, stage=False)
         result.to_commit.extend(project.root / path for path in (published.journal, published.snapshot, published.path))
         result.notices.extend(published.notices)

@@ -1,7 +1,7 @@
 """Turns `--set`, `--unset` and `--run` into the changes of a record."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from okf import limits, schema, text
 from okf.errors import OkfError, Refusal
@@ -58,13 +58,17 @@ def assignments(values: Iterable[str], form: str) -> dict[str, str]:
     return found
 
 
-def setting(state: State, key: str, statement: str) -> Change:
-    """Given only a ledger, an item stays in its section, and a new one goes in the ledger's first."""
+def setting(state: State, key: str, statement: str, settling: Container[str] = ()) -> Change:
+    """Given only a ledger, an item stays in its section, and a new one goes in the ledger's first.
+
+    An item in conflict is refused, unless `settling` names one of its versions' records.
+    """
     ledger, section, name = address(key)
     item, statement = f"{ledger}:{name}", checked_text(statement, f"the text of {key}")
     if ledger not in layout.SECTIONS:
         return Change(ledger, name, statement)
-    require_settled(state, item)
+    if not any(record in settling for record in state.live_records(item)):
+        require_settled(state, item)
     shown = state.current(item)
     section = section or (shown.section if shown else layout.SECTIONS[ledger][0])
     return Change(ledger, name, statement, section, state.live_records(item))

@@ -1,23 +1,24 @@
-"""`publish`: one update, from what the user said."""
+"""`publish`: one update, from what the user said and from what they edited in the ledgers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-from okf import text
-from okf.actions import items, recording, runs
-from okf.actions.recording import Journal, Published, Session
+from okf.actions import items, recording, redo, runs
+from okf.actions.recording import Journal, Prepared, Published, Session
 from okf.errors import Notice, Refusal
-from okf.ledger import current, layout, store, transaction
+from okf.ledger import store, view_edits
 from okf.ledger.drafts import Draft, Run
-from okf.ledger.records import Record
+from okf.ledger.records import Change
 from okf.ledger.transaction import Write
-from okf.project import Project, relative_to_here
+from okf.project import Project
 
 
 @dataclass(frozen=True)
 class Update:
-    """What to publish. `set` maps `SECTION:ID` to text, and `run` maps an id to a shell command."""
+    """What to publish. `set` maps `SECTION:ID` to text, and `run` maps an id to a shell command.
+
+    With `redo` and an empty summary, the new record says all that the replaced one did.
+    """
 
     summary: str
     journal: str | None = None
@@ -28,14 +29,7 @@ class Update:
     close: bool = False
     redo: bool = False
     stage: bool = True
-
-
-class _Plan(NamedTuple):
-    session: Session
-    draft: Draft
-    journal: Journal
-    status: str | None
-    removals: Sequence[Write]
+    allow_secret: bool = False
 
 
 def publish(project: Project, update: Update | str, *, dry_run: bool = False) -> Published:
@@ -47,36 +41,33 @@ def publish(project: Project, update: Update | str, *, dry_run: bool = False) ->
     }
     if commands or dry_run:
         # Everything that can refuse does so before a long command runs, and the lock is not held while it does.
-        with recording.session(project, dry_run=True) as session:
-            plan = _plan(session, update, [Run(name, command, 0, 0, None) for name, command in commands.items()])
-            stamp, writes = recording.prepare(plan.session, plan.draft, plan.journal, status=plan.status)
-            if dry_run:
-                return Published(
-                    stamp.id, stamp.at, writes[2].path, writes[1].path, writes[0].path, tuple(session.notices)
-                )
-    outcomes = [runs.run(project, name, command) for name, command in commands.items()]
-    with recording.session(project) as session:
-        plan = _plan(session, update, outcomes)
+        rehearsal = _publish(
+            project, update, [Run(name, command, 0, 0, None) for name, command in commands.items()], dry_run=True
+        )
+        if dry_run:
+            return rehearsal
+    return _publish(
+        project, update, [runs.run(project, name, command) for name, command in commands.items()], dry_run=False
+    )
+
+
+def _publish(project: Project, update: Update, outcomes: Sequence[Run], *, dry_run: bool) -> Published:
+    with recording.session(project, dry_run=dry_run) as session:
+        prepared, also = _prepared(session, update, outcomes)
         for run in outcomes:
             if run.exit:
                 session.notices.append(
                     Notice(f"{run.id} failed with exit status {run.exit}, and is recorded as open verification")
                 )
-        for removal in plan.removals:
-            if layout.is_record(removal.path.removeprefix(project.config.bundle_prefix)):
-                copy = transaction.keep_copy(project, removal.path, removal.before or b"")
-                session.notices.append(Notice(f"the replaced record is saved as {relative_to_here(copy)}"))
-        return recording.record(
-            plan.session, plan.draft, plan.journal, status=plan.status, stage=update.stage, also=plan.removals
-        )
+        return recording.commit(session, prepared, also=also, stage=update.stage)
 
 
-def _plan(session: Session, update: Update, outcomes: Sequence[Run]) -> _Plan:
-    summary = items.checked_text(update.summary, "the summary")
-    replaced = _replaced_record(session, update.journal) if update.redo else None
+def _prepared(session: Session, update: Update, outcomes: Sequence[Run]) -> tuple[Prepared, list[Write]]:
+    summary = items.checked_text(update.summary, "the summary", may_be_empty=update.redo)
+    replaced = redo.replaced_record(session, update.journal) if update.redo else None
     if replaced:
         journal = recording.existing_journal(session, replaced.journal, is_current=update.journal is None)
-        session = replace(session, state=store.state_of(session.tree, session.project.config, without=replaced.path))
+        session = redo.without(session, replaced)
     else:
         journal = recording.current_journal(session, summary, update.journal)
     state = session.state
@@ -86,40 +77,47 @@ def _plan(session: Session, update: Update, outcomes: Sequence[Run]) -> _Plan:
         *(items.outcome(state, run) for run in outcomes),
     ]
     next_step = None if update.next is None else items.checked_text(update.next, "the next step", may_be_empty=True)
-    draft = Draft(summary, items.require_distinct(changes), next_step, outcomes)
-    if replaced:
-        # The files that a retraction restored or a redaction changed are still there, and need their record.
-        draft = replace(draft, retracts=replaced.retracts, redactions=replaced.redactions)
-        if dropped := sorted({change.item for change in replaced.changes} - {change.item for change in changes}):
-            session.notices.append(
-                Notice(f"the replaced record also changed {text.some(dropped)}, and this one does not")
+    edits = view_edits.collect(session.project, session.tree, state)
+    if edits.next is not None:
+        edited = items.checked_text(edits.next, "the next step", may_be_empty=True)
+        if next_step not in (None, edited):
+            raise Refusal(
+                "the next step is both edited in the ledger and given with --next", "Leave out one of the two."
             )
-    return _Plan(session, draft, journal, _status(session, journal, update), _removals(session, replaced))
+        next_step = edited
+    draft = Draft(summary, items.require_distinct([*changes, *_edited(edits.changes, changes)]), next_step, outcomes)
+    if replaced:
+        draft = redo.draft_for(session, replaced, draft)
+    for change in draft.changes:
+        if any(
+            v.record not in (change.supersedes or ()) and v.meaning != change.meaning
+            for v in state.items.get(change.item, ())
+        ):
+            message = (
+                f"someone changed {change.item} after your view was rendered, so both versions stand as a conflict"
+            )
+            session.notices.append(Notice(message, "`okf status` shows how to settle it."))
+    prepared = recording.prepare(
+        session, draft, journal, status=_status(session, journal, update), allow_secret=update.allow_secret
+    )
+    return prepared, [*edits.resets, *(redo.removals(session, replaced) if replaced else ())]
+
+
+def _edited(edited: Sequence[Change], given: Sequence[Change]) -> list[Change]:
+    by_item = {change.item: change for change in given}
+    for change in edited:
+        if not change.removed:
+            items.checked_text(change.statement, f"the edited text of {change.item}")
+        if change.item in by_item and by_item[change.item].meaning != change.meaning:
+            raise Refusal(
+                f"{change.item} is both edited in the ledger and given as an option", "Leave out one of the two."
+            )
+    return [change for change in edited if change.item not in by_item]
 
 
 def _status(session: Session, journal: Journal, update: Update) -> str | None:
     if update.close:
         return "stable"
     # A closed journal is only ever current because someone resumed it.
-    stream = session.state.streams.get(journal.path)
+    stream = store.described(session.state, session.tree).streams.get(journal.path)
     return "draft" if stream and stream.status == "stable" and not (update.journal or update.redo) else None
-
-
-def _replaced_record(session: Session, journal_name: str | None) -> Record:
-    project, tree = session.project, session.tree
-    journal = current.named(project, tree, journal_name, session.tenant) if journal_name else None
-    uncommitted = store.readable(tree, current.records_not_in(project, tree, project.git.parents()))
-    own = [record for record in uncommitted if record.author == session.tenant and journal in (None, record.journal)]
-    if not own:
-        fix = "Publish a correction without --redo, or withdraw the record with `okf record retract RECORD`."
-        raise Refusal("--redo found no record of yours that is not yet committed", fix)
-    newest = max(own, key=lambda record: record.seq)
-    for later in uncommitted:
-        if newest.id in later.retracts or any(newest.id in (change.supersedes or ()) for change in later.changes):
-            raise Refusal(f"record {later.id[:8]} builds on the one to replace", "Publish a correction without --redo.")
-    return newest
-
-
-def _removals(session: Session, replaced: Record | None) -> list[Write]:
-    paths = (replaced.path, replaced.snapshot) if replaced else ()
-    return [transaction.in_bundle(session.project, path, session.tree.read(path), None) for path in paths if path]

@@ -1,15 +1,15 @@
 """Adds one record to a bundle. Every command that publishes goes through here."""
 
 import uuid
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from okf import clock, limits, text
+from okf import clock, limits, secrets, text
 from okf.errors import Notice, OkfError, Refusal, Unreadable
 from okf.git import branches, changes
 from okf.git.trees import Tree
-from okf.ledger import current, drafts, identity, journals, layout, staleness, store, sync, transaction
+from okf.ledger import current, drafts, identity, journals, layout, redaction, staleness, store, sync, transaction
 from okf.ledger.drafts import Draft, Stamp
 from okf.ledger.fold import State
 from okf.ledger.seals import Origin
@@ -28,6 +28,7 @@ class Session:
     state: State
     tenant: str
     notices: list[Notice]
+    dry_run: bool
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,17 @@ class Journal:
     stored: bytes | None
     content: bytes
     is_current: bool = True
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A record that has passed every check and is not written yet."""
+
+    stamp: Stamp
+    journal: Journal
+    is_open: bool
+    # The journal, its snapshot and the record, in the order to write them.
+    writes: Sequence[Write]
 
 
 @dataclass(frozen=True)
@@ -75,7 +87,9 @@ def _opened(project: Project, dry_run: bool, tolerate_broken: bool) -> Session:
     state = store.state_of(tree, project.config)
     (store.require_known_format if tolerate_broken else store.require_readable)(project, state)
     known, detected = identity.current(project.git, pin_now=not dry_run)
-    return Session(project, tree, state, known.id, [identity.drift_notice(known, detected)] if detected else [])
+    return Session(
+        project, tree, state, known.id, [identity.drift_notice(known, detected)] if detected else [], dry_run
+    )
 
 
 def current_journal(session: Session, title: str, name: str | None = None) -> Journal:
@@ -84,7 +98,9 @@ def current_journal(session: Session, title: str, name: str | None = None) -> Jo
     found = current.find(project, tree, session.state, session.tenant)
     path = current.named(project, tree, name, session.tenant) if name else found
     if path is None:
-        return new_journal(session, DEFAULT_TOPIC, text.one_line(title, limits.NAME_CHARACTERS))
+        # Masked before it is cut short: half a secret would get past every check.
+        first_line = secrets.masked(title).partition("\n")[0]
+        return new_journal(session, DEFAULT_TOPIC, text.one_line(first_line, limits.NAME_CHARACTERS))
     return existing_journal(
         session, path, is_current=path == found or (found is None and path.endswith(f"{session.tenant}.md"))
     )
@@ -112,9 +128,9 @@ def new_journal(session: Session, topic: str, title: str, description: str | Non
 
 
 def prepare(
-    session: Session, draft: Draft, journal: Journal, *, status: str | None = None
-) -> tuple[Stamp, list[Write]]:
-    """The journal, its snapshot and the record, in the order to write them. Nothing is written."""
+    session: Session, draft: Draft, journal: Journal, *, status: str | None = None, allow_secret: bool = False
+) -> Prepared:
+    """Refuses what could never be taken back: an invalid journal, or a secret."""
     project, prefix = session.project, session.project.config.bundle_prefix
     topic, stream, _ = layout.journal_parts(journal.path)
     stamp = Stamp(str(uuid.uuid4()), _time(session.state), session.state.highest_seq + 1, session.tenant, topic, stream)
@@ -126,38 +142,57 @@ def prepare(
         raise Refusal(error.describe(project.shown(journal.path)), error.fix) from None
     entry = drafts.journal_entry(prefix, journal.path, content, stamp.snapshot)
     header = header._replace(status=status or header.status)
-    record = drafts.encoded(stamp, drafts.stored(draft, stamp, entry, header, prefix, _touched(project)))
-    contents = ((journal.path, journal.stored, content), (stamp.snapshot, None, content), (stamp.path, None, record))
-    return stamp, [transaction.in_bundle(project, *write) for write in contents]
+    record = drafts.stored(draft, stamp, entry, header, prefix, _touched(project))
+    texts = [(f"the {key}", value) for key, value in redaction.texts_of(record) if key in redaction.FREE_TEXT]
+    texts.append((project.shown(journal.path), text.decode(content)))
+    if allowed := [*draft.allowed, *false_alarms(texts, {*session.state.allowed, *draft.allowed}, allow=allow_secret)]:
+        record["okf"]["allowed"] = allowed
+    contents = (
+        (journal.path, journal.stored, content),
+        (stamp.snapshot, None, content),
+        (stamp.path, None, drafts.encoded(stamp, record)),
+    )
+    return Prepared(
+        stamp, journal, header.status == "draft", [transaction.in_bundle(project, *write) for write in contents]
+    )
 
 
-def record(
-    session: Session,
-    draft: Draft,
-    journal: Journal,
-    *,
-    status: str | None = None,
-    stage: bool = True,
-    also: Sequence[Write] = (),
-    published_views: Collection[str] = (),
-) -> Published:
-    """Publishes `draft`, with the writes in `also`, and rebuilds the views."""
-    project = session.project
-    stamp, writes = prepare(session, draft, journal, status=status)
-    notices = [*session.notices, *transaction.commit(project, [*also, *writes], stage=stage)]
-    # The record is safe from here on, so nothing that follows may make the command look as if it failed.
-    try:
-        is_open = journals.checked_header(journal.path, writes[0].after or b"").status == "draft"
-        if journal.is_current or not is_open:
-            current.remember(project, journal.path, chosen=is_open)
-        notices += refresh_views(project, stage=stage, published=published_views)
-    except (OkfError, OSError) as error:
-        notices.append(Notice(f"the record is published, but the views were not rebuilt: {error}", "Run `okf sync`."))
-    return Published(stamp.id, stamp.at, writes[2].path, writes[1].path, writes[0].path, tuple(notices))
+def false_alarms(texts: Iterable[tuple[str, str]], known: Container[str], *, allow: bool) -> list[str]:
+    """The fingerprints of what looks like a secret in these named texts. Unless `allow`, there may be none."""
+    found = [
+        (name, value, secret)
+        for name, value in texts
+        for secret in secrets.find(value)
+        if secret.fingerprint not in known
+    ]
+    if found and not allow:
+        name, value, secret = found[0]
+        place = f"line {text.position_at(value, secret.start).line} of {name}" if "\n" in value else name
+        fix = "Take it out, because a record is for ever. If it is no secret, add --allow-secret."
+        raise Refusal(f"{place} holds what looks like {secret.kind}", fix)
+    return sorted({secret.fingerprint for _, _, secret in found})
 
 
-def refresh_views(project: Project, *, stage: bool, published: Collection[str] = ()) -> list[Notice]:
-    result = sync.rebuild(project, published=published)
+def commit(session: Session, prepared: Prepared, *, also: Sequence[Write] = (), stage: bool = True) -> Published:
+    """Writes the record together with the writes in `also`, and rebuilds the views. A dry run writes nothing."""
+    project, notices = session.project, list(session.notices)
+    if not session.dry_run:
+        notices += transaction.commit(project, [*also, *prepared.writes], stage=stage)
+        # The record is safe from here on, so nothing that follows may make the command look as if it failed.
+        try:
+            if prepared.journal.is_current or not prepared.is_open:
+                current.remember(project, prepared.journal.path, chosen=prepared.is_open)
+            notices += refresh_views(project, stage=stage)
+        except (OkfError, OSError) as error:
+            notices.append(
+                Notice(f"the record is published, but the views were not rebuilt: {error}", "Run `okf sync`.")
+            )
+    journal, snapshot, record = (write.path for write in prepared.writes)
+    return Published(prepared.stamp.id, prepared.stamp.at, record, snapshot, journal, tuple(notices))
+
+
+def refresh_views(project: Project, *, stage: bool) -> list[Notice]:
+    result = sync.rebuild(project)
     notices = [*result.problems, *result.notices]
     if stage and project.config.views == "committed":
         generated = (path for path, found in staleness.existing(project.disk()) if found.origin is Origin.GENERATED)

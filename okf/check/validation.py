@@ -5,9 +5,10 @@ import posixpath
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from okf import installation
-from okf.check import engine, scope, selection, waivers
+from okf import installation, secrets
+from okf.check import catalog, engine, scope, selection, waivers
 from okf.check.findings import Finding, Report
 from okf.check.selection import DISK, INDEX, Sides
 from okf.check.subject import Change, Parent, Scope, Subject
@@ -19,6 +20,24 @@ from okf.ledger import transaction
 from okf.project import Project, folder_or_error, relative_to_here
 
 
+class Request(NamedTuple):
+    """`validate`'s options, and those that only the hooks and ClineFlow's command lines need."""
+
+    staged: bool = False
+    base: str | None = None
+    head: str = "HEAD"
+    inherited: bool = False
+    strict: bool = False
+    exempt: str | None = None
+    # Whether a folder that is no project is checked as a bundle, or passed over.
+    plain: bool = True
+    unpublished_is_error: bool = False
+    # Whether a bundle with no record yet, as ClineFlow installs it, is under the contract.
+    assume_project: bool = False
+    format_rules: bool = True
+    contract_rules: bool = True
+
+
 def validate(
     path: Project | str | os.PathLike[str] | None = None,
     *,
@@ -28,15 +47,18 @@ def validate(
     inherited: bool = False,
     strict: bool = False,
     exempt: str | None = None,
-    plain: bool = True,
-    unpublished_is_error: bool = False,
 ) -> Report:
     """Checks the project or bundle at `path`, by default the one that holds the current folder.
 
     `staged` judges the index, and `base` the commit `head` against its merge base with that revision. Both report
     only what the change introduces, unless `inherited`. `strict` fails on warnings, and `exempt` is a reason to waive
-    `update-required`. With `plain` off, a folder that is no project is passed over instead of checked as a bundle.
+    `update-required`.
     """
+    return check(path, Request(staged, base, head, inherited, strict, exempt))
+
+
+def check(path: Project | str | os.PathLike[str] | None, request: Request) -> Report:
+    staged, base, head, inherited, strict, exempt = request[:6]
     start = path.root if isinstance(path, Project) else folder_or_error(path or ".")
     repository = repositories.find(start)
     comparison = _comparison(start, repository, base, None if staged else head) if staged or base is not None else None
@@ -46,15 +68,28 @@ def validate(
     found: list[Finding] = []
     documents, paths = 0, len(comparison.own) if comparison else None
     for project in selection.select(start, sides, named=path is not None, changed=changed):
-        if not (plain or project.config.contract or sides.read(sides.head, project.root / "okf.toml") is not None):
+        if not (
+            request.plain or project.config.contract or sides.read(sides.head, project.root / "okf.toml") is not None
+        ):
             continue
-        compared = comparison or _working_comparison(project, sides)
+        if (
+            request.assume_project
+            and project.config.bundle
+            and sides.read(sides.head, project.root / "okf.toml") is None
+        ):
+            project = replace(project, config=replace(project.config, contract=True))
+        compared = comparison or (_working_comparison(project, sides) if request.contract_rules else None)
         subject, change = _subject(project, sides, compared, only_new=only_new)
         reported = engine.run(subject, change, only_new=only_new)
+        reported = [
+            f
+            for f in reported
+            if (request.contract_rules if catalog.load()[f.rule].is_contract else request.format_rules)
+        ]
         if compared:
             reported, waiver = waivers.apply(reported, project, compared, exempt)
             sides.notices.extend([waiver] if waiver else [])
-        if comparison is None and not unpublished_is_error:
+        if comparison is None and not request.unpublished_is_error:
             reported = engine.as_work_in_progress(reported)
         found += _as_seen_from_here(reported, project)
         documents += len(subject.documents)
@@ -119,4 +154,7 @@ def _as_seen_from_here(found: list[Finding], project: Project) -> list[Finding]:
         path: relative_to_here(project.root / posixpath.normpath(project.config.bundle_prefix + path)) for path in paths
     }
     fixes = {fix: installation.runnable(fix, project.root) for fix in {finding.fix for finding in found}}
-    return [finding._replace(path=shown[finding.path], fix=fixes[finding.fix]) for finding in found]
+    return [
+        finding._replace(path=shown[finding.path], message=secrets.masked(finding.message), fix=fixes[finding.fix])
+        for finding in found
+    ]

@@ -17,8 +17,18 @@ GROUPS = {
         "validate": "validate",
         "log": "history",
         "show": "history",
+        "resolve": "record",
     },
-    "Maintain": {"identity": "identity", "rules": "rules", "demo": "setup"},
+    "Curate": {"import": "migrate"},
+    "Maintain": {
+        "record": "record",
+        "migrate": "migrate",
+        "doctor": "doctor",
+        "identity": "identity",
+        "rules": "rules",
+        "uninstall": "doctor",
+        "demo": "setup",
+    },
 }
 _MODULES = {"hook": "hook"} | {name: module for group in GROUPS.values() for name, module in group.items()}
 

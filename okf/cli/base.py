@@ -72,4 +72,8 @@ json_option = click.option(
     callback=_is_json,
     help="How to print the result.",
 )
+allow_secret_option = click.option("--allow-secret", is_flag=True, help="What looks like a credential here is not one.")
+summary_option = click.option(
+    "-m", "--message", "summary", metavar="SUMMARY", help="The record's summary. Default: says what was done."
+)
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")

@@ -41,9 +41,8 @@ def log_command(topic: str | None, since: str | None, item: str | None, limit: i
 def show_command(what: str, as_json: bool) -> None:
     """Show a ledger, item, record or concept in full.
 
-    WHAT is a ledger (goals), a section (constraints), an item (goals:sso),
-    the start of a record's id, or
-    the path of a concept.
+    WHAT is a ledger (goals), a section (constraints), an item (goals:sso), the start of a record's id, or a
+    concept's path.
     """
     project = open_project()
     kind, content = show(project, what)
@@ -63,7 +62,8 @@ def _who(entry: dict[str, Any], names: dict[str, str]) -> str:
 
 def _entry_lines(entry: dict[str, Any], names: dict[str, str]) -> Iterator[str]:
     mark = " (retracted)" if entry["retracted"] else ""
-    yield f"{entry['id'][:8]}  {entry['at']}  {_who(entry, names)}  {entry['topic']}{mark}: {one_line(entry['summary'])}"
+    summary = one_line(entry["summary"])
+    yield f"{entry['id'][:8]}  {entry['at']}  {_who(entry, names)}  {entry['topic']}{mark}: {summary}"
     for change in entry["changes"]:
         yield f"    {change['item']}" + (" removed" if change["removed"] else f" = {one_line(change['statement'])}")
     yield from (f"    retracts {one_line(name)[:8]}" for name in entry["retracts"])

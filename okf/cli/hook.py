@@ -21,18 +21,17 @@ def hook_command() -> None:
 @click.option("--all", "inherited", is_flag=True, help="Also report what was wrong before.")
 def pre_commit(strict: bool, inherited: bool) -> None:
     """Run validate --staged, silently if it has nothing to say. A branch with no project passes."""
-    from okf.check.validation import validate
+    from okf.check.validation import Request, check
     from okf.cli.validate import finish, pre_commit_range
 
     # Whoever lists okf in a pre-commit configuration wants it to check something, so a plain bundle counts there.
     in_framework = bool(os.environ.get("PRE_COMMIT"))
     first, last = pre_commit_range() or (None, "HEAD")
-    report = validate(
-        staged=first is None, base=first, head=last, inherited=inherited, strict=strict, plain=in_framework
-    )
-    if in_framework and report.changed == 0:
+    request = Request(first is None, first, last, inherited, strict, plain=in_framework)
+    report = check(None, request)
+    if in_framework and report.changed == 0 and first is None:
         # `pre-commit run --all-files` stages nothing either.
-        report = validate(staged=True, inherited=True, strict=strict) if first is None else report
+        report = check(None, request._replace(inherited=True))
     if report.findings or report.notices:
         finish(report, "text")
 

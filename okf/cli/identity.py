@@ -6,7 +6,6 @@ import click
 
 from okf.cli import base, output
 from okf.git import repository as repositories
-from okf.git.repository import Repository
 from okf.ledger import identity
 from okf.ledger.identity import Identity
 
@@ -20,7 +19,7 @@ def identity_command() -> None:
 @base.json_option
 def show(as_json: bool) -> None:
     """Show the tenant id, pinning it on first use."""
-    report(*identity.current(_repository()), as_json=as_json)
+    report(*identity.current(repositories.require(Path.cwd())), as_json=as_json)
 
 
 @identity_command.command("set", example="okf identity set email you@example.com")
@@ -30,7 +29,7 @@ def show(as_json: bool) -> None:
 @base.json_option
 def set_(source: str, value: str, name: str | None, as_json: bool) -> None:
     """Pin another identity. Records already published keep theirs."""
-    report(identity.pin(_repository(), identity.derive(source, value, name)), None, as_json=as_json)
+    report(identity.pin(repositories.require(Path.cwd()), identity.derive(source, value, name)), None, as_json=as_json)
 
 
 def report(known: Identity, detected: Identity | None, *, as_json: bool) -> None:
@@ -41,10 +40,3 @@ def report(known: Identity, detected: Identity | None, *, as_json: bool) -> None
         output.say(f"{known.id} (from the {known.source} {known.value})")
     if detected:
         output.tell([identity.drift_notice(known, detected)])
-
-
-def _repository() -> Repository:
-    repository = repositories.find(Path.cwd())
-    if repository is None:
-        raise repositories.not_a_repository(Path.cwd())
-    return repository

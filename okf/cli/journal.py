@@ -70,7 +70,7 @@ def note(text: str, name: str | None, dry_run: bool) -> None:
 
 @journal_command.command("close", example='okf journal close -m "Sign-on is live"')
 @click.argument("name", metavar="[JOURNAL]", required=False)
-@click.option("-m", "--message", "summary", metavar="SUMMARY", help="Default: says that the journal was closed.")
+@base.summary_option
 @base.dry_run_option
 @base.json_option
 def close(name: str | None, summary: str | None, dry_run: bool, as_json: bool) -> None:

@@ -4,7 +4,7 @@ import json
 import math
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
@@ -18,6 +18,10 @@ _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 def say(text: str = "") -> None:
     sys.stdout.write(printable(text) + "\n")
+
+
+def say_paths(verb: str, paths: Sequence[str], otherwise: str) -> None:
+    say("\n".join(f"{verb} {path}" for path in paths) or otherwise)
 
 
 def say_json(value: object) -> None:

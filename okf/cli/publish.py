@@ -39,8 +39,13 @@ _EXAMPLE = """okf publish -m "Chose OIDC" --set goals:sso="Staff sign in with th
     "--from", "source", metavar="FILE", help="Read the same from JSON or YAML, runs excepted; - is standard input."
 )
 @click.option("--close", is_flag=True, help="Mark the journal stable.")
-@click.option("--redo", is_flag=True, help="Replace your newest record, if it is not yet committed.")
+@click.option(
+    "--redo",
+    is_flag=True,
+    help="Replace your newest record, if it is not yet committed. Without -m, keep what it said.",
+)
 @click.option("--no-stage", is_flag=True, help="Leave the Git index alone.")
+@base.allow_secret_option
 @base.dry_run_option
 @base.json_option
 def publish_command(
@@ -54,15 +59,17 @@ def publish_command(
     close: bool,
     redo: bool,
     no_stage: bool,
+    allow_secret: bool,
     dry_run: bool,
     as_json: bool,
 ) -> None:
     """Publish an update, and print the record's path.
 
     Stamps the journal, writes its snapshot and a record, rebuilds the views, and stages the three files.
+    Edits that you made to the ledgers are published too.
     """
     given = _read(source) if source else Update("")
-    if summary is None and not given.summary:
+    if summary is None and not (given.summary or redo or given.redo):
         raise click.UsageError("say what changed, with -m SUMMARY")
     update = Update(
         summary=given.summary if summary is None else summary,
@@ -74,6 +81,7 @@ def publish_command(
         close=close or given.close,
         redo=redo or given.redo,
         stage=given.stage and not no_stage,
+        allow_secret=allow_secret,
     )
     project = open_project()
     report(project, publish(project, update, dry_run=dry_run), as_json=as_json, dry_run=dry_run)

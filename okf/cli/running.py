@@ -21,8 +21,13 @@ _OS_FIXES = {
 
 
 def run(
-    command: click.Command, name: str, arguments: list[str] | None = None, prefix: str = "okf: error: "
+    command: click.Command,
+    name: str,
+    arguments: list[str] | None = None,
+    prefix: str = "okf: error: ",
+    failure: int | None = None,
 ) -> NoReturn:
+    """`failure` replaces the exit status of every error but wrong usage."""
     _use_utf8()
     installation.left_behind.clear()
     status = 2
@@ -41,7 +46,7 @@ def run(
         )
     except OkfError as error:
         output.tell([Notice(error.message, error.fix)], prefix=prefix)
-        status = error.exit_status
+        status = failure or error.exit_status
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:

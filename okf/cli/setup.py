@@ -47,9 +47,7 @@ def init_command(
     if as_json:
         output.say_json({"written": written, "notices": [notice._asdict() for notice in result.notices]})
     else:
-        output.say(
-            "\n".join(f"{'would write' if dry_run else 'wrote'} {path}" for path in written) or "Nothing is missing."
-        )
+        output.say_paths("would write" if dry_run else "wrote", written, "Nothing is missing.")
     output.tell(result.notices)
     if result.to_commit and not dry_run:
         output.hint('Next: git add -A && git commit -m "Add knowledge bundle"')

@@ -10,10 +10,19 @@ _ATTEMPTS = 20
 
 def stage(repository: Repository, paths: Collection[str]) -> None:
     """Makes the index match the disk for exactly these paths, whether they are new, ignored or gone."""
+    _update(repository, paths, "--add", "--remove")
+
+
+def forget(repository: Repository, paths: Collection[str]) -> None:
+    """Takes paths out of the index, and leaves them on disk."""
+    _update(repository, paths, "--force-remove")
+
+
+def _update(repository: Repository, paths: Collection[str], *options: str) -> None:
     names = b"".join(encode(path) + b"\0" for path in paths)
     for attempt in range(1, _ATTEMPTS + 1):
         try:
-            repository.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=names)
+            repository.run("update-index", *options, "-z", "--stdin", stdin=names)
             return
         except GitError as error:
             # Editors poll Git in the background and hold the index for a moment.

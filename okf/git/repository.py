@@ -108,6 +108,13 @@ def find(start: Path) -> Repository | None:
     return Repository(top, git_dir, common_dir, hooks_dir, hash_name, environment)
 
 
+def require(start: Path) -> Repository:
+    repository = find(start)
+    if repository is None:
+        raise not_a_repository(start)
+    return repository
+
+
 def not_a_repository(folder: Path) -> OkfError:
     return OkfError(f"{folder} is not in a Git repository", "Go to one, or create one with `git init`.")
 

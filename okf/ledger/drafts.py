@@ -32,6 +32,7 @@ class Draft:
     runs: Sequence[Run] = ()
     retracts: Sequence[str] = ()
     redactions: Sequence[Redaction] = ()
+    allowed: Sequence[str] = ()
     # Only ClineFlow's command line sets these.
     timeline: str | None = None
     revises: Sequence[str] = ()

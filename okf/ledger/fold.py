@@ -79,6 +79,9 @@ class State:
     retracted: frozenset[str]
     cyclic_items: Sequence[str]
     redactions: Sequence[Redaction]
+    allowed: frozenset[str]
+    # What a schema-1 last_session ledger summed up, as (key, text).
+    summaries: Sequence[tuple[str, str]]
     # Flat journals from before a migration, with their titles.
     listed: Mapping[str, str]
     # Records that cannot be read and have not been retracted.
@@ -133,6 +136,14 @@ def fold(found: Iterable[Record | Broken], keep_events: int | None = None) -> St
         retracted=retracted,
         cyclic_items=sorted(cyclic_items),
         redactions=[redaction for record in records for redaction in record.redactions],
+        allowed=frozenset(fingerprint for record in records for fingerprint in record.allowed),
+        summaries=[
+            (c.section, c.statement)
+            for r in standing
+            if r.legacy
+            for c in r.changes
+            if c.ledger == "last_session" and c.section
+        ],
         listed={path: title for record in standing for path, title in record.listed},
         broken=broken,
     )

@@ -2,6 +2,7 @@
 
 import re
 
+from okf import text
 from okf.bundle.documents import is_document, is_hidden
 from okf.project import LEDGERS
 
@@ -79,3 +80,9 @@ def topic_index(topic: str) -> str:
 def is_generated_place(path: str) -> bool:
     """A view, or a folder that holds views: always a good link target, since a clone may not have synced yet."""
     return is_view(path) or is_view(f"{path}/index.md") or path in ("topics", "dashboard", "dashboard/index.html")
+
+
+def id_for(statement: str, salt: str = "") -> str:
+    """An id for an item that was written without one: its first words, and a digest of it all."""
+    words = "-".join(text.slug(statement, 40).split("-")[:5]) or "item"
+    return f"{words}-{text.digest((salt + statement).encode(errors='replace'))[:4]}"

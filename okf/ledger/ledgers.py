@@ -135,7 +135,11 @@ def _last_session(state: State, sections: dict[str, list[tuple[Version, str]]], 
     for ledger, names in _SUMMARIES.items():
         entries = sorted((entry for name in names for entry in sections[name]), key=lambda e: (e[0][:3], e[1]))
         key, cap = f"{ledger}_summary", lists.cap(_SUMMARY_ENTRIES)
-        body[key] = lists.newest(key, entries, lambda e: lists.clipped(e[0].statement), cap, f"okf show {ledger}")
+        texts = [
+            *(text for name, text in state.summaries if name == key),
+            *(version.statement for version, _ in entries),
+        ]
+        body[key] = lists.newest(key, texts, lists.clipped, cap, "okf show last_session")
     open_streams = [stream for stream in reversed(state.newest_streams) if stream.is_open]
     return {
         **body,

@@ -17,7 +17,7 @@ TYPED_KEYS = frozenset({"schema", "legacy", "removed", "format", "seq", "exit", 
 _JOURNAL = re.compile(r"(?:.*/)?((?:baseline/.+|journals/.+)\.md)")
 _BASELINE = re.compile(r"(?:.*/)?(baseline/.+\.md)")
 _SNAPSHOT = re.compile(r"(?:.*/)?(updates/[^/]+/snapshots/[^/]+\.md)")
-_REDACTED = re.compile(r"(?:.*/)?(updates/[^/]+/(?:snapshots/)?[^/]+|journals/.+)")
+_PUBLISHED = re.compile(r"(?:.*/)?(updates/[^/]+/(?:snapshots/[^/]+\.md|[^/]+\.ya?ml)|baseline/[^/]+/.+)")
 
 Order = tuple[str, int, str]
 
@@ -38,6 +38,10 @@ class Change(NamedTuple):
     @property
     def item(self) -> str:
         return f"{self.ledger}:{self.id}"
+
+    @property
+    def meaning(self) -> tuple[str | None, str] | None:
+        return None if self.removed else (self.section, self.statement)
 
 
 class Redaction(NamedTuple):
@@ -73,6 +77,8 @@ class Record(NamedTuple):
     # Empty clears the next step; None leaves it as it was.
     next: str | None = None
     redactions: tuple[Redaction, ...] = ()
+    # Fingerprints of text that looks like a secret and is not.
+    allowed: tuple[str, ...] = ()
     # From before a migration: who an event was by, what it referred to, and the flat journals with their titles.
     actor: str | None = None
     refs: tuple[str, ...] = ()
@@ -136,7 +142,7 @@ def _record(path: str, data: bytes, stored: dict[str, Any]) -> Record:
         )
         for change in stored.get("ledger_changes", ())
     )
-    handoffs = [change.statement for change in changes if change.ledger == "last_session"]
+    handoffs = [change.statement for change in changes if change.ledger == "last_session" and not change.section]
     snapshot, event = journal.get("snapshot"), ours.get("event", {})
     return Record(
         at=clock.stamp(moment),
@@ -162,9 +168,12 @@ def _record(path: str, data: bytes, stored: dict[str, Any]) -> Record:
         status=ours.get("status"),
         next=handoffs[-1] if handoffs and ours.get("next") is None else ours.get("next"),
         redactions=tuple(
-            Redaction(in_bundle(entry["path"], ("okf", "redactions"), _REDACTED), entry["before"], entry["after"])
+            Redaction(
+                in_bundle(entry["path"], ("okf", "redactions"), _PUBLISHED, _JOURNAL), entry["before"], entry["after"]
+            )
             for entry in ours.get("redactions", ())
         ),
+        allowed=tuple(ours.get("allowed", ())),
         actor=event.get("actor"),
         refs=tuple(event.get("refs", ())),
         listed=tuple((entry["path"], entry["title"]) for entry in ours.get("listed", ())),

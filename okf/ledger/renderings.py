@@ -27,7 +27,10 @@ def fingerprint(tree: Tree) -> str:
 
 def recall(project: Project) -> dict[str, Rendering]:
     stored = files.read_state(project.state_dir / _FILE).get("views", {}) if project.repository else {}
-    return {path: Rendering(*entry) for path, entry in stored.items()}
+    try:
+        return {path: Rendering(*map(str, entry)) for path, entry in stored.items()}
+    except (AttributeError, TypeError):
+        return {}
 
 
 def remember(project: Project, tree: Tree, wanted: Mapping[str, str], left_alone: Collection[str]) -> None:

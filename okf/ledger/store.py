@@ -92,3 +92,11 @@ def by_prefix(paths: Collection[str], prefix: str) -> str | None:
     if len(names) > 1 and prefix not in names:
         raise OkfError(f"{prefix} could mean {text.some(names)}", "Give more of the id.")
     return next((path for path in matches if layout.record_id(path) == names[0]), None)
+
+
+def one_record(paths: Collection[str], name: str) -> str:
+    """Like `by_prefix`, for a command that needs one. It also takes the path that `publish` printed."""
+    path = by_prefix(paths, layout.record_id(name.replace("\\", "/")) if name.endswith(".yml") else name)
+    if path is None:
+        raise OkfError(f"no record's id starts with {text.one_line(name, 60)}", "`okf log` shows the ids.")
+    return path

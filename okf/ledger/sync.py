@@ -1,14 +1,16 @@
 """Brings the views on disk up to date with the records, and never overwrites what someone wrote."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from okf import files
-from okf.errors import Notice, Refusal
-from okf.git import branches
+from okf import files, text
+from okf.errors import Notice, Refusal, Unreadable
+from okf.git import branches, index, merges
+from okf.git.merges import Stages
 from okf.git.trees import Tree
-from okf.ledger import layout, renderings, seals, staleness, store, transaction, views
+from okf.ledger import layout, renderings, seals, settling, staleness, store, transaction, views
 from okf.ledger.fold import State
+from okf.ledger.seals import Origin
 from okf.ledger.staleness import Difference
 from okf.project import Project, relative_to_here
 
@@ -35,57 +37,61 @@ class SyncResult:
         return bool(self.written or self.removed or self.restored or self.settled)
 
 
-def sync(project: Project, *, discard: bool = False, dry_run: bool = False, journals: bool = True) -> SyncResult:
-    """Rebuilds the views. `discard` overwrites edited ones after saving a copy; `journals` also repairs journals."""
+def sync(project: Project, *, discard: bool = False, dry_run: bool = False, repair: bool = True) -> SyncResult:
+    """Rebuilds the views.
+
+    `discard` overwrites edited ones after saving a copy. `repair` restores missing journals, and settles Git
+    conflicts in journals and views.
+    """
     if not project.config.contract:
         return SyncResult()
     if project.repository:
         branches.require_checked_out(project.git, project.bundle_prefix)
     if dry_run:
-        return rebuild(project, discard=discard, dry_run=True, journals=journals)
+        return rebuild(project, discard=discard, dry_run=True, repair=repair)
     with transaction.locked(project):
-        return rebuild(project, discard=discard, journals=journals)
+        return rebuild(project, discard=discard, repair=repair)
 
 
-def rebuild(
-    project: Project,
-    *,
-    discard: bool = False,
-    dry_run: bool = False,
-    journals: bool = True,
-    published: Collection[str] = (),
-) -> SyncResult:
-    """Call it with the lock held. `published` names edited views whose edits are in a record now."""
+def rebuild(project: Project, *, discard: bool = False, dry_run: bool = False, repair: bool = False) -> SyncResult:
+    """Call it with the lock held."""
     tree = project.disk()
     require_migrated(project, tree)
     state = store.state_of(tree, project.config)
     store.require_known_format(project, state)
     problems = [Notice(store.describe(project, entry), store.repair(entry)) for entry in state.broken]
-    notices: list[Notice] = []
-    missing = dict(_missing_journals(tree, state)) if journals else {}
+    unmerged = merges.unmerged(project.git, project.bundle_prefix) if repair and project.repository else {}
+    missing = dict(_missing_journals(tree, state, unmerged)) if repair else {}
+    journals = dict(_settled_journals(project, tree, unmerged, problems))
     wanted = views.render(state, tree, project.config)
     due, left_alone = [], []
     for difference in staleness.differences(tree, wanted):
-        found = difference.found
-        if found and not difference.replaceable and not (discard or difference.path in published):
-            what = "was edited" if found.origin is seals.Origin.EDITED else "was written by hand"
+        found, stages = difference.found, unmerged.get(difference.path)
+        if found and not (difference.replaceable or discard or (stages and _is_gits_doing(difference, stages))):
+            what = "was edited" if found.origin is Origin.EDITED else "was written by hand"
             message = f"{project.shown(difference.path)} {what}, so it was left as it is"
             problems.append(Notice(message, staleness.way_forward(difference.path, found.origin)))
             left_alone.append(difference.path)
         else:
             due.append(difference)
+    settled = [*journals, *(path for path in unmerged if layout.is_view(path) and path not in left_alone)]
+    notices = [notice for path, data in journals.items() for notice in _after_settling(project, state, path, data)]
     # Resolved first, so that a symlink in the way stops the command before anything is written.
-    places = {path: project.file(path) for path in (*missing, *(difference.path for difference in due))}
+    for path in (*missing, *journals, *(difference.path for difference in due)):
+        project.file(path)
     if not dry_run:
-        for path, data in missing.items():
-            files.write(places[path], data, project.scratch_dir)
+        _write_journals(project, tree, missing | journals)
         for difference in due:
-            notices += _replace(project, difference, announce_copy=difference.path not in published)
+            notices += _replace(project, difference, quietly=difference.path in unmerged)
         renderings.remember(project, tree, wanted, left_alone)
+        if settled:
+            rebuilt = [difference.path for difference in due if project.config.views == "committed"]
+            notices += _mark_resolved(project, [*settled, *rebuilt])
     return SyncResult(
         written=tuple(difference.path for difference in due if difference.wanted is not None),
         removed=tuple(difference.path for difference in due if difference.wanted is None),
         restored=tuple(missing),
+        settled=tuple(settled),
         conflicts=tuple(state.conflicts),
         problems=tuple(problems),
         notices=tuple(notices),
@@ -98,24 +104,77 @@ def require_migrated(project: Project, tree: Tree) -> None:
         raise Refusal(message, "Run `okf migrate`: it archives them and carries every statement over.")
 
 
-def _missing_journals(tree: Tree, state: State) -> Iterator[tuple[str, bytes]]:
+def _missing_journals(tree: Tree, state: State, unmerged: Mapping[str, Stages]) -> Iterator[tuple[str, bytes]]:
     for path, stream in state.streams.items():
-        if not tree.has(path) and layout.is_linted(path) and not layout.is_view(path):
+        if not tree.has(path) and path not in unmerged and layout.is_linted(path) and not layout.is_view(path):
             data = store.snapshot_of(stream, tree)
             if data is not None:
                 yield path, data
 
 
-def _replace(project: Project, difference: Difference, *, announce_copy: bool) -> Iterator[Notice]:
+def _settled_journals(
+    project: Project, tree: Tree, unmerged: Mapping[str, Stages], problems: list[Notice]
+) -> Iterator[tuple[str, bytes]]:
+    for path in filter(layout.is_journal, unmerged):
+        try:
+            if (data := settling.settled(project, tree, path, unmerged[path])) is not None:
+                yield path, data
+        except Unreadable as error:
+            problems.append(
+                Notice(error.describe(project.shown(path)), "Resolve this conflict by hand, and `git add` the file.")
+            )
+
+
+def _after_settling(project: Project, state: State, path: str, data: bytes) -> Iterator[Notice]:
+    stream = state.streams.get(path)
+    if stream and text.has_digest(data, stream.digest):
+        yield Notice(f"{project.shown(path)} is its newest snapshot again, so no publish is needed")
+    else:
+        command = f"okf publish --journal {layout.journal_parts(path)[1][:8]} -m 'Merged the journal'"
+        yield Notice(
+            f"{project.shown(path)} now holds the lines of both sides, so a publish is needed",
+            f"Read it, then run `{command}`.",
+        )
+
+
+def _is_gits_doing(difference: Difference, stages: Stages) -> bool:
+    """Whether a conflicted view holds nothing but generated text from the two sides."""
+    sides = [seals.decode(side) for side in (stages.ours, stages.theirs) if side is not None]
+    try:
+        untouched = settling.is_as_git_left_it(difference.found.data if difference.found else None, stages)
+    except Unreadable:
+        return False
+    return untouched and all(seals.origin(difference.path, side) is Origin.GENERATED for side in sides)
+
+
+def _write_journals(project: Project, tree: Tree, journals: Mapping[str, bytes]) -> None:
+    for path, data in journals.items():
+        before = tree.read(path)
+        if before != data:
+            if before is not None:
+                transaction.keep_copy(project, path, before)
+            files.write(project.file(path), data, project.scratch_dir)
+
+
+def _replace(project: Project, difference: Difference, *, quietly: bool) -> Iterator[Notice]:
     target, found = project.file(difference.path), difference.found
     if files.read(target) != (found.data if found else None):
         raise Refusal(f"{project.shown(difference.path)} changed while okf was working", "Run `okf sync` again.")
     if found and not difference.replaceable:
         copy = transaction.keep_copy(project, difference.path, found.data)
-        if announce_copy:
+        if not quietly:
             yield Notice(f"the old {project.shown(difference.path)} is saved as {relative_to_here(copy)}")
     if difference.wanted is None:
         files.remove(target, keep=project.bundle_dir)
     else:
         # Not flushed: a view lost in a power cut is rebuilt, and there can be hundreds.
         files.write(target, difference.wanted.encode(), project.scratch_dir, flush=False)
+
+
+def _mark_resolved(project: Project, paths: list[str]) -> list[Notice]:
+    untracked = [path for path in paths if layout.is_view(path) and project.config.views == "local"]
+    if untracked:
+        index.forget(project.git, [project.bundle_prefix + path for path in untracked])
+    return transaction.stage(
+        project, [project.config.bundle_prefix + path for path in dict.fromkeys(paths) if path not in untracked]
+    )

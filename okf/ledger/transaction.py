@@ -25,6 +25,8 @@ class Write(NamedTuple):
     path: str
     before: bytes | None
     after: bytes | None
+    # Whether it is staged when the transaction is.
+    staged: bool = True
 
 
 class _Noted(NamedTuple):
@@ -58,10 +60,10 @@ def recover(project: Project) -> None:
 def commit(project: Project, writes: Sequence[Write], *, stage: bool = False) -> list[Notice]:
     """Call it with the lock held. A file that no longer holds what was read from it stops everything."""
     targets = [files.confined(project.root, write.path) for write in writes]
-    to_stage = [write.path for write in writes] if stage else []
+    to_stage = [write.path for write in writes if write.staged] if stage else []
     noted = [
         _Noted(path, None if before is None else base64.b64encode(before).decode(), _digest(after))
-        for path, before, after in writes
+        for path, before, after, _ in writes
         if before != after
     ]
     if project.repository:
@@ -103,8 +105,11 @@ def keep_copy(project: Project, path: str, data: bytes) -> Path:
 
 def _recover(project: Project) -> None:
     note = files.read_state(_note_file(project))
-    if note:
-        _settle(project, [_Noted(*entry) for entry in note["writes"]], note["stage"])
+    try:
+        noted, to_stage = [_Noted(*entry) for entry in note["writes"]], list(note["stage"])
+    except (KeyError, TypeError):
+        noted, to_stage = [], []
+    _settle(project, noted, to_stage)
     for leftover in project.scratch_dir.glob(".*") if project.scratch_dir else ():
         leftover.unlink(missing_ok=True)
 

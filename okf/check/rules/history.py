@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from okf import limits, text
 from okf.check.findings import Finding, Rule, change_check
 from okf.check.subject import Change, Subject
-from okf.git.changes import Delta
-from okf.ledger import layout
+from okf.git import versions
+from okf.ledger import layout, redaction
 
 RECORD_IMMUTABLE = Rule(
     "record-immutable",
@@ -16,6 +16,15 @@ RECORD_IMMUTABLE = Rule(
     "History that can be rewritten proves nothing. A move counts as a deletion. To take a record back, retract it.",
     bad="git rm -r knowledge/updates/setup",
     good='okf record retract "$(basename knowledge/updates/setup/*.yml | cut -c1-8)"',
+)
+RECORD_REDACTED = Rule(
+    "record-redacted",
+    "warning",
+    "contract",
+    "Each redaction of a published file is brought to the reviewer's attention.",
+    "It is the one change to history that the contract accepts: spans replaced by `[REDACTED]`, announced by a record.",
+    bad='okf publish -m "The door code is 8271"\ngit commit -m "Door"\nokf record redact --text "code is 8271"',
+    good='okf publish -m "The door code is in the vault"',
 )
 LEGACY_JOURNAL_CHANGED = Rule(
     "legacy-journal-changed",
@@ -27,24 +36,82 @@ LEGACY_JOURNAL_CHANGED = Rule(
     good='okf journal new login --title "Single sign-on"\nokf publish -m "Chose OIDC"',
 )
 
+_RESTORE = "Run `okf record restore`."
+
 
 @change_check
 def published_files_stay(subject: Subject, change: Change) -> Iterator[Finding]:
+    deleted, altered = [], []
     for path in sorted(path for path in change.touched if path.startswith(layout.IMMUTABLE)):
-        before = [
+        deltas = [
             parent.deltas[path] for parent in change.parents if path in parent.deltas and parent.deltas[path].was_file
         ]
-        if not before:
-            continue
-        if not before[0].is_file:
-            yield RECORD_IMMUTABLE.at(path, "this published file was deleted or moved", "Run `okf record restore`.")
-        elif path in change.in_bundle and not any(_same_text(subject, path, delta) for delta in before):
-            yield RECORD_IMMUTABLE.at(path, "this published file was changed", "Run `okf record restore`.")
+        if deltas and not deltas[0].is_file:
+            deleted.append(path)
+        elif deltas and path in change.in_bundle:
+            new, olds = subject.tree.read(path) or b"", [_content(subject, delta.old) for delta in deltas]
+            if any(_same_text(old, new) for old in olds):
+                continue
+            if any(redaction.explains(subject.state.redactions, path, old, new) for old in olds):
+                yield RECORD_REDACTED.at(
+                    path,
+                    "text in this published file was redacted",
+                    "Check that the secret has been revoked: Git history still holds it.",
+                )
+            else:
+                altered.append(path)
+    ways_back = _ways_back(subject, change, deleted) if deleted else {}
+    for path in deleted:
+        yield RECORD_IMMUTABLE.at(
+            path, "this published file was deleted or moved", ways_back.get(layout.record_id(path), _RESTORE)
+        )
+    for path in _not_restorations(subject, change, altered) if altered else ():
+        yield RECORD_IMMUTABLE.at(
+            path, "this published file was changed", f"{_RESTORE} To correct it, publish a new record."
+        )
 
 
-def _same_text(subject: Subject, path: str, delta: Delta) -> bool:
-    old, new = subject.project.git.objects.get(delta.old or ""), subject.tree.read(path) or b""
-    return old is not None and len(new) <= limits.FILE_BYTES and text.with_lf(old.data) == text.with_lf(new)
+def _ways_back(subject: Subject, change: Change, deleted: list[str]) -> dict[str, str]:
+    """By record id. A deleted record most often means `git revert`, and then the fix is to retract."""
+    prefix, fixes = subject.project.bundle_prefix, {}
+    gone = set(filter(layout.is_record, deleted))
+    for commit, paths in versions.additions(
+        subject.project.git, change.parents[0].commit, prefix + layout.UPDATES
+    ).items():
+        added = {path[len(prefix) :] for path in paths if layout.is_record(path[len(prefix) :])}
+        for path in added & gone:
+            what = f"--commit {commit[:12]}" if added <= gone else text.shell_word(layout.record_id(path))
+            fixes[layout.record_id(path)] = (
+                f"To revert what it says, run `okf record retract {what}` and then "
+                "`git commit -m 'Retract reverted records'`. "
+                "If it was deleted by accident, run `okf record restore` instead."
+            )
+    return fixes
+
+
+def _not_restorations(subject: Subject, change: Change, altered: list[str]) -> Iterator[str]:
+    """Putting back what was first committed undoes an edit that got in, and is no edit itself."""
+    prefix = subject.project.bundle_prefix
+    history = versions.by_path(
+        subject.project.git, change.parents[0].commit, [prefix + folder for folder in layout.IMMUTABLE]
+    )
+    for path in altered:
+        new, blobs = subject.tree.read(path) or b"", history.get(prefix + path)
+        first, redactions = _content(subject, blobs[0]) if blobs else None, subject.state.redactions
+        is_latest = not redaction.successors(redactions, path, text.digest(new))
+        if first is None or not (
+            is_latest and (_same_text(first, new) or redaction.explains(redactions, path, first, new))
+        ):
+            yield path
+
+
+def _content(subject: Subject, blob: str | None) -> bytes:
+    found = subject.project.git.objects.get(blob or "")
+    return found.data if found else b""
+
+
+def _same_text(old: bytes, new: bytes) -> bool:
+    return len(new) <= limits.FILE_BYTES and text.with_lf(old) == text.with_lf(new)
 
 
 @change_check

@@ -79,7 +79,10 @@ def snapshots_match(subject: Subject) -> Iterator[Finding]:
         record for record, data in zip(present, contents, strict=True) if not text.has_digest(data, record.digest)
     ]
     for record in altered:
-        fix = "Run `okf record restore`. If a formatter rewrote it, `okf doctor` shows what to exclude."
+        fix = (
+            "Run `okf record restore`, and `okf doctor` to keep formatters away from it. To accept a formatter's "
+            "version of a record that is not committed yet, run `okf publish --redo` instead."
+        )
         yield SNAPSHOT_MISMATCH.at(
             record.snapshot or "", f"this snapshot does not have the digest that record {record.id[:8]} gives it", fix
         )

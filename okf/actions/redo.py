@@ -1,0 +1,79 @@
+"""`publish --redo`: replacing a record that is not committed yet."""
+
+from dataclasses import replace
+
+from okf import text
+from okf.actions.recording import Session
+from okf.errors import Notice, Refusal
+from okf.ledger import current, records, store, transaction
+from okf.ledger.drafts import Draft, Run
+from okf.ledger.records import Record
+from okf.ledger.transaction import Write
+from okf.project import relative_to_here
+
+
+def replaced_record(session: Session, journal_name: str | None) -> Record:
+    project, tree = session.project, session.tree
+    journal = current.named(project, tree, journal_name, session.tenant) if journal_name else None
+    uncommitted = store.readable(tree, current.records_not_in(project, tree, project.git.parents()))
+    own = [record for record in uncommitted if record.author == session.tenant and journal in (None, record.journal)]
+    if not own:
+        fix = "Publish a correction without --redo, or withdraw the record with `okf record retract RECORD`."
+        raise Refusal("--redo found no record of yours that is not yet committed", fix)
+    newest = max(own, key=lambda record: record.seq)
+    for later in uncommitted:
+        if newest.id in later.retracts or any(newest.id in (change.supersedes or ()) for change in later.changes):
+            raise Refusal(f"record {later.id[:8]} builds on the one to replace", "Publish a correction without --redo.")
+    return newest
+
+
+def without(session: Session, replaced: Record) -> Session:
+    return replace(session, state=store.state_of(session.tree, session.project.config, without=replaced.path))
+
+
+def draft_for(session: Session, replaced: Record, draft: Draft) -> Draft:
+    # An edit of a view that showed the replaced record takes that record's place in the chain.
+    changes = [
+        change._replace(supersedes=session.state.live_records(change.item))
+        if replaced.id in (change.supersedes or ())
+        else change
+        for change in draft.changes
+    ]
+    others = [change for change in replaced.changes if change.item not in {change.item for change in changes}]
+    # The files that a retraction restored or a redaction changed are still there, and need their record.
+    draft = replace(
+        draft, changes=changes, retracts=replaced.retracts, redactions=replaced.redactions, allowed=replaced.allowed
+    )
+    if draft.summary:
+        if others:
+            dropped = text.some([change.item for change in others])
+            session.notices.append(Notice(f"the replaced record also changed {dropped}, and this one does not"))
+        return draft
+    stored = records.load(session.tree.read(replaced.path) or b"").get("okf", {}).get("runs", ())
+    kept = {change.id for change in others if change.ledger == "verification"}
+    old_runs = [
+        Run(run["id"], run["command"], run["exit"], run.get("seconds", 0), run.get("revision"))
+        for run in stored
+        if run["id"] in kept
+    ]
+    return replace(
+        draft,
+        summary=replaced.log,
+        timeline=replaced.summary,
+        changes=[*others, *changes],
+        next=replaced.next if draft.next is None else draft.next,
+        runs=[*old_runs, *draft.runs],
+        revises=replaced.replaces,
+    )
+
+
+def removals(session: Session, replaced: Record) -> list[Write]:
+    project, tree = session.project, session.tree
+    if not session.dry_run:
+        copy = transaction.keep_copy(project, replaced.path, tree.read(replaced.path) or b"")
+        session.notices.append(Notice(f"the replaced record is saved as {relative_to_here(copy)}"))
+    return [
+        transaction.in_bundle(project, path, tree.read(path), None)
+        for path in (replaced.path, replaced.snapshot)
+        if path
+    ]

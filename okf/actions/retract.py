@@ -1,0 +1,70 @@
+"""`record retract`: withdraws records by publishing one that names them."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from okf import text
+from okf.actions import items, recording, restore
+from okf.actions.recording import Published, Session
+from okf.errors import Notice, Refusal
+from okf.git import changes
+from okf.git.trees import empty_tree
+from okf.ledger import fold, layout, records, store
+from okf.ledger.drafts import Draft
+from okf.ledger.transaction import Write
+from okf.project import Project
+
+
+def retract(
+    project: Project,
+    names: Collection[str],
+    *,
+    commit: str | None = None,
+    summary: str | None = None,
+    dry_run: bool = False,
+) -> Published:
+    """`commit` adds every record that it added. Any that a revert deleted are put back, since history only grows."""
+    with recording.session(project, dry_run=dry_run, tolerate_broken=True) as session:
+        present = store.record_paths(session.tree)
+        commits = [changes.commit_or_error(project.git, commit)] if commit else []
+        paths = [path for revision in commits for path in _added_by(project, revision)]
+        all_here = all(map(session.tree.has, paths)) and all(store.by_prefix(present, name) for name in names)
+        known = {} if all_here else restore.known_versions(project, also=commits)
+        paths += (store.one_record({*present, *filter(layout.is_record, known)}, name) for name in names)
+        deleted = [path for path in paths if not session.tree.has(path)]
+        writes = restore.repairs(session, known, deleted)[0] if deleted else []
+        ids = list(dict.fromkeys(map(layout.record_id, paths)))
+        if not writes and session.state.retracted.issuperset(ids):
+            raise Refusal(
+                f"{text.some(ids)} is already retracted",
+                "A retraction cannot be undone; publish the items again instead.",
+            )
+        default = f"Retracted {text.some([name[:8] for name in ids])}"
+        draft = Draft(items.checked_text(summary or default, "the summary"), retracts=ids)
+        journal = recording.current_journal(session, draft.summary)
+        if writes:
+            session = _with_restored(session, writes)
+            session.notices.append(Notice(f"put back {text.count(len(writes), 'deleted file')}"))
+        prefix = project.config.bundle_prefix
+        prepared = recording.prepare(session, draft, journal)
+        return recording.commit(
+            session, prepared, also=[write for write in writes if write.path != prefix + journal.path]
+        )
+
+
+def _with_restored(session: Session, writes: list[Write]) -> Session:
+    """The retraction must come after the records that it puts back."""
+    prefix = session.project.config.bundle_prefix
+    restored = {write.path[len(prefix) :]: write.after or b"" for write in writes}
+    found = [records.read(path, data) for path, data in restored.items() if layout.is_record(path)]
+    return replace(session, state=fold.fold([*store.read(session.tree), *found]))
+
+
+def _added_by(project: Project, commit: str) -> list[str]:
+    """Against its first parent, so that a merge stands for all it brought in."""
+    git, prefix = project.git, project.bundle_prefix
+    deltas = changes.diff(git, git.commit(f"{commit}^") or empty_tree(git), commit, prefix + layout.UPDATES)
+    added = [path[len(prefix) :] for path, delta in deltas.items() if delta.old is None and delta.is_file]
+    if not any(map(layout.is_record, added)):
+        raise Refusal(f"commit {commit[:12]} added no record", "Name the commit that published it, not the revert.")
+    return list(filter(layout.is_record, added))

@@ -1,0 +1,218 @@
+"""ClineFlow's three command lines, as thin translations. Errors begin `ERROR: `, and all but wrong usage exit 1."""
+
+import os
+from pathlib import Path
+
+import click
+
+from okf import config
+from okf import project as projects
+from okf.actions import clineflow, items, journal
+from okf.check import reporters
+from okf.check.findings import Report
+from okf.check.validation import Request, check
+from okf.cli import base, migrate, output, running
+from okf.cli import identity as identity_commands
+from okf.errors import Notice, OkfError
+from okf.git import repository as repositories
+from okf.ledger import identity, layout
+from okf.ledger.sync import sync
+from okf.project import Project
+
+_PREFIX = "ERROR: "
+
+
+def _project() -> Project:
+    """A new ClineFlow project has only its `knowledge/` folder."""
+    here = Path.cwd()
+    repository = repositories.find(here)
+    project = projects.find(here, repository)
+    if project is None and not (here / config.DEFAULT_BUNDLE).is_dir():
+        raise OkfError(f"{here} has no knowledge/ folder", "Name the project with --root, or run `okf init`.")
+    return project or projects.load(here, repository)
+
+
+def _print_path(project: Project, path: str, notices: list[Notice]) -> None:
+    output.say(project.config.bundle_prefix + path)
+    output.tell(notices)
+
+
+@base.group("knowledge", "okf-knowledge journal new --topic login --title 'Single sign-on'")
+@click.option("--root", type=click.Path(exists=True, file_okay=False), default=".", help="The project's folder.")
+def knowledge(root: str) -> None:
+    """ClineFlow's knowledge command, run by okf."""
+    os.chdir(root)
+
+
+@knowledge.group("identity", cls=base.Group)
+def identity_() -> None:
+    """Show or pin the tenant."""
+
+
+@identity_.command("show")
+def identity_show() -> None:
+    """Print the tenant as JSON."""
+    identity_commands.report(*identity.current(_project().git), as_json=True)
+
+
+@identity_.command("set")
+@click.argument("source", type=click.Choice(identity.SOURCES))
+@click.argument("value")
+@click.option("--name")
+def identity_set(source: str, value: str, name: str | None) -> None:
+    """Pin another tenant."""
+    identity_commands.report(identity.pin(_project().git, identity.derive(source, value, name)), None, as_json=True)
+
+
+@knowledge.command("topics")
+def topics() -> None:
+    """List the topics that have a journal."""
+    paths = filter(layout.is_journal, _project().disk().paths("journals/"))
+    for topic in sorted({layout.journal_parts(path)[0] for path in paths}):
+        output.say(topic)
+
+
+@knowledge.group("journal", cls=base.Group)
+def journal_() -> None:
+    """Start or resume a journal."""
+
+
+@journal_.command("new")
+@click.option("--topic", required=True)
+@click.option("--title", required=True)
+@click.option("--description")
+def journal_new(topic: str, title: str, description: str | None) -> None:
+    """Start a journal, and print its path."""
+    project = _project()
+    _print_path(project, *journal.new(project, topic, title, description))
+
+
+@journal_.command("resume")
+@click.option("--topic", required=True)
+@click.option("--stream", required=True)
+def journal_resume(topic: str, stream: str) -> None:
+    """Print the path of one of your journals."""
+    project = _project()
+    path = layout.journal_path(topic, stream, identity.current(project.git)[0].id)
+    _print_path(project, *journal.resume(project, path))
+
+
+@knowledge.command("record")
+@click.option("--topic", required=True)
+@click.option("--stream", required=True)
+@click.option("--journal", "path", required=True)
+@click.option("--summary", required=True)
+@click.option("--timeline")
+@click.option("--review", multiple=True, metavar="LEDGER=changed|unchanged")
+@click.option("--item", multiple=True, metavar="LEDGER:ID=TEXT")
+@click.option("--revises", multiple=True, metavar="ID")
+@click.option("--retracts", multiple=True, metavar="ID")
+@click.option("--resolves", multiple=True, metavar="ID")
+@base.allow_secret_option
+def record(
+    topic: str,
+    stream: str,
+    path: str,
+    summary: str,
+    timeline: str | None,
+    review: tuple[str, ...],
+    item: tuple[str, ...],
+    allow_secret: bool,
+    **named: tuple[str, ...],
+) -> None:
+    """Publish a record, stage nothing, and print its path."""
+    published = clineflow.record(
+        _project(),
+        topic=topic,
+        stream=stream,
+        journal=path,
+        summary=summary,
+        timeline=timeline,
+        reviews=items.assignments(review, "--review LEDGER=changed"),
+        statements=items.assignments(item, "--item LEDGER:ID=TEXT"),
+        named=named,
+        allow_secret=allow_secret,
+    )
+    output.say(published.path)
+    output.tell(published.notices)
+
+
+@knowledge.command("sync")
+@click.option("--check", "only_check", is_flag=True)
+def sync_(only_check: bool) -> None:
+    """Rebuild the views."""
+    project = _project()
+    result = sync(project, dry_run=only_check)
+    stale = [Notice("the views are stale", "Run `okf sync`.")] if only_check and result.changed else []
+    output.tell(result.notices)
+    output.tell([*result.problems, *stale], prefix=_PREFIX)
+    if stale or not result.ok:
+        raise click.exceptions.Exit(1)
+    output.say("The views are up to date.")
+
+
+@knowledge.command("validate")
+@click.option("--mode", type=click.Choice(["working", "staged"]), default="working")
+def validate_(mode: str) -> None:
+    """Check the records against the contract."""
+    _finish(check(_project(), Request(staged=mode == "staged", format_rules=False)))
+
+
+@knowledge.command("migrate")
+def migrate_() -> None:
+    """Archive schema-1 ledgers and carry them into records."""
+    migrate.run_migration(_project())
+
+
+@knowledge.command("import-legacy-journals")
+def import_legacy_journals() -> None:
+    """Copy docs/journals/ into the bundle."""
+    project = _project()
+    if (project.root / layout.LEGACY_JOURNALS).is_dir():
+        migrate.run_import(project)
+    else:
+        output.say("There is nothing to import.")
+
+
+@base.command("validate-okf", "validate-okf --strict knowledge")
+@click.option("--strict", is_flag=True, expose_value=False, help="Accepted; the YAML is always parsed in full.")
+@click.argument("bundle", required=False)
+def validate_okf(bundle: str | None) -> None:
+    """Check a bundle's format."""
+    _finish(check(bundle or _project().bundle_dir, Request(contract_rules=False)))
+
+
+@base.command("validate-knowledge-sync", "validate-knowledge-sync --against origin/main")
+@click.option("--staged", is_flag=True, help="Judge the index.")
+@click.option("--against", metavar="REF", help="Judge HEAD against its merge base with REF.")
+@click.argument("root", required=False)
+def validate_sync(staged: bool, against: str | None, root: str | None) -> None:
+    """Check the contract. Unpublished work is an error in every mode."""
+    if staged and against is not None:
+        raise click.UsageError("give --staged or --against, not both")
+    os.chdir(projects.folder_or_error(root or "."))
+    repositories.require(Path.cwd())
+    _finish(check(None, Request(staged, against, unpublished_is_error=True, format_rules=False, assume_project=True)))
+
+
+def _finish(report: Report) -> None:
+    for finding in report.findings:
+        output.tell([Notice(reporters.line_of(finding), finding.fix)], prefix=f"{finding.severity.upper()}: ")
+    output.say("\n".join([*report.notices, reporters.verdict(report)]))
+    raise click.exceptions.Exit(0 if report.ok else 1)
+
+
+def run(command: click.Command, arguments: list[str] | None = None) -> None:
+    running.run(command, command.name or "", arguments, prefix=_PREFIX, failure=1)
+
+
+def knowledge_main() -> None:
+    run(knowledge)
+
+
+def validate_okf_main() -> None:
+    run(validate_okf)
+
+
+def validate_sync_main() -> None:
+    run(validate_sync)

@@ -1,0 +1,45 @@
+"""`okf doctor` and `okf uninstall`."""
+
+from pathlib import Path
+
+import click
+
+from okf import installation
+from okf.actions.doctor import examine
+from okf.actions.uninstall import uninstall
+from okf.cli import base, output
+from okf.git import repository as repositories
+from okf.project import relative_to_here
+from okf.text import count
+
+
+@base.command("doctor", "okf doctor")
+@base.json_option
+def doctor_command(as_json: bool) -> None:
+    """Find set-up problems, and say how to fix each."""
+    found = examine(Path.cwd(), repositories.require(Path.cwd()))
+    problems = [{"message": notice.message, "fix": installation.runnable(notice.fix, root)} for notice, root in found]
+    if as_json:
+        output.say_json({"ok": not problems, "problems": problems})
+    else:
+        for problem in problems:
+            output.say(f"{problem['message']}\n{problem['fix']}".replace("\n", "\n    "))
+        output.say(f"Found {count(len(problems), 'problem')}." if problems else "The set-up is in order.")
+    if problems:
+        raise click.exceptions.Exit(1)
+
+
+@base.command("uninstall", "okf uninstall")
+@base.dry_run_option
+@base.json_option
+def uninstall_command(dry_run: bool, as_json: bool) -> None:
+    """Remove okf's hooks and managed blocks, never knowledge.
+
+    Hooks of your own go back to where they were.
+    """
+    paths = [relative_to_here(path) for path in uninstall(repositories.require(Path.cwd()), dry_run=dry_run)]
+    if as_json:
+        output.say_json({"changed": paths})
+    else:
+        output.say_paths("would take okf out of" if dry_run else "took okf out of", paths, "okf is not installed here.")
+    output.hint("The bundle, okf.toml and any CI workflow stay as they are.")

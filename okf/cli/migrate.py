@@ -1,0 +1,84 @@
+"""`okf migrate` and `okf import`."""
+
+from pathlib import Path
+
+import click
+
+from okf.actions import shims
+from okf.actions.import_journals import import_journals
+from okf.actions.migrate import migrate
+from okf.cli import base, output
+from okf.errors import Notice
+from okf.project import Project, open_project, relative_to_here
+
+
+@base.command("migrate", 'okf migrate --shims && git add -A && git commit -m "Switch to okf"')
+@click.option("--shims", "with_shims", is_flag=True, help="Also point the scripts in .clineflow/bin/ at okf.")
+@base.allow_secret_option
+@base.dry_run_option
+@base.json_option
+def migrate_command(with_shims: bool, allow_secret: bool, dry_run: bool, as_json: bool) -> None:
+    """Bring an older layout up to date.
+
+    Archives hand-written ledgers and the log in baseline/, carries what they say into records, and stages the result.
+    """
+    run_migration(open_project(), with_shims=with_shims, allow_secret=allow_secret, dry_run=dry_run, as_json=as_json)
+
+
+def run_migration(
+    project: Project,
+    *,
+    with_shims: bool = False,
+    allow_secret: bool = False,
+    dry_run: bool = False,
+    as_json: bool = False,
+) -> None:
+    result = migrate(project, allow_secret=allow_secret, dry_run=dry_run)
+    written = [*result.written, *(shims.install(project, dry_run=dry_run) if with_shims else ())]
+    paths = [relative_to_here(project.root / path) for path in written]
+    if as_json:
+        output.say_json({"written": paths})
+    else:
+        output.say_paths("would write" if dry_run else "wrote", paths, "There is nothing to migrate.")
+    output.tell(result.notices)
+    if paths and not dry_run:
+        output.hint('Next: `okf init` installs the hooks; then git add -A && git commit -m "Switch to okf"')
+
+
+@base.group("import", "okf import journals")
+def import_command() -> None:
+    """Bring knowledge in from elsewhere."""
+
+
+@import_command.command("journals", example="okf import journals docs/journals")
+@click.argument("path", required=False)
+@base.allow_secret_option
+@base.dry_run_option
+@base.json_option
+def journals(path: str | None, allow_secret: bool, dry_run: bool, as_json: bool) -> None:
+    """Copy plain Markdown journals into the bundle.
+
+    PATH is docs/journals unless given. The originals stay as they are, and repeating it imports only new ones.
+    """
+    run_import(open_project(), path, allow_secret=allow_secret, dry_run=dry_run, as_json=as_json)
+
+
+def run_import(
+    project: Project,
+    path: str | None = None,
+    *,
+    allow_secret: bool = False,
+    dry_run: bool = False,
+    as_json: bool = False,
+) -> None:
+    result = import_journals(
+        project, Path(path).resolve() if path else None, allow_secret=allow_secret, dry_run=dry_run
+    )
+    imported = [relative_to_here(project.root / source) for source in result.imported]
+    skipped = [{"path": relative_to_here(project.root / source), "reason": reason} for source, reason in result.skipped]
+    if as_json:
+        output.say_json({"imported": imported, "skipped": skipped})
+    else:
+        output.say_paths("would import" if dry_run else "imported", imported, "There is nothing new to import.")
+        output.tell(Notice(f"skipped {entry['path']}: {entry['reason']}") for entry in skipped)
+    output.tell(result.notices)

@@ -1,0 +1,118 @@
+"""`okf resolve` and `okf record`: the commands that correct what was published."""
+
+import sys
+
+import click
+
+from okf.actions.redact import redact
+from okf.actions.resolve import resolve
+from okf.actions.restore import restore
+from okf.actions.retract import retract
+from okf.cli import base, output
+from okf.cli.publish import report
+from okf.errors import Notice
+from okf.project import open_project
+
+
+@base.command("resolve", 'okf resolve goals:sso --text "Staff sign in with OIDC"')
+@click.argument("item", metavar="LEDGER:ID")
+@click.option("--keep", metavar="RECORD", help="Keep the version that this record states.")
+@click.option("--text", "statement", help="Replace every version with this text.")
+@base.summary_option
+@base.allow_secret_option
+@base.dry_run_option
+@base.json_option
+def resolve_command(
+    item: str,
+    keep: str | None,
+    statement: str | None,
+    summary: str | None,
+    allow_secret: bool,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """End a conflict between versions of an item.
+
+    Name a section instead of the ledger to choose where the item goes.
+    """
+    if (keep is None) == (statement is None):
+        raise click.UsageError("give either --keep RECORD or --text TEXT")
+    project = open_project()
+    published = resolve(
+        project, item, keep=keep, statement=statement, summary=summary, allow_secret=allow_secret, dry_run=dry_run
+    )
+    report(project, published, as_json=as_json, dry_run=dry_run)
+
+
+@base.group("record", "okf record retract 3f2a9c1e")
+def record_command() -> None:
+    """Retract, redact or restore published records.
+
+    A RECORD is named by the start of its id.
+    """
+
+
+@record_command.command("retract", example="git revert --no-commit 4be1f0a && okf record retract --commit 4be1f0a")
+@click.argument("names", metavar="[RECORD]...", nargs=-1)
+@click.option("--commit", metavar="REV", help="Every record that this commit added.")
+@base.summary_option
+@base.dry_run_option
+@base.json_option
+def retract_(names: tuple[str, ...], commit: str | None, summary: str | None, dry_run: bool, as_json: bool) -> None:
+    """Withdraw records, putting back any that a revert deleted."""
+    if not names and not commit:
+        raise click.UsageError("name a record, or give --commit REV")
+    project = open_project()
+    report(
+        project,
+        retract(project, names, commit=commit, summary=summary, dry_run=dry_run),
+        as_json=as_json,
+        dry_run=dry_run,
+    )
+
+
+@record_command.command("redact", example="okf record redact --text - < leaked.txt")
+@click.argument("name", metavar="[RECORD]", required=False)
+@click.option("--text", "literals", multiple=True, help="The exact text to blank; - reads it from standard input.")
+@base.summary_option
+@base.dry_run_option
+@base.json_option
+def redact_(name: str | None, literals: tuple[str, ...], summary: str | None, dry_run: bool, as_json: bool) -> None:
+    """Blank a leaked secret wherever it was published.
+
+    Without --text, blanks what looks like a credential: in RECORD and its snapshot, or in any published file.
+    """
+    texts = [sys.stdin.read().strip() if literal == "-" else literal for literal in literals]
+    project = open_project()
+    report(
+        project,
+        redact(project, name, literals=texts, summary=summary, dry_run=dry_run),
+        as_json=as_json,
+        dry_run=dry_run,
+    )
+
+
+@record_command.command("restore", example="okf record restore")
+@click.argument("names", metavar="[RECORD]...", nargs=-1)
+@click.option("--base", "revision", metavar="REV", help="Also look in the merge base with REV. Default: contract.base.")
+@base.dry_run_option
+@base.json_option
+def restore_(names: tuple[str, ...], revision: str | None, dry_run: bool, as_json: bool) -> None:
+    """Bring back and stage published files that were edited or deleted.
+
+    An edited file is saved first. Without RECORD, every published file is looked at.
+    """
+    project = open_project()
+    result = restore(project, names, base=revision, dry_run=dry_run)
+    paths = [project.shown(path) for path in result.paths]
+    if as_json:
+        output.say_json({"restored": paths, "lost": [project.shown(path) for path, _ in result.lost]})
+    elif paths or not result.lost:
+        output.say_paths("would restore" if dry_run else "restored", paths, "Every published file is intact.")
+    lost = (
+        Notice(f"no intact copy of {project.shown(path)} is left", f"Run `okf record retract {record[:8]}`.")
+        for path, record in result.lost
+    )
+    output.tell([*result.notices, *lost])
+    if result.lost:
+        raise click.exceptions.Exit(1)
