@@ -1,7 +1,7 @@
 """`okf.toml`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,6 +26,8 @@ class Config:
     require: tuple[str, ...] | None = None
     exempt: tuple[str, ...] = ()
     rules: Mapping[str, str] = field(default_factory=dict)
+    ignore: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    types: Mapping[str, str] = field(default_factory=dict)
     entries: int = 25
     events: int = 50
     log_entries: int = 200
@@ -54,6 +56,8 @@ def parse(data: bytes, name: str) -> Config:
         require=tuple(contract["require"]) if "require" in contract else None,
         exempt=tuple(contract.get("exempt", ())),
         rules=settings.get("rules", {}),
+        ignore=settings.get("ignore", {}),
+        types={key: _inside(path, f"{name}: types.{key}") for key, path in settings.get("types", {}).items()},
         entries=int(caps.get("entries", Config.entries)),
         events=int(caps.get("events", Config.events)),
         log_entries=int(caps.get("log", Config.log_entries)),
@@ -61,12 +65,14 @@ def parse(data: bytes, name: str) -> Config:
 
 
 def bundle_folder(value: str, source: str) -> str:
-    folder = value.replace("\\", "/").removeprefix("./").rstrip("/")
-    if value in (".", "./"):
-        return ""
-    if not files.is_safe_relative(folder):
-        raise OkfError(f"{source} must be a folder inside the project, not {value!r}", "Use one such as knowledge.")
-    return folder
+    return "" if value in (".", "./") else _inside(value, source)
+
+
+def _inside(value: str, source: str) -> str:
+    path = value.replace("\\", "/").removeprefix("./").rstrip("/")
+    if not files.is_safe_relative(path):
+        raise OkfError(f"{source} must be inside the project, not {value!r}", "Give a path relative to okf.toml.")
+    return path
 
 
 def _checked(data: bytes, name: str) -> dict[str, Any]:
@@ -86,7 +92,12 @@ def _checked(data: bytes, name: str) -> dict[str, Any]:
         line = _line_of(source, violation.keys)
         raise OkfError(f"{name}{line}: {violation.message}", "Correct or remove that setting.")
     contract = settings.get("contract", {})
-    for patterns in (settings.get("exclude", ()), contract.get("require", ()), contract.get("exempt", ())):
+    for patterns in (
+        settings.get("exclude", ()),
+        settings.get("ignore", ()),
+        contract.get("require", ()),
+        contract.get("exempt", ()),
+    ):
         try:
             globs.matcher(tuple(patterns))
         except (ValueError, re.error) as error:

@@ -97,6 +97,10 @@ def _worded(error: "ValidationError") -> Iterator[Violation]:
 
 
 def _wanted(keyword: str, expected: Any, schema: dict[str, Any]) -> str:
+    if keyword == "type" and schema.get("title") == "text":
+        return "text"
+    if keyword == "minimum":
+        return f"at least {expected}"
     if keyword == "type":
         names = [expected] if isinstance(expected, str) else expected
         return " or ".join(_TYPES.get(name, "a whole number" if name == "integer" else f"a {name}") for name in names)

@@ -28,7 +28,7 @@ def isolate(home):
 
 
 def kills(folder, wanted):
-    """SIGKILL at a random moment of a real process. Moments are drawn from the second half, where the writes are."""
+    """SIGKILL for a real process: half at any moment, half within milliseconds of its first write."""
     tally = Counter()
     while tally["killed"] < wanted:
         project, acknowledged = adopt(new_repository(folder / f"kills{tally['runs']}"), "--no-hooks"), []
@@ -46,7 +46,10 @@ def kills(folder, wanted):
             process = subprocess.Popen(
                 ["okf", *command], cwd=project.path, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
             )
-            time.sleep(duration * choose.uniform(0.5, 1.0))
+            aimed = choose.random() < 0.5
+            while aimed and process.poll() is None and not (project / ".git/okf/state/pending.json").exists():
+                time.sleep(0.0005)
+            time.sleep(choose.uniform(0, 0.02 if aimed else duration))
             process.send_signal(signal.SIGKILL)
             acknowledged += process.communicate()[0].split()
             tally["killed"] += process.returncode < 0

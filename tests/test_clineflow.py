@@ -272,3 +272,45 @@ def test_uninstall_leaves_knowledge_and_the_users_hooks(repository):
     repository.okf("uninstall")
     assert repository.files() == before
     assert {file.name: file.read_bytes() for file in (repository / ".git/hooks").iterdir()} == hooks
+
+
+@pytest.mark.parametrize("into", ["late", "work"])
+def test_a_branch_that_edited_a_ledger_before_the_migration(old, into):
+    old.okf("migrate")
+    old.commit()
+    old.publish("--unset", f"goals:{next(iter(old.statements('goals', 'active_goals')))}")
+    old.commit()
+    old.git("branch", "late", "main")
+    old.git("branch", "-f", "main")
+    old.switch("late")
+    old.edit("knowledge/clineflow_goals.yml", "priorities: []", "priorities: [Said late]")
+    old.commit()
+    old.switch(into)
+    old.git("merge", "work" if into == "late" else "late")
+    [finding] = [finding for finding in old.findings("--base", "main") if finding["rule"] == "record-immutable"]
+    old.shell(commands_in(finding["fix"])[0])
+    assert old.findings("--staged") == []
+    old.commit()
+    assert old.findings("--base", "main") == []
+    assert (
+        list(old.statements("goals", "priorities").values()) == ["Said late"]
+        and old.statements("goals", "active_goals") == {}
+    )
+
+
+def test_branches_that_migrate_different_ledgers_repeat_no_event(old):
+    other = old.clone("other")
+    other.edit("knowledge/clineflow_goals.yml", "priorities: []", "priorities: [Said late]")
+    for clone in (old, other):
+        clone.okf("migrate")
+    shared = old.files("knowledge/updates").items() & other.files("knowledge/updates").items()
+    assert {json.loads(data)["log"]["summary"] for _, data in shared} >= {
+        "Planned it",
+        "Update: Wrote the login journal.",
+    }
+
+
+def test_a_first_commit_may_bring_legacy_journals(repository):
+    repository.write("docs/journals/a.md", "text\n")
+    repository.okf("init")
+    repository.commit()

@@ -159,7 +159,9 @@ def on_event(runner, name, event, status):
 
 def test_a_pull_request_needs_a_record_unless_labelled_or_by_a_bot(pull_request):
     runner, request = pull_request
-    assert "update-required" in on_event(runner, "pull_request", {"pull_request": request}, 1)
+    assert "::error file=docs/a.md,line=1,col=1,title=update-required::" in on_event(
+        runner, "pull_request", {"pull_request": request}, 1
+    )
     assert "label" in on_event(
         runner, "pull_request", {"pull_request": {**request, "labels": [{"name": "knowledge-exempt"}]}}, 0
     )

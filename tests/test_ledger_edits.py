@@ -154,3 +154,28 @@ def test_an_edit_and_a_redo(goals):
     goals.edit(GOALS, "Tpyo", "Typo")
     assert goals.record(goals.okf("publish", "--redo").out.strip())["log"]["summary"] == "Mine"
     assert goals.statements("goals", "active_goals") == {"a": "Typo", "b": "Kept", "c": "Goal c", "d": "Goal d"}
+
+
+@pytest.mark.parametrize("theirs", ["goals:a=Newer", "goals:e=Added"])
+def test_an_old_copy_without_its_header_undoes_nothing(goals, theirs):
+    copy = goals.ledger("goals")
+    goals.publish("--set", theirs, env={"OKF_NOW": "2031-01-01T00:00:00Z"})
+    goals.write(GOALS, json.dumps({**copy, "priorities": ["Mine"]}))
+    assert "older view" in goals.okf("publish", "-m", "X", status=1).err
+
+
+def test_an_edit_outlives_its_merged_branch(goals):
+    goals.branch("work")
+    goals.publish()
+    goals.commit()
+    goals.edit(GOALS, "Goal a", "Edited")
+    goals.shell("git switch main && git merge work && git branch -d work")
+    goals.publish()
+    assert goals.statements("goals", "active_goals")["a"] == "Edited"
+
+
+def test_a_hand_written_file_where_git_ignores_views_is_pointed_out(project):
+    project.write("knowledge/topics/billing/index.md", "# Billing\n")
+    [finding] = project.findings("--staged")
+    project.shell(commands_in(finding["fix"])[0])
+    assert project.findings("--staged") == []

@@ -326,7 +326,10 @@ def test_user_text_stays_text(project, folder):
     for command in (("log",), ("status",), ("show", "goals:a"), ("show", "goals"), ("journal", "list")):
         assert not re.search("[\x1b\u202e]", project.okf(*command).said)
     shutil.copytree(project / "knowledge", folder.path, dirs_exist_ok=True)
-    folder.write("okf.toml", 'bundle = "."\nexclude = ["updates/**"]\n[contract]\nenabled = false\n')
+    folder.write(
+        "okf.toml",
+        'bundle = "."\nexclude = ["updates/**"]\n[contract]\nenabled = false\n[rules]\nindex-incomplete = "off"\n',
+    )
     assert folder.findings() == []
     assert "\\<script\\>" in project.read("knowledge/log.md")
 

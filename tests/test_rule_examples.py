@@ -12,8 +12,16 @@ def test_format_rule(rule, folder):
     for name, example in (("bad", rule.bad), ("good", rule.good)):
         for path, content in example.items():
             folder.below(name).write(path, content)
-    assert {(f["rule"], f["severity"]) for f in folder.findings("bad")} == {(rule.name, rule.severity)}
+        if rule.severity == "off":
+            assert folder.findings(name) == []
+            folder.write(f"{name}/okf.toml", f'bundle = "."\ncontract.enabled = false\nrules.{rule.name} = "note"\n')
+    if len(folder.files("bad")) < len(rule.bad):
+        pytest.skip("this disk cannot hold the example")
+    found = folder.findings("bad")
+    assert {(f["rule"], f["severity"]) for f in found} == {(rule.name, rule.severity.replace("off", "note"))}
     assert folder.findings("good") == []
+    if all("--fix" in finding["fix"] for finding in found):
+        assert folder.findings("bad", "--fix") == []
 
 
 @pytest.mark.parametrize("rule", [rule for rule in RULES if rule.is_contract], ids=lambda rule: rule.name)

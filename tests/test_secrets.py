@@ -224,3 +224,51 @@ def test_with_the_real_prettier(repository):
     assert repository.errors("--staged") == {"journal-unpublished"}
     project.publish("--journal", "setup")
     assert repository.findings("--staged") == []
+
+
+def test_redacting_withdraws_an_allowance(leaked):
+    project, _ = leaked
+    project.okf("record", "redact", "--text", TOKEN)
+    project.okf("publish", "-m", TOKEN, status=1)
+
+
+@pytest.fixture
+def passwords(project):
+    journal = project.okf("journal", "note", "Start").out.strip()
+    project.append(journal, "\nLog in with hunterAAAA or hunterBBBB\n")
+    project.publish()
+    project.commit()
+    project.branch("first")
+    project.okf("journal", "resume", journal)
+    project.okf("record", "redact", "--text", "hunterAAAA", env={"OKF_NOW": "2020-01-01T00:00:00Z"})
+    project.commit()
+    project.branch("second", "main")
+    project.okf("journal", "resume", journal)
+    return project, journal
+
+
+def test_merging_an_older_branch_does_not_undo_a_redaction(passwords):
+    project, journal = passwords
+    project.append(journal, "More\n")
+    project.publish()
+    project.commit()
+    project.git("merge", "first", status=1)
+    assert "okf record redact" in project.okf("sync").err
+    assert "hunterAAAA" not in project.read(journal) and "More" in project.read(journal)
+
+
+def test_two_redactions_of_one_file_must_both_survive(passwords):
+    project, journal = passwords
+    project.okf("record", "redact", "--text", "hunterBBBB")
+    project.commit()
+    project.git("merge", "first", status=1)
+    project.okf("sync", status=1)
+    assert "hunter" not in project.read(journal)
+    project.shell(
+        "git checkout --ours knowledge/updates && git add -A && okf publish -m Merged && git commit -m Merged"
+    )
+    assert project.errors("--base", "first") == {"record-immutable"}
+    project.okf("record", "redact", "--text", "hunterAAAA", "--text", "hunterBBBB")
+    project.commit()
+    assert project.errors("--base", "first") == project.errors("--base", "main") == set()
+    assert b"hunter" not in b"".join(project.files().values())

@@ -224,3 +224,14 @@ def test_restore_brings_back_edited_and_deleted_files(project, damage):
     assert project.findings("--staged") == []
     assert any(b"My own words" in file.read_bytes() for file in (project / ".git/okf/state/saved").iterdir())
     assert project.okf("record", "restore", "--format", "json").json["restored"] == []
+
+
+@pytest.mark.parametrize("views", ["local", "committed"])
+def test_reverting_a_commit_in_the_middle_of_a_journal(repository, views):
+    project = adopt(repository, "--no-hooks", "--views", views)
+    for name in "abc":
+        project.publish("--set", f"goals:{name}=Goal")
+        project.commit()
+    project.git("revert", "--no-commit", "HEAD~1", status=1)
+    assert "edited" not in project.okf("record", "retract", "--commit", "HEAD~1").err
+    assert project.findings("--staged") == [] and list(project.statements("goals", "active_goals")) == ["a", "c"]

@@ -22,7 +22,7 @@ def refresh(start: Path, event: str) -> Iterator[tuple[Notice, Path]]:
     if repository is None:
         return
     found = [project for project in projects.every_project(repository.top, repository) if _has_sources(project)]
-    _remove_orphans(repository, found)
+    yield from ((notice, repository.top) for notice in _remove_orphans(repository, found))
     for project in found:
         # Committed views come with the checkout, and rewriting them would get in the way of a rebase.
         if project.config.views == "committed" and event == "post-checkout":
@@ -40,13 +40,16 @@ def refresh(start: Path, event: str) -> Iterator[tuple[Notice, Path]]:
             yield Notice(error.message, error.fix), project.root
 
 
-def _remove_orphans(repository: Repository, found: list[Project]) -> None:
+def _remove_orphans(repository: Repository, found: list[Project]) -> Iterator[Notice]:
     """On a branch from before okf nothing ignores the views, and `git add -A` would commit them."""
     for prefix in set(renderings.bundles(repository)) - {project.bundle_prefix for project in found}:
         tracked = GitTree(repository, None, prefix)
         for path, view in staleness.existing(DiskTree(repository.top, prefix)):
             if view.origin is seals.Origin.GENERATED and seals.claimed_digest(view.content) and not tracked.has(path):
                 files.remove(files.confined(repository.top, prefix + path), keep=repository.top)
+            elif view.origin is seals.Origin.EDITED and not tracked.has(path):
+                message = f"{prefix}{path} holds an unpublished edit, and this branch has no okf project"
+                yield Notice(message, "Leave it out of your commits here, and publish it when you switch back.")
 
 
 def _has_sources(project: Project) -> bool:

@@ -3,14 +3,16 @@
 The records depend on the archived text alone, so every clone that migrates writes the same bytes.
 """
 
+import json
 import re
 import uuid
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from okf import clock, limits, text
-from okf.actions import init, recording
+from okf.actions import init, recording, restore
 from okf.bundle import frontmatter
 from okf.errors import Notice, Refusal, Unreadable
 from okf.git import branches
@@ -25,6 +27,7 @@ from okf.project import Project
 ARCHIVE = "baseline/schema-1/"
 EPOCH = "1970-01-01T00:00:00Z"
 _TOPIC = "migration"
+_STREAM = uuid.uuid5(uuid.NAMESPACE_URL, "okf:migration")
 
 
 @dataclass(frozen=True)
@@ -42,16 +45,19 @@ def migrate(project: Project, *, allow_secret: bool = False, dry_run: bool = Fal
         tree = project.disk()
         archives = {folder: _files_in(tree, folder) for folder in uncarried_archives(tree)}
         writes: list[Write] = []
-        if handwritten := _handwritten(project, tree):
-            folder = _archive_for(tree, handwritten)
-            archives[folder] = _files_in(tree, folder) | handwritten
-            for path, data in handwritten.items():
-                writes += [
-                    transaction.in_bundle(
-                        project, folder + path, tree.read(folder + path), tree.read(folder + path) or data
-                    ),
-                    transaction.in_bundle(project, path, data, None),
-                ]
+        handwritten, late = _handwritten(project, tree), _late_edits(project, tree)
+        for old in filter(
+            None, (handwritten, {path.removeprefix(ARCHIVE): edited for path, (edited, _) in late.items()})
+        ):
+            folder = _archive_for(tree, old) if old is handwritten else _own_folder(old)
+            archives[folder] = _files_in(tree, folder) | old
+            writes += (
+                transaction.in_bundle(project, folder + path, None, data)
+                for path, data in old.items()
+                if not tree.has(folder + path)
+            )
+        writes += (transaction.in_bundle(project, path, data, None) for path, data in handwritten.items())
+        writes += (transaction.in_bundle(project, path, *versions) for path, versions in late.items())
         if not archives:
             return Migrated((), ())
         records = {
@@ -103,9 +109,30 @@ def _archive_for(tree: Tree, handwritten: Mapping[str, bytes]) -> str:
     """An archive never changes, so other text, as from an old branch merged late, gets a folder of its own."""
     if not tree.paths(ARCHIVE):
         return ARCHIVE
-    digests = "".join(path + text.digest(data) for path, data in sorted(handwritten.items()))
     same = all(text.digest(tree.read(ARCHIVE + path) or b"") == text.digest(data) for path, data in handwritten.items())
-    return ARCHIVE if same else f"{ARCHIVE[:-1]}-{text.digest(digests.encode())[:8]}/"
+    return ARCHIVE if same else _own_folder(handwritten)
+
+
+def _own_folder(old: Mapping[str, bytes]) -> str:
+    digests = "".join(path + text.digest(data) for path, data in sorted(old.items()))
+    return f"{ARCHIVE[:-1]}-{text.digest(digests.encode())[:8]}/"
+
+
+def _late_edits(project: Project, tree: Tree) -> dict[str, tuple[bytes, bytes]]:
+    """Archived files as they are and were: Git takes the move for a rename, and merges an old branch into it."""
+    archived = [ARCHIVE + path for path in layout.FIXED_VIEWS if tree.has(ARCHIVE + path)]
+    known = restore.known_versions(project) if archived else {}
+    redactions = store.state_of(tree, project.config).redactions
+    found = {}
+    for path in archived:
+        first, now = project.git.objects.get(known[path][0]) if known.get(path) else None, tree.read(path) or b""
+        if (
+            first
+            and text.digest(first.data) != text.digest(now)
+            and not any(entry.path == path for entry in redactions)
+        ):
+            found[path] = now, first.data
+    return found
 
 
 def _files_in(tree: Tree, folder: str) -> dict[str, bytes]:
@@ -129,40 +156,52 @@ def _records(
         for path, data in sorted(old.items())
     )
     allowed = recording.false_alarms(named, (), allow=allow_secret)
-    steps: list[tuple[Entry, Draft, dict[str, Any]]] = [
-        (entry, Draft(entry.summary), {}) for entry in sorted(entries, key=lambda e: e.at or last)
-    ]
-    changes, size = schema_1.statements(ledgers), limits.CHANGES_PER_RECORD
-    for start in range(0, len(changes), size):
-        part = changes[start : start + size]
-        steps.append(
-            (
-                Entry(last, ""),
-                Draft(f"Carried over {text.count(len(part), 'statement')} from the schema-1 ledgers", part),
-                {},
-            )
+    prefix, seen = project.config.bundle_prefix, Counter[str]()
+    # An entry's record depends on that entry alone, so that branches with different ledgers do not repeat it.
+    for entry in entries:
+        at = entry.at or last
+        yield _record(
+            prefix,
+            drafts.journal_entry(prefix, f"{ARCHIVE}log.md", b"", None),
+            at,
+            seen[at],
+            Draft(entry.summary),
+            _event(entry),
         )
-    summary = schema_1.as_text(session.get("latest_change")) or "Archived the hand-written ledgers and log"
-    extra = {"listed": list(_flat_journals(tree))} | ({"allowed": allowed} if allowed else {})
-    closing = Entry(
-        last, "", refs=schema_1.refs_in(session.get("next_step_refs")) + schema_1.refs_in(session.get("journal_refs"))
-    )
-    steps.append((closing, Draft(summary, next=schema_1.as_text(session.get("next_recommended_step")) or None), extra))
-    prefix = project.config.bundle_prefix
+        seen[at] += 1
     journal = drafts.journal_entry(prefix, f"{folder}log.md", old.get("log.md", b""), None)
-    stream = uuid.uuid5(
-        uuid.NAMESPACE_URL, "okf:migration:" + "".join(text.digest(data) for _, data in sorted(old.items()))
+    # A statement that an earlier migration carried may have been changed or removed since.
+    carried = {change.item for record in store.readable(tree) if record.legacy for change in record.changes}
+    changes = [change for change in schema_1.statements(ledgers) if change.item not in carried]
+    for start in range(0, len(changes), limits.CHANGES_PER_RECORD):
+        part = changes[start : start + limits.CHANGES_PER_RECORD]
+        draft = Draft(f"Carried over {text.count(len(part), 'statement')} from the schema-1 ledgers", part)
+        yield _record(prefix, journal, last, seen[last], draft, {})
+    summary = schema_1.as_text(session.get("latest_change")) or "Archived the hand-written ledgers and log"
+    draft = Draft(summary, next=schema_1.as_text(session.get("next_recommended_step")) or None)
+    refs = schema_1.refs_in(session.get("next_step_refs")) + schema_1.refs_in(session.get("journal_refs"))
+    extra = (
+        _event(Entry(last, summary, refs=refs))
+        | {"listed": list(_flat_journals(tree))}
+        | ({"allowed": allowed} if allowed else {})
     )
-    for number, (entry, draft, extra) in enumerate(steps):
-        stamp = Stamp(
-            str(uuid.uuid5(stream, f"{number}:{extra}")), entry.at or last, number, layout.NOBODY, _TOPIC, str(stream)
-        )
-        record = drafts.stored(draft, stamp, journal, Header("Before the migration", "stable"), prefix)
-        event = {
-            key: value for key, value in (("actor", entry.actor), ("refs", list(dict.fromkeys(entry.refs)))) if value
-        }
-        record["okf"] |= extra | ({"event": event} if event else {})
-        yield stamp.path, drafts.encoded(stamp, {**record, "legacy": True})
+    yield _record(prefix, journal, last, seen[last] + 1, draft, extra)
+
+
+def _event(entry: Entry) -> dict[str, Any]:
+    event = {key: value for key, value in (("actor", entry.actor), ("refs", list(dict.fromkeys(entry.refs)))) if value}
+    return {"event": event} if event else {}
+
+
+def _record(
+    prefix: str, journal: dict[str, str], at: str, seq: int, draft: Draft, extra: dict[str, Any]
+) -> tuple[str, bytes]:
+    """Its id is a digest of everything else in it."""
+    stamp = Stamp("", at, seq, layout.NOBODY, _TOPIC, str(_STREAM))
+    record = {**drafts.stored(draft, stamp, journal, Header("Before the migration", "stable"), prefix), "legacy": True}
+    record["okf"] |= extra
+    stamp = stamp._replace(id=str(uuid.uuid5(_STREAM, json.dumps(record))))
+    return stamp.path, drafts.encoded(stamp, {**record, "id": stamp.id})
 
 
 def _read(

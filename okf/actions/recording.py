@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from okf import clock, limits, secrets, text
 from okf.errors import Notice, OkfError, Refusal, Unreadable
-from okf.git import branches, changes
+from okf.git import branches, changes, merges
 from okf.git.trees import Tree
 from okf.ledger import current, drafts, identity, journals, layout, redaction, staleness, store, sync, transaction
 from okf.ledger.drafts import Draft, Stamp
@@ -139,7 +139,12 @@ def prepare(
         content = journals.stamped(journal.content, stamp.at, status)
         text.decode_exact(content)
     except Unreadable as error:
-        raise Refusal(error.describe(project.shown(journal.path)), error.fix) from None
+        fix = (
+            "Run `okf sync`, which settles it."
+            if journal.path in merges.unmerged(project.git, project.bundle_prefix)
+            else error.fix
+        )
+        raise Refusal(error.describe(project.shown(journal.path)), fix) from None
     entry = drafts.journal_entry(prefix, journal.path, content, stamp.snapshot)
     header = header._replace(status=status or header.status)
     record = drafts.stored(draft, stamp, entry, header, prefix, _touched(project))

@@ -13,7 +13,6 @@ from okf.ledger.drafts import Draft
 from okf.ledger.records import Record, Redaction
 from okf.project import Project
 
-_SHORTEST = 4
 _HISTORY = Notice(
     "Git history still holds the secret, and so does every clone, if it was ever committed",
     "Revoke or rotate it now. Only rewriting history takes it out of Git.",
@@ -29,8 +28,10 @@ def redact(
     dry_run: bool = False,
 ) -> Published:
     """Blanks `literals`, or else what looks like a secret in the record `name` or anywhere, wherever it was copied."""
-    if any(len(literal) < _SHORTEST or literal in secrets.REDACTED for literal in literals):
-        raise OkfError("that text is too short to redact", f"Give the whole secret: {_SHORTEST} characters or more.")
+    if any(len(literal) < redaction.SHORTEST or literal in secrets.REDACTED for literal in literals):
+        raise OkfError(
+            "that text is too short to redact", f"Give the whole secret: {redaction.SHORTEST} characters or more."
+        )
     with recording.session(project, dry_run=dry_run, tolerate_broken=True) as session:
         tree = session.tree
         paths = sorted(
@@ -57,6 +58,11 @@ def redact(
         draft = Draft(
             items.checked_text(_blanked((summary or default).encode(), values).decode(), "the summary"),
             redactions=announced,
+        )
+        # What was once called a false alarm has turned out not to be one.
+        draft = replace(
+            draft,
+            disallowed=sorted({secrets.Secret(0, value, "").fingerprint for value in values} & session.state.allowed),
         )
         journal = recording.current_journal(session, "Redact a secret")
         journal = replace(journal, content=_blanked(journal.content, values))
@@ -101,7 +107,7 @@ def _blanked_files(published: Mapping[str, bytes], values: list[str]) -> dict[st
             and after.get(named) != published.get(named)
             and text.has_digest(published[named], record.digest)
         ):
-            after[path] = after[path].replace(record.digest.encode(), text.digest(after[named]).encode())
+            after[path] = redaction.with_digest(after[path].decode(), record.digest, text.digest(after[named])).encode()
     return {path: data for path, data in after.items() if data != published[path]}
 
 

@@ -42,12 +42,19 @@ def draft_for(session: Session, replaced: Record, draft: Draft) -> Draft:
     others = [change for change in replaced.changes if change.item not in {change.item for change in changes}]
     # The files that a retraction restored or a redaction changed are still there, and need their record.
     draft = replace(
-        draft, changes=changes, retracts=replaced.retracts, redactions=replaced.redactions, allowed=replaced.allowed
+        draft,
+        changes=changes,
+        retracts=replaced.retracts,
+        redactions=replaced.redactions,
+        allowed=replaced.allowed,
+        disallowed=replaced.disallowed,
     )
     if draft.summary:
-        if others:
-            dropped = text.some([change.item for change in others])
-            session.notices.append(Notice(f"the replaced record also changed {dropped}, and this one does not"))
+        dropped = [change.item for change in others] + (
+            ["the next step"] if replaced.next and draft.next is None else []
+        )
+        if dropped:
+            session.notices.append(Notice(f"the replaced record also set {text.some(dropped)}, and this one does not"))
         return draft
     stored = records.load(session.tree.read(replaced.path) or b"").get("okf", {}).get("runs", ())
     kept = {change.id for change in others if change.ledger == "verification"}
@@ -69,11 +76,12 @@ def draft_for(session: Session, replaced: Record, draft: Draft) -> Draft:
 
 def removals(session: Session, replaced: Record) -> list[Write]:
     project, tree = session.project, session.tree
-    if not session.dry_run:
-        copy = transaction.keep_copy(project, replaced.path, tree.read(replaced.path) or b"")
-        session.notices.append(Notice(f"the replaced record is saved as {relative_to_here(copy)}"))
-    return [
+    writes = [
         transaction.in_bundle(project, path, tree.read(path), None)
         for path in (replaced.path, replaced.snapshot)
         if path
     ]
+    if not session.dry_run:
+        copies = [transaction.keep_copy(project, write.path, write.before or b"") for write in writes]
+        session.notices.append(Notice(f"the replaced record is saved as {relative_to_here(copies[0])}"))
+    return writes

@@ -7,7 +7,7 @@ from okf import limits, text
 from okf.actions import recording
 from okf.actions.recording import Session
 from okf.errors import Notice
-from okf.git import branches, changes, versions
+from okf.git import changes, versions
 from okf.git.trees import GitTree, object_id
 from okf.ledger import layout, records, redaction, store, transaction
 from okf.ledger.records import Record, Redaction
@@ -42,14 +42,16 @@ def restore(
 
 
 def known_versions(project: Project, base: str | None = None, also: Collection[str] = ()) -> dict[str, list[str]]:
-    """The blob ids that each published file has had, the most trusted first: history, the bases, then the index."""
+    """The blob ids that each published file has had, the most trusted first: history, then the index."""
     git, prefix = project.git, project.bundle_prefix
     parents = git.parents()
-    history = versions.by_path(git, parents[0], [prefix + folder for folder in layout.IMMUTABLE]) if parents else {}
-    found = {path[len(prefix) :]: blobs for path, blobs in history.items()}
-    target = changes.commit_or_error(git, base) if base else branches.base_commit(git, project.config.base)
-    merge_bases = git.line("merge-base", "--all", target, *parents).split() if target and parents else []
-    for commit in (*merge_bases, *parents, *also, None):
+    if base:
+        changes.commit_or_error(git, base)
+    found = versions.published(
+        git, parents, base or project.config.base, [prefix + folder for folder in layout.IMMUTABLE]
+    )
+    found = {path[len(prefix) :]: blobs for path, blobs in found.items()}
+    for commit in (*parents, *also, None):
         tree = GitTree(git, commit, prefix)
         for path, blob in tree.ids([path for folder in layout.IMMUTABLE for path in tree.paths(folder)]).items():
             if blob.strip("0") and blob not in found.setdefault(path, []):

@@ -7,9 +7,9 @@ from okf import text
 from okf.actions import items, recording, restore
 from okf.actions.recording import Published, Session
 from okf.errors import Notice, Refusal
-from okf.git import changes
+from okf.git import changes, merges
 from okf.git.trees import empty_tree
-from okf.ledger import fold, layout, records, store
+from okf.ledger import fold, layout, records, store, sync
 from okf.ledger.drafts import Draft
 from okf.ledger.transaction import Write
 from okf.project import Project
@@ -24,6 +24,8 @@ def retract(
     dry_run: bool = False,
 ) -> Published:
     """`commit` adds every record that it added. Any that a revert deleted are put back, since history only grows."""
+    if not dry_run and merges.unmerged(project.git, project.bundle_prefix):
+        sync.sync(project)  # The revert stopped at a conflict in a journal or a view.
     with recording.session(project, dry_run=dry_run, tolerate_broken=True) as session:
         present = store.record_paths(session.tree)
         commits = [changes.commit_or_error(project.git, commit)] if commit else []

@@ -11,7 +11,7 @@ from okf.errors import START, OverLimit, Position, Unreadable
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def read(data: bytes, typed_keys: Collection[str]) -> Any:
+def read(data: bytes, typed_keys: Collection[str] | None) -> Any:
     """In YAML only `typed_keys` hold numbers or booleans, so that an all-digit digest or `1.10` stays text."""
     source = text.decode(data)
     try:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from okf import text
+from okf import limits, text
 from okf.bundle import frontmatter
-from okf.bundle.outline import Outline
+from okf.bundle.outline import Heading, Outline
 from okf.bundle.yaml_values import Parsed
-from okf.errors import Unreadable
+from okf.errors import OverLimit, Unreadable
 from okf.git.trees import Tree
 from okf.schema import KeyPath
 
@@ -34,7 +35,26 @@ class Document:
 
     @property
     def is_concept(self) -> bool:
-        return self.name not in RESERVED and bool((self.fields.text("type") or "").strip())
+        return self.name not in RESERVED and bool(self.type)
+
+    @cached_property
+    def type(self) -> str:
+        return (self.fields.text("type") or "").strip()
+
+    def section(self, heading: Heading) -> range:
+        """The lines under a heading, up to the next one of its level or higher."""
+        later = (
+            other
+            for other in self.outline.headings
+            if other.position > heading.position and other.level <= heading.level
+        )
+        following = next(later, None)
+        return range(heading.position.line + 1, following.position.line if following else self.text.count("\n") + 2)
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        """The offset at which each line starts, counting from 1, and then the end of the text."""
+        return [0, *text.Lines(self.text).starts, len(self.text)]
 
     def entries(self, key: str) -> Iterator[tuple[KeyPath, Any]]:
         """The entries of a list field with their places. One value where a list belongs is a list of one."""
@@ -53,9 +73,22 @@ def read(path: str, data: bytes, version: str = DEFAULT_VERSION) -> Document:
     from okf.bundle import markdown
 
     source = text.decode(data)
+    _require_within_limits(source)
     block, fields = frontmatter.locate(source), frontmatter.read(source)
     outline = markdown.read(source, block.body if block else 0)
     return Document(path, version, source, block is not None, fields or Parsed(source, {}, {}), outline)
+
+
+def _require_within_limits(source: str) -> None:
+    """A parser's time and memory go with the number of things in a file, which its size says little about."""
+    if len(source) <= limits.MARKDOWN_LINES:
+        return
+    if source.count("\n") > limits.MARKDOWN_LINES:
+        raise OverLimit(f"the file has more than {limits.MARKDOWN_LINES:,} lines", "Split it.")
+    if sum(map(source.count, "[|*_~`<")) > limits.MARKDOWN_MARKS:
+        raise OverLimit(
+            f"the file has more than {limits.MARKDOWN_MARKS:,} of the characters [ | * _ ~ ` <", "Split it."
+        )
 
 
 def is_document(path: str) -> bool:

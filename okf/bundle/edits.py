@@ -11,6 +11,9 @@ from okf.bundle.yaml_values import Parsed
 from okf.errors import Unreadable
 from okf.schema import KeyPath, dotted
 
+# A path needs no quotes, though it starts with a character that makes other text need them.
+_PLAIN_PATH = re.compile(r"(?:\.{1,2})?/[\w./%#-]*")
+
 
 class Splice(NamedTuple):
     """Replaces `[start:end]` of the text that `okf.text.decode` gives."""
@@ -20,7 +23,7 @@ class Splice(NamedTuple):
     replacement: str
 
 
-def apply(data: bytes, splices: Iterable[Splice]) -> bytes:
+def apply(data: bytes, splices: Iterable[tuple[int, int, str]]) -> bytes:
     """New lines get the ending of the line they are put in."""
     exact = text.decode_exact(data)
     shift = int(exact.startswith(text.BOM))
@@ -31,7 +34,7 @@ def apply(data: bytes, splices: Iterable[Splice]) -> bytes:
     for splice in sorted(splices):
         start, end = (offset + shift + bisect_left(pairs, offset) for offset in splice[:2])
         ending = endings.search(exact, start) or endings.search(exact)
-        pieces += [exact[done:start], splice.replacement.replace("\n", ending[0] if ending else "\n")]
+        pieces += [exact[done:start], splice[2].replace("\n", ending[0] if ending else "\n")]
         done = end
     return "".join([*pieces, exact[done:]]).encode()
 
@@ -53,6 +56,33 @@ def set_field(data: bytes, keys: KeyPath, value: Any) -> bytes:
     return verified(apply(data, [setting(before, keys, value)]), _with(before.data, keys, value), keys)
 
 
+def add_entry(data: bytes, key: str, entry: dict[str, str]) -> bytes:
+    """Appends to a list field. One value where the list belongs first becomes a list of one."""
+    before = frontmatter.read(text.decode(data))
+    value = before.get(key) if before else None
+    if before is None or value in (None, "", []):
+        return set_field(data, (key,), [entry])
+    if not isinstance(value, list):
+        spot, source = before.spots[key,], before.source
+        splices = [Splice(spot.start, spot.start, "["), Splice(spot.end, spot.end, "]")]
+        if spot.style == "block":
+            breaks = re.compile(r"\n(?=[^\n])").finditer(source, spot.start, spot.end - 1)
+            splices = [Splice(spot.start, spot.start, "- "), *(Splice(m.end(), m.end(), "  ") for m in breaks)]
+        data, value = verified(apply(data, splices), {**before.data, key: [value]}, (key,)), [value]
+    return set_field(data, (key, len(value)), entry)
+
+
+def remove_field(data: bytes, key: str) -> bytes:
+    """Removes a top-level key that has a line of its own. A comment on that line stays."""
+    before = frontmatter.read(text.decode(data))
+    if before is None or key not in before.data:
+        return data
+    spot, source = before.spots[key,], before.source
+    rest = re.compile(r"[ \t]*\n?").match(source, spot.end)
+    edited = apply(data, [Splice(spot.key, rest.end() if rest else spot.end, "")])
+    return verified(edited, {name: value for name, value in before.data.items() if name != key}, (key,))
+
+
 def verified(edited: bytes, expected: object, keys: KeyPath) -> bytes:
     """Anchors, aliases and rare layouts can make an edit mean something else, so each one is read back."""
     try:
@@ -63,6 +93,29 @@ def verified(edited: bytes, expected: object, keys: KeyPath) -> bytes:
         message = f"{dotted(keys)} is written in a way that okf cannot edit safely"
         raise Unreadable(message, "Write it out as plain `key: value` lines, with no anchor or alias.")
     return edited
+
+
+def rewording(parsed: Parsed, keys: KeyPath, value: str) -> list[Splice]:
+    """Replaces one scalar; nothing if an anchor, a tag or an alias would make that mean more."""
+    spot = parsed.spots.get(keys)
+    is_simple = spot and spot.style not in ("alias", "block", "flow") and parsed.source[spot.start] not in "&!"
+    return [_replacing(parsed, keys, value)] if is_simple else []
+
+
+def span_of(parsed: Parsed, keys: KeyPath) -> tuple[int, int] | None:
+    """Where a text value is, inside any quotes, if it is written there just as it reads."""
+    spot = parsed.spots.get(keys)
+    if spot is None:
+        return None
+    quotes = int(spot.style in "\"'")
+    start, end = spot.start + quotes, spot.end - quotes
+    return (start, end) if parsed.source[start:end] == parsed.get(*keys) else None
+
+
+def renaming(parsed: Parsed, key: str, name: str) -> list[Splice]:
+    start = parsed.spots[key,].key
+    start += parsed.source[start] in "\"'"
+    return [Splice(start, start + len(key), name)] if parsed.source.startswith(key, start) else []
 
 
 def setting(parsed: Parsed, keys: KeyPath, value: Any) -> Splice:
@@ -85,7 +138,14 @@ def _replacing(parsed: Parsed, keys: KeyPath, value: Any) -> Splice:
         written = yaml_writer.quoted(value)
     else:
         written = yaml_writer.scalar(value, in_flow=in_flow)
+        if spot.style == "plain" and isinstance(value, str) and spot.start < spot.end and _PLAIN_PATH.fullmatch(value):
+            written = value
     end = spot.start + len(source[spot.start : spot.end].rstrip())
+    if isinstance(value, dict | list) and spot.start == spot.end and not in_flow and source[spot.end] == "\n":
+        indent = " " * (spot.key - source.rfind("\n", 0, spot.key) + 1)
+        return Splice(
+            spot.end, spot.end, "".join(f"\n{indent}{line}" for line in yaml_writer.dump(value).split("\n")[:-1])
+        )
     if spot.style == "block":
         return Splice(source.index(":", spot.key) + 1, end, f" {written}")
     return Splice(spot.start, end, f" {written}" if spot.start == spot.end else written)

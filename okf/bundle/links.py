@@ -35,6 +35,19 @@ def resolve(source: str, target: str) -> Destination | None:
     return Destination(composed(posixpath.normpath(path)), composed(_decoded(fragment)))
 
 
+def retarget(written: str, source: str, path: str, *, from_root: bool = False) -> str:
+    """A target that leads from `source` to `path`, in the manner of the one that was written."""
+    address = re.split("[#?]", written, maxsplit=1)[0]
+    is_absolute = address.startswith("/") and not path.startswith("..")
+    target = relative("" if is_absolute or from_root else source, path)
+    if is_absolute:
+        target = "/" + ("" if target == "." else target)
+    elif address.startswith("./") and not target.startswith("."):
+        target = f"./{target}"
+    slash = "/" if address.endswith("/") and not target.endswith("/") else ""
+    return target + slash + written[len(address) :]
+
+
 def relative(source: str, path: str) -> str:
     """The target that leads from the file `source` to `path`."""
     from urllib.parse import quote

@@ -19,6 +19,9 @@ from okf.text import Lines
 InlineRule = Callable[[StateInline, bool], bool]
 
 _FOOTNOTE = re.compile(r"\[\^([^\s\[\]]{1,999})\]")
+_SPACED_LINK = re.compile(
+    r"\[[^\[\]\n]{1,200}\]\(((?:[\w./%-]{1,200} ){1,10}[\w./%-]{0,200}\.[A-Za-z]{2,4}(?:#[\w-]*)?)\)"
+)
 _BLANK = re.compile(r"[ \t\n]*")
 _DEFINITION_LABEL = re.compile(r"\[(?:\\.|[^\\\]])*\]:[ \t]*(?:\n[ \t>]*)?", re.DOTALL)
 
@@ -34,6 +37,7 @@ def read(text: str, start: int = 0) -> Outline:
     code_blocks: list[CodeBlock] = []
     footnotes: list[Footnote] = []
     html: list[Html] = []
+    malformed: list[Link] = []
     labels: set[str] = set()
     definitions: list[Token] = []
     cell_cursor = 0
@@ -70,11 +74,13 @@ def read(text: str, start: int = 0) -> Outline:
                         footnotes.append(Footnote(child.meta["label"], False, position))
                     elif child.type == "html_inline":
                         html.append(Html(child.content, position))
+                    elif child.type == "malformed_link":
+                        malformed.append(Link(child.content, position, places.span(*child.meta["destination"])))
                     else:
                         target = str(child.attrs["src" if child.type == "image" else "href"])
                         links.append(Link(target, position, places.span(*child.meta["destination"])))
     links += _defined_links(source, lines, definitions, labels)
-    return Outline(sorted(links, key=lambda link: link.position), headings, code_blocks, footnotes, html)
+    return Outline(sorted(links, key=lambda link: link.position), headings, code_blocks, footnotes, html, malformed)
 
 
 class _Places:
@@ -174,6 +180,25 @@ def _footnote_reference(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _malformed_link(state: StateInline, silent: bool) -> bool:
+    """Runs where the link rule failed. It leaves a marker and takes only the bracket, which is text either way."""
+    match = None if silent else _SPACED_LINK.match(state.src, state.pos, state.posMax)
+    if not match:
+        return False
+    token = state.push("malformed_link", "", 0)
+    token.content, token.meta = match[1], {"offset": state.pos, "destination": match.span(1)}
+    state.pending += "["
+    state.pos += 1
+    return True
+
+
+def _flush_long_text(state: StateInline, silent: bool) -> bool:
+    """markdown-it grows pending text by copying it, which is quadratic on a very long line."""
+    if not silent and len(state.pending) > 1000:
+        state.pushPending()
+    return False
+
+
 def _refuse_deep_nesting(state: StateBlock, line: int, _end: int, _silent: bool) -> bool:
     """markdown-it would skip the rest of such a block in silence, and its links would go unchecked."""
     if state.level > limits.MARKDOWN_DEPTH:
@@ -195,4 +220,6 @@ def _parser() -> MarkdownIt:
     parser.inline.ruler.at("image", _with_offsets(rules_inline.image, "image"))
     parser.inline.ruler.at("html_inline", _with_offsets(rules_inline.html_inline, "html_inline"))
     parser.inline.ruler.after("image", "footnote_ref", _footnote_reference)
+    parser.inline.ruler.after("footnote_ref", "malformed_link", _malformed_link)
+    parser.inline.ruler.before("text", "flush", _flush_long_text)
     return parser

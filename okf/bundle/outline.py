@@ -55,6 +55,8 @@ class Outline(NamedTuple):
     code_blocks: Sequence[CodeBlock]
     footnotes: Sequence[Footnote]
     html: Sequence[Html]
+    # What was meant as a link, and is plain text because its target has a space in it.
+    malformed_links: Sequence[Link] = ()
 
     def anchors(self) -> list[str]:
         """What may follow `#` in a link to this file."""

@@ -4,33 +4,44 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from okf import schema
+from okf import globs, schema
 from okf.check import catalog, findings
 from okf.check.findings import SEVERITIES, Finding
 from okf.check.subject import Change, Scope, Subject
-from okf.config import Config
+from okf.config import FILE_NAME, Config
 from okf.errors import OkfError
 
 
-def run(subject: Subject, change: Change | None, *, only_new: bool) -> list[Finding]:
+def run(
+    subject: Subject, change: Change | None = None, *, only_new: bool = False, records: bool = True
+) -> list[Finding]:
     """With `only_new`, what a parent or the target already had is left out."""
     config = subject.project.config
     require_known_rules(config)
     found: list[Finding] = []
-    for check in (_own_findings, *findings.BUNDLE_CHECKS, *(findings.RECORD_CHECKS if config.contract else ())):
-        reported = [finding for finding in check(subject) if config.rules.get(finding.rule) != "off"]
+    for check in (
+        _own_findings,
+        *findings.BUNDLE_CHECKS,
+        *(findings.RECORD_CHECKS if config.contract and records else ()),
+    ):
+        reported = _wanted(check(subject), subject)
         found += _introduced(reported, check, subject, change) if reported and change and only_new else reported
     if change and config.contract:
-        found += (finding for judge in findings.CHANGE_CHECKS for finding in judge(subject, change))
-    return list(_with_severities(found, config))
+        found += _wanted((finding for judge in findings.CHANGE_CHECKS for finding in judge(subject, change)), subject)
+    chosen = config.rules
+    return [f._replace(severity=chosen[f.rule]) if f.rule in chosen else lowered(f, config.max_severity) for f in found]
 
 
 def require_known_rules(config: Config) -> None:
     known = catalog.load()
-    for name in config.rules:
+    ignored = [name for names in config.ignore.values() for name in names]
+    for name in (*config.rules, *ignored):
         if name not in known:
             message = f"okf.toml: unknown rule {name}{schema.closest(name, list(known))}"
             raise OkfError(message, "Correct or remove that setting. `okf rules` lists the rules.")
+        if name in ignored and known[name].is_contract:
+            message = f"okf.toml: {name} is part of the contract, so it cannot be ignored for some paths"
+            raise OkfError(message, "Use contract.exempt, or give it another severity under [rules].")
 
 
 def as_work_in_progress(found: Iterable[Finding]) -> list[Finding]:
@@ -43,9 +54,21 @@ def lowered(finding: Finding, ceiling: str) -> Finding:
 
 
 def _own_findings(subject: Subject) -> Iterator[Finding]:
-    contract = subject.project.config.contract
     for summary in subject.documents.values():
-        yield from (finding for finding in summary.findings if contract or finding.rule != "journal-invalid")
+        yield from summary.findings
+
+
+def _wanted(found: Iterable[Finding], subject: Subject) -> list[Finding]:
+    rules, config = catalog.load(), subject.project.config
+
+    def is_ignored(finding: Finding) -> bool:
+        path = config.bundle_prefix + finding.path
+        if any(finding.rule in names and globs.matcher((pattern,))(path) for pattern, names in config.ignore.items()):
+            return True
+        summary = subject.summary_of(finding.path)
+        return summary is not None and any(comment.covers(finding.rule, finding.line) for comment in summary.ignores)
+
+    return [f for f in found if f.rule not in subject.silenced and (rules[f.rule].is_contract or not is_ignored(f))]
 
 
 def _introduced(
@@ -58,24 +81,21 @@ def _introduced(
 
     added = {path for path, delta in change.in_bundle.items() if delta.old is None}
     paths = {finding.path for finding in reported} - added
+    # What a new or changed schema finds is new.
+    sources = subject.project.config.types
+    schemas = {
+        name: data
+        for name, data in subject.schemas.items()
+        if not change.in_project.keys() & {sources[name], FILE_NAME}
+    }
     inherited: Counter[tuple[str, str, str, str]] = Counter()
     for tree in (*(parent.tree for parent in change.parents), subject.target) if paths else ():
         if tree:
-            inherited |= Counter(
-                map(identity, check(replace(subject, tree=tree, scope=Scope(paths, paths), target=None)))
-            )
+            before = replace(subject, tree=tree, scope=Scope(paths, paths), target=None, schemas=schemas)
+            inherited |= Counter(map(identity, _wanted(check(before), before)))
     new = []
     for finding in reported:
         inherited[identity(finding)] -= 1
         if inherited[identity(finding)] < 0:
             new.append(finding)
     return new
-
-
-def _with_severities(found: Iterable[Finding], config: Config) -> Iterator[Finding]:
-    for finding in found:
-        chosen = config.rules.get(finding.rule)
-        if chosen is None:
-            yield lowered(finding, config.max_severity)
-        elif chosen != "off":
-            yield finding._replace(severity=chosen)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from okf.errors import START, Position
@@ -9,6 +10,7 @@ from okf.errors import START, Position
 if TYPE_CHECKING:
     from okf.bundle.documents import Document
     from okf.check.subject import Change, Subject
+    from okf.ledger.records import Record
 
 SEVERITIES = ("error", "warning", "note")
 
@@ -23,12 +25,15 @@ class Finding(NamedTuple):
     column: int
     message: str
     fix: str
+    # What `--fix` does to the file, where the repair is mechanical.
+    edit: Sequence[tuple[int, int, str]] = ()
 
 
 class Rule(NamedTuple):
     """A format rule's examples are files by name. A contract rule's are shell commands, run in a new project."""
 
     name: str
+    # "off" for a rule that a team has to ask for.
     severity: str
     # A section of the OKF specification, "okf" for okf's own files and limits, or "contract".
     clause: str
@@ -43,8 +48,25 @@ class Rule(NamedTuple):
     def is_contract(self) -> bool:
         return self.clause == "contract"
 
-    def at(self, path: str, message: str, fix: str, position: Position = START, *, severity: str = "") -> Finding:
-        return Finding(self.name, severity or self.severity, path, *position, message, fix)
+    def at(
+        self,
+        path: str,
+        message: str,
+        fix: str,
+        position: Position = START,
+        *,
+        severity: str = "",
+        edit: Sequence[tuple[int, int, str]] = (),
+    ) -> Finding:
+        return Finding(
+            self.name,
+            severity or self.severity,
+            path,
+            *position,
+            message,
+            f"{fix} `okf validate --fix` does that." if edit else fix,
+            edit,
+        )
 
 
 @dataclass(frozen=True)
@@ -57,6 +79,11 @@ class Report:
     documents: int
     changed: int | None
     notices: Sequence[str]
+    # The top of the repository, or the folder checked.
+    top: Path = Path()
+    # For a job summary: the records that the change adds, and its other Markdown files with what became of each.
+    updates: Sequence["Record"] = ()
+    pages: Sequence[tuple[str, str]] = ()
 
     def count(self, severity: str) -> int:
         return sum(finding.severity == severity for finding in self.findings)

@@ -13,7 +13,7 @@ from okf.project import Project
 
 
 def affected(project: Project, tree: Tree, comparison: Comparison, change: Change) -> Scope:
-    if project.prefix + config.FILE_NAME in comparison.touched:
+    if any(project.prefix + path in comparison.touched for path in (config.FILE_NAME, *project.config.types.values())):
         return Scope()
     return Scope(_documents(project, tree, comparison, change), _records(tree, change))
 
@@ -30,19 +30,30 @@ def _documents(project: Project, tree: Tree, comparison: Comparison, change: Cha
         documents.version_of(p.tree) != documents.version_of(tree) for p in change.parents
     ):
         return None
-    if any(_lost_anchors(project, tree, change)):
+    if any(_changed_for_others(project, tree, change)):
         return None
-    return {path for touched in change.touched for path in (touched, *_indexes_above(touched))}
+    pages = (path for path in change.touched if _is_page(project, path) and not layout.is_journal(path))
+    return change.touched | {index for path in pages for index in _indexes_above(path)}
 
 
-def _lost_anchors(project: Project, tree: Tree, change: Change) -> Iterator[bool]:
+def _is_page(project: Project, path: str) -> bool:
+    return (
+        layout.is_linted(path) and not layout.is_view(path) if project.config.contract else documents.is_document(path)
+    )
+
+
+def _changed_for_others(project: Project, tree: Tree, change: Change) -> Iterator[bool]:
+    """Whether each edited file has lost a heading, or changed in another way that other files depend on."""
     for parent in change.parents:
         for path, delta in parent.deltas.items():
-            if delta.old and delta.was_file and documents.is_document(path):
+            if delta.old and delta.was_file and _is_page(project, path):
                 old = project.git.objects.get(delta.old)
-                before = summarize(path, old.data if old else b"", documents.DEFAULT_VERSION).anchors
-                after = summarize(path, tree.read(path) or b"", documents.DEFAULT_VERSION).anchors
-                yield before is None or not set(before) <= set(after or before)
+                before = summarize(path, old.data if old else b"", documents.DEFAULT_VERSION)
+                after = summarize(path, tree.read(path) or b"", documents.DEFAULT_VERSION)
+                lost = before.anchors is None or (
+                    after.anchors is not None and not set(before.anchors) <= set(after.anchors)
+                )
+                yield lost or (bool(before.type), before.successor) != (bool(after.type), after.successor)
 
 
 def _indexes_above(path: str) -> Iterator[str]:

@@ -8,6 +8,7 @@ from okf import config, files
 from okf import project as projects
 from okf.config import Config
 from okf.errors import OkfError
+from okf.git import repository as repositories
 from okf.git.disk import DiskTree
 from okf.git.repository import Repository
 from okf.git.trees import GitTree, Tree
@@ -83,6 +84,28 @@ def plain_bundle(start: Path, sides: Sides) -> Project:
     )
     has_records = not is_outer and any(sides.keeps_records(side, start) for side in (sides.head, *sides.bases))
     return Project(start, Config(bundle=inner.name if is_outer else "", contract=has_records), sides.repository)
+
+
+def open_bundle(start: Path) -> Project:
+    """The project that holds `start`; in a plain bundle, `start` is the bundle."""
+    repository = repositories.find(start)
+    project = projects.find(start, repository)
+    if project is None and repository and projects.projects_below(start, repository):
+        return projects.open_project(start)  # Which says to pick one.
+    return project or plain_bundle(start, Sides(repository.top if repository else start, repository, DISK))
+
+
+def type_schemas(project: Project, sides: Sides) -> dict[str, bytes]:
+    found = {}
+    for name, path in project.config.types.items():
+        file = files.confined(project.root, path) if sides.head == DISK else project.root / path
+        # The target's settings may name a schema that this change does not have yet, or any more.
+        versions = (sides.read(side, file) for side in (sides.head, sides.target) if side)
+        data = next((data for data in versions if data is not None), None)
+        if data is None:
+            raise OkfError(f"{path}, the schema for {name}, does not exist", "Add it, or correct [types] in okf.toml.")
+        found[name] = data
+    return found
 
 
 def _folders_of(changed: Iterable[str], start: Path, repository: Repository) -> list[Path]:

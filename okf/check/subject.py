@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from okf import globs
 from okf.bundle import documents
-from okf.check.summaries import Summary, summarize_all
+from okf.check import catalog
+from okf.check.summaries import Reference, Summary, summarize_all
+from okf.git import changes
 from okf.git.changes import Delta
 from okf.git.trees import Tree
 from okf.ledger import layout, seals, store
@@ -33,7 +35,10 @@ class Subject:
     scope: Scope
     target: Tree | None = None
     ignored: tuple[str, ...] = ()
+    # The team's own schemas, by concept type.
+    schemas: Mapping[str, bytes] = field(default_factory=dict)
     _summaries: dict[str, Summary] = field(default_factory=dict, init=False)
+    _anchors: dict[str, frozenset[str]] = field(default_factory=dict, init=False)
 
     @cached_property
     def version(self) -> str:
@@ -42,14 +47,63 @@ class Subject:
     @cached_property
     def documents(self) -> dict[str, Summary]:
         """The Markdown files in scope that the format rules read."""
-        candidates = self.tree.paths() if self.scope.documents is None else filter(self.tree.has, self.scope.documents)
-        paths = [path for path in candidates if self.is_linted(path)]
-        return self.summaries(paths) if paths else {}
+        wanted = self.scope.documents
+        return self.summaries(
+            self.pages
+            if wanted is None
+            else [p for p in wanted if p.endswith(".md") and self.tree.has(p) and self.is_linted(p)]
+        )
+
+    @cached_property
+    def pages(self) -> list[str]:
+        """Every Markdown file that the format rules read."""
+        return [path for path in self.tree.paths() if self.is_linted(path)]
 
     def summaries(self, paths: Collection[str]) -> dict[str, Summary]:
         if unread := [path for path in paths if path not in self._summaries]:
-            self._summaries.update(summarize_all(self.tree, unread, self.version))
+            self._summaries.update(summarize_all(self.tree, unread, self.version, self.silenced))
         return {path: self._summaries[path] for path in paths}
+
+    @cached_property
+    def silenced(self) -> frozenset[str]:
+        """The rules that are off, so that no work is done for them."""
+        config = self.project.config
+        off = (name for name, rule in catalog.load().items() if config.rules.get(name, rule.severity) == "off")
+        return frozenset(name for name in (*off, *(() if config.contract else ("journal-invalid",))))
+
+    def summary_of(self, path: str) -> Summary | None:
+        """Of any Markdown file that the format rules read, in scope or not."""
+        stored = self.stored_as(path)
+        if stored in self._summaries:
+            return self._summaries[stored]
+        return self.summaries([stored])[stored] if stored and self.is_linted(stored) else None
+
+    def anchors_of(self, path: str) -> frozenset[str]:
+        if path not in self._anchors:
+            summary = self.summary_of(path)
+            self._anchors[path] = frozenset(summary.anchors or ()) if summary else frozenset()
+        return self._anchors[path]
+
+    def destination(self, reference: Reference) -> str | None:
+        """Where a link or a path field leads, if anywhere."""
+        if self.exists(reference.path):
+            return reference.path
+        from_root = reference.from_root if self.version < "0.3" else None
+        return from_root if from_root and self.exists(from_root) else None
+
+    @cached_property
+    def by_folded_name(self) -> dict[str, list[str]]:
+        """The bundle's own files and folders, under the one name that a case-insensitive disk gives each."""
+        immutable = layout.IMMUTABLE if self.project.config.contract else ()
+        names = {path for path in self.tree.paths() if not path.startswith(immutable) and not documents.is_hidden(path)}
+        folders = {path.rpartition("/")[0] for path in names}
+        while folders := folders - names - {""}:
+            names |= folders
+            folders = {folder.rpartition("/")[0] for folder in folders}
+        found: dict[str, list[str]] = {}
+        for name in names:
+            found.setdefault(composed(name).casefold(), []).append(name)
+        return found
 
     def is_linted(self, path: str) -> bool:
         config = self.project.config
@@ -59,9 +113,7 @@ class Subject:
             return False
         if config.contract and layout.is_view(path):
             return seals.origin(path, seals.decode(self.tree.read(path) or b"")) is not seals.Origin.GENERATED
-        return not self.ignored or not any(
-            path == name or (name[-1] == "/" and path.startswith(name)) for name in self.ignored
-        )
+        return not changes.covers(self.ignored, path)
 
     def stored_as(self, path: str) -> str | None:
         """The file that `path` means, however its accents are encoded."""

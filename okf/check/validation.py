@@ -16,7 +16,8 @@ from okf.git import branches, changes
 from okf.git import repository as repositories
 from okf.git.changes import Comparison, Delta
 from okf.git.repository import Repository
-from okf.ledger import transaction
+from okf.ledger import layout, store, transaction
+from okf.ledger.records import Record
 from okf.project import Project, folder_or_error, relative_to_here
 
 
@@ -34,6 +35,8 @@ class Request(NamedTuple):
     unpublished_is_error: bool = False
     # Whether a bundle with no record yet, as ClineFlow installs it, is under the contract.
     assume_project: bool = False
+    # Whether the report also says what knowledge the change adds.
+    describe: bool = False
     format_rules: bool = True
     contract_rules: bool = True
 
@@ -66,6 +69,8 @@ def check(path: Project | str | os.PathLike[str] | None, request: Request) -> Re
     only_new = comparison is not None and not inherited
     changed = comparison.touched if comparison and only_new else None
     found: list[Finding] = []
+    updates: list[Record] = []
+    pages: list[tuple[str, str]] = []
     documents, paths = 0, len(comparison.own) if comparison else None
     for project in selection.select(start, sides, named=path is not None, changed=changed):
         if not (
@@ -93,10 +98,23 @@ def check(path: Project | str | os.PathLike[str] | None, request: Request) -> Re
             reported = engine.as_work_in_progress(reported)
         found += _as_seen_from_here(reported, project)
         documents += len(subject.documents)
+        if change and request.describe:
+            updates += store.readable(subject.tree, change.added_records)
+            pages += _pages(project, change)
     found.sort(key=lambda finding: (finding.path, finding.line, finding.column, finding.rule, finding.message))
     ok = not any(finding.severity == "error" or (strict and finding.severity == "warning") for finding in found)
     mode = "-".join(name for name, used in (("staged", staged), ("base", base is not None)) if used) or "working"
-    return Report(ok, tuple(found), mode, documents, paths, tuple(dict.fromkeys(sides.notices)))
+    return Report(
+        ok, tuple(found), mode, documents, paths, tuple(dict.fromkeys(sides.notices)), sides.top, updates, pages
+    )
+
+
+def in_working_tree(path: str | None) -> list[Subject]:
+    """What `validate` would look at there, for `--fix`."""
+    start = folder_or_error(path or ".")
+    sides = _sides(start, repositories.find(start), None)
+    chosen = selection.select(start, sides, named=path is not None, changed=None)
+    return [_subject(project, sides, None, only_new=False)[0] for project in chosen]
 
 
 def _comparison(start: Path, repository: Repository | None, base: str | None, head: str | None) -> Comparison:
@@ -117,13 +135,13 @@ def _sides(start: Path, repository: Repository | None, comparison: Comparison | 
 
 
 def _working_comparison(project: Project, sides: Sides) -> Comparison | None:
+    transaction.recover(project)
     if not project.config.contract:
         return None
     if project.repository is None:
         sides.notices.append("This is not a Git repository, so the rules that judge a change did not run.")
         return None
     branches.require_checked_out(project.git, project.bundle_prefix)
-    transaction.recover(project)
     return changes.working(project.git, project.prefix)
 
 
@@ -134,7 +152,14 @@ def _subject(
     on_disk = sides.head == DISK
     tree = project.disk() if on_disk else sides.tree(sides.head, prefix)
     ignored = changes.ignored(project.git, prefix) if on_disk and project.repository else ()
-    subject = Subject(project, tree, Scope(), sides.tree(sides.target, prefix) if sides.target else None, ignored)
+    subject = Subject(
+        project,
+        tree,
+        Scope(),
+        sides.tree(sides.target, prefix) if sides.target else None,
+        ignored,
+        selection.type_schemas(project, sides),
+    )
     if comparison is None:
         return subject, None
     parents = [
@@ -142,6 +167,14 @@ def _subject(
     ]
     change = Change(_below(comparison.own, project.prefix), _below(comparison.own, prefix), parents)
     return replace(subject, scope=scope.affected(project, tree, comparison, change)) if only_new else subject, change
+
+
+def _pages(project: Project, change: Change) -> list[tuple[str, str]]:
+    return [
+        (project.bundle_prefix + path, "added" if delta.old is None else "deleted" if delta.new is None else "changed")
+        for path, delta in sorted(change.in_bundle.items())
+        if path.endswith(".md") and layout.is_source(path) and not layout.is_journal(path)
+    ]
 
 
 def _below(deltas: Mapping[str, Delta], prefix: str) -> dict[str, Delta]:
@@ -153,7 +186,9 @@ def _as_seen_from_here(found: list[Finding], project: Project) -> list[Finding]:
     shown = {
         path: relative_to_here(project.root / posixpath.normpath(project.config.bundle_prefix + path)) for path in paths
     }
-    fixes = {fix: installation.runnable(fix, project.root) for fix in {finding.fix for finding in found}}
+    fixes = {
+        fix: installation.runnable(secrets.masked(fix), project.root) for fix in {finding.fix for finding in found}
+    }
     return [
         finding._replace(path=shown[finding.path], message=secrets.masked(finding.message), fix=fixes[finding.fix])
         for finding in found

@@ -19,7 +19,7 @@ GROUPS = {
         "show": "history",
         "resolve": "record",
     },
-    "Curate": {"import": "migrate"},
+    "Curate": {"mv": "edit", "index": "edit", "verify": "edit", "import": "migrate"},
     "Maintain": {
         "record": "record",
         "migrate": "migrate",

@@ -22,14 +22,13 @@ def hook_command() -> None:
 def pre_commit(strict: bool, inherited: bool) -> None:
     """Run validate --staged, silently if it has nothing to say. A branch with no project passes."""
     from okf.check.validation import Request, check
-    from okf.cli.validate import finish, pre_commit_range
+    from okf.cli.validate import finish, in_pre_commit_range
 
     # Whoever lists okf in a pre-commit configuration wants it to check something, so a plain bundle counts there.
     in_framework = bool(os.environ.get("PRE_COMMIT"))
-    first, last = pre_commit_range() or (None, "HEAD")
-    request = Request(first is None, first, last, inherited, strict, plain=in_framework)
+    request = in_pre_commit_range(Request(staged=True, inherited=inherited, strict=strict, plain=in_framework))
     report = check(None, request)
-    if in_framework and report.changed == 0 and first is None:
+    if in_framework and report.changed == 0 and request.staged:
         # `pre-commit run --all-files` stages nothing either.
         report = check(None, request._replace(inherited=True))
     if report.findings or report.notices:
@@ -64,7 +63,7 @@ for _event in ("post-checkout", "post-merge", "post-rewrite"):
 def github(path: str, revision: str, label: str, bots: str, strict: bool) -> None:
     """Validate against the right base for the GitHub Actions event."""
     from okf.check import github_events
-    from okf.check.validation import validate
+    from okf.check.validation import Request, check
     from okf.cli.validate import finish
     from okf.git import repository as repositories
 
@@ -72,4 +71,4 @@ def github(path: str, revision: str, label: str, bots: str, strict: bool) -> Non
     if repository is None:
         raise OkfError("nothing is checked out", "Run actions/checkout first, with fetch-depth: 0.")
     plan = github_events.plan(repository, revision, label, bots.replace(",", " ").split())
-    finish(validate(path or None, base=plan.base, exempt=plan.exempt, strict=strict), "text")
+    finish(check(path or None, Request(base=plan.base, exempt=plan.exempt, strict=strict, describe=True)), "github")

@@ -7,21 +7,33 @@ import click
 from okf.actions import shims
 from okf.actions.import_journals import import_journals
 from okf.actions.migrate import migrate
-from okf.cli import base, output
+from okf.actions.upgrade import upgrade
+from okf.check.selection import open_bundle
+from okf.cli import base, edit, output
 from okf.errors import Notice
 from okf.project import Project, open_project, relative_to_here
 
 
 @base.command("migrate", 'okf migrate --shims && git add -A && git commit -m "Switch to okf"')
 @click.option("--shims", "with_shims", is_flag=True, help="Also point the scripts in .clineflow/bin/ at okf.")
+@click.option(
+    "--okf-version", type=click.Choice(["0.2", "0.3"]), help="Instead, bring the concepts up to this version of OKF."
+)
 @base.allow_secret_option
 @base.dry_run_option
 @base.json_option
-def migrate_command(with_shims: bool, allow_secret: bool, dry_run: bool, as_json: bool) -> None:
+def migrate_command(
+    with_shims: bool, okf_version: str | None, allow_secret: bool, dry_run: bool, as_json: bool
+) -> None:
     """Bring an older layout up to date.
 
     Archives hand-written ledgers and the log in baseline/, carries what they say into records, and stages the result.
     """
+    if okf_version and with_shims:
+        raise click.UsageError("--okf-version and --shims are separate steps")
+    if okf_version:
+        edit.report(upgrade(open_bundle(Path.cwd()), okf_version, dry_run=dry_run), as_json=as_json, dry_run=dry_run)
+        return
     run_migration(open_project(), with_shims=with_shims, allow_secret=allow_secret, dry_run=dry_run, as_json=as_json)
 
 
@@ -42,7 +54,7 @@ def run_migration(
         output.say_paths("would write" if dry_run else "wrote", paths, "There is nothing to migrate.")
     output.tell(result.notices)
     if paths and not dry_run:
-        output.hint('Next: `okf init` installs the hooks; then git add -A && git commit -m "Switch to okf"')
+        output.hint('Next: git add -A && git commit -m "Switch to okf". Then `okf doctor` checks the set-up.')
 
 
 @base.group("import", "okf import journals")

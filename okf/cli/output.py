@@ -29,15 +29,18 @@ def say_json(value: object) -> None:
     sys.stdout.write(json.dumps(_finite(value), indent=2) + "\n")
 
 
-def hint(text: str, root: Path | None = None) -> None:
+def aside(text: str) -> None:
     sys.stdout.flush()
-    sys.stderr.write(printable(installation.runnable(text, root)) + "\n")
+    sys.stderr.write(printable(text) + "\n")
+
+
+def hint(text: str, root: Path | None = None) -> None:
+    aside(installation.runnable(text, root))
 
 
 def tell(notices: Iterable[Notice], root: Path | None = None, prefix: str = "okf: ") -> None:
     for notice in notices:
-        sys.stdout.flush()
-        sys.stderr.write(printable(prefix + notice.message) + "\n")
+        aside(prefix + notice.message)
         if notice.fix:
             hint("    " + notice.fix.replace("\n", "\n    "), root)
 

@@ -49,7 +49,7 @@ def init_command(
     else:
         output.say_paths("would write" if dry_run else "wrote", written, "Nothing is missing.")
     output.tell(result.notices)
-    if result.to_commit and not dry_run:
+    if result.to_commit and not dry_run and not any("okf migrate" in notice.fix for notice in result.notices):
         output.hint('Next: git add -A && git commit -m "Add knowledge bundle"')
 
 

@@ -6,7 +6,7 @@ import click
 
 from okf.check import reporters
 from okf.check.findings import Report
-from okf.check.validation import validate
+from okf.check.validation import Request, check
 from okf.cli import base, output
 
 
@@ -18,31 +18,81 @@ from okf.cli import base, output
 )
 @click.option("--all", "inherited", is_flag=True, help="With --staged or --base, also report what was wrong before.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option("--fix", is_flag=True, help="First repair what is mechanical, in the working tree.")
+@click.option("--dry-run", is_flag=True, help="With --fix, show the repairs and make none.")
 @click.option(
-    "--format", "form", type=click.Choice(["text", "json"]), default="text", help="How to print the findings."
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "github", "sarif"]),
+    default="text",
+    help="How to print the findings.",
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(min=0),
+    default=reporters.SHOWN_PER_RULE,
+    metavar="N",
+    help=f"Print N findings of each rule; 0 prints all. Default: {reporters.SHOWN_PER_RULE}. JSON and SARIF hold all.",
 )
 def validate_command(
-    path: str | None, staged: bool, revision: str | None, inherited: bool, strict: bool, form: str
+    path: str | None,
+    staged: bool,
+    revision: str | None,
+    inherited: bool,
+    strict: bool,
+    fix: bool,
+    dry_run: bool,
+    form: str,
+    limit: int,
 ) -> None:
     """Check the format and the contract.
 
     PATH is a project or any OKF bundle. With no flag, everything in the working tree is checked.
     """
-    commits = pre_commit_range() if staged and revision is None else None
-    if commits:
-        finish(validate(path, base=commits[0], head=commits[1], inherited=inherited, strict=strict), form)
-    finish(validate(path, staged=staged, base=revision, inherited=inherited, strict=strict), form)
+    if fix and (staged or revision is not None):
+        raise click.UsageError("--fix edits the working tree, so it cannot go with --staged or --base")
+    if dry_run and not fix:
+        raise click.UsageError("--dry-run goes with --fix")
+    fixed = _repaired(path, dry_run) if fix else None
+    request = Request(staged, revision, inherited=inherited, strict=strict, describe=form == "github")
+    finish(check(path, in_pre_commit_range(request)), form, limit, fixed)
 
 
-def pre_commit_range() -> tuple[str, str] | None:
+def in_pre_commit_range(request: Request) -> Request:
     """`pre-commit run --from-ref A --to-ref B` stages nothing, so a staged check would pass without looking."""
     first, last = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
-    return (first, last) if first and last else None
+    return (
+        request._replace(staged=False, base=first, head=last)
+        if first and last and request.staged and request.base is None
+        else request
+    )
 
 
-def finish(report: Report, form: str) -> None:
+def finish(report: Report, form: str, limit: int = reporters.SHOWN_PER_RULE, fixed: list[str] | None = None) -> None:
     if form == "json":
-        output.say_json(reporters.as_json(report))
+        output.say_json(reporters.as_json(report, fixed))
+    elif form == "text":
+        click.echo("\n".join(reporters.as_text(report, output.painted, limit)), color=output.uses_colour())
     else:
-        click.echo("\n".join(reporters.as_text(report, output.painted)), color=output.uses_colour())
+        from okf.check import ci_reporters
+
+        if form == "sarif":
+            output.say_json(ci_reporters.as_sarif(report))
+        else:
+            output.say("\n".join(ci_reporters.as_annotations(report, limit)))
+            if summary_file := os.environ.get("GITHUB_STEP_SUMMARY"):
+                with open(summary_file, "a", encoding="utf-8") as file:
+                    file.write(ci_reporters.as_job_summary(report))
     raise click.exceptions.Exit(0 if report.ok else 1)
+
+
+def _repaired(path: str | None, dry_run: bool) -> list[str]:
+    from okf.actions.fix import fix
+    from okf.cli.edit import described
+
+    results = fix(path, dry_run=dry_run)
+    for result in results:
+        for line in described(result, dry_run):
+            output.aside(line)
+        output.tell(result.notices, result.project.root)
+    return [path for result in results for path in result.paths]

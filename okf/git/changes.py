@@ -126,6 +126,10 @@ def ignored(repository: Repository, folder: str) -> tuple[str, ...]:
     return tuple(name[len(folder) :] for name in names if name.startswith(folder) and name != folder)
 
 
+def covers(ignored_paths: tuple[str, ...], path: str) -> bool:
+    return any(path == name or (name.endswith("/") and path.startswith(name)) for name in ignored_paths)
+
+
 def diff(repository: Repository, old: str, new: str | None = None, folder: str = "") -> dict[str, Delta]:
     """From the commit `old` to the commit `new`, or to the index."""
     options = ("-z", "--no-renames", "--no-ext-diff")

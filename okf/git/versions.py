@@ -2,15 +2,23 @@
 
 from collections.abc import Iterator
 
+from okf.git import branches
 from okf.git.repository import Repository, decode, literal
 from okf.git.trees import REGULAR_FILE
 
 
-def by_path(repository: Repository, commit: str, folders: list[str]) -> dict[str, list[str]]:
-    """The blob ids that each file below `folders` has had along the first parents of `commit`, oldest first."""
+def published(repository: Repository, tips: list[str], base: str | None, folders: list[str]) -> dict[str, list[str]]:
+    """The blob ids that each file below `folders` has had, oldest first.
+
+    The base branch's history comes before that of `tips`: a merge from it can change a file on the way in.
+    """
+    target = branches.base_commit(repository, base)
+    merge_bases = repository.line("merge-base", target, *tips).split() if target and tips else []
     found: dict[str, list[str]] = {}
-    for _, path, blob in _written(repository, commit, folders, "--first-parent", "-m", "--reverse"):
-        found.setdefault(path, []).append(blob)
+    for commit in dict.fromkeys((*merge_bases, *tips[:1])):
+        for _, path, blob in _written(repository, commit, folders, "--first-parent", "-m", "--reverse"):
+            if blob not in found.setdefault(path, []):
+                found[path].append(blob)
     return found
 
 

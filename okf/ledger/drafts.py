@@ -33,6 +33,7 @@ class Draft:
     retracts: Sequence[str] = ()
     redactions: Sequence[Redaction] = ()
     allowed: Sequence[str] = ()
+    disallowed: Sequence[str] = ()
     # Only ClineFlow's command line sets these.
     timeline: str | None = None
     revises: Sequence[str] = ()
@@ -77,6 +78,8 @@ def stored(
         ours["runs"] = [run._asdict() for run in draft.runs]
     if draft.redactions:
         ours["redactions"] = [entry._replace(path=prefix + entry.path)._asdict() for entry in draft.redactions]
+    if draft.disallowed:
+        ours["disallowed"] = list(draft.disallowed)
     return {
         "schema": 3,
         "id": stamp.id,

@@ -136,7 +136,7 @@ def fold(found: Iterable[Record | Broken], keep_events: int | None = None) -> St
         retracted=retracted,
         cyclic_items=sorted(cyclic_items),
         redactions=[redaction for record in records for redaction in record.redactions],
-        allowed=frozenset(fingerprint for record in records for fingerprint in record.allowed),
+        allowed=_allowed(records),
         summaries=[
             (c.section, c.statement)
             for r in standing
@@ -147,6 +147,14 @@ def fold(found: Iterable[Record | Broken], keep_events: int | None = None) -> St
         listed={path: title for record in standing for path, title in record.listed},
         broken=broken,
     )
+
+
+def _allowed(records: Iterable[Record]) -> frozenset[str]:
+    allowed: set[str] = set()
+    for record in records:
+        allowed.update(record.allowed)
+        allowed.difference_update(record.disallowed)
+    return frozenset(allowed)
 
 
 def usable(found: Iterable[Record | Broken]) -> tuple[list[Record], list[Broken], frozenset[str]]:

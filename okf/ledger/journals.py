@@ -89,9 +89,7 @@ def with_note(path: str, data: bytes, note: str, at: str) -> bytes:
     line = f"- {at[:10]} {at[11:16]} UTC: " + inert.replace("\n", "\n  ") + "\n"
     headings = document.outline.headings
     log = next((heading for heading in headings if heading.text.strip().lower() == "work log"), None)
-    later = (heading for heading in headings if log and heading.position > log.position and heading.level <= log.level)
-    following = next(later, None)
-    end = text.Lines(document.text).starts[following.position.line - 1] if following else len(document.text)
+    end = document.line_starts[document.section(log).stop] if log else len(document.text)
     before = document.text[:end].rstrip("\n")
     in_list = before.rpartition("\n")[2].startswith(("- ", "  "))
     ended = len(before) < end

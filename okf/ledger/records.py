@@ -79,6 +79,7 @@ class Record(NamedTuple):
     redactions: tuple[Redaction, ...] = ()
     # Fingerprints of text that looks like a secret and is not.
     allowed: tuple[str, ...] = ()
+    disallowed: tuple[str, ...] = ()
     # From before a migration: who an event was by, what it referred to, and the flat journals with their titles.
     actor: str | None = None
     refs: tuple[str, ...] = ()
@@ -174,6 +175,7 @@ def _record(path: str, data: bytes, stored: dict[str, Any]) -> Record:
             for entry in ours.get("redactions", ())
         ),
         allowed=tuple(ours.get("allowed", ())),
+        disallowed=tuple(ours.get("disallowed", ())),
         actor=event.get("actor"),
         refs=tuple(event.get("refs", ())),
         listed=tuple((entry["path"], entry["title"]) for entry in ours.get("listed", ())),

@@ -1,5 +1,6 @@
 """What a redaction may change, and where in a published file a secret can be."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,6 +12,7 @@ from okf.secrets import REDACTED, Secret
 
 # The keys of a record that hold what a person wrote. Blanking any other would change what the record means.
 FREE_TEXT = frozenset({"statement", "summary", "title", "next", "command", "files", "name", "actor", "refs"})
+SHORTEST = 4
 
 
 def secrets_in(path: str, data: bytes) -> list[tuple[Secret, Position]]:
@@ -49,10 +51,16 @@ def successors(redactions: Iterable[Redaction], path: str, digest: str) -> set[s
     return reached
 
 
+def is_result(redactions: Iterable[Redaction], path: str, data: bytes) -> bool:
+    return (path, text.digest(data)) in {(entry.path, entry.after) for entry in redactions}
+
+
 def explains(redactions: Iterable[Redaction], path: str, before: bytes, after: bytes) -> bool:
     """Whether records announce this change, and it is nothing but blanking."""
     known = list(redactions)
-    if text.digest(after) not in successors(known, path, text.digest(before)):
+    # After two branches have each redacted a file, its final form follows from the chain of only one of them.
+    is_rejoined = is_result(known, path, before) and is_result(known, path, after)
+    if not is_rejoined and text.digest(after) not in successors(known, path, text.digest(before)):
         return False
     old, new = (text.with_lf(data).decode(errors="surrogateescape") for data in (before, after))
     if not layout.is_record(path):
@@ -67,22 +75,41 @@ def explains(redactions: Iterable[Redaction], path: str, before: bytes, after: b
         # ClineFlow may have hashed CRLF bytes, so the chain is only required to end here, not to start at that digest.
         if not any(entry.path == (was.snapshot or was.journal) and entry.after == now.digest for entry in known):
             return False
-        old, stored["journal"]["sha256"] = old.replace(was.digest, now.digest), now.digest
+        old, stored["journal"]["sha256"] = with_digest(old, was.digest, now.digest), now.digest
     return is_blanked(old, new) and _only_text_is_blanked(stored, changed)
 
 
+def with_digest(record: str, old: str, new: str) -> str:
+    """Only the journal's: the same digest may also stand in the record's own list of redactions."""
+    return re.sub(rf"""(sha256["']?\s*:\s*["']?){old}""", rf"\g<1>{new}", record, count=1)
+
+
 def is_blanked(old: str, new: str) -> bool:
-    """Whether `new` is `old` with some spans, none of them empty, replaced by the marker."""
+    return blanked_spans(old, new) is not None
+
+
+def blanked_spans(old: str, new: str) -> list[str] | None:
+    """What the markers in `new` stand for, if it is `old` with some spans, none of them empty, replaced by them."""
     first, *pieces = new.split(REDACTED)
     if not pieces or not old.startswith(first):
-        return old == new
-    done = len(first)
+        return [] if old == new else None
+    spans, done = [], len(first)
     for piece in pieces[:-1]:
         place = old.find(piece, done + 1)
         if place < 0:
-            return False
+            return None
+        spans.append(old[done:place])
         done = place + len(piece)
-    return old.endswith(pieces[-1]) and len(old) - len(pieces[-1]) > done
+    end = len(old) - len(pieces[-1])
+    return [*spans, old[done:end]] if old.endswith(pieces[-1]) and end > done else None
+
+
+def blanked_between(texts: Iterable[str]) -> set[str]:
+    """What one of these versions of a file has blanked and another still holds, going by lines that say enough."""
+    lines = {line for content in texts for line in content.split("\n")}
+    marked = [line for line in lines if REDACTED in line and len(line.replace(REDACTED, "").strip(" -*")) >= 3]
+    found = (span for new in marked for old in lines for span in blanked_spans(old, new) or ())
+    return {span for span in found if len(span) >= SHORTEST and REDACTED not in span}
 
 
 def _only_text_is_blanked(old: Any, new: Any, key: str = "") -> bool:

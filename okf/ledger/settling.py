@@ -10,8 +10,9 @@ from okf.errors import Unreadable
 from okf.git import merges
 from okf.git.merges import Stages
 from okf.git.trees import GitTree, Tree
-from okf.ledger import store
+from okf.ledger import redaction, store
 from okf.project import Project
+from okf.secrets import REDACTED
 
 _MARKER = re.compile(r"(?:<{7,}|\|{7,}|>{7,})(?: .*)?|={7,}")
 
@@ -44,10 +45,17 @@ def settled(project: Project, tree: Tree, path: str, stages: Stages) -> bytes | 
         merged = _merged(
             project, None if base is None else text.decode(base), text.decode(stages.ours), text.decode(stages.theirs)
         )
+    for secret in sorted(blanked(stages), key=len, reverse=True):
+        merged = merged.replace(secret, REDACTED)
     for side in (stages.ours, stages.theirs):
         if side is not None and text.decode(side) == merged:
             return side  # To the byte, so that it still has its snapshot's digest.
     return merged.replace("\n", "\r\n" if b"\r\n" in (on_disk or b"") else "\n").encode()
+
+
+def blanked(stages: Stages) -> set[str]:
+    """What one side has redacted, which the other must not bring back."""
+    return redaction.blanked_between(text.decode(side) for side in stages if side is not None)
 
 
 def _shared_snapshot(project: Project, tree: Tree, path: str) -> bytes | None:

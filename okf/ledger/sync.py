@@ -76,6 +76,11 @@ def rebuild(project: Project, *, discard: bool = False, dry_run: bool = False, r
             due.append(difference)
     settled = [*journals, *(path for path in unmerged if layout.is_view(path) and path not in left_alone)]
     notices = [notice for path, data in journals.items() for notice in _after_settling(project, state, path, data)]
+    if any(settling.blanked(unmerged[path]) for path in journals):
+        message = "one side had redacted text that the other still held; it stays blanked in the journal"
+        notices.append(
+            Notice(message, "The other side's snapshots may hold it: run `okf record redact --text TEXT` again.")
+        )
     # Resolved first, so that a symlink in the way stops the command before anything is written.
     for path in (*missing, *journals, *(difference.path for difference in due)):
         project.file(path)
@@ -83,6 +88,9 @@ def rebuild(project: Project, *, discard: bool = False, dry_run: bool = False, r
         _write_journals(project, tree, missing | journals)
         for difference in due:
             notices += _replace(project, difference, quietly=difference.path in unmerged)
+        # Git overwrites an ignored file without asking, should another branch track that path.
+        for path in left_alone if project.repository else ():
+            transaction.keep_copy(project, path, tree.read(path) or b"")
         renderings.remember(project, tree, wanted, left_alone)
         if settled:
             rebuilt = [difference.path for difference in due if project.config.views == "committed"]

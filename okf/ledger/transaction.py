@@ -99,7 +99,8 @@ def keep_copy(project: Project, path: str, data: bytes) -> Path:
     copy = (
         project.state_dir / "saved" / name if project.repository else files.confined(project.root, f".okf-saved/{name}")
     )
-    files.write(copy, data, project.scratch_dir)
+    if not copy.exists():
+        files.write(copy, data, project.scratch_dir)
     return copy
 
 

@@ -52,6 +52,8 @@ def collect(project: Project, tree: Tree, state: State) -> Edits:
         try:
             edited = _parsed(text.decode(found.data))
             original = _original(project, tree, path, found.content)
+            if seals.claimed_digest(found.content) is None:
+                _require_same_origin(_parsed(original), edited)
             _compare(path.removeprefix("clineflow_").removesuffix(".yml"), _parsed(original), edited, state, edits)
         except Unreadable as error:
             raise Refusal(error.describe(project.shown(path)), f"{error.fix} Or start again: {_DISCARD}") from None
@@ -73,7 +75,8 @@ def _original(project: Project, tree: Tree, path: str, edited: str) -> str:
         is_carried_over = known.records == renderings.fingerprint(tree) and branches.grew_from(
             project.git, known.branch
         )
-        if known.branch != project.git.branch and not is_carried_over:
+        is_gone = known.branch and not project.git.commit(f"refs/heads/{known.branch}")
+        if known.branch != project.git.branch and not (is_carried_over or is_gone):
             back = f"`git switch {text.shell_word(known.branch)}`" if known.branch else "the commit you were on"
             raise Unreadable(
                 f"this edit was made on {known.branch or 'a detached HEAD'}, not on this branch",
@@ -84,6 +87,28 @@ def _original(project: Project, tree: Tree, path: str, edited: str) -> str:
         if seals.claimed_digest(candidate) == claimed and seals.origin(path, candidate) is Origin.GENERATED:
             return candidate
     raise Unreadable("okf cannot tell what this view held before it was edited", "Say the same with --set and --unset.")
+
+
+def _require_same_origin(before: Parsed, after: Parsed) -> None:
+    """A copy without its header may be of an older view, and would then seem to undo whatever came since."""
+
+    def entries(ledger: Parsed) -> list[Any]:
+        return [
+            entry
+            for name in layout.LEDGER_OF_SECTION
+            if isinstance(ledger.get(name), list)
+            for entry in ledger.get(name)
+        ]
+
+    shown, written = {entry["id"]: entry for entry in entries(before)}, entries(after)
+    cited = {str(entry.get("id")): entry.get("record") for entry in written if isinstance(entry, dict)}
+    is_older = any(name in shown and record not in (None, shown[name]["record"]) for name, record in cited.items())
+    has_lost = any(not cited.get(name) and entry["statement"] not in written for name, entry in shown.items())
+    if is_older or (
+        (has_lost or before.get(_NEXT) != after.get(_NEXT)) and before.get("updated_at") != after.get("updated_at")
+    ):
+        message = "this has lost its header, and may be a copy of an older view"
+        raise Unreadable(message, "Make the edit in the current view, keeping its first lines or its updated_at.")
 
 
 def _candidates(project: Project, tree: Tree, path: str) -> Iterator[str]:

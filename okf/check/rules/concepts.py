@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from okf import text
+from okf.bundle import edits
 from okf.bundle.documents import RESERVED, Document, is_absent, is_document
 from okf.check.findings import Finding, Rule, bundle_check, document_check
 from okf.check.rules._examples import note
 from okf.check.subject import Subject
-from okf.errors import START, Position
 
 FRONTMATTER_MISSING = Rule(
     "frontmatter-missing",
@@ -57,17 +57,13 @@ def concept_has_a_type(document: Document) -> Iterator[Finding]:
     tolerated = document.version >= "0.3" or _CONVENTIONAL.fullmatch(document.name)
     severity = "warning" if tolerated else "error"
     if not document.has_frontmatter:
-        absent = (
-            "the file has no frontmatter, so it is not a concept",
-            "Start it with three lines: ---, `type: Note` and ---.",
-            START,
-        )
-        yield FRONTMATTER_MISSING.at(
-            document.path, *(misplaced_frontmatter(document.text) or absent), severity=severity
-        )
+        fix = "Start it with three lines: ---, `type: Note` and ---."
+        absent = FRONTMATTER_MISSING.at(document.path, "the file has no frontmatter, so it is not a concept", fix)
+        yield (misplaced_frontmatter(document) or absent)._replace(severity=severity)
         return
     fields, value = document.fields, document.fields.get("type")
     lookalike = next((key for key in fields.data if key != "type" and key.strip().lower() == "type"), None)
+    edit = edits.renaming(fields, lookalike, "type") if lookalike and "type" not in fields.data else []
     if lookalike:
         message, fix = f"the key is written {lookalike}, and keys are case-sensitive", "Rename it to type."
         position = fields.position((lookalike,), of_key=True)
@@ -76,34 +72,40 @@ def concept_has_a_type(document: Document) -> Iterator[Finding]:
         position = fields.position(("type",), of_key=True)
     else:
         message, fix, position = "type must be text", "Write one name, as in `type: Note`.", fields.position(("type",))
-    yield TYPE_MISSING.at(document.path, message, fix, position, severity=severity)
+    yield TYPE_MISSING.at(document.path, message, fix, position, severity=severity, edit=edit)
 
 
-def misplaced_frontmatter(source: str) -> tuple[str, str, Position] | None:
-    """The message, fix and place for a file whose writer meant it to have frontmatter."""
+def misplaced_frontmatter(document: Document) -> Finding | None:
+    """For a file whose writer meant it to have frontmatter."""
+    path, source = document.path, document.text
     if source.startswith("+++"):
-        return "the frontmatter is TOML, between +++ lines", "Write it as YAML between --- lines.", START
+        return FRONTMATTER_MISSING.at(
+            path, "the frontmatter is TOML, between +++ lines", "Write it as YAML between --- lines."
+        )
     match = _LATE_FRONTMATTER.search(source[:2000])
     above = source[: match.start()] if match else ""
     if not match or above.count("\n") > 6 or "```" in above or "~~~" in above:
         return None
     position = text.position_at(source, match.start())
     if match[0].rstrip() != "---":
-        return "the frontmatter's first line is not exactly ---", "Write three hyphens, not indented.", position
+        return FRONTMATTER_MISSING.at(
+            path, "the frontmatter's first line is not exactly ---", "Write three hyphens, not indented.", position
+        )
     if above.strip():
-        return "there is a title or other text above the frontmatter", "Move that text below it.", position
-    return "there is a blank line above the frontmatter", "Delete it: --- must be the first line.", position
+        return FRONTMATTER_MISSING.at(
+            path, "there is a title or other text above the frontmatter", "Move that text below it.", position
+        )
+    message, fix = "there is a blank line above the frontmatter", "Delete it: --- must be the first line."
+    return FRONTMATTER_MISSING.at(path, message, fix, position, edit=[edits.Splice(0, match.start(), "")])
 
 
 @bundle_check
 def bundle_has_documents(subject: Subject) -> Iterator[Finding]:
     # A project's records stand for it between changes; a plain folder has to be looked at.
     looked_at_all = subject.scope.documents is None
-    if (looked_at_all or not subject.project.config.contract) and not subject.documents:
-        everything = subject.tree.paths()
-        if not any(map(subject.is_linted, everything)):
-            excluded = any(map(is_document, everything))
-            message = "there is nothing to check: " + (
-                "every Markdown file is excluded" if excluded else "no Markdown file is here"
-            )
-            yield BUNDLE_EMPTY.at(".", message, "Name the bundle's folder, or start one with `okf init`.")
+    if (looked_at_all or not subject.project.config.contract) and not subject.documents and not subject.pages:
+        excluded = any(map(is_document, subject.tree.paths()))
+        cause = "every Markdown file is excluded" if excluded else "no Markdown file is here"
+        yield BUNDLE_EMPTY.at(
+            ".", f"there is nothing to check: {cause}", "Name the bundle's folder, or start one with `okf init`."
+        )

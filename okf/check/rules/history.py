@@ -1,12 +1,14 @@
 """What was published stays as it was."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from okf import limits, text
 from okf.check.findings import Finding, Rule, change_check
 from okf.check.subject import Change, Subject
 from okf.git import versions
+from okf.git.trees import empty_tree
 from okf.ledger import layout, redaction
+from okf.ledger.records import Redaction
 
 RECORD_IMMUTABLE = Rule(
     "record-immutable",
@@ -65,10 +67,7 @@ def published_files_stay(subject: Subject, change: Change) -> Iterator[Finding]:
         yield RECORD_IMMUTABLE.at(
             path, "this published file was deleted or moved", ways_back.get(layout.record_id(path), _RESTORE)
         )
-    for path in _not_restorations(subject, change, altered) if altered else ():
-        yield RECORD_IMMUTABLE.at(
-            path, "this published file was changed", f"{_RESTORE} To correct it, publish a new record."
-        )
+    yield from _not_restorations(subject, change, altered) if altered else ()
 
 
 def _ways_back(subject: Subject, change: Change, deleted: list[str]) -> dict[str, str]:
@@ -89,20 +88,29 @@ def _ways_back(subject: Subject, change: Change, deleted: list[str]) -> dict[str
     return fixes
 
 
-def _not_restorations(subject: Subject, change: Change, altered: list[str]) -> Iterator[str]:
+def _not_restorations(subject: Subject, change: Change, altered: list[str]) -> Iterator[Finding]:
     """Putting back what was first committed undoes an edit that got in, and is no edit itself."""
     prefix = subject.project.bundle_prefix
-    history = versions.by_path(
-        subject.project.git, change.parents[0].commit, [prefix + folder for folder in layout.IMMUTABLE]
-    )
+    tips, folders = [parent.commit for parent in change.parents], [prefix + folder for folder in layout.IMMUTABLE]
+    history = versions.published(subject.project.git, tips, subject.project.config.base, folders)
     for path in altered:
         new, blobs = subject.tree.read(path) or b"", history.get(prefix + path)
         first, redactions = _content(subject, blobs[0]) if blobs else None, subject.state.redactions
-        is_latest = not redaction.successors(redactions, path, text.digest(new))
-        if first is None or not (
-            is_latest and (_same_text(first, new) or redaction.explains(redactions, path, first, new))
-        ):
-            yield path
+        if redaction.is_result(redactions, path, _content(subject, change.in_bundle[path].old)):
+            fix = (
+                "Run `okf record restore`; if two branches redacted it, redact the other's text here too, with --text."
+            )
+            yield RECORD_IMMUTABLE.at(path, "this published file was redacted, and has been changed since", fix)
+        elif first is None or not _is_restored(redactions, path, first, new):
+            fix = f"{_RESTORE} To correct it, publish a new record."
+            if path.startswith("baseline/"):
+                fix = f"If Git merged an old branch's edit into it, `okf migrate` carries that over. If not: {_RESTORE}"
+            yield RECORD_IMMUTABLE.at(path, "this published file was changed", fix)
+
+
+def _is_restored(redactions: Sequence[Redaction], path: str, first: bytes, new: bytes) -> bool:
+    is_latest = not redaction.successors(redactions, path, text.digest(new))
+    return is_latest and (_same_text(first, new) or redaction.explains(redactions, path, first, new))
 
 
 def _content(subject: Subject, blob: str | None) -> bytes:
@@ -118,6 +126,8 @@ def _same_text(old: bytes, new: bytes) -> bool:
 def legacy_journals_stay(subject: Subject, change: Change) -> Iterator[Finding]:
     if subject.project.config.bundle_prefix + "journals/" == layout.LEGACY_JOURNALS:
         return  # The bundle is docs/ itself, so these are its own journals.
+    if change.parents[0].commit == empty_tree(subject.project.git):
+        return  # A first commit brings in whatever the project already had.
     for path, delta in change.in_project.items():
         if path.startswith(layout.LEGACY_JOURNALS):
             what = "added" if delta.old is None else "deleted" if delta.new is None else "changed"

@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from okf import clock
+from okf.bundle import dates, frontmatter, listings
 from okf.bundle.documents import KNOWN_VERSIONS, Document, is_absent
+from okf.bundle.edits import Splice
+from okf.bundle.outline import Heading
 from okf.check.findings import Finding, Rule, document_check
 from okf.check.rules._examples import declaring
-from okf.check.rules.concepts import FRONTMATTER_MISSING, misplaced_frontmatter
-from okf.text import one_line
+from okf.check.rules.concepts import misplaced_frontmatter
+from okf.text import one_line, position_at
 
 INDEX_FRONTMATTER = Rule(
     "index-frontmatter",
@@ -56,6 +60,7 @@ LOG_ORDER = Rule(
     good={"log.md": "## 2026-05-09\n\n* Changed it.\n\n## 2026-05-03\n\n* Added it.\n"},
 )
 
+_BULLET = re.compile(r"^[*+-] ", re.MULTILINE)
 _DATE_LIKE = re.compile(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}")
 
 
@@ -69,8 +74,8 @@ def index_frontmatter(document: Document) -> Iterator[Finding]:
             yield INDEX_FRONTMATTER.at(document.path, "an index below the bundle's root has frontmatter", fix)
     elif not document.has_frontmatter:
         # The version it meant to declare would otherwise be ignored in silence.
-        if misplaced := misplaced_frontmatter(document.text):
-            yield FRONTMATTER_MISSING.at(document.path, *misplaced, severity="warning")
+        if misplaced := misplaced_frontmatter(document):
+            yield misplaced._replace(severity="warning")
     elif not is_absent(value := document.fields.get("okf_version")):
         declared = document.fields.text("okf_version") or str(value)
         if declared not in KNOWN_VERSIONS:
@@ -83,22 +88,75 @@ def index_frontmatter(document: Document) -> Iterator[Finding]:
 def log_structure(document: Document) -> Iterator[Finding]:
     if document.name != "log.md":
         return
+    path, headings = document.path, document.outline.headings
     if document.has_frontmatter and document.version >= "0.3":
-        yield LOG_FRONTMATTER.at(document.path, "a log has no frontmatter in OKF 0.3", "Remove it.")
-    previous = None
-    for heading in document.outline.headings:
-        date, shown = heading.text.strip(), one_line(heading.text, 60)
-        if heading.level != 2:
-            if _DATE_LIKE.fullmatch(date):
-                message = f"the date {shown} is a level-{heading.level} heading"
-                yield LOG_HEADING.at(document.path, message, "Start the line with ##.", heading.position)
-        elif not clock.DATE.fullmatch(date):
-            fix = "Write the heading as ## YYYY-MM-DD, and move any other words into the entries."
-            yield LOG_HEADING.at(document.path, f'"{shown}" is not a date written YYYY-MM-DD', fix, heading.position)
-        elif clock.parse_instant(date) is None:
-            yield LOG_HEADING.at(document.path, f"{date} is not a real date", "Correct the date.", heading.position)
-        else:
-            if previous and date > previous:
-                fix = "Move this section up, so that the newest date comes first."
-                yield LOG_ORDER.at(document.path, f"{date} comes after the older {previous}", fix, heading.position)
-            previous = date
+        yield LOG_FRONTMATTER.at(
+            path, "a log has no frontmatter in OKF 0.3", "Remove it, or make it a comment.", edit=as_comment(document)
+        )
+    faults = [finding for heading in headings for finding in _heading_faults(document, heading)]
+    dated = [heading for heading in headings if heading.level == 2 and _is_date(heading.text.strip())]
+    yield from faults
+    if (
+        not faults
+        and not dated
+        and (bullet := _BULLET.search(frontmatter.body(document.text)))
+        and not document.outline.code_blocks
+    ):
+        position = position_at(document.text, len(document.text) - len(bullet.string) + bullet.start())
+        yield LOG_HEADING.at(path, "this entry is under no date", "Put a ## YYYY-MM-DD heading above it.", position)
+    misplaced = [(above, below) for above, below in pairwise(dated) if below.text.strip() > above.text.strip()]
+    for number, (above, below) in enumerate(misplaced):
+        edit = _sorted_sections(document, dated) if number == 0 and not faults else []
+        message = f"{below.text.strip()} comes after the older {above.text.strip()}"
+        yield LOG_ORDER.at(path, message, "Put the newest date first.", below.position, edit=edit)
+
+
+def as_comment(log: Document) -> list[Splice]:
+    """Turns frontmatter into an HTML comment, which keeps every word of it."""
+    block = frontmatter.locate(log.text)
+    if block is None or "-->" in log.text[: block.end]:
+        return []
+    return [Splice(0, 3, "<!--"), Splice(block.end, block.end + 3, "-->")]
+
+
+def _heading_faults(log: Document, heading: Heading) -> Iterator[Finding]:
+    written, shown = heading.text.strip(), one_line(heading.text, 60)
+    if (heading.level == 2 and _is_date(written)) or (heading.level != 2 and not _DATE_LIKE.fullmatch(written)):
+        return
+    meant, line = dates.respelled(written) or "", listings.line_of(log, heading.position.line).rstrip()
+    start = log.line_starts[heading.position.line]
+    edit = (
+        [Splice(start, start + len(line), f"## {meant}")]
+        if _is_date(meant) and line == f"{'#' * heading.level} {written}"
+        else []
+    )
+    if heading.level != 2:
+        message, fix = f"the date {shown} is a level-{heading.level} heading", "Start the line with ##."
+    elif clock.DATE.fullmatch(written):
+        message, fix = f"{written} is not a real date", "Correct the date."
+    else:
+        message, fix = f'"{shown}" is not a date written YYYY-MM-DD', "Write only the date, in that form."
+    yield LOG_HEADING.at(log.path, message, fix, heading.position, edit=edit)
+
+
+def _is_date(written: str) -> bool:
+    return bool(clock.DATE.fullmatch(written) and clock.parse_instant(written))
+
+
+def _sorted_sections(log: Document, dated: list[Heading]) -> list[Splice]:
+    """The sections change places, and the blank lines between them stay where they are."""
+    if any(h.level == 1 and h.position > dated[0].position for h in log.outline.headings) or any(
+        h.position.column > 1 for h in dated
+    ):
+        return []
+    starts = [log.line_starts[heading.position.line] for heading in dated]
+    texts = [log.text[start:end].rstrip("\n") for start, end in pairwise([*starts, len(log.text)])]
+    # A fence that is never closed would swallow whatever came to stand after it.
+    if any(len(re.findall("^ *(?:```|~~~)", section, re.MULTILINE)) % 2 for section in texts):
+        return []
+    order = sorted(range(len(dated)), key=lambda number: dated[number].text.strip(), reverse=True)
+    return [
+        Splice(start, start + len(old), texts[new])
+        for start, old, new in zip(starts, texts, order, strict=True)
+        if texts[new] != old
+    ]

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 
 from okf import clock
+from okf.bundle import dates, edits
 from okf.bundle.documents import Document, is_absent
 from okf.check.findings import Finding, Rule, document_check
-from okf.check.rules._examples import note
+from okf.check.rules._examples import declaring, note
+from okf.check.rules.fields import SOURCE_INVALID
 from okf.schema import KeyPath, dotted
 from okf.text import one_line
 
@@ -18,6 +21,15 @@ TIMESTAMP_INVALID = Rule(
     "Consumers compare these values. One they cannot read makes a verification void and a concept never fresh.",
     bad=note("stale_after: 2126-02-30"),
     good=note("stale_after: 2126-02-28T00:00:00Z"),
+)
+TIMESTAMP_DATE_ONLY = Rule(
+    "timestamp-date-only",
+    "note",
+    "§5",
+    "In OKF 0.3, `generated.at` and `verified[].at` have a time of day.",
+    "A date means the start of that day, so a verification would seem older than a change made the same morning.",
+    bad={**declaring("0.3"), **note("generated: { by: writer/1.4, at: 2026-05-03 }")},
+    good={**declaring("0.3"), **note("generated: { by: writer/1.4, at: 2026-05-03T09:00:00Z }")},
 )
 
 _SHAPED = re.compile(
@@ -37,19 +49,47 @@ def timestamp_keys(document: Document) -> Iterator[KeyPath]:
         yield ("timestamp",)
 
 
+def instant(document: Document, keys: KeyPath) -> datetime | None:
+    value = document.fields.get(*keys)
+    return clock.parse_instant(value) if isinstance(value, str) else None
+
+
 @document_check
 def timestamps_are_real(document: Document) -> Iterator[Finding]:
+    fields = document.fields
     for keys in timestamp_keys(document) if document.is_concept else ():
-        value = document.fields.get(*keys)
-        if is_absent(value) or (isinstance(value, str) and clock.parse_instant(value)):
+        value = fields.get(*keys)
+        if is_absent(value):
             continue
-        written = one_line(document.fields.text(*keys) or str(value), 60)
-        if _SHAPED.fullmatch(written):
-            cause, fix = "which is not a real date or time", "Correct it."
-        elif clock.parse(f"{written}Z"):
-            cause, fix = "which has no offset from UTC", "Add Z for UTC, or an offset such as +02:00."
-        else:
-            cause, fix = "which is not an RFC 3339 date or date-time", _WRITE_IT
-        yield TIMESTAMP_INVALID.at(
-            document.path, f"{dotted(keys)} is {written}, {cause}", fix, document.fields.position(keys)
-        )
+        moment = instant(document, keys)
+        if moment is None:
+            yield _invalid(document, keys)
+        elif keys[-1] == "at" and document.version >= "0.3" and clock.DATE.fullmatch(value):
+            yield TIMESTAMP_DATE_ONLY.at(
+                document.path, f"{dotted(keys)} has no time of day", "Add one, with an offset.", fields.position(keys)
+            )
+        elif keys[-1] == "to" and moment < (instant(document, (*keys[:-1], "from")) or moment):
+            yield SOURCE_INVALID.at(
+                document.path,
+                f"{dotted(keys[:-1])} ends before it starts",
+                "Correct one of its ends.",
+                fields.position(keys),
+            )
+
+
+def _invalid(document: Document, keys: KeyPath) -> Finding:
+    fields = document.fields
+    written = one_line(fields.text(*keys) or str(fields.get(*keys)), 60)
+    meant = dates.respelled(fields.text(*keys) or "")
+    if meant:
+        cause, fix = "which is not spelled as RFC 3339 has it", f"Write {meant}."
+    elif _SHAPED.fullmatch(written):
+        cause, fix = "which is not a real date or time", "Correct it."
+    elif dates.respelled(f"{written}Z"):
+        cause, fix = "which has no offset from UTC", "Add Z for UTC, or an offset such as +02:00."
+    else:
+        cause, fix = "which is not an RFC 3339 date or date-time", _WRITE_IT
+    edit = edits.rewording(fields, keys, meant) if meant else []
+    return TIMESTAMP_INVALID.at(
+        document.path, f"{dotted(keys)} is {written}, {cause}", fix, fields.position(keys), edit=edit
+    )

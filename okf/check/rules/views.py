@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from okf.check.findings import Finding, Rule, change_check
+from okf.check.rules.records import stage_command
 from okf.check.subject import Change, Subject
 from okf.git.disk import DiskTree
 from okf.ledger import layout, seals, staleness, views
@@ -64,3 +65,16 @@ def views_hold_no_edits(subject: Subject, _change: Change) -> Iterator[Finding]:
             if found.origin is Origin.EDITED:
                 message = "this view holds an edit that is not published, and Git ignores it"
                 yield VIEW_EDITED.at(path, message, staleness.way_forward(path, found.origin))
+            elif (
+                found.origin is Origin.HANDWRITTEN
+                and not project.git.objects.get(f":0:{project.bundle_prefix}{path}")
+                and project.git.line("check-ignore", "--", project.bundle_prefix + path)
+            ):
+                fix = (
+                    staleness.way_forward(path, found.origin)
+                    if path in layout.FIXED_VIEWS
+                    else f"Give it another name, or run `{stage_command(subject, path)}`."
+                )
+                yield VIEW_EDITED.at(
+                    path, "this was written by hand, and Git ignores it because a view belongs here", fix
+                )

@@ -1,0 +1,102 @@
+"""What the commands that edit concepts share: which files they may touch, and writing all or nothing."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from okf import files, globs
+from okf.bundle import documents
+from okf.bundle.documents import Document
+from okf.errors import Notice, OkfError, Refusal, Unreadable
+from okf.git import changes
+from okf.git.trees import Tree
+from okf.ledger import layout, transaction
+from okf.ledger.transaction import Write
+from okf.project import Project, relative_to_here
+
+
+@dataclass(frozen=True)
+class Edited:
+    project: Project
+    writes: Sequence[Write]
+    notices: Sequence[Notice]
+
+    @property
+    def paths(self) -> list[str]:
+        """Relative to the current folder."""
+        return [relative_to_here(self.project.root / write.path) for write in self.writes]
+
+
+def is_editable(project: Project, path: str) -> bool:
+    """Never what was published or generated. A journal is someone's account of the past, and changes only by hand."""
+    is_legacy = (project.config.bundle_prefix + path).startswith(
+        layout.LEGACY_JOURNALS
+    ) and project.config.bundle != "docs"
+    is_ours = (
+        not layout.is_source(path)
+        or path.startswith(layout.IMMUTABLE)
+        or layout.is_journal(path)
+        or path == layout.TEMPLATE
+    )
+    return not documents.is_hidden(path) and not (project.config.contract and (is_ours or is_legacy))
+
+
+def pages(project: Project, tree: Tree) -> list[str]:
+    """The Markdown files that an edit of the whole bundle covers: not what is excluded, or ignored by Git."""
+    excluded = globs.matcher(project.config.exclude)
+    ignored = changes.ignored(project.git, project.bundle_prefix) if project.repository else ()
+    candidates = (path for path in tree.paths() if path.endswith(".md") and is_editable(project, path))
+    return sorted(
+        path
+        for path in candidates
+        if not excluded(project.config.bundle_prefix + path) and not changes.covers(ignored, path)
+    )
+
+
+@contextmanager
+def reading(project: Project, path: str) -> Iterator[None]:
+    """Makes a file that cannot be parsed, or edited safely, stop the command."""
+    try:
+        yield
+    except Unreadable as error:
+        raise Refusal(error.describe(project.shown(path)), f"{error.fix} Nothing was changed.") from None
+
+
+def document(project: Project, tree: Tree, path: str, version: str) -> tuple[bytes, Document]:
+    data = tree.read(path) or b""
+    with reading(project, path):
+        return data, documents.read(path, data, version)
+
+
+def in_bundle(project: Project, typed: str) -> str:
+    """A path that the user typed, made relative to the bundle. From outside the bundle it may start at its root."""
+    for folder in (Path.cwd(), project.root, project.bundle_dir):
+        place = Path(os.path.normpath(folder / typed))
+        if place.is_relative_to(project.bundle_dir):
+            return place.relative_to(project.bundle_dir).as_posix()
+    raise OkfError(f"{typed} is outside the bundle", f"Name a path in {project.shown('')}.")
+
+
+def write(
+    project: Project,
+    before: Mapping[str, bytes | None],
+    after: Mapping[str, bytes | None],
+    notices: Iterable[Notice],
+    *,
+    dry_run: bool,
+) -> Edited:
+    """Writes in the order of `after`. A file that has changed since it was read stops everything."""
+    writes = [
+        transaction.in_bundle(project, path, before.get(path), data)
+        for path, data in after.items()
+        if before.get(path) != data
+    ]
+    for planned in writes:
+        files.confined(project.root, planned.path)
+    said = list(notices)
+    if writes and not dry_run:
+        with transaction.locked(project):
+            said += transaction.commit(project, writes)
+    return Edited(project, writes, said)

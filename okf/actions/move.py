@@ -1,0 +1,185 @@
+"""`mv`: moves a concept, an asset or a folder, and keeps every link to and from it working."""
+
+import html
+import posixpath
+from collections.abc import Callable, Iterator, Mapping
+from urllib.parse import unquote
+
+from okf import files, text
+from okf.actions import editing
+from okf.actions.editing import Edited
+from okf.bundle import documents, edits, links, listings, path_fields, yaml_writer
+from okf.bundle.documents import Document
+from okf.bundle.edits import Splice
+from okf.bundle.outline import as_markdown
+from okf.errors import Notice, OkfError, Refusal, Unreadable
+from okf.git.disk import DiskTree
+from okf.git.trees import Tree
+from okf.ledger import layout
+from okf.project import Project
+
+Mover = Callable[[str], str]
+
+
+def move(project: Project, source: str, target: str, *, dry_run: bool = False) -> Edited:
+    tree = project.disk()
+    old, new = _ends(project, tree, source, target)
+    moves = {path: new + path[len(old) :] for path in ([old] if tree.has(old) else sorted(tree.paths(f"{old}/")))}
+    _require_possible(project, tree, old, new, moves)
+
+    def moved(path: str) -> str:
+        start = text.composed(old)
+        return new + path[len(start) :] if path == start or path.startswith(f"{start}/") else path
+
+    version, name = documents.version_of(tree), text.composed(posixpath.basename(old))
+    before: dict[str, bytes | None] = {path: files.read(project.file(path)) for path in moves}
+    after: dict[str, bytes | None] = {moves[path]: data for path, data in before.items()}
+    is_source = (path for path in tree.paths() if documents.is_document(path) and editing.is_editable(project, path))
+    for path in sorted(path for path in is_source if path in moves or _mentions(tree.read(path), name)):
+        data, page = editing.document(project, tree, path, version)
+        with editing.reading(project, path):
+            before[path], after[moves.get(path, path)] = data, _relinked(tree, page, data, moves.get(path, path), moved)
+    linked_from_journals = set(_journal_targets(project, tree, name))
+    notices = []
+    for path in moves:
+        is_linked = text.composed(path) in linked_from_journals
+        after[path] = (
+            _stub(project, tree, path, moves[path]) if is_linked and path.casefold() != moves[path].casefold() else None
+        )
+        if after[path]:
+            notices.append(
+                Notice(f"a journal links to {project.shown(path)}, so a stub stays there and points to the new place")
+            )
+        elif is_linked:
+            notices.append(
+                Notice(
+                    f"a journal links to {project.shown(path)}, and journals are not rewritten",
+                    "Correct that link by hand and publish.",
+                )
+            )
+    if old.casefold() == new.casefold():
+        # On a disk that ignores case the two are one file, so the old name has to go first.
+        after = dict(sorted(after.items(), key=lambda item: item[1] is not None))
+    modes = {moves[path]: project.file(path).stat().st_mode for path in moves}
+    result = editing.write(project, before, after, notices, dry_run=dry_run)
+    for path, mode in () if dry_run else modes.items():
+        project.file(path).chmod(mode)
+    return result
+
+
+def _ends(project: Project, tree: Tree, source: str, target: str) -> tuple[str, str]:
+    """A concept may be named without `.md`, and a target that is a folder takes the source into it."""
+    old, new = editing.in_bundle(project, source), editing.in_bundle(project, target)
+    if not tree.has(old) and tree.has(f"{old}.md"):
+        old += ".md"
+    if old == "." or not (tree.has(old) or tree.paths(f"{old}/")):
+        raise OkfError(f"{source} is not a file or folder in the bundle", "Check the path.")
+    if target.endswith(("/", "\\")) or new == "." or (tree.exists(new) and not tree.has(new)):
+        return old, posixpath.normpath(f"{new}/{posixpath.basename(old)}")
+    return old, f"{new}.md" if tree.has(old) and old.endswith(".md") and not new.endswith(".md") else new
+
+
+def _require_possible(project: Project, tree: Tree, old: str, new: str, moves: Mapping[str, str]) -> None:
+    if new == old or new.startswith(f"{old}/"):
+        raise OkfError(f"{project.shown(old)} cannot move into itself", "Name another place.")
+    for path, place in moves.items():
+        is_hidden = documents.is_hidden(posixpath.basename(path)) and path != old
+        if not is_hidden and not (editing.is_editable(project, path) and editing.is_editable(project, place)):
+            raise Refusal(
+                f"{project.shown(path)} cannot move to {project.shown(place)}",
+                "Journals, published files and views have fixed places, and dot-paths are not part of the bundle.",
+            )
+        if tree.exists(place) or any(
+            map(tree.has, (folder[:-1] for folder in listings.folders_above(place) if folder))
+        ):
+            raise Refusal(f"{project.shown(place)} already exists, or a file is in its way", "Choose another name.")
+        names = {posixpath.basename(path), posixpath.basename(place)}
+        if "index.md" in (path, place) or (len(names) > 1 and names & set(documents.RESERVED)):
+            raise Refusal(
+                "index.md and log.md are reserved names, and the root index stays where it is", "Choose another name."
+            )
+
+
+def _mentions(data: bytes | None, name: str) -> bool:
+    """A quick way to pass over most files. A link to something has its name in it, however that is escaped."""
+    content = (data or b"").replace(b"\0", b"").decode(errors="replace").replace("\\", "")
+    return name in text.composed(unquote(html.unescape(content)))
+
+
+def _relinked(tree: Tree, page: Document, data: bytes, place: str, moved: Mover) -> bytes:
+    """The file as it must read at `place`."""
+
+    def retargeted(written: str, path: str, *, from_root: bool = False) -> str | None:
+        still = links.resolve("" if from_root else place, written)
+        return (
+            None
+            if still and still.path == text.composed(moved(path))
+            else links.retarget(written, place, moved(path), from_root=from_root)
+        )
+
+    splices = []
+    for link in page.outline.links:
+        destination = links.resolve(page.path, link.target)
+        if (
+            destination
+            and not link.target.startswith("#")
+            and link.target
+            and retargeted(link.target, destination.path)
+        ):
+            if link.span is None:
+                raise Unreadable(
+                    "okf cannot rewrite this link safely", "Write it as a plain [text](target) link.", link.position
+                )
+            splices.append(
+                Splice(*link.span, links.retarget(page.text[slice(*link.span)], place, moved(destination.path)))
+            )
+    data = edits.apply(data, splices)
+    for field in path_fields.find(page):
+        destination = links.resolve(page.path, field.value)
+        if destination is None:
+            continue
+        is_near = tree.exists(destination.path) is True
+        if not is_near and field.from_root and page.version < "0.3" and tree.exists(field.from_root):
+            # It stays a path from the root, unless something beside the new place would now answer to it.
+            value = retargeted(field.value, field.from_root, from_root=True) or field.value
+            beside = links.resolve(place, value)
+            shadowed = beside and beside.path != moved(field.from_root) and tree.exists(beside.path)
+            data = (
+                edits.set_field(data, field.keys, f"/{value}" if shadowed else value)
+                if shadowed or value != field.value
+                else data
+            )
+        elif (is_near or field.must_exist) and (rebased := retargeted(field.value, destination.path)):
+            data = edits.set_field(data, field.keys, rebased)
+    return data
+
+
+def _journal_targets(project: Project, tree: Tree, name: str) -> Iterator[str]:
+    if not project.config.contract:
+        return
+    legacy = DiskTree(project.root, layout.LEGACY_JOURNALS)
+    prefix = project.config.bundle_prefix
+    journals = [(prefix + path, tree.read(path)) for path in tree.paths("journals/") if layout.is_journal(path)]
+    journals += ((layout.LEGACY_JOURNALS + path, legacy.read(path)) for path in legacy.paths() if path.endswith(".md"))
+    for path, data in journals:
+        try:
+            page = documents.read(path, data or b"") if _mentions(data, name) else None
+        except Unreadable:
+            continue
+        for target in (
+            (*(link.target for link in page.outline.links), *(field.value for field in path_fields.find(page)))
+            if page
+            else ()
+        ):
+            destination = links.resolve(path, f"/{prefix}{target[1:]}" if target.startswith("/") else target)
+            if destination and destination.path.startswith(prefix):
+                yield destination.path[len(prefix) :]
+
+
+def _stub(project: Project, tree: Tree, path: str, place: str) -> bytes | None:
+    page = editing.document(project, tree, path, documents.DEFAULT_VERSION)[1] if path.endswith(".md") else None
+    if page is None or not page.is_concept:
+        return None
+    title, target = page.fields.text("title") or posixpath.basename(place)[:-3], links.relative(path, place)
+    fields = yaml_writer.dump({"type": page.type, "title": title, "status": "deprecated", "superseded_by": target})
+    return f"---\n{fields}---\n\nMoved to [{as_markdown(title)}]({target}).\n".encode()

@@ -1,0 +1,68 @@
+"""Where an Attested Computation keeps its computation."""
+
+from collections.abc import Iterator
+
+from okf.bundle.documents import Document, is_absent
+from okf.bundle.outline import CodeBlock, Heading
+from okf.bundle.path_fields import COMPUTATION
+from okf.check.findings import Finding, Rule, document_check
+from okf.check.rules._examples import note
+
+_BLOCK = "```sql\nSELECT 1\n```"
+
+COMPUTATION_MISSING = Rule(
+    "computation-missing",
+    "warning",
+    "§10.3",
+    "An Attested Computation names a `computation` file, or has a code block under a Computation heading.",
+    "There is nothing to attest otherwise. OKF 0.2 wants a level-1 heading; 0.3 takes any level, and wants a fence.",
+    bad=note("runtime: postgres", type=COMPUTATION, body=f"# Query\n\n{_BLOCK}"),
+    good=note("runtime: postgres", type=COMPUTATION, body=f"# Computation\n\n{_BLOCK}"),
+)
+COMPUTATION_AMBIGUOUS = Rule(
+    "computation-ambiguous",
+    "warning",
+    "§10.3",
+    "An Attested Computation gives its computation once.",
+    "Consumers take the file, or else the first block, and a reviewer may be reading another.",
+    bad=note("runtime: postgres", type=COMPUTATION, body=f"# Computation\n\n{_BLOCK}\n\n{_BLOCK}"),
+    good=note("runtime: postgres", type=COMPUTATION, body=f"# Computation\n\n{_BLOCK}\n\n# Examples\n\n{_BLOCK}"),
+)
+
+
+def inline_blocks(document: Document) -> tuple[Heading | None, list[CodeBlock]]:
+    """The Computation heading and the code blocks that count under it, by the document's version."""
+    is_0_3 = document.version >= "0.3"
+    headings = (h for h in document.outline.headings if h.text.strip() == "Computation" and (is_0_3 or h.level == 1))
+    heading = next(headings, None)
+    lines = document.section(heading) if heading else range(0)
+    return heading, [b for b in document.outline.code_blocks if b.position.line in lines and (b.fenced or not is_0_3)]
+
+
+@document_check
+def computation_is_given_once(document: Document) -> Iterator[Finding]:
+    if not document.is_concept or document.type != COMPUTATION:
+        return
+    heading, blocks = inline_blocks(document)
+    in_file = not is_absent(document.fields.get("computation"))
+    if not in_file and not blocks:
+        place = (
+            "a fenced code block under a Computation heading"
+            if document.version >= "0.3"
+            else "a code block under `# Computation`"
+        )
+        position = heading.position if heading else document.fields.position(("type",))
+        yield COMPUTATION_MISSING.at(
+            document.path,
+            "this concept does not give its computation",
+            f"Add {place}, or set computation to a file.",
+            position,
+        )
+    elif len(blocks) + in_file > 1:
+        used = "the file that computation names" if in_file else "the first block"
+        yield COMPUTATION_AMBIGUOUS.at(
+            document.path,
+            f"consumers run {used}, not this block",
+            "Remove it, or move it to another section.",
+            blocks[0 if in_file else 1].position,
+        )

@@ -1,0 +1,148 @@
+"""Who wrote and confirmed a concept, and whether that still holds."""
+
+import re
+from collections.abc import Iterator
+
+from okf import clock
+from okf.bundle import edits
+from okf.bundle.documents import Document, is_absent
+from okf.check.findings import Finding, Rule, bundle_check, document_check
+from okf.check.rules._examples import declaring, note
+from okf.check.rules.fields import SUCCESSOR_INVALID
+from okf.check.rules.timestamps import instant
+from okf.check.subject import Subject
+from okf.schema import KeyPath, dotted
+from okf.text import one_line
+
+_GENERATED = "generated: { by: writer/1.4, at: 2026-05-03T09:00:00Z }"
+
+ACTOR_INVALID = Rule(
+    "actor-invalid",
+    "warning",
+    "§7",
+    "An actor is `producer/version` or `scheme:id`.",
+    "Trust depends on the form: only `human:` makes a concept human-reviewed.",
+    bad=note("generated: { by: the nightly job }"),
+    good=note("generated: { by: process:nightly }"),
+)
+VERIFICATION_OUTDATED = Rule(
+    "verification-outdated",
+    "warning",
+    "§5.3",
+    "A concept that was verified has a verification as recent as its content.",
+    "Nobody has confirmed the text as it is now. OKF 0.3 counts it as unverified; in 0.2 this is a note.",
+    bad={**declaring("0.3"), **note(_GENERATED, "verified: { by: process:nightly, at: 2026-05-01T09:00:00Z }")},
+    good={**declaring("0.3"), **note(_GENERATED, "verified: { by: process:nightly, at: 2026-05-04T09:00:00Z }")},
+)
+CONCEPT_STALE = Rule(
+    "concept-stale",
+    "warning",
+    "§5.5",
+    "A concept is not past its `stale_after`.",
+    "Its writer asked for it to be checked again by then. A deprecated concept needs no check.",
+    bad=note("stale_after: 2020-01-01"),
+    good=note("stale_after: 2126-01-01"),
+)
+
+_ACTOR = re.compile(r"[^\s/:][^/:\n]*/\S.*|([A-Za-z][\w+.-]*):\S.*")
+_SCHEMES = ("human", "team", "process")
+
+
+def is_actor(value: object) -> bool:
+    match = _ACTOR.fullmatch(value) if isinstance(value, str) else None
+    # `Human:` is a scheme of its own, and would not count as a person.
+    return match is not None and (match[1] is None or match[1] in _SCHEMES or match[1].lower() not in _SCHEMES)
+
+
+@document_check
+def actors_follow_the_convention(document: Document) -> Iterator[Finding]:
+    fields = document.fields
+    places: list[KeyPath] = [("generated", "by")]
+    places += (
+        (*keys, name) for key, name in (("verified", "by"), ("sources", "author")) for keys, _ in document.entries(key)
+    )
+    for keys in places if document.is_concept else ():
+        value = fields.get(*keys)
+        if not is_absent(value) and not is_actor(value):
+            scheme, _, name = value.partition(":") if isinstance(value, str) else ("", "", "")
+            meant = f"{scheme.lower()}:{name.strip()}" if scheme.lower() in _SCHEMES and name.strip() else None
+            fix = f"Write {one_line(meant, 80)}." if meant else "Write human:ID, team:ID, process:ID or TOOL/VERSION."
+            message = f"{dotted(keys)} is {one_line(str(value), 60)}, which is not an actor"
+            yield ACTOR_INVALID.at(
+                document.path,
+                message,
+                fix,
+                fields.position(keys),
+                edit=edits.rewording(fields, keys, meant) if meant else [],
+            )
+
+
+@document_check
+def verification_is_current(document: Document) -> Iterator[Finding]:
+    events = [keys for keys, _ in document.entries("verified") if document.fields.get(*keys, "by")]
+    changed = instant(document, ("generated", "at")) if events and document.is_concept else None
+    times = [(moment, keys) for keys in events if (moment := instant(document, (*keys, "at")))]
+    if changed and times and (latest := max(times, key=lambda time: time[0]))[0] < changed:
+        message = (
+            f"the latest verification, {clock.stamp(latest[0])}, is older than the content, {clock.stamp(changed)}"
+        )
+        fix = "Check the concept again, then run `okf verify CONCEPT`."
+        severity = "warning" if document.version >= "0.3" else "note"
+        yield VERIFICATION_OUTDATED.at(
+            document.path, message, fix, document.fields.position((*latest[1], "at")), severity=severity
+        )
+
+
+@bundle_check
+def concepts_are_fresh(subject: Subject) -> Iterator[Finding]:
+    now = clock.stamp(clock.now())
+    for path, summary in subject.documents.items():
+        if summary.stale_after and now >= summary.stale_after[0] and not summary.deprecated:
+            fix = "Check it, then run `okf verify CONCEPT --stale-after DATE`; or deprecate it."
+            yield CONCEPT_STALE.at(
+                path, f"this concept has been stale since {summary.stale_after[0]}", fix, summary.stale_after[1]
+            )
+
+
+@bundle_check
+def successors_lead_on(subject: Subject) -> Iterator[Finding]:
+    def following(path: str) -> str | None:
+        summary = subject.summary_of(path)
+        return subject.destination(summary.successor) if summary and summary.successor else None
+
+    # Each concept is walked once, so that a long chain costs no more than its length.
+    in_circle: dict[str, bool] = {}
+    for path, summary in subject.documents.items():
+        if summary.successor is None:
+            continue
+        trail: list[str] = []
+        step: str | None = path
+        while step and step not in in_circle:
+            in_circle[step] = False
+            trail.append(step)
+            step = following(step)
+        in_circle |= dict.fromkeys(trail[trail.index(step) :] if step in trail else (), True)
+        target, position = following(path), summary.successor.position
+        if not summary.deprecated:
+            yield SUCCESSOR_INVALID.at(
+                path,
+                "superseded_by means nothing unless status is deprecated",
+                "Set `status: deprecated`, or remove it.",
+                position,
+            )
+        elif in_circle[path]:
+            yield SUCCESSOR_INVALID.at(
+                path, "following superseded_by leads back to this concept", "Point it at what is current.", position
+            )
+        elif target and not target.startswith("..") and _is_no_concept(subject, target):
+            yield SUCCESSOR_INVALID.at(
+                path,
+                f"{one_line(target, 200)} is not a concept",
+                "Point it at the concept that replaces this one.",
+                position,
+            )
+
+
+def _is_no_concept(subject: Subject, path: str) -> bool:
+    summary = subject.summary_of(path)
+    return not path.endswith(".md") or (summary is not None and summary.anchors is not None and not summary.type)
