@@ -131,3 +131,9 @@ def test_hints_work_from_where_the_user_is(project, folder):
     project.write("docs/a.md", "text\n")
     folder.shell(commands_in(folder.okf("-C", project.path, "validate").out)[0])
     assert project.findings() == []
+
+
+def test_a_misspelled_bundle_is_not_created(project):
+    project.write("okf.toml", 'bundle = "knowlege"\n')
+    for command in (("sync",), ("publish", "-m", "X")):
+        assert "knowlege does not exist" in refused(project, 2, *command)

@@ -217,6 +217,7 @@ def test_a_record_may_be_real_yaml(project):
         (CLEAN.replace("type:", "Type:"), "Type"),
         (CLEAN.replace("Café", "Café: the plan"), "colon"),
         (CLEAN.replace("Café", "@Café"), "quoted"),
+        (CLEAN.replace("type: ", "type:\u00a0"), "no-break space"),
         (CLEAN.replace("2026-01-01T00:00:00Z", "01/02/2026"), "01/02/2026"),
         (CLEAN.replace("T00:00:00Z", " 09:30"), "no offset"),
     ],

@@ -83,7 +83,7 @@ def require_contract(project: Project) -> None:
 
 def _opened(project: Project, dry_run: bool, tolerate_broken: bool) -> Session:
     tree = project.disk()
-    sync.require_migrated(project, tree)
+    sync.require_usable(project, tree)
     state = store.state_of(tree, project.config)
     (store.require_known_format if tolerate_broken else store.require_readable)(project, state)
     known, detected = identity.current(project.git, pin_now=not dry_run)

@@ -30,6 +30,12 @@ _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 _NOT_FINITE = re.compile(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _COLON = re.compile(r"[ \t]*:")
+# What arrives by pasting, and makes a parser give up somewhere after it.
+_STRAYS = {
+    r"\A\s*```": ("the text is wrapped in a Markdown code fence", "Delete the fence's two lines."),
+    r"(?<=:)\xa0|^ *\xa0": ("this is a no-break space", "Replace it with a plain space."),
+    r"^\s*//": ("neither JSON nor YAML has // comments", "Delete it."),
+}
 # Stands for "the key itself" in a path. No list has this index.
 _KEY = -1
 
@@ -209,6 +215,9 @@ def _explained(error: Exception, source: str, start: int, end: int) -> Unreadabl
     quote = "Put the whole value in double quotes."
     if "\t" in line[: len(line) - len(line.lstrip())]:
         return Unreadable("this line is indented with a tab, which YAML forbids", "Indent with spaces.", position)
+    for stray, (message, fix) in _STRAYS.items():
+        if found := re.compile(stray, re.MULTILINE).search(source, start, line_start + len(line)):
+            return Unreadable(message, fix, position_at(source, found.start()))
     if "mapping values are not allowed" in problem and ": " in source[line_start:index]:
         return Unreadable("this value has a colon in it and is not quoted", quote, position)
     if "cannot start any token" in problem:

@@ -70,7 +70,9 @@ def publish_command(
     """
     given = _read(source) if source else Update("")
     if summary is None and not (given.summary or redo or given.redo):
-        raise click.UsageError("say what changed, with -m SUMMARY")
+        raise click.UsageError(
+            f"{source} has no summary: add one, or give -m SUMMARY" if source else "say what changed, with -m SUMMARY"
+        )
     update = Update(
         summary=given.summary if summary is None else summary,
         journal=journal or given.journal,

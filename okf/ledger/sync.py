@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from okf import files, text
-from okf.errors import Notice, Refusal, Unreadable
+from okf.errors import Notice, OkfError, Refusal, Unreadable
 from okf.git import branches, index, merges
 from okf.git.merges import Stages
 from okf.git.trees import Tree
@@ -56,7 +56,7 @@ def sync(project: Project, *, discard: bool = False, dry_run: bool = False, repa
 def rebuild(project: Project, *, discard: bool = False, dry_run: bool = False, repair: bool = False) -> SyncResult:
     """Call it with the lock held."""
     tree = project.disk()
-    require_migrated(project, tree)
+    require_usable(project, tree)
     state = store.state_of(tree, project.config)
     store.require_known_format(project, state)
     problems = [Notice(store.describe(project, entry), store.repair(entry)) for entry in state.broken]
@@ -106,7 +106,12 @@ def rebuild(project: Project, *, discard: bool = False, dry_run: bool = False, r
     )
 
 
-def require_migrated(project: Project, tree: Tree) -> None:
+def require_usable(project: Project, tree: Tree) -> None:
+    if not project.bundle_dir.is_dir():
+        raise OkfError(
+            f"the bundle {project.shown('')} does not exist",
+            "Correct bundle in okf.toml, or run `okf init` to start one there.",
+        )
     if seals.is_schema_1(tree):
         message = f"{project.shown('')} has hand-written schema-1 ledgers, which generated ones would overwrite"
         raise Refusal(message, "Run `okf migrate`: it archives them and carries every statement over.")
