@@ -29,6 +29,8 @@ def build(extra: str, checkout: str) -> None:
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, errors="replace")
     if done.returncode:
         sys.exit(f"{done.stdout}{done.stderr}\nokf: pip could not install into {VENV}. Fix the cause and run again.")
+    # pip compiles what it installs, but not this checkout, and Python may have been told to write no bytecode.
+    subprocess.run([str(python), "-m", "compileall", "-q", "okf"], cwd=ROOT, check=True)
     for name in {"run", extra}:
         (VENV / f"ready-{name}").write_bytes(os.fsencode(checkout) + b"\n")
 

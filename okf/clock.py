@@ -35,6 +35,14 @@ def stamp(moment: datetime) -> str:
     return moment.isoformat(timespec="seconds")[:19] + "Z"
 
 
+def normalized(text: str) -> str | None:
+    """A date-time in the stored form."""
+    moment = parse(text)
+    if moment is None:
+        return None
+    return text if len(text) == 20 and text[10] == "T" and text[19] == "Z" and text[17] != "6" else stamp(moment)
+
+
 def now() -> datetime:
     override = os.environ.get("OKF_NOW")
     if not override:

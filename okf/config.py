@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from okf import files, globs, schema, text
+from okf.cache import Cache
 from okf.errors import OkfError, Unreadable
 from okf.version import VERSION
 
@@ -42,9 +43,13 @@ class Config:
         return required(path) and not globs.matcher(self.exempt)(path)
 
 
-def parse(data: bytes, name: str) -> Config:
+def parse(data: bytes, name: str, cache: Cache | None = None) -> Config:
     """`name` is how errors refer to the file."""
-    settings = _checked(data, name)
+    settings = cache.load("settings.json", text.digest(data)) if cache else None
+    if settings is None:
+        settings = _checked(data, name)
+        if cache:
+            cache.save("settings.json", text.digest(data), settings)
     contract, caps = settings.get("contract", {}), settings.get("caps", {})
     return Config(
         bundle=bundle_folder(settings.get("bundle", DEFAULT_BUNDLE), f"{name}: bundle"),

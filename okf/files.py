@@ -3,7 +3,9 @@
 import errno
 import json
 import os
+import re
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,9 +14,13 @@ from typing import Any
 from okf import limits
 from okf.errors import OkfError, Refusal
 
+_PLAIN_PATH = re.compile(r"(?:[a-z0-9][a-z0-9.-]*+/)*+[a-z0-9][a-z0-9.-]*+")
+
 
 def is_safe_relative(path: str) -> bool:
     """Whether a path from a file stays below the folder it starts in and out of `.git`, on every system."""
+    if _PLAIN_PATH.fullmatch(path):
+        return True
     parts = path.replace("\\", "/").split("/")
     return (
         "\0" not in path
@@ -110,9 +116,13 @@ def to_json(value: object) -> bytes:
 @contextmanager
 def lock(path: Path) -> Iterator[None]:
     """An operating-system lock, which a killed process cannot leave behind."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "ab") as file:
+        if _take_at_once(file.fileno()):
+            yield
+            return
     from filelock import FileLock, Timeout
 
-    path.parent.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(path).acquire(timeout=limits.LOCK_SECONDS, poll_interval=0.02)
     except Timeout:
@@ -120,3 +130,17 @@ def lock(path: Path) -> Iterator[None]:
         raise OkfError(message, "Let it finish or stop it, then run this again.") from None
     with held:
         yield
+
+
+def _take_at_once(descriptor: int) -> bool:
+    """The lock that filelock would take. It is nearly always free, and importing filelock costs half a sync."""
+    if sys.platform == "win32":
+        return False
+    import fcntl
+
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    # A file that its last holder has removed locks nothing.
+    return os.fstat(descriptor).st_nlink > 0

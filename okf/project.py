@@ -2,9 +2,11 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from okf import config, files, globs
+from okf.cache import Cache
 from okf.config import Config
 from okf.errors import OkfError
 from okf.git import repository as repositories
@@ -33,7 +35,7 @@ class Project:
     def top(self) -> Path:
         return self.repository.top if self.repository else self.root
 
-    @property
+    @cached_property
     def prefix(self) -> str:
         """From the top of the repository to the project: empty, or ending in `/`."""
         return self.repository.prefix_of(self.root) if self.repository else ""
@@ -49,12 +51,19 @@ class Project:
     @property
     def state_dir(self) -> Path:
         """Local and per worktree. Unlike the cache, it cannot be rebuilt."""
-        state = self.git.git_dir / "okf" / "state"
-        return state / "projects" / self.prefix[:-1].replace("%", "%25").replace("/", "%2F") if self.prefix else state
+        return self._local("state")
+
+    @property
+    def cache(self) -> Cache:
+        return Cache(self._local("cache"), self.scratch_dir) if self.repository else Cache(None)
 
     @property
     def scratch_dir(self) -> Path | None:
         return self.state_dir / "scratch" if self.repository else None
+
+    def _local(self, name: str) -> Path:
+        folder = self.git.git_dir / "okf" / name
+        return folder / "projects" / self.prefix[:-1].replace("%", "%25").replace("/", "%2F") if self.prefix else folder
 
     def file(self, path: str) -> Path:
         """The place of a bundle-relative path, which is refused if it would leave the bundle."""
@@ -69,7 +78,7 @@ class Project:
         return globs.matcher(self.config.exclude)((root / config.FILE_NAME).relative_to(self.root).as_posix())
 
     def disk(self) -> DiskTree:
-        return DiskTree(self.top, self.bundle_prefix, self.repository.hash_name if self.repository else "sha1")
+        return DiskTree(self.top, self.bundle_prefix)
 
 
 def open_project(path: str | os.PathLike[str] = ".") -> Project:
@@ -109,7 +118,12 @@ def load(root: Path, repository: Repository | None) -> Project:
     """ClineFlow's projects have no `okf.toml`, and get the defaults."""
     file = files.confined(root, config.FILE_NAME)
     data = files.read(file)
-    return Project(root, Config() if data is None else config.parse(data, relative_to_here(file)), repository)
+    unconfigured = Project(root, Config(), repository)
+    return (
+        unconfigured
+        if data is None
+        else Project(root, config.parse(data, relative_to_here(file), unconfigured.cache), repository)
+    )
 
 
 def listed_below(folder: Path, repository: Repository, *, untracked: bool) -> list[Path]:

@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from okf import resources
+from okf import native, resources
 from okf.text import one_line
 
 if TYPE_CHECKING:
@@ -31,7 +31,20 @@ def load(name: str) -> dict[str, Any]:
 
 
 def violations(name: str, data: object) -> list[Violation]:
-    return explain(_bundled(name), data)
+    return [] if _is_plainly_valid(name, data) else explain(_bundled(name), data)
+
+
+def _is_plainly_valid(name: str, data: object) -> bool:
+    try:
+        return native.is_enabled and (check := _native_check(name)) is not None and check(data)
+    except ValueError:  # A value that JSON does not have, such as a date in TOML.
+        return False
+
+
+@cache
+def _native_check(name: str) -> Callable[[object], bool] | None:
+    library = native.module("jsonschema_rs")
+    return library.Draft202012Validator(load(name)).is_valid if library else None
 
 
 @cache

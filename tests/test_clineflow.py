@@ -8,13 +8,16 @@ import pytest
 from support import LEDGERS, call, commands_in, concept, expect, load_yaml, write_schema_1
 
 from okf import schema
-from okf.cli import clineflow
+from okf.cli import clineflow, running
 
 LATER = "2025-03-05T09:00:00Z"
 
 
 def command(program, folder, *arguments, status=0):
-    return expect(call(lambda words: clineflow.run(program, words), folder.path, arguments), status)
+    return expect(
+        call(lambda words: running.run(program, program.name, words, **clineflow.ERRORS), folder.path, arguments),
+        status,
+    )
 
 
 @pytest.fixture

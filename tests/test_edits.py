@@ -1,7 +1,7 @@
 """--fix, mv, index, verify and migrate --okf-version change only what they must, and converge in one run."""
 
 import pytest
-from support import concept
+from support import concept, load_yaml
 
 NOON = {"OKF_NOW": "2031-05-04T12:00:00Z"}
 EVENT = 'by: human:a\n{0}at: "2031-05-04T12:00:00Z"'
@@ -20,7 +20,7 @@ def edits(folder, command, files, **options):
             if before is not None:
                 bundle.write(path, saved(before))
         original = bundle.files()
-        bundle.okf(*command, "--dry-run", status=None, **options)
+        assert "okf: error" not in bundle.okf(*command, "--dry-run", **{**options, "status": None}).err
         assert bundle.files() == original
         bundle.okf(*command, **options)
         is_new = {path for path, (before, _) in pairs.items() if before is None and command[0] != "mv"}
@@ -78,7 +78,7 @@ def test_no_edit_touches_what_was_published(project):
 
 def test_mv_rewrites_both_ways_in_each_links_own_manner(folder):
     moved = "[b](./b.md#x) [r](/b.md) [me](a.md#top) [me](#top) ![i][i] [new](later.md) [u](https://a/b.md)\n\n[i]: <pic 1.png> 'T'"
-    arrived = "[b](../b.md#x) [r](/b.md) [me](a%20(2).md#top) [me](#top) ![i][i] [new](../later.md) [u](https://a/b.md)\n\n[i]: <../pic%201.png> 'T'".replace(
+    arrived = "[b](../b.md#x) [r](/b.md) [me](a%20(2).md#top) [me](#top) ![i][i] [new](../later.md) [u](https://a/b.md)\n\n[i]: <../pic 1.png> 'T'".replace(
         "(2)", "%282%29"
     )
     linking = "# X\n\n| [a](a.md) | [a](/a.md?p#top) |\n|-|-|\n\n`[a](a.md)` a.md\n\n[unused]: ./a.md"
@@ -197,13 +197,13 @@ def test_verify_ends_staleness_and_names_nobody(project):
 def test_migrating_from_0_1_to_0_3(folder):
     old = concept(
         "timestamp: '2026-01-02T03:04:05Z' # c",
-        body="Claim [1], not `[1]` or m[1].\n\n# Citations\n\n[1] [Guide](https://a/g), page 2\n[2] An interview",
+        body="Claim [1], not `[1]`.\n\n# Citations\n\n[1] [Guide](https://a/g), page 2\n[2] An interview",
     )
     sources = "sources:\n  - id: citation-1\n    resource: https://a/g\n    title: Guide, page 2\n  - id: citation-2\n    resource: An interview"
     new = concept(
         "generated: { by: \"process:unknown\", at: '2026-01-02T03:04:05Z' } # c",
         sources,
-        body="Claim [^citation-1], not `[1]` or m[1].\n\n[^citation-1]: [Guide](https://a/g), page 2",
+        body="Claim [^citation-1], not `[1]`.\n\n[^citation-1]: [Guide](https://a/g), page 2",
     )
     query = concept(
         "runtime: x", "attester: { resource: run.py }", body="# Computation\n\n    SELECT 1\n      FROM t\n\nAfter"
@@ -249,3 +249,56 @@ def test_real_bundles_survive_every_edit(sample, name):
     }
     bundle.okf("migrate", "--okf-version", "0.3")
     assert bundle.rules() == rules
+
+
+@pytest.mark.parametrize(
+    ("line", "source"),
+    [
+        ("Smith (see https://a/z)", {"resource": "https://a/z", "title": "Smith (see https://a/z)"}),
+        ('**[Bold](https://a/b_(c)?d&amp;e "T")**', {"resource": "https://a/b_(c)?d&e", "title": "Bold"}),
+        ("[B](<my b.md>)", {"resource": "my%20b.md", "title": "B"}),
+        ("`https://a/c`", {"resource": "https://a/c"}),
+    ],
+)
+def test_a_citation_is_read_as_markdown(folder, line, source):
+    folder.write("a.md", concept("timestamp: >-", "  2026-01-01", "generated:", body=f"Citations\n===\n\n* {line}"))
+    folder.okf("migrate", "--okf-version", "0.2")
+    fields = load_yaml(folder.read("a.md").split("---\n")[1])
+    assert fields == {"type": "Note", "generated": {"by": "process:unknown", "at": "2026-01-01"}, "sources": [source]}
+
+
+@pytest.mark.parametrize("text", ["m[1]", "https://a/?q=[1]"])
+def test_a_number_that_may_be_no_citation_stops_the_conversion(folder, text):
+    content = concept(body=f"{text}\n\n# Citations\n\n[1] https://a")
+    folder.write("a.md", content)
+    assert "may or may not" in folder.okf("migrate", "--okf-version", "0.2").err and folder.read("a.md") == content
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "content"),
+    [
+        (("index",), "index.md", "<!-- okf index: rebuilt -->\n\n* [Mine](a.md) - kept\n"),
+        (("index",), "index.md", "* [A](index.md)\n\n```\nopen\n"),
+        (("mv", "a.md", "b.md"), "c.md", "\n" + concept("resource: a.md")),
+        (
+            ("migrate", "--okf-version", "0.3"),
+            "c.md",
+            concept(body="# Computation\n\n>     SELECT 1").replace("Note", "Attested Computation"),
+        ),
+    ],
+)
+def test_an_edit_that_could_do_harm_is_refused(folder, command, name, content):
+    folder.write("a.md", concept())
+    folder.write(name, content)
+    before = folder.files()
+    assert name in folder.okf(*command, status=1).err and folder.files() == before
+
+
+def test_what_only_looks_repairable_is_left(folder):
+    log = "## 2026-01-01\n\n* Old\n\n## 2026-02-01\n\n* New\n\n---\nFooter\n"
+    edits(folder, ("validate", "--fix"), {"a.md": concept(body="[docs](see README.md)"), "log.md": log}, status=1)
+    edits(
+        folder.below("second"),
+        ("index",),
+        {"b.md": concept(), "index.md": "* [B](B.md) - my words\n* [C](c.md)\n\n  More.\n"},
+    )

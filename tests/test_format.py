@@ -128,6 +128,13 @@ def test_a_valid_look_alike_raises_no_alarm(folder, content, version):
         ("a.md", concept("resource: assets/my file.png"), None, "warning"),
         ("a.md", computation("runtime: x", body=f"### Computation\n\n{BLOCK}"), "warning", None),
         ("a.md", computation("runtime: x", body="# Computation\n\n    SELECT 1"), None, "warning"),
+        ("log.md", "# Log\n\n<!--\n- todo\n-->\n\n* * *\n\n> ## quoted\n", None, None),
+        ("log.md", "# Log\n\n1. Undated\n", "error", "error"),
+        ("log.md", "# Log\n\n### May 3, 2026\n", "error", "error"),
+        ("a.md", concept("resource: https://a/b c"), None, "warning"),
+        ("a.md", concept("title: 'x # okf-ignore-file'", "resource: data/gone.parquet"), "warning", "warning"),
+        ("a.md", concept("resource: Node.js", body="<h2>In HTML</h2>\n\n[x](#in-html)"), None, None),
+        ("a.md", computation("runtime: x", "computation: assets", body=""), "warning", "warning"),
         (".drafts/a.md", "---\n[", None, None),
     ],
 )

@@ -107,7 +107,7 @@ def test_github_annotations_and_job_summary(project):
     assert lines[0].startswith(
         "::warning file=knowledge/a%2C 100%25.md,line=5,col=1,title=link-broken::gone%250A::error"
     )
-    assert [line.partition(" ")[0] for line in lines] == ["::warning", "::warning", "OK:"]
+    assert [line.partition(" ")[0] for line in lines] == ["::warning", "OK:"]
     written = summary.read_text()
     assert written.startswith("Earlier step\n") and "\n## OIDC" not in written
     assert all(

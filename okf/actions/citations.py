@@ -3,15 +3,16 @@
 import re
 from typing import NamedTuple
 
-from okf.bundle import documents, edits, listings
+from okf.bundle import documents, edits, listings, markdown
 from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
 from okf.check.rules.provenance import citations_heading
 from okf.errors import Position, Unreadable
 
 _ITEM = re.compile(r"(?:[*+-] +)?\[([0-9]{1,4})\](?![(:]) *(\S.*)|([0-9]{1,4})[.)] +(\S.*)|[*+-] +(\S.*)")
-_LINK = re.compile(r"\[([^\[\]]*)\]\(<?([^\s<>]+?)>?\)(?=$|[\s.,;:])|<?(https?://[^\s<>]*[^\s<>.,;])>?")
-_MARKER = re.compile(r"(?<![\w\]\\!])\[([0-9]{1,4})\](?![(:])|(?<=[0-9]\])\[([0-9]{1,4})\](?![(:])")
+_URL = re.compile(r"https?://[^\s<>]*[^\s<>.,;:]")
+_MARKER = re.compile(r"(?<!\\)\[([0-9]{1,4})\](?!\()")
+_BY_HAND = "Move the citations into sources by hand."
 
 
 class _Citation(NamedTuple):
@@ -26,7 +27,7 @@ def converted(page: Document, data: bytes) -> bytes:
     if heading is None:
         return data
     section = page.section(heading)
-    lines = ((line, listings.line_of(page, line).strip()) for line in section)
+    lines = ((line, listings.line_of(page, line).strip()) for line in section[not heading.is_atx :])
     citations = [_citation(written, line) for line, written in lines if written]
     start, end = page.line_starts[heading.position.line], page.line_starts[section.stop]
     taken = {page.fields.text(*keys, "id") for keys, _ in page.entries("sources")} | {
@@ -59,27 +60,46 @@ def converted(page: Document, data: bytes) -> bytes:
 def _citation(line: str, number: int) -> _Citation:
     item = _ITEM.fullmatch(line)
     written = (item[2] or item[4] or item[5]) if item else ""
-    found = list(_LINK.finditer(written))
-    if not item or len(found) > 1:
-        fix = "Move the citations into sources by hand, or leave one list item with one link on each line."
+    # As a heading, so that the parser gives both its links and its words without their markup.
+    outline = markdown.read(f"# {written or line}")
+    words = outline.headings[0].text
+    bare = [] if outline.links else [_balanced(url) for url in _URL.findall(words)]
+    targets = [*(link.target for link in outline.links), *bare]
+    if (
+        not item
+        or len(targets) > 1
+        or not re.search(r"\w", words)
+        or "][" in words
+        or outline.html
+        or outline.footnotes
+    ):
+        fix = f"{_BY_HAND} Or leave one list item with one link on each line."
         raise Unreadable("this line of the Citations section is not one citation", fix, Position(number, 1))
-    if not found:
-        return _Citation(item[1] or item[3], written, {"resource": written})
-    link = found[0]
-    title = " ".join(f"{written[: link.start()]}{link[1] or ''}{written[link.end() :]}".split()).strip(" -:")
-    return _Citation(
-        item[1] or item[3], written, {"resource": link[2] or link[3]} | ({"title": title} if title else {})
-    )
+    if not targets:
+        return _Citation(item[1] or item[3], written, {"resource": words})
+    title = {} if words == targets[0] else {"title": words}
+    return _Citation(item[1] or item[3], written, {"resource": targets[0].replace(" ", "%20"), **title})
+
+
+def _balanced(url: str) -> str:
+    while url.endswith(")") and url.count(")") > url.count("("):
+        url = url[:-1]
+    return url
 
 
 def _markers(page: Document, ids: dict[str, str], section: range) -> list[Splice]:
     """Only the parser knows which `[1]` is in code, so each is first tried as a footnote."""
-    matches = [m for m in _MARKER.finditer(page.text) if (m[1] or m[2]) in ids and m.start() not in section]
-    trial = edits.apply(page.text.encode(), [Splice(m.start(), m.end(), f"[^{m[1] or m[2]}]") for m in matches])
-    tried = documents.read(page.path, trial)
-    real = {tried.line_starts[note.position.line] + note.position.column - 1 for note in tried.outline.footnotes}
-    return [
-        Splice(m.start(), m.end(), f"[^{ids[m[1] or m[2]]}]")
-        for grown, m in enumerate(matches)
-        if m.start() + grown in real
-    ]
+    matches = [match for match in _MARKER.finditer(page.text) if match[1] in ids and match.start() not in section]
+    tried = documents.read(
+        page.path, edits.apply(page.text.encode(), [Splice(m.start(), m.end(), f"[^{m[1]}]") for m in matches])
+    )
+    real = {tried.line_starts[note.position.line] + note.position.column - 1: note for note in tried.outline.footnotes}
+    splices = []
+    for grown, match in enumerate(matches):
+        if note := real.get(match.start() + grown):
+            if note.is_definition or re.search(
+                r"(?:\w|=|[^0-9]\])$", page.text[max(match.start() - 2, 0) : match.start()].replace("\n", " ")
+            ):
+                raise Unreadable(f"{match[0]} may or may not be a citation", _BY_HAND, Position(note.position.line, 1))
+            splices.append(Splice(match.start(), match.end(), f"[^{ids[match[1]]}]"))
+    return splices

@@ -90,7 +90,7 @@ def _project(project: Project) -> Iterator[Notice]:
         )
     if not handwritten:
         yield from _tracking(project)
-    for entry in store.state_of(tree, project.config).broken:
+    for entry in store.state_of(project, tree).broken:
         yield Notice(store.describe(project, entry), store.repair(entry))
 
 

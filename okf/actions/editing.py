@@ -9,7 +9,8 @@ from pathlib import Path
 from okf import files, globs
 from okf.bundle import documents
 from okf.bundle.documents import Document
-from okf.errors import Notice, OkfError, Refusal, Unreadable
+from okf.check.rules.concepts import misplaced_frontmatter
+from okf.errors import Notice, OkfError, Position, Refusal, Unreadable
 from okf.git import changes
 from okf.git.trees import Tree
 from okf.ledger import layout, transaction
@@ -67,7 +68,10 @@ def reading(project: Project, path: str) -> Iterator[None]:
 def document(project: Project, tree: Tree, path: str, version: str) -> tuple[bytes, Document]:
     data = tree.read(path) or b""
     with reading(project, path):
-        return data, documents.read(path, data, version)
+        page = documents.read(path, data, version)
+        if not page.has_frontmatter and (finding := misplaced_frontmatter(page)):
+            raise Unreadable(finding.message, finding.fix, Position(finding.line, finding.column))
+        return data, page
 
 
 def in_bundle(project: Project, typed: str) -> str:

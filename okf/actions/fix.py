@@ -35,7 +35,10 @@ def _fixed(subject: Subject, dry_run: bool) -> Edited:
         changed = False
         for path, findings in by_path.items():
             data = tree.read(path) or b""
-            repaired = _repaired(path, data, findings) if has_edits else index.completed(project, tree, path)
+            try:
+                repaired = _repaired(path, data, findings) if has_edits else index.completed(project, tree, path)
+            except Unreadable:
+                continue
             if repaired != data:
                 before.setdefault(path, data)
                 after[path], changed = repaired, True
@@ -50,11 +53,8 @@ def _repaired(path: str, data: bytes, findings: Iterable[Finding]) -> bytes:
         # What overlaps waits for the next round.
         if not _overlap(splices, finding.edit):
             splices += finding.edit
-    try:
-        repaired = edits.apply(data, splices)
-        documents.read(path, repaired)
-    except Unreadable:
-        return data
+    repaired = edits.apply(data, splices)
+    documents.read(path, repaired)
     return repaired
 
 

@@ -90,11 +90,22 @@ def _without_dead_entries(project: Project, tree: Tree, path: str, data: bytes, 
     block, dead = listings.block_lines(page), []
     for line, target in listings.entry_lines(page).items():
         is_view = project.config.contract and layout.is_generated_place(target)
-        if line not in block and not target.startswith("..") and not is_view and not tree.exists(target):
+        if (
+            line not in block
+            and not target.startswith("..")
+            and not is_view
+            and not tree.exists(target)
+            and _folded(target) not in set(map(_folded, tree.paths()))
+        ):
             entry = listings.line_of(page, line).strip()
             dead.append(edits.Splice(page.line_starts[line], page.line_starts[line + 1], ""))
             notices.append(Notice(f"{project.shown(path)}: dropped an entry whose file is gone: {entry}"))
     return edits.apply(data, dead)
+
+
+def _folded(path: str) -> str:
+    """An entry that is wrong only in its case or its backslashes is for `--fix` to repair, not for dropping."""
+    return text.composed(path).replace("\\", "/").casefold()
 
 
 def _with_entries(
@@ -103,7 +114,10 @@ def _with_entries(
     page = documents.read(path, data)
     linked = set(_linked_by_hand(page))
     entries = list(_entries(tree, path.removesuffix("index.md"), contents, linked, covered, creating))
-    return edits.apply(data, listings.with_block(page, entries))
+    edited = edits.apply(data, listings.with_block(page, entries))
+    if edited != data and not listings.block_lines(documents.read(path, edited)):
+        raise Unreadable("this index ends inside a code block or a comment", "Close it.")
+    return edited
 
 
 def _linked_by_hand(page: Document) -> Iterator[str]:
@@ -122,8 +136,13 @@ def _entries(
     covered: set[str],
     creating: bool,
 ) -> Iterator[Entry]:
+    misspelled = {_folded(target) for target in linked if not tree.has(target)}
     here = contents.get(folder, _Contents([], set()))
-    yield from (entry for entry in here.concepts if text.composed(entry.path) not in linked)
+    yield from (
+        entry
+        for entry in here.concepts
+        if text.composed(entry.path) not in linked and _folded(entry.path) not in misspelled
+    )
     for inner in sorted(here.folders):
         name, has_index = text.composed(inner), tree.has(f"{inner}index.md")
         if name[:-1] in linked or f"{name}index.md" in linked:

@@ -94,7 +94,7 @@ def uncarried_archives(tree: Tree) -> list[str]:
 
 
 def _handwritten(project: Project, tree: Tree) -> dict[str, bytes]:
-    in_the_way = views.render(store.state_of(tree, project.config), tree, project.config)
+    in_the_way = views.render(store.state_of(project, tree), tree, project.config)
     # Beside schema-1 ledgers, one that has lost its version line is hand-written too.
     is_old = seals.is_schema_1(tree)
     return {
@@ -122,7 +122,7 @@ def _late_edits(project: Project, tree: Tree) -> dict[str, tuple[bytes, bytes]]:
     """Archived files as they are and were: Git takes the move for a rename, and merges an old branch into it."""
     archived = [ARCHIVE + path for path in layout.FIXED_VIEWS if tree.has(ARCHIVE + path)]
     known = restore.known_versions(project) if archived else {}
-    redactions = store.state_of(tree, project.config).redactions
+    redactions = store.state_of(project, tree).redactions
     found = {}
     for path in archived:
         first, now = project.git.objects.get(known[path][0]) if known.get(path) else None, tree.read(path) or b""

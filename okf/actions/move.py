@@ -57,6 +57,18 @@ def move(project: Project, source: str, target: str, *, dry_run: bool = False) -
                     "Correct that link by hand and publish.",
                 )
             )
+    folder = posixpath.dirname(old)
+    if (
+        folder
+        and all(path in after and after[path] is None for path in tree.paths(f"{folder}/"))
+        and not new.startswith(f"{folder}/")
+    ):
+        notices.append(
+            Notice(
+                f"{project.shown(folder)} is empty now, and is removed",
+                "`okf validate` shows any link to the folder itself.",
+            )
+        )
     if old.casefold() == new.casefold():
         # On a disk that ignores case the two are one file, so the old name has to go first.
         after = dict(sorted(after.items(), key=lambda item: item[1] is not None))
@@ -82,6 +94,12 @@ def _ends(project: Project, tree: Tree, source: str, target: str) -> tuple[str, 
 def _require_possible(project: Project, tree: Tree, old: str, new: str, moves: Mapping[str, str]) -> None:
     if new == old or new.startswith(f"{old}/"):
         raise OkfError(f"{project.shown(old)} cannot move into itself", "Name another place.")
+    for entry in () if tree.has(old) else project.file(old).rglob("*"):
+        inner = entry.relative_to(project.bundle_dir).as_posix()
+        if inner not in moves and (entry.is_symlink() or not entry.is_dir()):
+            raise Refusal(
+                f"{project.shown(inner)} is a symlink or hidden, so it would stay behind", "Move or remove it first."
+            )
     for path, place in moves.items():
         is_hidden = documents.is_hidden(posixpath.basename(path)) and path != old
         if not is_hidden and not (editing.is_editable(project, path) and editing.is_editable(project, place)):
@@ -130,9 +148,9 @@ def _relinked(tree: Tree, page: Document, data: bytes, place: str, moved: Mover)
                 raise Unreadable(
                     "okf cannot rewrite this link safely", "Write it as a plain [text](target) link.", link.position
                 )
-            splices.append(
-                Splice(*link.span, links.retarget(page.text[slice(*link.span)], place, moved(destination.path)))
-            )
+            written = page.text[slice(*link.span)]
+            target = links.retarget(written, place, moved(destination.path))
+            splices.append(Splice(*link.span, target.replace("%20", " ") if " " in written else target))
     data = edits.apply(data, splices)
     for field in path_fields.find(page):
         destination = links.resolve(page.path, field.value)

@@ -8,8 +8,21 @@ from dataclasses import dataclass
 from okf import clock, limits, secrets, text
 from okf.errors import Notice, OkfError, Refusal, Unreadable
 from okf.git import branches, changes, merges
+from okf.git.changes import Comparison
 from okf.git.trees import Tree
-from okf.ledger import current, drafts, identity, journals, layout, redaction, staleness, store, sync, transaction
+from okf.ledger import (
+    current,
+    drafts,
+    identity,
+    journals,
+    layout,
+    records,
+    redaction,
+    staleness,
+    store,
+    sync,
+    transaction,
+)
 from okf.ledger.drafts import Draft, Stamp
 from okf.ledger.fold import State
 from okf.ledger.seals import Origin
@@ -29,6 +42,8 @@ class Session:
     tenant: str
     notices: list[Notice]
     dry_run: bool
+    # What was uncommitted when it began.
+    working: Comparison
 
 
 @dataclass(frozen=True)
@@ -84,18 +99,22 @@ def require_contract(project: Project) -> None:
 def _opened(project: Project, dry_run: bool, tolerate_broken: bool) -> Session:
     tree = project.disk()
     sync.require_usable(project, tree)
-    state = store.state_of(tree, project.config)
+    changes.expect_working(project.git, project.prefix)
+    try:
+        state = store.state_of(project, tree)
+    finally:
+        working = changes.working(project.git, project.prefix)
     (store.require_known_format if tolerate_broken else store.require_readable)(project, state)
     known, detected = identity.current(project.git, pin_now=not dry_run)
     return Session(
-        project, tree, state, known.id, [identity.drift_notice(known, detected)] if detected else [], dry_run
+        project, tree, state, known.id, [identity.drift_notice(known, detected)] if detected else [], dry_run, working
     )
 
 
 def current_journal(session: Session, title: str, name: str | None = None) -> Journal:
     """The journal named, else this branch's current one, else a new one with this title."""
     project, tree = session.project, session.tree
-    found = current.find(project, tree, session.state, session.tenant)
+    found = current.find(project, tree, session.state, session.tenant, lambda: session.working)
     path = current.named(project, tree, name, session.tenant) if name else found
     if path is None:
         # Masked before it is cut short: half a secret would get past every check.
@@ -147,7 +166,7 @@ def prepare(
         raise Refusal(error.describe(project.shown(journal.path)), fix) from None
     entry = drafts.journal_entry(prefix, journal.path, content, stamp.snapshot)
     header = header._replace(status=status or header.status)
-    record = drafts.stored(draft, stamp, entry, header, prefix, _touched(project))
+    record = drafts.stored(draft, stamp, entry, header, prefix, _touched(session))
     texts = [(f"the {key}", value) for key, value in redaction.texts_of(record) if key in redaction.FREE_TEXT]
     texts.append((project.shown(journal.path), text.decode(content)))
     if allowed := [*draft.allowed, *false_alarms(texts, {*session.state.allowed, *draft.allowed}, allow=allow_secret)]:
@@ -187,7 +206,7 @@ def commit(session: Session, prepared: Prepared, *, also: Sequence[Write] = (), 
         try:
             if prepared.journal.is_current or not prepared.is_open:
                 current.remember(project, prepared.journal.path, chosen=prepared.is_open)
-            notices += refresh_views(project, stage=stage)
+            notices += refresh_views(project, stage=stage, state=None if also else _state_after(session, prepared))
         except (OkfError, OSError) as error:
             notices.append(
                 Notice(f"the record is published, but the views were not rebuilt: {error}", "Run `okf sync`.")
@@ -196,8 +215,14 @@ def commit(session: Session, prepared: Prepared, *, also: Sequence[Write] = (), 
     return Published(prepared.stamp.id, prepared.stamp.at, record, snapshot, journal, tuple(notices))
 
 
-def refresh_views(project: Project, *, stage: bool) -> list[Notice]:
-    result = sync.rebuild(project)
+def _state_after(session: Session, prepared: Prepared) -> State | None:
+    """Saves looking at every record again. None where only a full fold will do."""
+    added = records.read(prepared.stamp.path, prepared.writes[-1].after or b"")
+    return store.extended(session.project, session.state, store.record_paths(session.tree), [added])
+
+
+def refresh_views(project: Project, *, stage: bool, state: State | None = None) -> list[Notice]:
+    result = sync.rebuild(project, state=state)
     notices = [*result.problems, *result.notices]
     if stage and project.config.views == "committed":
         generated = (path for path, found in staleness.existing(project.disk()) if found.origin is Origin.GENERATED)
@@ -213,10 +238,10 @@ def _time(state: State) -> str:
     return max([clock.stamp(clock.now()), *(event.at for event in state.events if event.at < horizon)])
 
 
-def _touched(project: Project) -> list[str]:
+def _touched(session: Session) -> list[str]:
     """What is uncommitted, and what the branch has committed since its last record."""
+    project, paths = session.project, set(session.working.own)
     prefix, bundle = project.prefix, project.config.bundle_prefix
-    paths = set(changes.working(project.git, prefix).own)
     for committed in branches.files_by_commit(project.git, project.config.base):
         if any(path.startswith(project.bundle_prefix + layout.UPDATES) for path in committed):
             break

@@ -83,7 +83,10 @@ def redact(
         # Any other secret that is already published must not keep this one from being blanked.
         elsewhere = frozenset(s.fingerprint for s, _ in redaction.secrets_in(journal.path, journal.content))
         lenient = replace(session, state=replace(session.state, allowed=session.state.allowed | elsewhere))
-        return recording.commit(session, recording.prepare(lenient, draft, journal), also=writes)
+        prepared = recording.prepare(lenient, draft, journal)
+        if not dry_run:
+            project.cache.clear()  # It holds statements and summaries.
+        return recording.commit(session, prepared, also=writes)
 
 
 def _detected(session: Session, published: Mapping[str, bytes], name: str | None) -> set[str]:

@@ -28,7 +28,7 @@ def replaced_record(session: Session, journal_name: str | None) -> Record:
 
 
 def without(session: Session, replaced: Record) -> Session:
-    return replace(session, state=store.state_of(session.tree, session.project.config, without=replaced.path))
+    return replace(session, state=store.state_of(session.project, session.tree, without=replaced.path))
 
 
 def draft_for(session: Session, replaced: Record, draft: Draft) -> Draft:

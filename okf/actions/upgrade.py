@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from okf.actions import citations, editing
 from okf.actions.editing import Edited
@@ -63,7 +64,7 @@ def _from_0_1(project: Project, page: Document, data: bytes, notices: list[Notic
         return data
     fields = documents.read(page.path, data).fields
     written, spot = fields.text("timestamp"), fields.spots["timestamp",]
-    if "generated" not in fields.data:
+    if "generated" not in fields.data and spot.style in ("plain", "'", '"'):
         # The line keeps its place, its quoting and its comment.
         value = fields.source[spot.start : spot.end]
         splices = [
@@ -80,6 +81,8 @@ def _from_0_1(project: Project, page: Document, data: bytes, notices: list[Notic
     if fields.get("generated", "at") not in (None, written):
         # Two different times: the old one stays, under a name that no version of OKF will read.
         return edits.apply(data, edits.renaming(fields, "timestamp", "x-okf-timestamp"))
+    if not fields.get("generated"):
+        data = edits.set_field(data, ("generated",), {"by": UNKNOWN_AUTHOR})
     return edits.remove_field(edits.set_field(data, ("generated", "at"), written), "timestamp")
 
 
@@ -99,6 +102,10 @@ def _from_0_2(tree: Tree, page: Document, data: bytes) -> bytes:
 def _fenced_computation(page: Document) -> Iterator[Splice]:
     """0.2 took an indented code block for the computation too."""
     blocks = inline_blocks(page)[1] if page.type == path_fields.COMPUTATION else []
+    heading = inline_blocks(replace(page, version="0.3"))[0]
+    if blocks and (heading != inline_blocks(page)[0] or (not blocks[0].fenced and blocks[0].is_nested)):
+        fix = "Make it the only fenced block under the only Computation heading."
+        raise Unreadable("OKF 0.3 would not find this computation", fix, blocks[0].position)
     if blocks and not blocks[0].fenced:
         lines = range(blocks[0].position.line, blocks[0].last_line + 1)
         code = "".join(re.sub("^(?: {1,4}|\t)", "", listings.line_of(page, line)) for line in lines).rstrip("\n")

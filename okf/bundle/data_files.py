@@ -15,7 +15,7 @@ def read(data: bytes, typed_keys: Collection[str] | None) -> Any:
     """In YAML only `typed_keys` hold numbers or booleans, so that an all-digit digest or `1.10` stays text."""
     source = text.decode(data)
     try:
-        value = json.loads(source, object_pairs_hook=_without_repeats)
+        value = _JSON.decode(source)
     except (ValueError, RecursionError):
         from okf.bundle import yaml_reader
 
@@ -62,3 +62,6 @@ def _require_within_limits(value: object) -> None:
         level = [item for collection in collections for item in collection]
     if level:
         raise OverLimit(f"the file is nested more than {limits.YAML_DEPTH} deep", "Flatten it.")
+
+
+_JSON = json.JSONDecoder(object_pairs_hook=_without_repeats)

@@ -1,12 +1,11 @@
 """A Markdown file of a bundle, read."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from okf import limits, text
-from okf.bundle import frontmatter
+from okf.bundle import frontmatter, native_markdown
 from okf.bundle.outline import Heading, Outline
 from okf.bundle.yaml_values import Parsed
 from okf.errors import OverLimit, Unreadable
@@ -18,7 +17,7 @@ DEFAULT_VERSION = "0.2"
 RESERVED = ("index.md", "log.md")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Document:
     """`path` is relative to the bundle. `version` is the OKF version to judge it by, one of `KNOWN_VERSIONS`."""
 
@@ -29,17 +28,10 @@ class Document:
     fields: Parsed
     outline: Outline
 
-    @property
-    def name(self) -> str:
-        return self.path.rpartition("/")[2]
-
-    @property
-    def is_concept(self) -> bool:
-        return self.name not in RESERVED and bool(self.type)
-
-    @cached_property
-    def type(self) -> str:
-        return (self.fields.text("type") or "").strip()
+    def __post_init__(self) -> None:
+        self.name = self.path.rpartition("/")[2]
+        self.type = (self.fields.text("type") or "").strip()
+        self.is_concept = self.name not in RESERVED and bool(self.type)
 
     def section(self, heading: Heading) -> range:
         """The lines under a heading, up to the next one of its level or higher."""
@@ -56,13 +48,12 @@ class Document:
         """The offset at which each line starts, counting from 1, and then the end of the text."""
         return [0, *text.Lines(self.text).starts, len(self.text)]
 
-    def entries(self, key: str) -> Iterator[tuple[KeyPath, Any]]:
+    def entries(self, key: str) -> list[tuple[KeyPath, Any]]:
         """The entries of a list field with their places. One value where a list belongs is a list of one."""
-        value = self.fields.get(key)
+        value = self.fields.data.get(key)
         if isinstance(value, list):
-            yield from (((key, index), entry) for index, entry in enumerate(value))
-        elif not is_absent(value):
-            yield (key,), value
+            return [((key, index), entry) for index, entry in enumerate(value)]
+        return [] if value is None or value == "" else [((key,), value)]
 
 
 def is_absent(value: object) -> bool:
@@ -74,9 +65,19 @@ def read(path: str, data: bytes, version: str = DEFAULT_VERSION) -> Document:
 
     source = text.decode(data)
     _require_within_limits(source)
-    block, fields = frontmatter.locate(source), frontmatter.read(source)
+    block, fields = frontmatter.locate(source), frontmatter.read(source, exactly=True)
     outline = markdown.read(source, block.body if block else 0)
-    return Document(path, version, source, block is not None, fields or Parsed(source, {}, {}), outline)
+    return Document(path, version, source, block is not None, fields or Parsed(source, {}), outline)
+
+
+def skim(path: str, data: bytes, version: str) -> Document | None:
+    """With the native readers: no positions, code blocks or comments. None if they cannot vouch for the file."""
+    source = text.decode(data)
+    _require_within_limits(source)
+    block = frontmatter.locate(source)
+    fields = frontmatter.skim(source, block) if block else Parsed(source, {})
+    outline = native_markdown.read(source[block.body :] if block else source) if fields else None
+    return Document(path, version, source, block is not None, fields, outline) if fields and outline else None
 
 
 def _require_within_limits(source: str) -> None:

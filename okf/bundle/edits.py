@@ -78,7 +78,7 @@ def remove_field(data: bytes, key: str) -> bytes:
     if before is None or key not in before.data:
         return data
     spot, source = before.spots[key,], before.source
-    rest = re.compile(r"[ \t]*\n?").match(source, spot.end)
+    rest = re.compile(r"[ \t]*\n?").match(source, spot.end) if spot.style not in "|>" else None
     edited = apply(data, [Splice(spot.key, rest.end() if rest else spot.end, "")])
     return verified(edited, {name: value for name, value in before.data.items() if name != key}, (key,))
 
@@ -159,7 +159,8 @@ def _adding(parsed: Parsed, parent: KeyPath, addition: dict[str, Any] | list[Any
         return Splice(last.end, last.end, ", " + yaml_writer.flow(addition)[1:-1].strip())
     first = parsed.spots[*parent, names[0]].key
     if isinstance(container, list):
-        first = source.rindex("-", 0, first)
+        hyphen = re.compile(r"^ *(-)\s", re.MULTILINE).search(source, parsed.spots[parent].key)
+        first = hyphen.start(1) if hyphen else first
     indent = " " * (first - source.rfind("\n", 0, first) - 1)
     lines = yaml_writer.dump(addition)
     if isinstance(addition, list) and last.style == "flow":

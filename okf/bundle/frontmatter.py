@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from okf import limits
+from okf.bundle import native_yaml
 from okf.bundle.yaml_values import Parsed
 from okf.errors import OverLimit, Unreadable
 
@@ -31,13 +32,21 @@ def locate(text: str) -> Block | None:
     return Block(opening.end(), closing.start(), closing.end())
 
 
-def read(text: str) -> Parsed | None:
+def read(text: str, *, exactly: bool = False) -> Parsed | None:
     """The frontmatter, whose data is always a mapping; None if the file has none."""
+    block = locate(text)
+    return ((not exactly and skim(text, block, has_positions=True)) or _read_exactly(text, block)) if block else None
+
+
+def skim(text: str, block: Block, *, has_positions: bool = False) -> Parsed | None:
+    """None if the native reader cannot vouch for it."""
+    data = native_yaml.read(text[block.start : block.end])
+    return None if data is None else Parsed(text, data, lambda: _read_exactly(text, block).spots, has_positions)
+
+
+def _read_exactly(text: str, block: Block) -> Parsed:
     from okf.bundle import yaml_reader
 
-    block = locate(text)
-    if block is None:
-        return None
     parsed = yaml_reader.parse(text, block.start, block.end)
     if not isinstance(parsed.data, dict):
         found = "empty" if parsed.data is None else "a list" if isinstance(parsed.data, list) else "plain text"

@@ -3,10 +3,12 @@
 import posixpath
 import re
 from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from okf.text import composed
 
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+_UNSAFE = re.compile(r"[\x00-,:-@\[-^`{-}\x7f-\xa0]+")
 
 
 class Destination(NamedTuple):
@@ -22,17 +24,20 @@ def is_external(target: str) -> bool:
 
 def resolve(source: str, target: str) -> Destination | None:
     """Where `target`, written in the file `source`, leads. None for a URL."""
-    if is_external(target):
+    if (":" in target or target.startswith("//")) and is_external(target):
         return None
-    address, _, fragment = target.partition("#")
-    path = _decoded(address.partition("?")[0])
+    path, _, fragment = target.partition("#")
+    if "?" in path:
+        path = path.partition("?")[0]
+    if "%" in target:
+        path, fragment = unquote(path), unquote(fragment)
     if not path:
         path = source
-    elif path.startswith("/"):
+    elif path[0] == "/":
         path = path.lstrip("/")
     else:
         path = source[: source.rfind("/") + 1] + path
-    return Destination(composed(posixpath.normpath(path)), composed(_decoded(fragment)))
+    return Destination(composed(posixpath.normpath(path)), fragment and composed(fragment))
 
 
 def retarget(written: str, source: str, path: str, *, from_root: bool = False) -> str:
@@ -50,17 +55,11 @@ def retarget(written: str, source: str, path: str, *, from_root: bool = False) -
 
 def relative(source: str, path: str) -> str:
     """The target that leads from the file `source` to `path`."""
-    from urllib.parse import quote
-
-    here, there = source.split("/")[:-1], [] if path == "." else path.split("/")
-    shared = len(posixpath.commonprefix([here, there]))
-    steps = "/".join([".."] * (len(here) - shared) + there[shared:]) or "."
-    return re.sub(r"[^\w./~\xa1-\U0010ffff-]+", lambda match: quote(match[0]), steps)
-
-
-def _decoded(part: str) -> str:
-    if "%" not in part:
-        return part
-    from urllib.parse import unquote
-
-    return unquote(part)
+    folder = source[: source.rfind("/") + 1]
+    if folder and path.startswith(folder):
+        steps = path[len(folder) :]
+    else:
+        here, there = folder.split("/")[:-1], [] if path == "." else path.split("/")
+        shared = len(posixpath.commonprefix([here, there]))
+        steps = "/".join([".."] * (len(here) - shared) + there[shared:]) or "."
+    return _UNSAFE.sub(lambda match: quote(match[0]), steps)

@@ -8,6 +8,7 @@ from okf.bundle import links
 from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
 from okf.bundle.outline import as_markdown
+from okf.errors import Unreadable
 
 BEGIN = "<!-- okf index: these entries are rebuilt from the files. Move one out of this block to word it yourself. -->"
 END = "<!-- okf index: end -->"
@@ -35,8 +36,11 @@ def is_listed(path: str, folder: str, linked: Container[str]) -> bool:
 
 def block_lines(index: Document) -> range:
     """The lines from the opening marker to the closing one; empty if there is no block."""
-    markers = [html.position.line for html in index.outline.html if html.text.startswith("<!-- okf index:")]
-    return range(markers[0], markers[1] + 1) if len(markers) > 1 else range(0)
+    markers = [html for html in index.outline.html if html.text.startswith("<!-- okf index:")]
+    if markers and [marker.text.startswith(END) for marker in markers] != [False, True]:
+        message = "the okf index markers are not one opening and one closing comment"
+        raise Unreadable(message, "Put the missing one back, or delete them all.", markers[-1].position)
+    return range(markers[0].position.line, markers[1].position.line + 1) if markers else range(0)
 
 
 def entry_lines(index: Document) -> dict[int, str]:
@@ -48,10 +52,7 @@ def entry_lines(index: Document) -> dict[int, str]:
     return {
         line: paths[0]
         for line, paths in found.items()
-        if len(paths) == 1
-        and paths[0]
-        and _ENTRY.fullmatch(line_of(index, line))
-        and not _continues(line_of(index, line + 1))
+        if len(paths) == 1 and paths[0] and _ENTRY.fullmatch(line_of(index, line)) and not _continues(index, line)
     }
 
 
@@ -77,5 +78,8 @@ def with_block(index: Document, entries: Iterable[Entry]) -> list[Splice]:
     return [Splice(index.line_starts[block[0] + 1], index.line_starts[block[-1]], inside)]
 
 
-def _continues(line: str) -> bool:
-    return bool(line.strip()) and not line.startswith(("* ", "- ", "+ ", "#", "<!--"))
+def _continues(index: Document, line: int) -> bool:
+    following = line_of(index, line + 1)
+    if not following.strip():
+        return line_of(index, line + 2).startswith((" ", "\t"))
+    return not following.startswith(("* ", "- ", "+ ", "#", "<!--"))

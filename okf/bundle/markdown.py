@@ -38,6 +38,7 @@ def read(text: str, start: int = 0) -> Outline:
     footnotes: list[Footnote] = []
     html: list[Html] = []
     malformed: list[Link] = []
+    lists: list[Position] = []
     labels: set[str] = set()
     definitions: list[Token] = []
     cell_cursor = 0
@@ -50,21 +51,31 @@ def read(text: str, start: int = 0) -> Outline:
     for previous, token in zip([None, *tokens], tokens, strict=False):
         if token.type in ("fence", "code_block") and token.map:
             position = block_position(token, r"[`~]" if token.type == "fence" else r"\S")
-            code_blocks.append(CodeBlock(token.type == "fence", position, token.map[1]))
+            code_blocks.append(CodeBlock(token.type == "fence", position, token.map[1], token.level > 0))
         elif token.type == "html_block":
             html.append(Html(token.content.strip(), block_position(token, "<")))
         elif token.type == "footnote_reference_open":
             footnotes.append(Footnote(token.meta["label"], True, block_position(token, r"\[\^")))
+        elif token.type in ("bullet_list_open", "ordered_list_open") and token.level == 0:
+            lists.append(block_position(token, r"\S"))
         elif token.type == "definition":
             definitions.append(token)
-        elif token.type == "inline" and previous and token.children:
+        elif token.type == "inline" and previous and token.children is not None:
             in_cell = previous.type in ("th_open", "td_open")
             places = _Places(source, lines, token, cell_cursor if in_cell else None)
             if in_cell:
                 cell_cursor = places.offset(len(token.content))
             if previous.type == "heading_open":
                 position = block_position(previous, "#" if previous.markup.startswith("#") else r"\S")
-                headings.append(Heading(int(previous.tag[1]), _plain_text(token.children), position))
+                headings.append(
+                    Heading(
+                        int(previous.tag[1]),
+                        _plain_text(token.children),
+                        position,
+                        previous.markup.startswith("#"),
+                        previous.level > 0,
+                    )
+                )
             for child in token.children:
                 if "label" in child.meta and child.type != "footnote_ref":
                     labels.add(child.meta["label"])
@@ -80,7 +91,9 @@ def read(text: str, start: int = 0) -> Outline:
                         target = str(child.attrs["src" if child.type == "image" else "href"])
                         links.append(Link(target, position, places.span(*child.meta["destination"])))
     links += _defined_links(source, lines, definitions, labels)
-    return Outline(sorted(links, key=lambda link: link.position), headings, code_blocks, footnotes, html, malformed)
+    return Outline(
+        sorted(links, key=lambda link: link.position), headings, code_blocks, footnotes, html, malformed, lists
+    )
 
 
 class _Places:

@@ -9,6 +9,7 @@ from okf.errors import Position
 from okf.text import composed, one_line
 
 _HTML_ANCHOR = re.compile(r"""\s(?:id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""", re.IGNORECASE)
+_HTML_HEADING = re.compile(r"<h[1-6][^<>]{0,200}>(.{0,500}?)</h[1-6]>", re.IGNORECASE | re.DOTALL)
 _NOT_IN_ASCII_ANCHOR = re.compile(r"[^a-z0-9_ -]")
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
 
@@ -28,12 +29,17 @@ class Heading(NamedTuple):
     level: int
     text: str
     position: Position
+    # Written with `#`, not underlined.
+    is_atx: bool = True
+    # Inside a quote or a list.
+    is_nested: bool = False
 
 
 class CodeBlock(NamedTuple):
     fenced: bool
     position: Position
     last_line: int
+    is_nested: bool
 
 
 class Footnote(NamedTuple):
@@ -57,6 +63,8 @@ class Outline(NamedTuple):
     html: Sequence[Html]
     # What was meant as a link, and is plain text because its target has a space in it.
     malformed_links: Sequence[Link] = ()
+    # Where each outermost list starts.
+    lists: Sequence[Position] = ()
 
     def anchors(self) -> list[str]:
         """What may follow `#` in a link to this file."""
@@ -67,7 +75,12 @@ class Outline(NamedTuple):
                 repeats[first] += 1
                 name = f"{first}-{repeats[first]}"
             repeats[name] = 0
-        tags = (html.text for html in self.html if not html.text.startswith("<!--"))
+        tags = [html.text for html in self.html if not html.text.startswith("<!--")]
+        repeats |= {
+            github_anchor(re.sub("<[^<>]*>", "", found).strip()): 0
+            for tag in tags
+            for found in _HTML_HEADING.findall(tag)
+        }
         return [*repeats, *(composed("".join(found)).lower() for tag in tags for found in _HTML_ANCHOR.findall(tag))]
 
 

@@ -9,8 +9,9 @@ from okf.bundle.documents import Document
 from okf.schema import KeyPath
 
 COMPUTATION = "Attested Computation"
+# Starts like a path; or has a folder that is no host's name, and an extension; or has an extension that only files do.
 _FILE_LIKE = re.compile(
-    r"\.{0,2}/.*|(?![\w-]+(?:\.[\w-]+)*\.[a-z]{2,}/).*\.(?:md|sql|py|js|ts|sh|json|ya?ml|toml|csv|txt|pdf|png|jpe?g|svg|ipynb)(?:#.*)?"
+    r"\.{0,2}/.*|[\w%-]+/.*\.[a-z][a-z0-9]{0,7}(?:#.*)?|[^/]*\.(?:md|sql|py|sh|json|ya?ml|toml|csv|txt|pdf|png|svg)(?:#.*)?"
 )
 
 
@@ -39,5 +40,8 @@ def find(document: Document) -> Iterator[PathField]:
     for keys in (*loose, *strict):
         value = document.fields.get(*keys)
         if isinstance(value, str) and (value := value.strip()) and not links.is_external(value):
-            looks_like_one = (" " not in value or value.startswith(("/", "./", "../"))) and _FILE_LIKE.fullmatch(value)
+            is_prose = " " in value and not (
+                value.startswith(("/", "./", "../")) or ("/" in value.partition(" ")[0] and value.endswith(".md"))
+            )
+            looks_like_one = not is_prose and _FILE_LIKE.fullmatch(value)
             yield PathField(keys, value, keys in strict or bool(looks_like_one))

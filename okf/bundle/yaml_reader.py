@@ -195,7 +195,7 @@ def parse(
                 data = builder.value(next(builder.stream), ())
     except (YAMLError, AssertionError, ValueError, OverflowError) as error:
         raise _explained(error, source, start, len(source) if end is None else end) from None
-    return Parsed(source, data, {keys: spot for keys, spot in builder.spots.items() if _KEY not in keys})
+    return Parsed(source, data, lambda: {keys: spot for keys, spot in builder.spots.items() if _KEY not in keys})
 
 
 def _explained(error: Exception, source: str, start: int, end: int) -> Unreadable:

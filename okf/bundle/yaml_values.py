@@ -1,6 +1,6 @@
 """YAML that has been read: its values, and where each one stands in the text."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -21,11 +21,18 @@ class Spot(NamedTuple):
     custom_tag: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Parsed:
+    """Places are worked out only when asked for. Without `has_positions`, every position is the start."""
+
     source: str
     data: Any
-    spots: Mapping[KeyPath, Spot]
+    find_spots: Callable[[], Mapping[KeyPath, Spot]] = dict
+    has_positions: bool = True
+
+    @cached_property
+    def spots(self) -> Mapping[KeyPath, Spot]:
+        return self.find_spots()
 
     @cached_property
     def _lines(self) -> Lines:
@@ -33,6 +40,8 @@ class Parsed:
 
     def position(self, keys: KeyPath, *, of_key: bool = False) -> Position:
         """Where a value starts. For a missing one, the key that should hold it."""
+        if not self.has_positions:
+            return START
         while keys and keys not in self.spots:
             keys, of_key = keys[:-1], True
         spot = self.spots.get(keys)
@@ -43,9 +52,9 @@ class Parsed:
     def get(self, *keys: str | int) -> Any:
         value = self.data
         for key in keys:
-            if isinstance(value, dict):
+            if type(value) is dict:
                 value = value.get(key)
-            elif isinstance(value, list) and isinstance(key, int) and key < len(value):
+            elif type(value) is list and type(key) is int and key < len(value):
                 value = value[key]
             else:
                 return None

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 
 # Explicit ranges, because what Python calls printable changes with its Unicode version.
 _UNSAFE = "\x00-\x1f\x7f-\xa0\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff"
-_NEEDS_QUOTES = re.compile(f"^[^A-Za-z\xc0-\U0010ffff]|[{_UNSAFE}]|: | #|[: ]$")
+_NEEDS_QUOTES = re.compile(f"^[\x00-@\\[-`{{-\xbf]|[{_UNSAFE}]|: | #|[: ]$")
 _NEEDS_ESCAPE = re.compile(f'["\\\\{_UNSAFE}]')
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 _NOT_TEXT = frozenset({"", "y", "n", "yes", "no", "on", "off", "true", "false", "null"})

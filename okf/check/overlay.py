@@ -9,7 +9,7 @@ class Overlay:
     """Every path in `replaced` is a file of `tree`."""
 
     def __init__(self, tree: Tree, replaced: Mapping[str, bytes]) -> None:
-        self._tree, self._replaced = tree, replaced
+        self._tree, self._replaced, self.kind = tree, replaced, tree.kind
 
     def paths(self, folder: str = "") -> Collection[str]:
         return self._tree.paths(folder)
@@ -19,7 +19,7 @@ class Overlay:
 
     def ids(self, paths: Collection[str]) -> dict[str, str]:
         return self._tree.ids(paths) | {
-            path: object_id("sha1", data) for path, data in self._replaced.items() if path in paths
+            path: object_id("sha1", data) for path in paths if (data := self._replaced.get(path))
         }
 
     def read(self, path: str) -> bytes | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from okf import config
 from okf.bundle import documents
+from okf.check import catalog
 from okf.check.subject import Change, Scope
 from okf.check.summaries import summarize
 from okf.git.changes import Comparison
@@ -47,9 +48,10 @@ def _changed_for_others(project: Project, tree: Tree, change: Change) -> Iterato
     for parent in change.parents:
         for path, delta in parent.deltas.items():
             if delta.old and delta.was_file and _is_page(project, path):
+                # With every rule silenced, since only what the file shows to others matters here.
                 old = project.git.objects.get(delta.old)
-                before = summarize(path, old.data if old else b"", documents.DEFAULT_VERSION)
-                after = summarize(path, tree.read(path) or b"", documents.DEFAULT_VERSION)
+                before = summarize(path, old.data if old else b"", documents.DEFAULT_VERSION, catalog.load())
+                after = summarize(path, tree.read(path) or b"", documents.DEFAULT_VERSION, catalog.load())
                 lost = before.anchors is None or (
                     after.anchors is not None and not set(before.anchors) <= set(after.anchors)
                 )

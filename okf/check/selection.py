@@ -34,8 +34,7 @@ class Sides:
     def tree(self, side: str, prefix: str) -> Tree:
         if (side, prefix) not in self._trees:
             if side == DISK or self.repository is None:
-                hash_name = self.repository.hash_name if self.repository else "sha1"
-                self._trees[side, prefix] = DiskTree(self.top, prefix, hash_name)
+                self._trees[side, prefix] = DiskTree(self.top, prefix)
             else:
                 self._trees[side, prefix] = GitTree(self.repository, None if side == INDEX else side, prefix)
         return self._trees[side, prefix]
@@ -124,7 +123,9 @@ def _project(root: Path, sides: Sides, *, marked: bool = False) -> Project | Non
         data = sides.read(side, file)
         if data is not None:
             where = "" if side == sides.head else f" in {side[:12]}"
-            return config.parse(data, projects.relative_to_here(file) + where)
+            return config.parse(
+                data, projects.relative_to_here(file) + where, Project(root, Config(), sides.repository).cache
+            )
         return Config() if not marked and sides.keeps_records(side, root / config.DEFAULT_BUNDLE) else None
 
     def settled(side: str) -> Config | None:

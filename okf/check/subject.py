@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from okf import globs
+from okf import clock, globs
 from okf.bundle import documents
 from okf.check import catalog
-from okf.check.summaries import Reference, Summary, summarize_all
+from okf.check.shelf import Shelf
+from okf.check.summaries import SEPARATOR, Reference, Summary
 from okf.git import changes
 from okf.git.changes import Delta
 from okf.git.trees import Tree
@@ -37,7 +38,6 @@ class Subject:
     ignored: tuple[str, ...] = ()
     # The team's own schemas, by concept type.
     schemas: Mapping[str, bytes] = field(default_factory=dict)
-    _summaries: dict[str, Summary] = field(default_factory=dict, init=False)
     _anchors: dict[str, frozenset[str]] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -48,21 +48,54 @@ class Subject:
     def documents(self) -> dict[str, Summary]:
         """The Markdown files in scope that the format rules read."""
         wanted = self.scope.documents
-        return self.summaries(
+        paths = (
             self.pages
             if wanted is None
             else [p for p in wanted if p.endswith(".md") and self.tree.has(p) and self.is_linted(p)]
         )
+        if not paths:
+            return {}
+        found = self._shelf.get(paths)
+        # A brief summary cannot give a finding, so a file that may have one is read again for its positions.
+        now, broken = (
+            clock.stamp(clock.now()),
+            self._doubtful({target for summary in found.values() for target in summary.targets}),
+        )
+        unsure = [
+            path
+            for path, summary in found.items()
+            if not summary.is_exact
+            and (
+                (broken and not broken.isdisjoint(summary.targets))
+                or (summary.stale_after and summary.stale_after <= now)
+            )
+        ]
+        found |= self._shelf.get(unsure, exact=True)
+        if wanted is None:
+            self._shelf.save(paths)
+        return found
+
+    def _doubtful(self, targets: set[str]) -> set[str]:
+        """Those that do not plainly lead somewhere."""
+        doubtful = set()
+        for target in targets.difference(self._shelf.known):
+            path, fragment, from_root, *_ = *target.split(SEPARATOR), "", ""
+            if (
+                target.count(SEPARATOR) > 2
+                or not (self.exists(path) or (from_root and self.version < "0.3" and self.exists(from_root)))
+                or (fragment and (summary := self.summary_of(path)) and fragment not in (summary.anchors or ()))
+            ):
+                doubtful.add(target)
+        return doubtful
+
+    @cached_property
+    def _shelf(self) -> Shelf:
+        return Shelf(self.tree, self.project.cache, self.version, self.silenced)
 
     @cached_property
     def pages(self) -> list[str]:
         """Every Markdown file that the format rules read."""
         return [path for path in self.tree.paths() if self.is_linted(path)]
-
-    def summaries(self, paths: Collection[str]) -> dict[str, Summary]:
-        if unread := [path for path in paths if path not in self._summaries]:
-            self._summaries.update(summarize_all(self.tree, unread, self.version, self.silenced))
-        return {path: self._summaries[path] for path in paths}
 
     @cached_property
     def silenced(self) -> frozenset[str]:
@@ -73,10 +106,11 @@ class Subject:
 
     def summary_of(self, path: str) -> Summary | None:
         """Of any Markdown file that the format rules read, in scope or not."""
-        stored = self.stored_as(path)
-        if stored in self._summaries:
-            return self._summaries[stored]
-        return self.summaries([stored])[stored] if stored and self.is_linted(stored) else None
+        known = self._shelf.known
+        stored = path if path in known else self.stored_as(path)
+        if stored in known:
+            return known[stored]
+        return self._shelf.get([stored])[stored] if stored and self.is_linted(stored) else None
 
     def anchors_of(self, path: str) -> frozenset[str]:
         if path not in self._anchors:
@@ -131,14 +165,14 @@ class Subject:
 
     @cached_property
     def state(self) -> State:
-        return store.state_of(self.tree, self.project.config)
+        return store.state_of(self.project, self.tree)
 
     @cached_property
     def merged_state(self) -> State:
         """The state once the target's records have arrived too."""
         if self.target is None or all(map(self.tree.has, store.record_paths(self.target))):
             return self.state
-        return store.state_of(self.tree, self.project.config, also=self.target)
+        return store.state_of(self.project, self.tree, also=self.target)
 
     @cached_property
     def records(self) -> list[Record]:

@@ -1,6 +1,6 @@
 """Reduces a Markdown file to its own findings and to what other files need to know of it."""
 
-from collections.abc import Collection, Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from okf import clock
@@ -10,9 +10,13 @@ from okf.check import ignores
 from okf.check.findings import DOCUMENT_CHECKS, Finding
 from okf.check.ignores import Ignore
 from okf.check.rules import syntax
-from okf.errors import Position, Unreadable
-from okf.git.trees import Tree
+from okf.errors import START, Position, Unreadable
 from okf.schema import dotted
+
+# Between the parts of a target. No path has it.
+SEPARATOR = "\0"
+# In place of a field's name, for what was meant as a link and is not one.
+NOT_A_LINK = "this is no link, because its target"
 
 
 class Reference(NamedTuple):
@@ -31,51 +35,102 @@ class Reference(NamedTuple):
 
 
 class Summary(NamedTuple):
-    findings: Sequence[Finding]
-    references: Sequence[Reference] = ()
+    """A brief one says that the file itself is clean, and has no positions. Only an exact one can give a finding."""
+
+    # Where its links and path fields lead: a path, or a path, a fragment and the path from the root if there is one.
+    targets: Sequence[str] = ()
     # None when the file cannot be read, so that links into it raise no second alarm.
     anchors: Sequence[str] | None = None
     # Empty for a file that is no concept.
     type: str = ""
     deprecated: bool = False
-    # Where `superseded_by` leads.
-    successor: Reference | None = None
-    stale_after: tuple[str, Position] | None = None
+    stale_after: str | None = None
+    is_exact: bool = False
+    findings: Sequence[Finding] = ()
+    references: Sequence[Reference] = ()
+    stale_position: Position = START
     ignores: Sequence[Ignore] = ()
 
-
-def summarize_all(tree: Tree, paths: Collection[str], version: str, silenced: frozenset[str]) -> dict[str, Summary]:
-    wanted = list(paths)
-    return {
-        path: summarize(path, data, version, silenced)
-        for path, data in zip(wanted, tree.read_each(wanted), strict=True)
-    }
+    @property
+    def successor(self) -> Reference | None:
+        """Where `superseded_by` leads."""
+        return next((r for r in self.references if r.field == "superseded_by"), None) if self.references else None
 
 
-def summarize(path: str, data: bytes, version: str, silenced: Container[str] = ()) -> Summary:
+def summarize(path: str, data: bytes, version: str, silenced: Container[str] = (), *, exact: bool = False) -> Summary:
     try:
-        document = documents.read(path, data, version)
+        return (not exact and _brief(path, data, version, silenced)) or _exact(
+            documents.read(path, data, version), silenced
+        )
     except Unreadable as error:
-        return Summary([syntax.unreadable(path, error)])
-    fields, references = document.fields, list(_references(document))
-    stale_after = clock.parse_instant(fields.text("stale_after") or "") if document.is_concept else None
-    return Summary(
-        [finding for check in DOCUMENT_CHECKS for finding in check(document) if finding.rule not in silenced],
-        references,
-        document.outline.anchors(),
-        document.type if document.is_concept else "",
-        fields.get("status") == "deprecated",
-        next((reference for reference in references if reference.field == "superseded_by"), None),
-        (clock.stamp(stale_after), fields.position(("stale_after",))) if stale_after else None,
-        list(ignores.find(document)),
+        return Summary(is_exact=True, findings=[syntax.unreadable(path, error)])
+
+
+def _brief(path: str, data: bytes, version: str, silenced: Container[str]) -> Summary | None:
+    document = documents.skim(path, data, version)
+    # These are judged by lines, code blocks or comments, none of which a skimmed document has.
+    if (
+        document is None
+        or document.name == "log.md"
+        or document.type == path_fields.COMPUTATION
+        or ignores.MARK in document.text
+    ):
+        return None
+    if document.name == "index.md" and "index-description" not in silenced:
+        return None
+    for check in DOCUMENT_CHECKS:
+        for finding in check(document):
+            if finding.rule not in silenced:
+                return None
+    fields = list(path_fields.find(document))
+    if any(
+        field.keys == ("superseded_by",)
+        or (" " in field.value and (version >= "0.3" or field.must_exist))
+        or "#" in field.value
+        for field in fields
+    ) or (fields and document.name == "index.md"):
+        return None
+    return _outward(document, fields)
+
+
+def _exact(document: Document, silenced: Container[str]) -> Summary:
+    fields = list(path_fields.find(document))
+    return _outward(document, fields)._replace(
+        is_exact=True,
+        findings=[finding for check in DOCUMENT_CHECKS for finding in check(document) if finding.rule not in silenced],
+        references=list(_references(document, fields)),
+        stale_position=document.fields.position(("stale_after",)),
+        ignores=list(ignores.find(document)),
     )
 
 
-def _references(document: Document) -> Iterator[Reference]:
+def _outward(document: Document, fields: list[path_fields.PathField]) -> Summary:
+    targets = []
+    for link in document.outline.links:
+        if link.used and (found := links.resolve(document.path, link.target)):
+            targets.append(SEPARATOR.join(found) if found.fragment or SEPARATOR in found.path else found.path)
+    for field in fields if document.is_concept else ():
+        if field.must_exist and (found := links.resolve(document.path, field.value)):
+            targets.append(SEPARATOR.join((*found, field.from_root)) if field.from_root else found.path)
+    expiry = document.fields.text("stale_after") if document.is_concept else None
+    stale_after = clock.parse_instant(expiry) if expiry else None
+    return Summary(
+        targets,
+        document.outline.anchors(),
+        document.type if document.is_concept else "",
+        document.fields.get("status") == "deprecated",
+        clock.stamp(stale_after) if stale_after else None,
+    )
+
+
+def _references(document: Document, fields: list[path_fields.PathField]) -> Iterator[Reference]:
     for link in document.outline.links:
         if link.used and (destination := links.resolve(document.path, link.target)):
             yield Reference(*destination, link.target, link.position, link.span)
-    for field in path_fields.find(document):
+    for link in document.outline.malformed_links:
+        if destination := links.resolve(document.path, link.target):
+            yield Reference(*destination, link.target, link.position, link.span, NOT_A_LINK, must_exist=False)
+    for field in fields:
         if destination := links.resolve(document.path, field.value):
             position, span = document.fields.position(field.keys), edits.span_of(document.fields, field.keys)
             yield Reference(

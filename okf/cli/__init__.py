@@ -56,4 +56,4 @@ def okf() -> None:
 
 
 def main() -> None:
-    running.run(okf, "okf")
+    running.main(okf, "okf")

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -202,17 +203,16 @@ def _finish(report: Report) -> None:
     raise click.exceptions.Exit(0 if report.ok else 1)
 
 
-def run(command: click.Command, arguments: list[str] | None = None) -> None:
-    running.run(command, command.name or "", arguments, prefix=_PREFIX, failure=1)
+ERRORS: dict[str, Any] = {"prefix": _PREFIX, "failure": 1}
 
 
 def knowledge_main() -> None:
-    run(knowledge)
+    running.main(knowledge, "knowledge", **ERRORS)
 
 
 def validate_okf_main() -> None:
-    run(validate_okf)
+    running.main(validate_okf, "validate-okf", **ERRORS)
 
 
 def validate_sync_main() -> None:
-    run(validate_sync)
+    running.main(validate_sync, "validate-knowledge-sync", **ERRORS)

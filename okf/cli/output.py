@@ -4,7 +4,8 @@ import json
 import math
 import os
 import sys
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import click
@@ -13,6 +14,7 @@ from okf import installation
 from okf.errors import Notice
 from okf.text import printable
 
+_PATIENCE_SECONDS = 0.7
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 
@@ -43,6 +45,19 @@ def tell(notices: Iterable[Notice], root: Path | None = None, prefix: str = "okf
         aside(prefix + notice.message)
         if notice.fix:
             hint("    " + notice.fix.replace("\n", "\n    "), root)
+
+
+def progress_display() -> Callable[[str, int, int], None]:
+    """One line on the terminal, from the moment the command has taken a second, and wiped when each step ends."""
+    started = time.monotonic()
+
+    def show(label: str, done: int, total: int) -> None:
+        if time.monotonic() - started > _PATIENCE_SECONDS:
+            line = f"{label}: {done * 100 // total}%"
+            sys.stderr.write(f"\r{line if done < total else ' ' * len(line)}\r")
+            sys.stderr.flush()
+
+    return show
 
 
 def painted(severity: str) -> str:

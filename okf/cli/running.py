@@ -1,14 +1,15 @@
 """Runs a command line, and turns whatever goes wrong into one message and an exit status."""
 
 import errno
+import gc
 import io
 import os
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
-from okf import installation
+from okf import bulk, installation
 from okf.cli import output
 from okf.errors import Notice, OkfError
 
@@ -18,6 +19,18 @@ _OS_FIXES = {
     errno.EACCES: "Check its permissions, then run this again.",
     errno.EROFS: "Make it writable, then run this again.",
 }
+
+
+def main(command: click.Command, name: str, **options: Any) -> NoReturn:
+    """For a process that exists to run this one command."""
+    # Almost nothing that okf makes is cyclic, and looking for cycles would take a fifth of its time.
+    gc.set_threshold(2_000_000)
+    if sys.stderr.isatty():
+        bulk.on_progress = output.progress_display()
+    try:
+        run(command, name, **options)
+    finally:
+        gc.freeze()
 
 
 def run(

@@ -83,10 +83,19 @@ def since(repository: Repository, revision: str, head: str | None) -> Comparison
     return Comparison(tip, False, tuple(against[base] for base in merge_bases), against[target])
 
 
+def expect_working(repository: Repository, folder: str) -> None:
+    """Starts on what `working` will ask. Call that before writing anything."""
+    repository.start(*_status(folder))
+
+
+def _status(folder: str) -> tuple[str, ...]:
+    options = ("--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+    return "status", *options, "--", literal(folder)
+
+
 def working(repository: Repository, folder: str = "") -> Comparison:
     """The files on disk below `folder`, untracked ones included, against HEAD."""
-    options = ("--porcelain=v2", "-z", "--no-renames", "--untracked-files=all")
-    entries = decode(repository.run("status", *options, "--ignore-submodules=dirty", "--", literal(folder))).split("\0")
+    entries = decode(repository.run(*_status(folder))).split("\0")
     deltas: dict[str, Delta] = {}
     unstaged: set[str] = set()
     for entry in entries:

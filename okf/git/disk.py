@@ -2,21 +2,28 @@
 
 import os
 import stat
+import time
 from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from okf import files, limits
 from okf.git.trees import from_top, object_id
 from okf.text import composed
 
+# The coarsest clock that a file system keeps. A file written more recently could change again and look the same.
+SETTLED_AFTER_NS = 2_000_000_000
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 
 
 class DiskTree:
     """The folder `prefix` below `top`. Each folder is listed once, so make a new tree after writing."""
 
-    def __init__(self, top: Path, prefix: str = "", hash_name: str = "sha1") -> None:
-        self._top, self._prefix, self._hash_name = top, prefix, hash_name
+    kind = "disk"
+
+    def __init__(self, top: Path, prefix: str = "") -> None:
+        self._top, self._prefix = top, prefix
         self._root = os.path.join(files.confined(top, prefix[:-1]) if prefix else top, "")
         self._listings: dict[str, tuple[dict[str, None], list[str]]] = {}
         self._names: dict[Path, dict[str, str]] = {}
@@ -34,7 +41,27 @@ class DiskTree:
         return path in self._listing(path[: path.rfind("/") + 1])[0]
 
     def ids(self, paths: Collection[str]) -> dict[str, str]:
-        return {path: object_id(self._hash_name, self._read(path)) for path in paths}
+        """As in Git's index, a file's size and times stand for its content, unless it was written a moment ago."""
+        recent, found = time.time_ns() - SETTLED_AFTER_NS, {}
+        for path, status in self._statuses(paths):
+            written, changed = status.st_mtime_ns, status.st_ctime_ns
+            if written < recent and changed < recent:
+                found[path] = f"{status.st_size} {written} {changed}"
+            else:
+                found[path] = object_id("sha1", self._read(path))
+        return found
+
+    def _statuses(self, paths: Collection[str]) -> Iterator[tuple[str, os.stat_result]]:
+        if os.stat not in os.supports_dir_fd:
+            yield from ((path, os.stat(self._root + path)) for path in paths)
+            return
+        # From each open folder, so that the system does not walk the whole path for every file.
+        for folder, names in groupby((path.rpartition("/") for path in paths), key=itemgetter(0)):
+            descriptor = os.open(self._root + folder, os.O_RDONLY)
+            try:
+                yield from [(folder + slash + name, os.stat(name, dir_fd=descriptor)) for _, slash, name in names]
+            finally:
+                os.close(descriptor)
 
     def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes | None:
         return self._read(path, limit) if self.has(path) else None

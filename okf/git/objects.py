@@ -48,12 +48,20 @@ class ObjectReader:
         # A line break would be read as two requests, and no name with one is worth looking up.
         lines = (f"{name}\n" if "\n" not in name and "\0" not in name else "\n" for name in names)
         request = "".join(lines).encode(errors="surrogateescape")
+        sender = None
         if len(request) <= _PIPE_BYTES:
             _send(self._requests, request)
         else:
-            threading.Thread(target=_send, args=(self._requests, request), daemon=True).start()
-        self._unread = (self._receive() for _ in names)
+            sender = threading.Thread(target=_send, args=(self._requests, request), daemon=True)
+            sender.start()
+        self._unread = self._receive_all(len(names), sender)
         return self._unread
+
+    def _receive_all(self, count: int, sender: threading.Thread | None) -> Iterator[GitObject | None]:
+        for remaining in range(count, 0, -1):
+            if remaining == 1 and sender:
+                sender.join()
+            yield self._receive()
 
     def _receive(self) -> GitObject | None:
         header = self._answers.readline()

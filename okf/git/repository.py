@@ -3,7 +3,7 @@
 import os
 import subprocess
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -29,8 +29,17 @@ class Repository:
     hash_name: str
     environment: Mapping[str, str]
 
+    _readers: dict[int, ObjectReader] = field(default_factory=dict)
+    _started: dict[tuple[str, ...], "subprocess.Popen[bytes]"] = field(default_factory=dict)
+
+    def start(self, *arguments: str) -> None:
+        """Lets Git work on a slow query while okf does something else. The next `run` of it collects the answer."""
+        if arguments not in self._started:
+            self._started[arguments] = _start(self.top, self.environment, arguments)
+
     def run(self, *arguments: str, stdin: bytes = b"", accept: Collection[int] = (0,)) -> bytes:
-        done = _git(self.top, self.environment, arguments, stdin)
+        self.start(*arguments)
+        done = _finish(self._started.pop(arguments), stdin)
         if done.returncode not in accept:
             said = decode(done.stderr).strip() or f"exit status {done.returncode}"
             raise GitError(f"git {arguments[0]} failed: {said}", "Deal with what Git reports, then run this again.")
@@ -40,9 +49,13 @@ class Repository:
         """The output of a query for which exit status 1 means "there is none"."""
         return decode(self.run(*arguments, accept=(0, 1))).strip()
 
-    @cached_property
+    @property
     def objects(self) -> ObjectReader:
-        return ObjectReader(self.top, self.environment)
+        """One for each process, since a forked one must not share its parent's pipes."""
+        process = os.getpid()
+        if process not in self._readers:
+            self._readers[process] = ObjectReader(self.top, self.environment)
+        return self._readers[process]
 
     def commit(self, revision: str) -> str | None:
         return self.objects.id_of(f"{revision}^{{commit}}")
@@ -91,7 +104,7 @@ def find(start: Path) -> Repository | None:
     elif not any(os.path.lexists(folder / ".git") for folder in (start, *start.parents)):
         return None
     questions = ("--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--git-path", "hooks")
-    done = _git(start, {**environment, "LC_ALL": "C"}, ("rev-parse", *questions, "--show-object-format"), b"")
+    done = _finish(_start(start, {**environment, "LC_ALL": "C"}, ("rev-parse", *questions, "--show-object-format")))
     if done.returncode:
         said = decode(done.stderr).strip()
         if "not a git repository (or any" in said:
@@ -119,10 +132,14 @@ def not_a_repository(folder: Path) -> OkfError:
     return OkfError(f"{folder} is not in a Git repository", "Go to one, or create one with `git init`.")
 
 
-def _git(
-    folder: Path, environment: Mapping[str, str], arguments: tuple[str, ...], stdin: bytes
-) -> "subprocess.CompletedProcess[bytes]":
+def _start(folder: Path, environment: Mapping[str, str], arguments: tuple[str, ...]) -> "subprocess.Popen[bytes]":
+    pipe = subprocess.PIPE
     try:
-        return subprocess.run(["git", *arguments], cwd=folder, env=environment, input=stdin, capture_output=True)
+        return subprocess.Popen(["git", *arguments], cwd=folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
     except FileNotFoundError:
         raise GitError("git is not on the path", "Install Git 2.31 or later.") from None
+
+
+def _finish(process: "subprocess.Popen[bytes]", stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
+    output, errors = process.communicate(stdin)
+    return subprocess.CompletedProcess(process.args, process.returncode, output, errors)

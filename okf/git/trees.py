@@ -16,6 +16,9 @@ REGULAR_FILE = "100"
 class Tree(Protocol):
     """Paths are relative to the tree's folder and use `/`. Only regular files count: never a symlink."""
 
+    # "disk" or "git". Content ids can be compared only within one kind.
+    kind: str
+
     def paths(self, folder: str = "") -> Collection[str]:
         """Every file below `folder`, which is empty or ends in `/`."""
 
@@ -50,6 +53,8 @@ def from_top(prefix: str, path: str) -> str | None:
 
 class GitTree:
     """The folder `prefix` in a commit, or in the index when `commit` is None. It is listed on first use."""
+
+    kind = "git"
 
     def __init__(self, repository: Repository, commit: str | None, prefix: str = "") -> None:
         self._repository, self._commit, self._prefix = repository, commit, prefix
@@ -90,30 +95,44 @@ class GitTree:
 
     @cached_property
     def _files(self) -> dict[str, str]:
-        start = len(self._prefix)
-        entries = self._entries(self._prefix)
-        return {path[start:]: blob for mode, blob, path in entries if mode.startswith(REGULAR_FILE)}
+        entries, blob, path = self._entries(self._prefix)
+        name = slice(path + len(self._prefix), None)
+        return {entry[name]: entry[blob] for entry in entries if entry.startswith(REGULAR_FILE)}
 
     @cached_property
     def _whole_repository(self) -> tuple[set[str], set[str]]:
         names, opaque = {"."}, set()
-        for mode, _, path in self._entries(""):
-            path = composed(path)
-            if not mode.startswith(REGULAR_FILE):
+        for entry in self._entries("")[0]:
+            path = composed(entry.partition("\t")[2])
+            if not entry.startswith(REGULAR_FILE):
                 opaque.add(path)
             while path and path not in names:
                 names.add(path)
                 path = path.rpartition("/")[0]
         return names, opaque
 
-    def _entries(self, folder: str) -> Iterator[tuple[str, str, str]]:
-        # A difference from the empty tree, because `ls-files` would also list intent-to-add entries.
-        nothing = empty_tree(self._repository)
+    def _entries(self, folder: str) -> tuple[list[str], slice, int]:
+        """Git's listing, and where a regular file's entry has its id and its path."""
+        repository, nothing = self._repository, object_id(self._repository.hash_name, b"")
         if self._commit:
-            command = ["diff-tree", "-r", "-z", "--no-renames", nothing, self._commit]
-        else:
-            command = ["diff-index", "--cached", "-z", "--no-renames", "--ita-invisible-in-index", nothing]
-        fields = decode(self._repository.run(*command, "--", literal(folder))).split("\0")
-        length = len(nothing)
-        for details, path in zip(fields[::2], fields[1::2], strict=False):
-            yield details[8:14], details[16 + length : 16 + 2 * length], path
+            output = decode(
+                repository.run(
+                    "ls-tree", "-r", "-z", "--full-tree", self._commit, "--", *([literal(folder)] if folder else [])
+                )
+            )
+            return output.split("\0")[:-1], slice(12, 12 + len(nothing)), 13 + len(nothing)
+        output = decode(repository.run("ls-files", "--stage", "-z", "--", literal(folder)))
+        entries = output.split("\0")[:-1]
+        # An intent-to-add entry is listed as an empty file, though nothing is staged.
+        if nothing in output:
+            options = (
+                "--cached",
+                "--name-only",
+                "-z",
+                "--no-renames",
+                "--ita-invisible-in-index",
+                empty_tree(repository),
+            )
+            staged = set(decode(repository.run("diff-index", *options, "--", literal(folder))).split("\0"))
+            entries = [entry for entry in entries if entry.partition("\t")[2] in staged]
+        return entries, slice(7, 7 + len(nothing)), 10 + len(nothing)

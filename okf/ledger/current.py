@@ -1,18 +1,25 @@
 """Each branch's current journal, which is what keeps parallel branches writing different files."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from okf import files, text
 from okf.errors import OkfError
-from okf.git import branches
+from okf.git import branches, changes
+from okf.git.changes import Comparison
 from okf.git.trees import GitTree, Tree
 from okf.ledger import layout, store
 from okf.ledger.fold import State
 from okf.project import Project
 
 
-def find(project: Project, tree: Tree, state: State, tenant: str) -> str | None:
-    """The one chosen on this branch, else this tenant's open one among the records that the branch added."""
+def find(
+    project: Project, tree: Tree, state: State, tenant: str, working: Callable[[], Comparison] | None = None
+) -> str | None:
+    """The one chosen on this branch, else this tenant's open one among the records that the branch added.
+
+    `working` gives the uncommitted changes, for a caller that needs them anyway.
+    """
     choices = _choices(project)
     chosen = choices.get(project.git.branch)
     if chosen and tree.has(chosen):
@@ -21,18 +28,16 @@ def find(project: Project, tree: Tree, state: State, tenant: str) -> str | None:
     for branch, path in reversed(choices.items()):
         if path not in state.streams and tree.has(path) and branches.grew_from(project.git, branch):
             return path
+    comparison = working() if working else changes.working(project.git, project.prefix)
+    added = [path for path, delta in comparison.own.items() if delta.old is None]
+    added += branches.added_on_branch(project.git, project.config.base, project.bundle_prefix + layout.UPDATES)
+    inner = (path.removeprefix(project.bundle_prefix) for path in added)
     streams = store.described(state, tree).streams
-    for record in reversed(store.readable(tree, added_records(project, tree))):
+    for record in reversed(store.readable(tree, [path for path in inner if layout.is_record(path) and tree.has(path)])):
         stream = streams.get(record.journal)
         if stream and stream.is_open and layout.journal_parts(record.journal)[2] == tenant:
             return record.journal
     return None
-
-
-def added_records(project: Project, tree: Tree) -> list[str]:
-    """The records on disk that the base branch does not have, committed or not."""
-    base = branches.base_commit(project.git, project.config.base) or project.git.commit("HEAD")
-    return records_not_in(project, tree, [base] if base else [])
 
 
 def records_not_in(project: Project, tree: Tree, commits: list[str]) -> list[str]:

@@ -86,6 +86,10 @@ class State:
     listed: Mapping[str, str]
     # Records that cannot be read and have not been retracted.
     broken: Sequence[Broken]
+    # The ids that some version links to and no record has.
+    dangling: frozenset[str]
+    # Stands for the set of records.
+    fingerprint: int
 
     @cached_property
     def conflicts(self) -> dict[str, list[Version]]:
@@ -146,7 +150,19 @@ def fold(found: Iterable[Record | Broken], keep_events: int | None = None) -> St
         ],
         listed={path: title for record in standing for path, title in record.listed},
         broken=broken,
+        dangling=frozenset(
+            name
+            for record in records
+            for change in record.changes
+            for name in liveness.named_by(record, change)
+            if name not in present and change.ledger in layout.SECTIONS
+        ),
+        fingerprint=fingerprint_of(records),
     )
+
+
+def fingerprint_of(records: Iterable[Record]) -> int:
+    return sum(int(record.id.replace("-", ""), 36) for record in records)
 
 
 def _allowed(records: Iterable[Record]) -> frozenset[str]:

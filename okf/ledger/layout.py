@@ -21,6 +21,8 @@ IMMUTABLE = (UPDATES, "baseline/")
 DASHBOARD = "dashboard/"
 # Relative to the project, unlike the rest.
 LEGACY_JOURNALS = "docs/journals/"
+# Where the path of any readable record has its id.
+ID_IN_RECORD_PATH = slice(-76, -40)
 NOBODY = "t-" + "0" * 32
 
 _JOURNAL = re.compile(r"journals/([^/]+)/([0-9a-f-]{36})--(t-[0-9a-f]{32})\.md")

@@ -19,6 +19,8 @@ class Outcome(NamedTuple):
 
 
 def settle(versions: Sequence[Stated], retracted: frozenset[str]) -> Outcome:
+    if outcome := _settled_simply(versions, retracted):
+        return outcome
     links = _stated_links(versions)
     _add_stream_links(versions, links)
     standing = [record.id not in retracted for record, _ in versions]
@@ -36,6 +38,19 @@ def settle(versions: Sequence[Stated], retracted: frozenset[str]) -> Outcome:
                 for target in links[member]:
                     reached[target] = True
     return Outcome([(number, _section(versions, links, number)) for number in sorted(live)], cyclic)
+
+
+def _settled_simply(versions: Sequence[Stated], retracted: frozenset[str]) -> Outcome | None:
+    """The usual history: nothing is retracted, every link is stated, and each leads to a version that is live."""
+    live: dict[str, tuple[int, str]] = {}
+    for number, (record, change) in enumerate(versions):
+        if change.supersedes is None or change.section is None or record.replaces or record.id in retracted:
+            return None
+        for name in change.supersedes:
+            if live.pop(name, None) is None:
+                return None
+        live[record.id] = number, change.section
+    return Outcome(list(live.values()), False)
 
 
 def named_by(record: Record, change: Change) -> tuple[str, ...]:

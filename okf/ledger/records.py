@@ -109,29 +109,44 @@ def load(data: bytes) -> dict[str, Any]:
 
 def read(path: str, data: bytes) -> Record | Broken:
     try:
-        return _record(path, data, load(data))
+        return _record(path, load(data))
+    except _Invalid as error:
+        return Broken(path, error.args[1], data_files.position_of(data, error.args[0]))
     except Unreadable as error:
         return Broken(path, error.message, error.position, isinstance(error, NewerFormat))
 
 
-def _record(path: str, data: bytes, stored: dict[str, Any]) -> Record:
-    def invalid(keys: KeyPath, message: str) -> Unreadable:
-        return Unreadable(message, "", data_files.position_of(data, keys))
+def packed(found: Record | Broken) -> tuple[Any, ...] | None:
+    """As plain values, to pass between processes. None for the rare ones, which are simply read again."""
+    if isinstance(found, Broken) or found.redactions:
+        return None
+    return (*found[:10], [tuple(change) for change in found.changes], *found[11:])
 
-    def in_bundle(written: str, keys: KeyPath, *patterns: re.Pattern[str]) -> str:
-        for pattern in patterns if files.is_safe_relative(written) else ():
-            if match := pattern.fullmatch(written):
-                return match[1]
-        raise invalid(keys, f"{one_line(written, 100)} is not a place in the bundle that a record may name here")
 
-    moment = clock.parse(stored["at"])
-    if moment is None:
-        raise invalid(("at",), f"at is {stored['at']}, a time that does not exist")
+def unpacked(values: tuple[Any, ...]) -> Record:
+    return Record._make((*values[:10], tuple(map(Change._make, values[10])), *values[11:]))
+
+
+class _Invalid(Exception):
+    """Holds where in the record, and what is wrong there."""
+
+
+def _in_bundle(written: str, keys: KeyPath, *patterns: re.Pattern[str]) -> str:
+    for pattern in patterns if files.is_safe_relative(written) else ():
+        if match := pattern.fullmatch(written):
+            return match[1]
+    raise _Invalid(keys, f"{one_line(written, 100)} is not a place in the bundle that a record may name here")
+
+
+def _record(path: str, stored: dict[str, Any]) -> Record:
+    at = clock.normalized(stored["at"])
+    if at is None:
+        raise _Invalid(("at",), f"at is {stored['at']}, a time that does not exist")
     author, journal, ours = stored["author"]["id"], stored["journal"], stored.get("okf", {})
     # ClineFlow files imported journals in one folder, whatever their topic.
     folder = path.split("/")[1] if "legacy_import" in stored else stored["topic"]
     if path != (expected := layout.record_path(folder, stored["id"], author)):
-        raise invalid(("id",), f"the record's id, author and topic say that its file is {expected}")
+        raise _Invalid(("id",), f"the record's id, author and topic say that its file is {expected}")
     changes = tuple(
         Change(
             change["ledger"],
@@ -146,18 +161,18 @@ def _record(path: str, data: bytes, stored: dict[str, Any]) -> Record:
     handoffs = [change.statement for change in changes if change.ledger == "last_session" and not change.section]
     snapshot, event = journal.get("snapshot"), ours.get("event", {})
     return Record(
-        at=clock.stamp(moment),
+        at=at,
         seq=int(ours.get("seq", 0)),
         id=stored["id"],
         path=path,
         author=author,
         topic=stored["topic"],
         stream=stored["stream"],
-        journal=in_bundle(
+        journal=_in_bundle(
             journal["path"], ("journal", "path"), _BASELINE if stored.get("legacy") else _JOURNAL, _JOURNAL
         ),
         digest=journal["sha256"],
-        snapshot=in_bundle(snapshot, ("journal", "snapshot"), _SNAPSHOT) if snapshot else None,
+        snapshot=_in_bundle(snapshot, ("journal", "snapshot"), _SNAPSHOT) if snapshot else None,
         changes=changes,
         summary=stored["timeline"]["summary"],
         log=stored["log"]["summary"],
@@ -170,7 +185,7 @@ def _record(path: str, data: bytes, stored: dict[str, Any]) -> Record:
         next=handoffs[-1] if handoffs and ours.get("next") is None else ours.get("next"),
         redactions=tuple(
             Redaction(
-                in_bundle(entry["path"], ("okf", "redactions"), _PUBLISHED, _JOURNAL), entry["before"], entry["after"]
+                _in_bundle(entry["path"], ("okf", "redactions"), _PUBLISHED, _JOURNAL), entry["before"], entry["after"]
             )
             for entry in ours.get("redactions", ())
         ),

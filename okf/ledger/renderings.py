@@ -1,14 +1,13 @@
 """What each editable view on disk was rendered as, and where, so that an edit can be measured against it."""
 
-import hashlib
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from okf import files
 from okf.git.repository import Repository
-from okf.git.trees import Tree
-from okf.ledger import layout, store
+from okf.ledger import layout
+from okf.ledger.fold import State
 from okf.project import Project
 
 _FILE = "rendered.json"
@@ -21,10 +20,6 @@ class Rendering(NamedTuple):
     records: str
 
 
-def fingerprint(tree: Tree) -> str:
-    return hashlib.sha256("\0".join(sorted(store.record_paths(tree))).encode(errors="replace")).hexdigest()
-
-
 def recall(project: Project) -> dict[str, Rendering]:
     stored = files.read_state(project.state_dir / _FILE).get("views", {}) if project.repository else {}
     try:
@@ -33,10 +28,10 @@ def recall(project: Project) -> dict[str, Rendering]:
         return {}
 
 
-def remember(project: Project, tree: Tree, wanted: Mapping[str, str], left_alone: Collection[str]) -> None:
+def remember(project: Project, state: State, wanted: Mapping[str, str], left_alone: Collection[str]) -> None:
     if project.repository is None:
         return
-    before, records = recall(project), fingerprint(tree)
+    before, records = recall(project), str(state.fingerprint)
     fresh = (path for path in layout.EDITABLE_VIEWS if path not in left_alone)
     after = before | {path: Rendering(wanted[path], project.git.branch, records) for path in fresh}
     if after != before:

@@ -1,26 +1,43 @@
 """Loads a bundle's records from a tree."""
 
-from collections.abc import Collection
+import heapq
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
-from okf import text
+from okf import bulk, text
 from okf.bundle import frontmatter
-from okf.config import Config
 from okf.errors import OkfError, Refusal, Unreadable
 from okf.git.trees import Tree
-from okf.ledger import fold, layout, records
+from okf.ledger import checkpoints, extension, fold, layout, records
+from okf.ledger.checkpoints import Checkpoint
 from okf.ledger.fold import State, Stream
 from okf.ledger.records import Broken, Record
 from okf.project import Project
 
+# A checkpoint leaves out this many of the newest records, so that it still serves on a branch that lacks them.
+HELD_BACK = 20
+# It is renewed once this many have been added to it.
+RENEWED_AFTER = 80
+
 
 def record_paths(tree: Tree) -> list[str]:
-    return [path for path in tree.paths(layout.UPDATES) if layout.is_record(path)]
+    return [path for path in tree.paths(layout.UPDATES) if path.endswith((".yml", ".yaml")) and "/." not in path]
 
 
 def read(tree: Tree, paths: Collection[str] | None = None) -> list[Record | Broken]:
     wanted = record_paths(tree) if paths is None else list(paths)
-    return [records.read(path, data) for path, data in zip(wanted, tree.read_each(wanted), strict=True)]
+    if len(wanted) < bulk.FORK_FROM:
+        return list(map(records.read, wanted, tree.read_each(wanted)))
+
+    def work(batch: Sequence[str]) -> list[Any]:
+        return list(map(records.packed, map(records.read, batch, list(tree.read_each(batch)))))
+
+    packed = bulk.each("Reading records", work, wanted)
+    return [
+        records.unpacked(entry) if entry else records.read(path, tree.read(path) or b"")
+        for path, entry in zip(wanted, packed, strict=True)
+    ]
 
 
 def readable(tree: Tree, paths: Collection[str] | None = None) -> list[Record]:
@@ -28,12 +45,43 @@ def readable(tree: Tree, paths: Collection[str] | None = None) -> list[Record]:
     return fold.usable(read(tree, paths))[0]
 
 
-def state_of(tree: Tree, config: Config, *, also: Tree | None = None, without: str | None = None) -> State:
+def state_of(project: Project, tree: Tree, *, also: Tree | None = None, without: str | None = None) -> State:
     """The fold of the tree's records, and of those that only `also` has."""
-    found = read(tree, [path for path in record_paths(tree) if path != without])
-    if also:
-        found += read(also, [path for path in record_paths(also) if not tree.has(path)])
-    return fold.fold(found, max(config.events, config.log_entries))
+    keep, paths = _events_kept(project), [path for path in record_paths(tree) if path != without]
+    extra = read(also, [path for path in record_paths(also) if not tree.has(path)]) if also else []
+    files, checkpoint = tree.ids(paths), checkpoints.load(project.cache, tree.kind, keep)
+    if checkpoint and checkpoint.files.items() <= files.items():
+        added = [path for path in paths if path not in checkpoint.files]
+        if len(added) <= RENEWED_AFTER and (
+            state := extended(project, checkpoint.state, checkpoint.files, [*read(tree, added), *extra])
+        ):
+            return state
+    found = read(tree, paths)
+    if without or project.repository is None:
+        return fold.fold([*found, *extra], keep)
+
+    def folded_without(held_back: list[Record]) -> Checkpoint:
+        held = {record.path for record in held_back}
+        older = [entry for entry in found if entry.path not in held]
+        return Checkpoint({entry.path: files[entry.path] for entry in older}, fold.fold(older, keep))
+
+    newest = heapq.nlargest(HELD_BACK, (entry for entry in found if isinstance(entry, Record)))
+    checkpoint = folded_without(newest)
+    if not extended(project, checkpoint.state, checkpoint.files, newest):
+        checkpoint, newest = folded_without([]), []
+    checkpoints.save(project.cache, tree.kind, keep, checkpoint)
+    return extended(project, checkpoint.state, checkpoint.files, [*newest, *extra]) or fold.fold([*found, *extra], keep)
+
+
+def _events_kept(project: Project) -> int:
+    return max(project.config.events, project.config.log_entries)
+
+
+def extended(project: Project, state: State, paths: Iterable[str], found: Sequence[Record | Broken]) -> State | None:
+    """`state`, which was folded from the files at `paths`, with `found` added. None where only a full fold will do."""
+    if not found:
+        return state
+    return extension.extended(state, {path[layout.ID_IN_RECORD_PATH] for path in paths}, found, _events_kept(project))
 
 
 def described(state: State, tree: Tree) -> State:

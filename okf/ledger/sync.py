@@ -53,11 +53,13 @@ def sync(project: Project, *, discard: bool = False, dry_run: bool = False, repa
         return rebuild(project, discard=discard, repair=repair)
 
 
-def rebuild(project: Project, *, discard: bool = False, dry_run: bool = False, repair: bool = False) -> SyncResult:
-    """Call it with the lock held."""
+def rebuild(
+    project: Project, *, discard: bool = False, dry_run: bool = False, repair: bool = False, state: State | None = None
+) -> SyncResult:
+    """Call it with the lock held. `state` is the fold of the records on disk, if the caller has it."""
     tree = project.disk()
     require_usable(project, tree)
-    state = store.state_of(tree, project.config)
+    state = state or store.state_of(project, tree)
     store.require_known_format(project, state)
     problems = [Notice(store.describe(project, entry), store.repair(entry)) for entry in state.broken]
     unmerged = merges.unmerged(project.git, project.bundle_prefix) if repair and project.repository else {}
@@ -91,7 +93,7 @@ def rebuild(project: Project, *, discard: bool = False, dry_run: bool = False, r
         # Git overwrites an ignored file without asking, should another branch track that path.
         for path in left_alone if project.repository else ():
             transaction.keep_copy(project, path, tree.read(path) or b"")
-        renderings.remember(project, tree, wanted, left_alone)
+        renderings.remember(project, state, wanted, left_alone)
         if settled:
             rebuilt = [difference.path for difference in due if project.config.views == "committed"]
             notices += _mark_resolved(project, [*settled, *rebuilt])

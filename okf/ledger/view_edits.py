@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from okf import limits, text
-from okf.bundle import yaml_reader
 from okf.bundle.yaml_values import Parsed
 from okf.errors import START, Refusal, Unreadable
 from okf.git import branches
@@ -51,7 +50,7 @@ def collect(project: Project, tree: Tree, state: State) -> Edits:
             )
         try:
             edited = _parsed(text.decode(found.data))
-            original = _original(project, tree, path, found.content)
+            original = _original(project, tree, state, path, found.content)
             if seals.claimed_digest(found.content) is None:
                 _require_same_origin(_parsed(original), edited)
             _compare(path.removeprefix("clineflow_").removesuffix(".yml"), _parsed(original), edited, state, edits)
@@ -62,19 +61,19 @@ def collect(project: Project, tree: Tree, state: State) -> Edits:
 
 
 def _parsed(content: str) -> Parsed:
+    from okf.bundle import yaml_reader
+
     parsed = yaml_reader.parse(content, typed_keys=(), item_limit=limits.LEDGER_ITEMS)
     if not isinstance(parsed.data, dict):
         raise Unreadable("a ledger is a YAML mapping", "Undo that edit.")
     return parsed
 
 
-def _original(project: Project, tree: Tree, path: str, edited: str) -> str:
+def _original(project: Project, tree: Tree, state: State, path: str, edited: str) -> str:
     """What the view held before the edit. Measuring against today's records would undo a teammate's newer change."""
     claimed, known = seals.claimed_digest(edited), renderings.recall(project).get(path)
     if known and claimed in (None, seals.claimed_digest(known.content)):
-        is_carried_over = known.records == renderings.fingerprint(tree) and branches.grew_from(
-            project.git, known.branch
-        )
+        is_carried_over = known.records == str(state.fingerprint) and branches.grew_from(project.git, known.branch)
         is_gone = known.branch and not project.git.commit(f"refs/heads/{known.branch}")
         if known.branch != project.git.branch and not (is_carried_over or is_gone):
             back = f"`git switch {text.shell_word(known.branch)}`" if known.branch else "the commit you were on"
@@ -113,7 +112,7 @@ def _require_same_origin(before: Parsed, after: Parsed) -> None:
 
 def _candidates(project: Project, tree: Tree, path: str) -> Iterator[str]:
     """A committed view can arrive by checkout, without okf ever having rendered it here."""
-    yield views.render(store.state_of(tree, project.config), tree, project.config)[path]
+    yield views.render(store.state_of(project, tree), tree, project.config)[path]
     for commit in (None, *project.git.parents()):
         yield seals.decode(GitTree(project.git, commit, project.bundle_prefix).read(path) or b"")
 

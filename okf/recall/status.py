@@ -17,11 +17,12 @@ from okf.project import Project
 def status(project: Project) -> dict[str, Any]:
     branches.require_checked_out(project.git, project.bundle_prefix)
     transaction.recover(project)
+    changes.expect_working(project.git, project.prefix)
     tree, prefix = project.disk(), project.config.bundle_prefix
-    state = store.described(store.state_of(tree, project.config), tree)
+    state = store.described(store.state_of(project, tree), tree)
     known, detected = identity.current(project.git, pin_now=False)
-    journal = current.find(project, tree, state, known.id)
     comparison = changes.working(project.git, project.prefix)
+    journal = current.find(project, tree, state, known.id, lambda: comparison)
     own = {
         path.removeprefix(project.bundle_prefix): delta
         for path, delta in comparison.own.items()
@@ -63,7 +64,7 @@ def status(project: Project) -> dict[str, Any]:
 def journals(project: Project) -> list[dict[str, Any]]:
     """The current one first, then those never published, then the rest, newest first."""
     tree = project.disk()
-    state = store.described(store.state_of(tree, project.config), tree)
+    state = store.described(store.state_of(project, tree), tree)
     chosen = current.find(project, tree, state, identity.current(project.git, pin_now=False)[0].id)
     published = [stream.journal for stream in state.newest_streams if not stream.legacy]
     paths = dict.fromkeys(

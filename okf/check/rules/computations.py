@@ -33,7 +33,11 @@ COMPUTATION_AMBIGUOUS = Rule(
 def inline_blocks(document: Document) -> tuple[Heading | None, list[CodeBlock]]:
     """The Computation heading and the code blocks that count under it, by the document's version."""
     is_0_3 = document.version >= "0.3"
-    headings = (h for h in document.outline.headings if h.text.strip() == "Computation" and (is_0_3 or h.level == 1))
+    headings = (
+        h
+        for h in document.outline.headings
+        if h.text.strip() == "Computation" and (h.is_atx if is_0_3 else h.level == 1)
+    )
     heading = next(headings, None)
     lines = document.section(heading) if heading else range(0)
     return heading, [b for b in document.outline.code_blocks if b.position.line in lines and (b.fenced or not is_0_3)]

@@ -181,10 +181,15 @@ def fields_have_their_shapes(document: Document) -> Iterator[Finding]:
 
 def _as_consumers_read(value: Any, key: str = "") -> Any:
     """§11.2: an empty value is an absent one, and one value where a list belongs is a list of one."""
-    if isinstance(value, list):
-        return [_as_consumers_read(item) for item in value if not (key == "tags" and is_absent(item))]
-    if isinstance(value, dict):
-        value = {name: _as_consumers_read(item, name) for name, item in value.items() if not is_absent(item)}
+    if type(value) is list:
+        kept = [item for item in value if not is_absent(item)] if key == "tags" else value
+        return [item if type(item) is str else _as_consumers_read(item) for item in kept]
+    if type(value) is dict:
+        value = {
+            name: item if type(item) is str and name not in _LISTS else _as_consumers_read(item, name)
+            for name, item in value.items()
+            if item or not is_absent(item)
+        }
     return [value] if key in _LISTS else value
 
 
@@ -238,7 +243,7 @@ def yaml_is_portable(document: Document) -> Iterator[Finding]:
                 fields.position(keys),
                 edit=edits.rewording(fields, keys, written),
             )
-    for keys, spot in fields.spots.items():
+    for keys, spot in fields.spots.items() if "!" in document.text else ():
         if spot.custom_tag:
             message = (
                 f"{one_line(dotted(keys), 60) or 'the frontmatter'} has the custom tag {one_line(spot.custom_tag, 60)}"

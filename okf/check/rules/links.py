@@ -9,8 +9,8 @@ from okf.bundle.edits import Splice
 from okf.check.findings import Finding, Rule, bundle_check, document_check
 from okf.check.rules._examples import concept, declaring, note
 from okf.check.subject import Subject
-from okf.check.summaries import Reference
-from okf.schema import closest
+from okf.check.summaries import NOT_A_LINK, Reference
+from okf.schema import closest, dotted
 from okf.text import one_line
 
 _SPACED = {"retry policy.md": concept()}
@@ -49,7 +49,7 @@ TARGET_UNENCODED = Rule(
     "warning",
     "§6",
     "A space in a link's target, and in OKF 0.3 in a path field, is written `%20`.",
-    "With a bare space Markdown does not see a link at all. A target in angle brackets is fine.",
+    "With a bare space Markdown sees no link; that is reported if the file exists. Angle brackets are fine.",
     bad={**note(body="See the [policy](retry policy.md)."), **_SPACED},
     good={**note(body="See the [policy](retry%20policy.md)."), **_SPACED},
 )
@@ -69,12 +69,20 @@ def references_lead_somewhere(subject: Subject) -> Iterator[Finding]:
             elif (
                 reference.field
                 and " " in reference.written
-                and subject.version >= "0.3"
+                and (subject.version >= "0.3" or reference.field == NOT_A_LINK)
                 and not destination.startswith("..")
             ):
                 edit = _replacing(reference, reference.written.replace(" ", "%20"))
                 yield TARGET_UNENCODED.at(
                     path, f"{reference.field} has a space in it", "Write it as %20.", reference.position, edit=edit
+                )
+            elif (
+                reference.field == "computation"
+                and not destination.startswith("..")
+                and subject.tree.paths(f"{destination}/")
+            ):
+                yield PATH_BROKEN.at(
+                    path, "computation is a folder", "Name the file that holds it.", reference.position
                 )
             elif reference.fragment:
                 yield from _broken_anchor(subject, path, reference, destination)
@@ -123,8 +131,15 @@ def _replacing(reference: Reference, target: str) -> list[Splice]:
 
 
 @document_check
-def links_are_links(document: Document) -> Iterator[Finding]:
-    for link in document.outline.malformed_links:
-        message = f"{one_line(link.target, 200)} has a space in it, so this is not a link"
-        edit = [Splice(*link.span, link.target.replace(" ", "%20"))] if link.span else []
-        yield TARGET_UNENCODED.at(document.path, message, "Write it as %20.", link.position, edit=edit)
+def urls_are_encoded(document: Document) -> Iterator[Finding]:
+    fields = document.fields
+    places = (
+        [("resource",), *((*keys, "resource") for keys, _ in document.entries("sources"))]
+        if document.version >= "0.3"
+        else []
+    )
+    for keys in places if document.is_concept else ():
+        value = fields.get(*keys)
+        if isinstance(value, str) and value.startswith(("https://", "http://")) and " " in value.strip():
+            fix = "Write it as %20, or move the words after the URL into title."
+            yield TARGET_UNENCODED.at(document.path, f"{dotted(keys)} has a space in it", fix, fields.position(keys))

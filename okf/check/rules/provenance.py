@@ -54,12 +54,15 @@ def footnotes_name_sources(document: Document) -> Iterator[Finding]:
     sources = {fields.text(*keys, "id") or "": keys for keys, _ in document.entries("sources")}
     defined = {footnote.label.casefold() for footnote in footnotes if footnote.is_definition}
     for label, footnote in {footnote.label: footnote for footnote in reversed(footnotes)}.items():
-        shown, is_defined = one_line(label, 60), label.casefold() in defined
+        is_defined = label.casefold() in defined
+        if is_defined and label in sources:
+            continue
+        shown = one_line(label, 60)
         if label not in sources and (is_defined or _LIKE_AN_ID.fullmatch(label)):
             similar = closest(label, list(sources)) if len(sources) < 100 else ""
             fix = "Use a source's id as the label, or add a source with this id."
             yield FOOTNOTE_UNMATCHED.at(document.path, f"no source has the id {shown}{similar}", fix, footnote.position)
-        elif label in sources and not is_defined:
+        elif label in sources:
             title = fields.text(*sources[label], "title") or fields.text(*sources[label], "resource") or label
             end, blocks = len(document.text), document.outline.code_blocks
             gap = "\n" if document.text.endswith("\n") else "\n\n"
@@ -92,7 +95,7 @@ def citations_heading(document: Document) -> Heading | None:
 
 def has_legacy_timestamp(document: Document) -> bool:
     """A `timestamp` that holds no date is some producer's own key."""
-    return bool(clock.DATE.match(document.fields.text("timestamp") or ""))
+    return "timestamp" in document.fields.data and bool(clock.DATE.match(document.fields.text("timestamp") or ""))
 
 
 @document_check

@@ -12,7 +12,7 @@ from okf.bundle.outline import Heading
 from okf.check.findings import Finding, Rule, document_check
 from okf.check.rules._examples import declaring
 from okf.check.rules.concepts import misplaced_frontmatter
-from okf.text import one_line, position_at
+from okf.text import one_line
 
 INDEX_FRONTMATTER = Rule(
     "index-frontmatter",
@@ -60,7 +60,7 @@ LOG_ORDER = Rule(
     good={"log.md": "## 2026-05-09\n\n* Changed it.\n\n## 2026-05-03\n\n* Added it.\n"},
 )
 
-_BULLET = re.compile(r"^[*+-] ", re.MULTILINE)
+_RULE = re.compile(r"^ {0,3}(?:(?:- *){3,}|(?:\* *){3,}|(?:_ *){3,})$", re.MULTILINE)
 _DATE_LIKE = re.compile(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}")
 
 
@@ -88,7 +88,7 @@ def index_frontmatter(document: Document) -> Iterator[Finding]:
 def log_structure(document: Document) -> Iterator[Finding]:
     if document.name != "log.md":
         return
-    path, headings = document.path, document.outline.headings
+    path, headings = document.path, [heading for heading in document.outline.headings if not heading.is_nested]
     if document.has_frontmatter and document.version >= "0.3":
         yield LOG_FRONTMATTER.at(
             path, "a log has no frontmatter in OKF 0.3", "Remove it, or make it a comment.", edit=as_comment(document)
@@ -96,14 +96,13 @@ def log_structure(document: Document) -> Iterator[Finding]:
     faults = [finding for heading in headings for finding in _heading_faults(document, heading)]
     dated = [heading for heading in headings if heading.level == 2 and _is_date(heading.text.strip())]
     yield from faults
-    if (
-        not faults
-        and not dated
-        and (bullet := _BULLET.search(frontmatter.body(document.text)))
-        and not document.outline.code_blocks
-    ):
-        position = position_at(document.text, len(document.text) - len(bullet.string) + bullet.start())
-        yield LOG_HEADING.at(path, "this entry is under no date", "Put a ## YYYY-MM-DD heading above it.", position)
+    lists = document.outline.lists
+    if lists and not faults and (not dated or lists[0] < dated[0].position):
+        # Above the first date a list may as well be an introduction.
+        severity = "note" if dated else "error"
+        yield LOG_HEADING.at(
+            path, "this entry is under no date", "Put a ## YYYY-MM-DD heading above it.", lists[0], severity=severity
+        )
     misplaced = [(above, below) for above, below in pairwise(dated) if below.text.strip() > above.text.strip()]
     for number, (above, below) in enumerate(misplaced):
         edit = _sorted_sections(document, dated) if number == 0 and not faults else []
@@ -121,7 +120,9 @@ def as_comment(log: Document) -> list[Splice]:
 
 def _heading_faults(log: Document, heading: Heading) -> Iterator[Finding]:
     written, shown = heading.text.strip(), one_line(heading.text, 60)
-    if (heading.level == 2 and _is_date(written)) or (heading.level != 2 and not _DATE_LIKE.fullmatch(written)):
+    if (heading.level == 2 and _is_date(written)) or (
+        heading.level != 2 and not (_DATE_LIKE.fullmatch(written) or dates.respelled(written))
+    ):
         return
     meant, line = dates.respelled(written) or "", listings.line_of(log, heading.position.line).rstrip()
     start = log.line_starts[heading.position.line]
@@ -154,6 +155,8 @@ def _sorted_sections(log: Document, dated: list[Heading]) -> list[Splice]:
     # A fence that is never closed would swallow whatever came to stand after it.
     if any(len(re.findall("^ *(?:```|~~~)", section, re.MULTILINE)) % 2 for section in texts):
         return []
+    if _RULE.search(texts[-1]):
+        return []  # What follows a rule at the end is most likely a footer, which must not move with that section.
     order = sorted(range(len(dated)), key=lambda number: dated[number].text.strip(), reverse=True)
     return [
         Splice(start, start + len(old), texts[new])

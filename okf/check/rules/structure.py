@@ -8,7 +8,7 @@ from okf.bundle.documents import Document
 from okf.check.findings import Finding, Rule, bundle_check, document_check
 from okf.check.rules._examples import concept, declaring
 from okf.check.subject import Subject
-from okf.check.summaries import Reference
+from okf.check.summaries import SEPARATOR
 from okf.errors import Position
 from okf.ledger import layout
 
@@ -56,26 +56,24 @@ PATH_COLLISION = Rule(
 
 @bundle_check
 def indexes_are_complete(subject: Subject) -> Iterator[Finding]:
-    def is_entry(reference: Reference) -> bool:
-        """The index that `init` writes lists only the views."""
-        return not reference.field and not (
-            subject.project.config.contract and layout.is_generated_place(reference.path)
-        )
-
-    linked = {
-        path.removesuffix("index.md"): {reference.path for reference in summary.references}
-        for path, summary in subject.documents.items()
-        if (path == "index.md" or path.endswith("/index.md")) and any(map(is_entry, summary.references))
-    }
+    linked = {}
+    for path, summary in subject.documents.items():
+        if path == "index.md" or path.endswith("/index.md"):
+            targets = {target.partition(SEPARATOR)[0] for target in summary.targets}
+            # The index that `init` writes lists only the views.
+            if any(not (subject.project.config.contract and layout.is_generated_place(target)) for target in targets):
+                linked[path.removesuffix("index.md")] = targets
     if not linked:
         return
     # For each index: the concepts that it misses, by the subfolder they are in.
     missed: dict[tuple[str, str], list[str]] = {}
     for folder, paths in _by_answering_folder(subject).items():
         for path in paths if folder in linked else ():
-            if not listings.is_listed(text.composed(path), text.composed(folder), linked[folder]):
-                summary = subject.summary_of(path)
-                if summary and ((summary.type and not summary.deprecated) or path.endswith("/index.md")):
+            if path not in linked[folder] and not listings.is_listed(
+                text.composed(path), text.composed(folder), linked[folder]
+            ):
+                page = subject.summary_of(path)
+                if page and ((page.type and not page.deprecated) or path.endswith("/index.md")):
                     missed.setdefault((folder, path[len(folder) :].rpartition("/")[0].partition("/")[0]), []).append(
                         path
                     )

@@ -38,15 +38,23 @@ _SHAPED = re.compile(
 _WRITE_IT = "Write it as 2026-06-30T14:00:00Z, or as the date alone: 2026-06-30."
 
 
-def timestamp_keys(document: Document) -> Iterator[KeyPath]:
-    yield "generated", "at"
-    yield ("stale_after",)
-    yield from ((*keys, "at") for keys, _ in document.entries("verified"))
-    sources = [keys for keys, _ in document.entries("sources")]
-    yield from ((*keys, "last_modified") for keys in sources)
-    yield from ((*keys, "usage_window", end) for keys in ((), *sources) for end in ("from", "to"))
+def _timestamps(document: Document) -> Iterator[tuple[KeyPath, object]]:
+    data = document.fields.data
+    sources = document.entries("sources")
+    holders: list[tuple[KeyPath, object, str]] = [
+        ((), data, "stale_after"),
+        (("generated",), data.get("generated"), "at"),
+    ]
+    holders += [(keys, event, "at") for keys, event in document.entries("verified")]
+    holders += [(keys, source, "last_modified") for keys, source in sources]
+    for keys, holder in [((), data), *sources]:
+        if isinstance(holder, dict) and "usage_window" in holder:
+            holders += [((*keys, "usage_window"), holder["usage_window"], end) for end in ("from", "to")]
     if document.version == "0.1":
-        yield ("timestamp",)
+        holders.append(((), data, "timestamp"))
+    for keys, holder, name in holders:
+        if isinstance(holder, dict) and name in holder and not is_absent(holder[name]):
+            yield (*keys, name), holder[name]
 
 
 def instant(document: Document, keys: KeyPath) -> datetime | None:
@@ -57,14 +65,11 @@ def instant(document: Document, keys: KeyPath) -> datetime | None:
 @document_check
 def timestamps_are_real(document: Document) -> Iterator[Finding]:
     fields = document.fields
-    for keys in timestamp_keys(document) if document.is_concept else ():
-        value = fields.get(*keys)
-        if is_absent(value):
-            continue
-        moment = instant(document, keys)
+    for keys, value in _timestamps(document) if document.is_concept else ():
+        moment = clock.parse_instant(value) if isinstance(value, str) else None
         if moment is None:
             yield _invalid(document, keys)
-        elif keys[-1] == "at" and document.version >= "0.3" and clock.DATE.fullmatch(value):
+        elif keys[-1] == "at" and document.version >= "0.3" and clock.DATE.fullmatch(str(value)):
             yield TIMESTAMP_DATE_ONLY.at(
                 document.path, f"{dotted(keys)} has no time of day", "Add one, with an offset.", fields.position(keys)
             )

@@ -57,13 +57,13 @@ def is_actor(value: object) -> bool:
 @document_check
 def actors_follow_the_convention(document: Document) -> Iterator[Finding]:
     fields = document.fields
-    places: list[KeyPath] = [("generated", "by")]
-    places += (
-        (*keys, name) for key, name in (("verified", "by"), ("sources", "author")) for keys, _ in document.entries(key)
-    )
-    for keys in places if document.is_concept else ():
-        value = fields.get(*keys)
-        if not is_absent(value) and not is_actor(value):
+    places: list[tuple[KeyPath, object, str]] = [(("generated",), fields.data.get("generated"), "by")]
+    places += [(keys, event, "by") for keys, event in document.entries("verified")]
+    places += [(keys, source, "author") for keys, source in document.entries("sources")]
+    for holder_keys, holder, key in places if document.is_concept else ():
+        value = holder.get(key) if isinstance(holder, dict) else None
+        if value is not None and not is_actor(value) and not is_absent(value):
+            keys = (*holder_keys, key)
             scheme, _, name = value.partition(":") if isinstance(value, str) else ("", "", "")
             meant = f"{scheme.lower()}:{name.strip()}" if scheme.lower() in _SCHEMES and name.strip() else None
             fix = f"Write {one_line(meant, 80)}." if meant else "Write human:ID, team:ID, process:ID or TOOL/VERSION."
@@ -80,7 +80,9 @@ def actors_follow_the_convention(document: Document) -> Iterator[Finding]:
 @document_check
 def verification_is_current(document: Document) -> Iterator[Finding]:
     events = [keys for keys, _ in document.entries("verified") if document.fields.get(*keys, "by")]
-    changed = instant(document, ("generated", "at")) if events and document.is_concept else None
+    if not events or not document.is_concept:
+        return
+    changed = instant(document, ("generated", "at"))
     times = [(moment, keys) for keys in events if (moment := instant(document, (*keys, "at")))]
     if changed and times and (latest := max(times, key=lambda time: time[0]))[0] < changed:
         message = (
@@ -97,10 +99,10 @@ def verification_is_current(document: Document) -> Iterator[Finding]:
 def concepts_are_fresh(subject: Subject) -> Iterator[Finding]:
     now = clock.stamp(clock.now())
     for path, summary in subject.documents.items():
-        if summary.stale_after and now >= summary.stale_after[0] and not summary.deprecated:
+        if summary.stale_after and now >= summary.stale_after and not summary.deprecated:
             fix = "Check it, then run `okf verify CONCEPT --stale-after DATE`; or deprecate it."
             yield CONCEPT_STALE.at(
-                path, f"this concept has been stale since {summary.stale_after[0]}", fix, summary.stale_after[1]
+                path, f"this concept has been stale since {summary.stale_after}", fix, summary.stale_position
             )
 
 

@@ -1,0 +1,135 @@
+"""Times whole okf processes beside their yardsticks, and prints ratios and peak memory. Needs Linux or macOS."""
+
+import argparse
+import compileall
+import multiprocessing
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import generate
+
+import okf
+
+FLOOR = [[sys.executable, "-c", "import click"], ["git", "diff", "--cached", "--raw"]]
+
+
+class Case(NamedTuple):
+    name: str
+    target: float
+    command: str
+    # Runs once before the case, and before each timed run.
+    set_up: str = "true"
+    before_each: str = "true"
+
+
+NO_CACHE = "rm -rf .git/okf/cache"
+PUBLISH = "okf publish -m Measured --set goals:measured=Yes"
+RESET = "git checkout -qf main && git clean -fdq && rm -f .git/okf/state/journals.json && okf sync"
+RECORD_CASES = [
+    Case("validate --staged, code only", 2.5, "okf validate --staged", "echo pass >> src/app.py && git add src"),
+    Case("validate --staged, one new record", 4, "okf validate --staged", PUBLISH),
+    Case("status", 4, "okf status"),
+    Case("sync, nothing new", 4, "okf sync"),
+    Case("publish", 7, PUBLISH),
+    Case(
+        "validate --base, no cache",
+        15,
+        "okf validate --base main",
+        f"git switch -qC work && {PUBLISH} && git commit -qm Work",
+        NO_CACHE,
+    ),
+    Case(
+        "sync, no cache",
+        22,
+        "okf sync",
+        before_each=f"{NO_CACHE} knowledge/clineflow_*.yml knowledge/log.md knowledge/topics",
+    ),
+]
+CONCEPT_CASES = [
+    Case("validate, after one edit", 0.75, "okf validate", before_each="echo More. >> area-0/concept-0.md"),
+    Case("validate, no cache", 2.5, "okf validate", before_each=NO_CACHE),
+]
+
+
+def shell(command: str, folder: Path) -> None:
+    subprocess.run(command, shell=True, cwd=folder, check=True, capture_output=True)
+
+
+def timed(command: list[str], folder: Path) -> tuple[float, float]:
+    """Wall seconds, and the peak megabytes of the largest process. A command that fails is no measurement."""
+    started = time.perf_counter()
+    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds, process.returncode = time.perf_counter() - started, status
+    if status:
+        sys.exit(f"{' '.join(command)} failed in {folder}")
+    return seconds, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+
+
+def measure(case: Case, folder: Path, yardstick: list[list[str]], runs: int) -> str:
+    """Each run is paired with one of the yardstick, so that a busy moment slows both."""
+    shell(case.set_up, folder)
+    ours, theirs, peaks = [], [], []
+    for _ in range(runs + 1):
+        shell(case.before_each, folder)
+        seconds, peak = timed(case.command.split(), folder)
+        ours.append(seconds)
+        peaks.append(peak)
+        theirs.append(sum(timed(command, folder)[0] for command in yardstick))
+    mine = statistics.median(ours[1:])
+    row = f"| {case.name} | {mine * 1000:,.0f} | {max(peaks[1:]):,.0f} |"
+    if not yardstick:
+        return f"{row} | | {case.target} |"
+    ratio = statistics.median(a / b for a, b in zip(ours[1:], theirs[1:], strict=True))
+    return f"{row} {statistics.median(theirs[1:]) * 1000:,.0f} | {ratio:.2f} | {case.target} |"
+
+
+def prepared(folder: Path, make: Callable[[Path, int], None], size: int) -> Path:
+    if not folder.exists():
+        # In a process of its own, or this one's memory would count towards every peak.
+        maker = multiprocessing.Process(target=make, args=(folder, size))
+        maker.start()
+        maker.join()
+        time.sleep(3)  # Neither Git nor okf trusts the timestamps of files written a moment ago.
+        shell("git status", folder)
+    return folder
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[1_000, 10_000, 100_000])
+    parser.add_argument("--runs", type=int, default=9)
+    parser.add_argument("--keep", type=Path, help="keep the repositories in this folder, and use those it has")
+    parser.add_argument("--only", default="", help="only the cases with this in their name")
+    parser.add_argument("--okf-parser", default=shutil.which("okf-parser"), help="the yardstick for concepts")
+    options = parser.parse_args()
+    compileall.compile_dir(Path(okf.__file__).parent, quiet=1)
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n")
+        os.environ |= {"GIT_CONFIG_GLOBAL": f"{scratch}/gitconfig", "GIT_CONFIG_NOSYSTEM": "1"}
+        os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
+        rival = [[options.okf_parser, "check", "."]] if options.okf_parser else []
+        suites = (
+            (generate.records, RECORD_CASES, FLOOR, RESET),
+            (generate.concepts, CONCEPT_CASES, rival, "git checkout -qf"),
+        )
+        for size in options.sizes:
+            print(f"\n| At {size:,} | ms | Peak MB | Yardstick ms | Ratio | Target |\n|---|--:|--:|--:|--:|--:|")
+            for make, cases, yardstick, reset in suites:
+                for case in (case for case in cases if options.only in case.name):
+                    folder = prepared((options.keep or Path(scratch)) / f"{make.__name__}-{size}", make, size)
+                    shell(reset, folder)
+                    print(measure(case, folder, yardstick, options.runs), flush=True)
+
+
+if __name__ == "__main__":
+    main()

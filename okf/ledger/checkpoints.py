@@ -1,0 +1,41 @@
+"""A fold kept in the cache, from which the present state is a few records away."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from okf.cache import Cache
+from okf.errors import Position
+from okf.ledger.fold import Event, State, Stream, Version
+from okf.ledger.records import Broken, Redaction
+
+_SETS = ("retracted", "allowed", "dangling")
+
+
+class Checkpoint(NamedTuple):
+    # The content id of each record file that went into it.
+    files: Mapping[str, str]
+    state: State
+
+
+def load(cache: Cache, kind: str, keep_events: int) -> Checkpoint | None:
+    stored = cache.load(f"fold-{kind}.json", keep_events)
+    if stored is None:
+        return None
+    files, fields = stored
+    fields |= {name: frozenset(fields[name]) for name in _SETS}
+    fields["items"] = {item: [Version(*version) for version in versions] for item, versions in fields["items"].items()}
+    fields["streams"] = {stream[3]: Stream(*stream) for stream in fields["streams"]}
+    fields["events"] = [Event(*event) for event in fields["events"]]
+    fields["redactions"] = [Redaction(*entry) for entry in fields["redactions"]]
+    fields["summaries"] = [tuple(entry) for entry in fields["summaries"]]
+    fields["broken"] = [
+        Broken(path, message, Position(*position), *rest) for path, message, position, *rest in fields["broken"]
+    ]
+    return Checkpoint(files, State(**fields))
+
+
+def save(cache: Cache, kind: str, keep_events: int, checkpoint: Checkpoint) -> None:
+    state = checkpoint.state
+    fields: dict[str, Any] = {name: getattr(state, name) for name in State.__dataclass_fields__}
+    fields |= {name: sorted(fields[name]) for name in _SETS} | {"streams": list(state.streams.values())}
+    cache.save(f"fold-{kind}.json", keep_events, [checkpoint.files, fields])
