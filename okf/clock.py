@@ -1,13 +1,13 @@
 """RFC 3339 timestamps, and the one place that reads the time."""
 
 import os
-import re
 from datetime import UTC, datetime, timedelta
 
 from okf.errors import OkfError
+from okf.patterns import lazy
 
-DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_DATE_TIME = re.compile(
+DATE = lazy(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_DATE_TIME = lazy(
     DATE.pattern + r"[Tt ](?:[01][0-9]|2[0-3]):[0-9]{2}:([0-9]{2})(?:\.[0-9]+)?(?:[Zz]|[+-][0-9]{2}:[0-5][0-9])"
 )
 

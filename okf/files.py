@@ -3,7 +3,6 @@
 import errno
 import json
 import os
-import re
 import stat
 import sys
 from collections.abc import Iterator
@@ -13,8 +12,9 @@ from typing import Any
 
 from okf import limits
 from okf.errors import OkfError, Refusal
+from okf.patterns import lazy
 
-_PLAIN_PATH = re.compile(r"(?:[a-z0-9][a-z0-9.-]*+/)*+[a-z0-9][a-z0-9.-]*+")
+_PLAIN_PATH = lazy(r"(?:[a-z0-9][a-z0-9.-]*+/)*+[a-z0-9][a-z0-9.-]*+")
 
 
 def is_safe_relative(path: str) -> bool:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable
 from functools import cache
 
-_FOLDER = re.compile(r"[\w.][\w./-]*/\*\*")
+from okf.patterns import lazy
+
+_FOLDER = lazy(r"[\w.][\w./-]*/\*\*")
 
 
 @cache

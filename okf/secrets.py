@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from okf.patterns import lazy
+
 REDACTED = "[REDACTED]"
 # On the same line, in a comment, this marks a false alarm.
 ALLOW_MARK = "okf-allow-secret"
@@ -47,7 +49,7 @@ _BY_CONTEXT = {
         r"[\"'`]?([\w+/=!@#%^&*~-]{12,}+)(?![(\[]|\.\w)",
     ),
 }
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy(
     r"^[$<{%\[*/]|xxx|\*\*\*|\.\.\.|your|changeme|placeholder|dummy|^(?:my)?(?:pass(?:word)?|secret)$", re.IGNORECASE
 )
 

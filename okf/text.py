@@ -8,10 +8,11 @@ from bisect import bisect_right
 
 from okf import limits
 from okf.errors import BadEncoding, OverLimit, Position
+from okf.patterns import lazy
 
 BOM = "\ufeff"
-CONFLICT_MARKER = re.compile(r"^<{7}(?: |$)", re.MULTILINE)
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+CONFLICT_MARKER = lazy(r"^<{7}(?: |$)", re.MULTILINE)
+_CONTROL = lazy("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SAVE_AS_UTF8 = "Save the file as UTF-8."
 
 
@@ -80,7 +81,7 @@ def composed(name: str) -> str:
 
 def printable(text: str) -> str:
     """Shows the characters that could drive a terminal or reorder a line as escapes."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+    return text if text.isprintable() else _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def one_line(text: str, length: int | None = None) -> str:

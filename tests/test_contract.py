@@ -62,6 +62,11 @@ def rename_record(project):
     project.git("mv", path, path.replace(project.record(path)["id"], str(uuid.uuid4())))
 
 
+def bury_record(project):
+    path = project.publish()
+    project.git("mv", path, path.replace("general/", "general/snapshots/"))
+
+
 def reuse_id(project):
     record = project.record(project.publish())
     other = "t-" + "1" * 32
@@ -173,6 +178,7 @@ REFUSED = [
     (move_old_record, "record-immutable", "error"),
     (add_email, "record-invalid", "error"),
     (rename_record, "record-invalid", "error"),
+    (bury_record, "record-invalid", "error"),
     (reuse_id, "record-invalid", "error"),
     (edit_snapshot, "snapshot-mismatch", "error"),
     (delete_old_journal, "journal-missing", "error"),

@@ -213,12 +213,12 @@ def test_only_what_changed_is_parsed(project, eager, monkeypatch):
         project.publish("--set", f"goals:g={number}")
     project.commit()
     project.findings(), project.findings("--staged", "--all")
-    pages, read, summarize, read_record = [], [], summaries.summarize, records.read
+    pages, read, summarize, read_record = [], [], summaries.summarize_all, records.read
     monkeypatch.setattr(bulk, "FORK_FROM", 1000)
     monkeypatch.setattr(
         summaries,
-        "summarize",
-        lambda path, *rest, **options: (pages.append(path), summarize(path, *rest, **options))[1],
+        "summarize_all",
+        lambda files, *rest, **options: (pages.extend(files), summarize(files, *rest, **options))[1],
     )
     monkeypatch.setattr(records, "read", lambda path, data: (read.append(path), read_record(path, data))[1])
     project.append("knowledge/c0.md", "More.\n")

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from okf import text
 from okf.bundle import edits
 from okf.errors import Refusal, Unreadable
+from okf.patterns import lazy
 
 _BEGIN, _END = "# BEGIN okf", "# END okf"
-_BLOCK = re.compile(rf"^{_BEGIN}\n.*?^{_END}$\n?", re.MULTILINE | re.DOTALL)
+_BLOCK = lazy(rf"^{_BEGIN}\n.*?^{_END}$\n?", re.MULTILINE | re.DOTALL)
 
 
 def updated(

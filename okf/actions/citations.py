@@ -8,10 +8,11 @@ from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
 from okf.check.rules.provenance import citations_heading
 from okf.errors import Position, Unreadable
+from okf.patterns import lazy
 
-_ITEM = re.compile(r"(?:[*+-] +)?\[([0-9]{1,4})\](?![(:]) *(\S.*)|([0-9]{1,4})[.)] +(\S.*)|[*+-] +(\S.*)")
-_URL = re.compile(r"https?://[^\s<>]*[^\s<>.,;:]")
-_MARKER = re.compile(r"(?<!\\)\[([0-9]{1,4})\](?!\()")
+_ITEM = lazy(r"(?:[*+-] +)?\[([0-9]{1,4})\](?![(:]) *(\S.*)|([0-9]{1,4})[.)] +(\S.*)|[*+-] +(\S.*)")
+_URL = lazy(r"https?://[^\s<>]*[^\s<>.,;:]")
+_MARKER = lazy(r"(?<!\\)\[([0-9]{1,4})\](?!\()")
 _BY_HAND = "Move the citations into sources by hand."
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from okf import files, globs
 from okf.bundle import documents
 from okf.bundle.documents import Document
+from okf.bundle.names import is_hidden
 from okf.check.rules.concepts import misplaced_frontmatter
 from okf.errors import Notice, OkfError, Position, Refusal, Unreadable
 from okf.git import changes
@@ -41,7 +42,7 @@ def is_editable(project: Project, path: str) -> bool:
         or layout.is_journal(path)
         or path == layout.TEMPLATE
     )
-    return not documents.is_hidden(path) and not (project.config.contract and (is_ours or is_legacy))
+    return not is_hidden(path) and not (project.config.contract and (is_ours or is_legacy))
 
 
 def pages(project: Project, tree: Tree) -> list[str]:

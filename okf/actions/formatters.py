@@ -8,11 +8,12 @@ from okf.actions import blocks
 from okf.bundle import yaml_writer
 from okf.errors import Notice, Unreadable
 from okf.ledger import layout
+from okf.patterns import lazy
 from okf.project import Project
 
 PRETTIER_IGNORE = ".prettierignore"
 PRE_COMMIT_CONFIG = ".pre-commit-config.yaml"
-_FIXERS = re.compile(
+_FIXERS = lazy(
     rb"id: *[\"']?(end-of-file-fixer|trailing-whitespace|fix-byte-order-marker|mdformat|markdownlint"
     rb"|yamlfmt|pretty-format|typos|codespell)"
 )

@@ -11,16 +11,18 @@ from okf import clock, text
 from okf.actions import recording
 from okf.actions.migrate import EPOCH
 from okf.actions.recording import Session
-from okf.bundle import documents, edits, frontmatter, links, markdown
+from okf.bundle import edits, frontmatter, links, markdown
+from okf.bundle.names import is_document
 from okf.errors import Notice, OkfError, Unreadable
 from okf.git import history
 from okf.git.disk import DiskTree
 from okf.ledger import drafts, journals, layout, records, redaction, schema_1, store, transaction
 from okf.ledger.drafts import Draft, Stamp
 from okf.ledger.transaction import Write
+from okf.patterns import lazy
 from okf.project import Project, relative_to_here
 
-_NOT_A_JOURNAL = re.compile(r"(?:readme|index|(?:\w+_)?template)\.md", re.IGNORECASE)
+_NOT_A_JOURNAL = lazy(r"(?:readme|index|(?:\w+_)?template)\.md", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def import_journals(
     imported, skipped, writes = [], [], []
     with recording.session(project, dry_run=dry_run) as session:
         done = set(_already_imported(session))
-        for name in sorted(filter(documents.is_document, source.paths())):
+        for name in sorted(filter(is_document, source.paths())):
             path, data = prefix + name, source.read(name) or b""
             if _NOT_A_JOURNAL.fullmatch(posixpath.basename(name)):
                 skipped.append((path, "it is a template or a listing"))

@@ -11,6 +11,7 @@ from okf.actions.editing import Edited
 from okf.bundle import documents, edits, links, listings, path_fields, yaml_writer
 from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
+from okf.bundle.names import is_document, is_hidden
 from okf.bundle.outline import as_markdown
 from okf.errors import Notice, OkfError, Refusal, Unreadable
 from okf.git.disk import DiskTree
@@ -34,7 +35,7 @@ def move(project: Project, source: str, target: str, *, dry_run: bool = False) -
     version, name = documents.version_of(tree), text.composed(posixpath.basename(old))
     before: dict[str, bytes | None] = {path: files.read(project.file(path)) for path in moves}
     after: dict[str, bytes | None] = {moves[path]: data for path, data in before.items()}
-    is_source = (path for path in tree.paths() if documents.is_document(path) and editing.is_editable(project, path))
+    is_source = (path for path in tree.paths() if is_document(path) and editing.is_editable(project, path))
     for path in sorted(path for path in is_source if path in moves or _mentions(tree.read(path), name)):
         data, page = editing.document(project, tree, path, version)
         with editing.reading(project, path):
@@ -101,8 +102,8 @@ def _require_possible(project: Project, tree: Tree, old: str, new: str, moves: M
                 f"{project.shown(inner)} is a symlink or hidden, so it would stay behind", "Move or remove it first."
             )
     for path, place in moves.items():
-        is_hidden = documents.is_hidden(posixpath.basename(path)) and path != old
-        if not is_hidden and not (editing.is_editable(project, path) and editing.is_editable(project, place)):
+        is_dot_file = is_hidden(posixpath.basename(path)) and path != old
+        if not is_dot_file and not (editing.is_editable(project, path) and editing.is_editable(project, place)):
             raise Refusal(
                 f"{project.shown(path)} cannot move to {project.shown(place)}",
                 "Journals, published files and views have fixed places, and dot-paths are not part of the bundle.",

@@ -27,7 +27,7 @@ def retract(
     if not dry_run and merges.unmerged(project.git, project.bundle_prefix):
         sync.sync(project)  # The revert stopped at a conflict in a journal or a view.
     with recording.session(project, dry_run=dry_run, tolerate_broken=True) as session:
-        present = store.record_paths(session.tree)
+        present = list(filter(layout.is_yaml_update, session.tree.paths(layout.UPDATES)))
         commits = [changes.commit_or_error(project.git, commit)] if commit else []
         paths = [path for revision in commits for path in _added_by(project, revision)]
         all_here = all(map(session.tree.has, paths)) and all(store.by_prefix(present, name) for name in names)

@@ -1,14 +1,14 @@
 """Reads a file that is JSON or YAML, such as a record."""
 
 import json
-import re
 from collections.abc import Collection
 from typing import Any
 
 from okf import limits, schema, text
 from okf.errors import START, OverLimit, Position, Unreadable
+from okf.patterns import lazy
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = lazy("[\ud800-\udfff]")
 
 
 def read(data: bytes, typed_keys: Collection[str] | None) -> Any:

@@ -1,5 +1,6 @@
 """A Markdown file of a bundle, read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -70,14 +71,23 @@ def read(path: str, data: bytes, version: str = DEFAULT_VERSION) -> Document:
     return Document(path, version, source, block is not None, fields or Parsed(source, {}), outline)
 
 
-def skim(path: str, data: bytes, version: str) -> Document | None:
-    """With the native readers: no positions, code blocks or comments. None if they cannot vouch for the file."""
-    source = text.decode(data)
-    _require_within_limits(source)
-    block = frontmatter.locate(source)
-    fields = frontmatter.skim(source, block) if block else Parsed(source, {})
-    outline = native_markdown.read(source[block.body :] if block else source) if fields else None
-    return Document(path, version, source, block is not None, fields, outline) if fields and outline else None
+def skim_all(files: Mapping[str, bytes], version: str) -> list[Document]:
+    """The files that the native readers can vouch for, with no positions, code blocks or comments."""
+    located = []
+    for path, data in files.items():
+        try:
+            source = text.decode(data)
+            _require_within_limits(source)
+            located.append((path, source, frontmatter.locate(source)))
+        except Unreadable:
+            continue
+    headers = [frontmatter.skim(source, block) if block else Parsed(source, {}) for _, source, block in located]
+    outlines = [native_markdown.read(source[block.body :] if block else source) for _, source, block in located]
+    return [
+        Document(path, version, source, block is not None, fields, outline)
+        for (path, source, block), fields, outline in zip(located, headers, outlines, strict=True)
+        if fields and outline
+    ]
 
 
 def _require_within_limits(source: str) -> None:
@@ -90,15 +100,6 @@ def _require_within_limits(source: str) -> None:
         raise OverLimit(
             f"the file has more than {limits.MARKDOWN_MARKS:,} of the characters [ | * _ ~ ` <", "Split it."
         )
-
-
-def is_document(path: str) -> bool:
-    return path.endswith(".md") and not is_hidden(path)
-
-
-def is_hidden(path: str) -> bool:
-    """Dot-paths are not part of a bundle, and neither are a JavaScript project's dependencies."""
-    return path.startswith((".", "node_modules/")) or "/." in path or "/node_modules/" in path
 
 
 def declared_version(tree: Tree) -> str | None:

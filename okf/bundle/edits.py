@@ -9,10 +9,11 @@ from okf import text
 from okf.bundle import frontmatter, yaml_writer
 from okf.bundle.yaml_values import Parsed
 from okf.errors import Unreadable
+from okf.patterns import lazy
 from okf.schema import KeyPath, dotted
 
 # A path needs no quotes, though it starts with a character that makes other text need them.
-_PLAIN_PATH = re.compile(r"(?:\.{1,2})?/[\w./%#-]*")
+_PLAIN_PATH = lazy(r"(?:\.{1,2})?/[\w./%#-]*")
 
 
 class Splice(NamedTuple):

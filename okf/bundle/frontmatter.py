@@ -7,8 +7,9 @@ from okf import limits
 from okf.bundle import native_yaml
 from okf.bundle.yaml_values import Parsed
 from okf.errors import OverLimit, Unreadable
+from okf.patterns import lazy
 
-_FENCE = re.compile(r"^---[ \t]*(?:\n|\Z)", re.MULTILINE)
+_FENCE = lazy(r"^---[ \t]*(?:\n|\Z)", re.MULTILINE)
 
 
 class Block(NamedTuple):

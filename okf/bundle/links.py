@@ -5,10 +5,11 @@ import re
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from okf.patterns import lazy
 from okf.text import composed
 
-_EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
-_UNSAFE = re.compile(r"[\x00-,:-@\[-^`{-}\x7f-\xa0]+")
+_EXTERNAL = lazy(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+_UNSAFE = lazy(r"[\x00-,:-@\[-^`{-}\x7f-\xa0]+")
 
 
 class Destination(NamedTuple):
@@ -37,7 +38,10 @@ def resolve(source: str, target: str) -> Destination | None:
         path = path.lstrip("/")
     else:
         path = source[: source.rfind("/") + 1] + path
-    return Destination(composed(posixpath.normpath(path)), fragment and composed(fragment))
+    path = posixpath.normpath(path)
+    if not (path.isascii() and fragment.isascii()):
+        path, fragment = composed(path), composed(fragment)
+    return Destination(path, fragment)
 
 
 def retarget(written: str, source: str, path: str, *, from_root: bool = False) -> str:

@@ -1,6 +1,5 @@
 """Which index answers for a concept, and the block of entries that okf keeps in one."""
 
-import re
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,10 +8,11 @@ from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
 from okf.bundle.outline import as_markdown
 from okf.errors import Unreadable
+from okf.patterns import lazy
 
 BEGIN = "<!-- okf index: these entries are rebuilt from the files. Move one out of this block to word it yourself. -->"
 END = "<!-- okf index: end -->"
-_ENTRY = re.compile(r"[*+-] +\[(?:\\.|[^\\\]])*\]\([^()]*\)(?: +[-:\u2013\u2014] .*)?\n?")
+_ENTRY = lazy(r"[*+-] +\[(?:\\.|[^\\\]])*\]\([^()]*\)(?: +[-:\u2013\u2014] .*)?\n?")
 
 
 class Entry(NamedTuple):

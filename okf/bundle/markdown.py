@@ -14,16 +14,15 @@ from mdit_py_plugins.footnote.index import footnote_def
 from okf import limits
 from okf.bundle.outline import CodeBlock, Footnote, Heading, Html, Link, Outline
 from okf.errors import OverLimit, Position
+from okf.patterns import lazy
 from okf.text import Lines
 
 InlineRule = Callable[[StateInline, bool], bool]
 
-_FOOTNOTE = re.compile(r"\[\^([^\s\[\]]{1,999})\]")
-_SPACED_LINK = re.compile(
-    r"\[[^\[\]\n]{1,200}\]\(((?:[\w./%-]{1,200} ){1,10}[\w./%-]{0,200}\.[A-Za-z]{2,4}(?:#[\w-]*)?)\)"
-)
-_BLANK = re.compile(r"[ \t\n]*")
-_DEFINITION_LABEL = re.compile(r"\[(?:\\.|[^\\\]])*\]:[ \t]*(?:\n[ \t>]*)?", re.DOTALL)
+_FOOTNOTE = lazy(r"\[\^([^\s\[\]]{1,999})\]")
+_SPACED_LINK = lazy(r"\[[^\[\]\n]{1,200}\]\(((?:[\w./%-]{1,200} ){1,10}[\w./%-]{0,200}\.[A-Za-z]{2,4}(?:#[\w-]*)?)\)")
+_BLANK = lazy(r"[ \t\n]*")
+_DEFINITION_LABEL = lazy(r"\[(?:\\.|[^\\\]])*\]:[ \t]*(?:\n[ \t>]*)?", re.DOTALL)
 
 
 def read(text: str, start: int = 0) -> Outline:

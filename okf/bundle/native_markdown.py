@@ -11,27 +11,30 @@ from typing import Any
 from okf import limits, native
 from okf.bundle.outline import Footnote, Heading, Link, Outline
 from okf.errors import START
+from okf.patterns import lazy
 
-_COMMENT_LINE = re.compile(r"^<!--(?![^\n]*okf-ignore)(?!-?>)[^<>\[\]\n]*-->$", re.MULTILINE)
-_TARGET = re.compile(r'<(?:a href|img src)="([^"]*)"(?!>[0-9]+</a></sup>)')
-_HEADING = re.compile(r"<h([1-6])>(.*?)</h\1>", re.DOTALL)
-_TAG = re.compile(r"<[^>]*>")
-_FOOTNOTE = re.compile(r'class="footnote-(?:reference"><a href="#|(definition)" id=")([A-Za-z0-9_.:-]+)"')
-_ENTITY = re.compile(r"&[#\w]+;")
-_SIMPLE_TARGET = re.compile(r"\]\(([^\s()\\<>\[\]\"'`|]*)(?:\)| \"[^\"\n()\[\]|`]*\"\))")
-_SOURCE_FOOTNOTE = re.compile(r"\[\^([A-Za-z0-9_.:-]+)\]")
-_DEEP = re.compile(rf"^[ \t>*+.)0-9-]{{{limits.MARKDOWN_DEPTH // 4}}}", re.MULTILINE)
+_COMMENT_LINE = lazy(r"^<!--(?![^\n]*okf-ignore)(?!-?>)[^<>\[\]\n]*-->$", re.MULTILINE)
+_TARGET = lazy(r'<(?:a href|img src)="([^"]*)"(?!>[0-9]+</a></sup>)')
+_HEADING = lazy(r"<h([1-6])>(.*?)</h\1>", re.DOTALL)
+_TAG = lazy(r"<[^>]*>")
+_FOOTNOTE = lazy(r'class="footnote-(?:reference"><a href="#|(definition)" id=")([A-Za-z0-9_.:-]+)"')
+_ENTITY = lazy(r"&[#\w]+;")
+# Under a line with a pipe in it, one parser sees a heading and the other a table.
+_UNDERLINE = lazy(r"\n(?<!\n\n)[ >]*+[-=]++ *+$", re.MULTILINE)
+_SIMPLE_TARGET = lazy(r"\]\(([^\s()\\<>\[\]\"'`|]*)(?:\)| \"[^\"\n()\[\]|`]*\"\))")
+_SOURCE_FOOTNOTE = lazy(r"\[\^([A-Za-z0-9_.:-]+)\]")
+# A paragraph of nothing but one-line footnotes.
+_DEFINITIONS = lazy(r"\n\n((?:\[\^[^\]\n]++\]: [^\n]++\n?)++)(?![^\n])(?!\n+ )")
+_DEEP = lazy(rf"^[ \t>*+.)0-9-]{{{limits.MARKDOWN_DEPTH // 4}}}", re.MULTILINE)
 
 
 def read(body: str) -> Outline | None:
     """Code blocks and HTML comments are left out."""
     parser = _parser() if native.is_enabled else None
-    # The two parsers differ on unusual spaces, and an entity does not survive the trip through HTML.
-    if (
-        parser is None
-        or not body.replace("\n", "").replace("\t", "").isprintable()
-        or ("&" in body and _ENTITY.search(body))
-    ):
+    # The two parsers differ on tabs and unusual spaces, and an entity does not survive the trip through HTML.
+    if parser is None or not body.replace("\n", "").isprintable() or ("&" in body and _ENTITY.search(body)):
+        return None
+    if _UNDERLINE.search(body):
         return None
     html: str = parser.html(body)
     comments = len(_COMMENT_LINE.findall(body)) if "<!--" in body else 0
@@ -49,10 +52,13 @@ def read(body: str) -> Outline | None:
         return None
     if [label for _, label in footnotes] != _SOURCE_FOOTNOTE.findall(body) or len(footnotes) != body.count("[^"):
         return None
-    if body.count("]:") != sum(bool(definition) for definition, _ in footnotes):
+    definitions = sum(bool(definition) for definition, _ in footnotes)
+    if body.count("]:") != definitions or (
+        definitions and "".join(_DEFINITIONS.findall(body)).count("]:") != definitions
+    ):
         return None
     headings = _HEADING.findall(html)
-    if any("footnote-" in content for _, content in headings):
+    if any("footnote-" in content or "<del>" in content or "~" in content for _, content in headings):
         return None
     return Outline(
         [Link(target, START) for target in targets],

@@ -1,9 +1,9 @@
 """Frontmatter values from yaml-rs, for YAML plain enough that every 1.2 reader agrees on it."""
 
-import re
 from typing import Any
 
 from okf import limits, native
+from okf.patterns import lazy
 
 _KEY = r"(?!(?i:true|false|null|inf|nan|infinity):)[A-Za-z][A-Za-z0-9_-]{0,99}+:"
 _QUOTED = r""""[^"\\\n]*+"|'[^'\n]*+'(?!')"""
@@ -17,9 +17,9 @@ _PLAIN_IN_FLOW = rf"{_CERTAIN}(?= *+[,\]}}])|(?!{_AMBIGUOUS} *+[,\]}}]){_FIRST}(
 _ITEM = rf"(?:{_KEY} ++)?(?:{_QUOTED}|{_PLAIN_IN_FLOW}) *+"
 _FLOW = rf"[\[{{] *+(?:{_ITEM}(?:, *+{_ITEM})*+)?[\]}}]"
 # Each line is whole in itself: a comment, or a key or a list entry with a value that ends on that line.
-_PLAIN_YAML = re.compile(rf"(?:#.*+\n|\n| {{0,16}}+(?:(?:- )?{_KEY}|-)(?: ++(?:{_QUOTED}|{_FLOW}|{_PLAIN}))? *+\n)*+")
+_PLAIN_YAML = lazy(rf"(?:#.*+\n|\n| {{0,16}}+(?:(?:- )?{_KEY}|-)(?: ++(?:{_QUOTED}|{_FLOW}|{_PLAIN}))? *+\n)*+")
 # In braces, a value with no key becomes a key, and need not be text.
-_KEYLESS = re.compile(rf"\{{(?! *+(?:{_KEY} |\}}))|\{{[^}}\n]*?, *+(?!{_KEY} )")
+_KEYLESS = lazy(rf"\{{(?! *+(?:{_KEY} |\}}))|\{{[^}}\n]*?, *+(?!{_KEY} )")
 
 
 def read(source: str) -> dict[str, Any] | None:

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from okf.errors import Position
+from okf.patterns import lazy
 from okf.text import composed, one_line
 
-_HTML_ANCHOR = re.compile(r"""\s(?:id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""", re.IGNORECASE)
-_HTML_HEADING = re.compile(r"<h[1-6][^<>]{0,200}>(.{0,500}?)</h[1-6]>", re.IGNORECASE | re.DOTALL)
-_NOT_IN_ASCII_ANCHOR = re.compile(r"[^a-z0-9_ -]")
-_MARKUP = re.compile(r"[\\`*\[\]<>&|~]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
+_HTML_ANCHOR = lazy(r"""\s(?:id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""", re.IGNORECASE)
+_HTML_HEADING = lazy(r"<h[1-6][^<>]{0,200}>(.{0,500}?)</h[1-6]>", re.IGNORECASE | re.DOTALL)
+_NOT_IN_ASCII_ANCHOR = lazy(r"[^a-z0-9_ -]")
+_MARKUP = lazy(r"[\\`*\[\]<>&|~_](?<![A-Za-z0-9]_(?=[A-Za-z0-9]))")
 
 
 class Link(NamedTuple):
@@ -98,4 +99,4 @@ def github_anchor(heading: str) -> str:
 
 def as_markdown(text: str, length: int | None = None) -> str:
     """One line that Markdown shows as exactly this text."""
-    return _MARKUP.sub(r"\\\g<0>", one_line(text, length))
+    return _MARKUP.sub(lambda match: f"\\{match[0]}", one_line(text, length))

@@ -1,16 +1,16 @@
 """The frontmatter fields whose value is a path (OKF §6.2)."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from okf.bundle import links
 from okf.bundle.documents import Document
+from okf.patterns import lazy
 from okf.schema import KeyPath
 
 COMPUTATION = "Attested Computation"
 # Starts like a path; or has a folder that is no host's name, and an extension; or has an extension that only files do.
-_FILE_LIKE = re.compile(
+_FILE_LIKE = lazy(
     r"\.{0,2}/.*|[\w%-]+/.*\.[a-z][a-z0-9]{0,7}(?:#.*)?|[^/]*\.(?:md|sql|py|sh|json|ya?ml|toml|csv|txt|pdf|png|svg)(?:#.*)?"
 )
 

@@ -17,6 +17,7 @@ from ruamel.yaml.scanner import Scanner
 from okf import limits
 from okf.bundle.yaml_values import Parsed, Spot
 from okf.errors import OverLimit, Unreadable
+from okf.patterns import lazy
 from okf.schema import KeyPath
 from okf.text import CONFLICT_MARKER, one_line, position_at
 
@@ -25,11 +26,11 @@ _WORDS: dict[str, object] = {
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
 }
-_INTEGER = re.compile(r"[-+]?[0-9]{1,1000}|0o[0-7]{1,1000}|0x[0-9a-fA-F]{1,1000}")
-_FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
-_NOT_FINITE = re.compile(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
+_INTEGER = lazy(r"[-+]?[0-9]{1,1000}|0o[0-7]{1,1000}|0x[0-9a-fA-F]{1,1000}")
+_FLOAT = lazy(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+_NOT_FINITE = lazy(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
 _STANDARD_TAG = "tag:yaml.org,2002:"
-_COLON = re.compile(r"[ \t]*:")
+_COLON = lazy(r"[ \t]*:")
 # What arrives by pasting, and makes a parser give up somewhere after it.
 _STRAYS = {
     r"\A\s*```": ("the text is wrapped in a Markdown code fence", "Delete the fence's two lines."),

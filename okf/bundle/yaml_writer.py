@@ -6,10 +6,12 @@ Views must be the same bytes on every machine, which no library's emitter promis
 import re
 from collections.abc import Iterator, Mapping
 
+from okf.patterns import lazy
+
 # Explicit ranges, because what Python calls printable changes with its Unicode version.
 _UNSAFE = "\x00-\x1f\x7f-\xa0\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff"
-_NEEDS_QUOTES = re.compile(f"^[\x00-@\\[-`{{-\xbf]|[{_UNSAFE}]|: | #|[: ]$")
-_NEEDS_ESCAPE = re.compile(f'["\\\\{_UNSAFE}]')
+_NEEDS_QUOTES = lazy(f"^[\x00-@\\[-`{{-\xbf]|[{_UNSAFE}]|: | #|[: ]$")
+_NEEDS_ESCAPE = lazy(f'["\\\\{_UNSAFE}]')
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 _NOT_TEXT = frozenset({"", "y", "n", "yes", "no", "on", "off", "true", "false", "null"})
 

@@ -1,20 +1,20 @@
 """Comments that silence a format rule: `<!-- okf-ignore RULE -->` in the body, `# okf-ignore RULE` in frontmatter."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from okf.bundle import frontmatter
 from okf.bundle.documents import Document
 from okf.errors import Position
+from okf.patterns import lazy
 from okf.text import Lines
 
 MARK = "okf-ignore"
 # Rule names, then an optional reason after two hyphens or in brackets.
 _NAMES = rf"\s*{MARK}(-file)?(?![\w-]):?((?:[ \t,]+[a-z]\w*(?:-\w+)*)*)"
-_IN_BODY = re.compile(f"<!--{_NAMES}")
-_IN_FRONTMATTER = re.compile(rf"(?<!\S)#{_NAMES}")
-_NEXT_TEXT = re.compile(r"\S")
+_IN_BODY = lazy(f"<!--{_NAMES}")
+_IN_FRONTMATTER = lazy(rf"(?<!\S)#{_NAMES}")
+_NEXT_TEXT = lazy(r"\S")
 
 
 class Ignore(NamedTuple):

@@ -11,8 +11,8 @@ class Overlay:
     def __init__(self, tree: Tree, replaced: Mapping[str, bytes]) -> None:
         self._tree, self._replaced, self.kind = tree, replaced, tree.kind
 
-    def paths(self, folder: str = "") -> Collection[str]:
-        return self._tree.paths(folder)
+    def paths(self, folder: str = "", depth: int | None = None) -> Collection[str]:
+        return self._tree.paths(folder, depth)
 
     def has(self, path: str) -> bool:
         return self._tree.has(path)

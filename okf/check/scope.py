@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from okf import config
 from okf.bundle import documents
+from okf.bundle.names import is_document
 from okf.check import catalog
 from okf.check.subject import Change, Scope
 from okf.check.summaries import summarize
@@ -38,9 +39,7 @@ def _documents(project: Project, tree: Tree, comparison: Comparison, change: Cha
 
 
 def _is_page(project: Project, path: str) -> bool:
-    return (
-        layout.is_linted(path) and not layout.is_view(path) if project.config.contract else documents.is_document(path)
-    )
+    return layout.is_linted(path) and not layout.is_view(path) if project.config.contract else is_document(path)
 
 
 def _changed_for_others(project: Project, tree: Tree, change: Change) -> Iterator[bool]:
@@ -71,6 +70,6 @@ def _records(tree: Tree, change: Change) -> set[str] | None:
                 not delta.is_file and path.startswith("journals/")
             ):
                 return None
-    added = {path for path in change.touched if layout.is_record(path) and tree.has(path)}
+    added = {path for path in change.touched if layout.is_yaml_update(path) and tree.has(path)}
     # A retraction can bring back any earlier version, and with it a conflict.
     return None if added and any(record.retracts for record in store.readable(tree, added)) else added

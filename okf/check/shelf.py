@@ -55,10 +55,8 @@ class Shelf:
 
     def _read(self, paths: list[str], exact: bool) -> None:
         def work(batch: Sequence[str]) -> list[Any]:
-            found = (
-                summaries.summarize(path, data, self.version, self.silenced, exact=exact)
-                for path, data in zip(batch, self.tree.read_each(batch), strict=True)
-            )
+            files = dict(zip(batch, self.tree.read_each(batch), strict=True))
+            found = summaries.summarize_all(files, self.version, self.silenced, exact=exact)
             return [_packed(summary) for summary in found]
 
         for path, packed in zip(paths, bulk.each("Checking files", work, paths), strict=True):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from okf import clock, globs
 from okf.bundle import documents
+from okf.bundle.names import is_document, is_hidden
 from okf.check import catalog
 from okf.check.shelf import Shelf
 from okf.check.summaries import SEPARATOR, Reference, Summary
@@ -129,7 +130,7 @@ class Subject:
     def by_folded_name(self) -> dict[str, list[str]]:
         """The bundle's own files and folders, under the one name that a case-insensitive disk gives each."""
         immutable = layout.IMMUTABLE if self.project.config.contract else ()
-        names = {path for path in self.tree.paths() if not path.startswith(immutable) and not documents.is_hidden(path)}
+        names = {path for path in self.tree.paths() if not path.startswith(immutable) and not is_hidden(path)}
         folders = {path.rpartition("/")[0] for path in names}
         while folders := folders - names - {""}:
             names |= folders
@@ -141,7 +142,7 @@ class Subject:
 
     def is_linted(self, path: str) -> bool:
         config = self.project.config
-        if not (layout.is_linted(path) if config.contract else documents.is_document(path)):
+        if not (layout.is_linted(path) if config.contract else is_document(path)):
             return False
         if config.exclude and globs.matcher(config.exclude)(config.bundle_prefix + path):
             return False

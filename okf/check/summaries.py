@@ -1,6 +1,6 @@
 """Reduces a Markdown file to its own findings and to what other files need to know of it."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from okf import clock
@@ -58,42 +58,48 @@ class Summary(NamedTuple):
 
 
 def summarize(path: str, data: bytes, version: str, silenced: Container[str] = (), *, exact: bool = False) -> Summary:
+    return summarize_all({path: data}, version, silenced, exact=exact)[0]
+
+
+def summarize_all(
+    files: Mapping[str, bytes], version: str, silenced: Container[str], *, exact: bool = False
+) -> list[Summary]:
+    """Each step is taken for all the files before the next, which keeps its code in the processor's cache."""
+    skimmed = (
+        []
+        if exact
+        else [document for document in documents.skim_all(files, version) if _can_be_brief(document, silenced)]
+    )
+    for check in DOCUMENT_CHECKS:
+        faulty = {document.path for document in skimmed for finding in check(document) if finding.rule not in silenced}
+        skimmed = [document for document in skimmed if document.path not in faulty] if faulty else skimmed
+    with_fields = [(document, list(path_fields.find(document))) for document in skimmed]
+    brief = {
+        document.path: _outward(document, fields)
+        for document, fields in with_fields
+        if all(_is_plain(field, document) for field in fields)
+    }
+    return [brief.get(path) or _exactly(path, data, version, silenced) for path, data in files.items()]
+
+
+def _can_be_brief(document: Document, silenced: Container[str]) -> bool:
+    """These are judged by lines, code blocks or comments, none of which a skimmed document has."""
+    if document.name == "log.md" or document.type == path_fields.COMPUTATION or ignores.MARK in document.text:
+        return False
+    return document.name != "index.md" or "index-description" in silenced
+
+
+def _is_plain(field: path_fields.PathField, document: Document) -> bool:
+    """Whether the one thing that can be wrong with it is to lead nowhere."""
+    has_space = " " in field.value and (document.version >= "0.3" or field.must_exist)
+    return document.is_concept and field.keys != ("superseded_by",) and not has_space and "#" not in field.value
+
+
+def _exactly(path: str, data: bytes, version: str, silenced: Container[str]) -> Summary:
     try:
-        return (not exact and _brief(path, data, version, silenced)) or _exact(
-            documents.read(path, data, version), silenced
-        )
+        document = documents.read(path, data, version)
     except Unreadable as error:
         return Summary(is_exact=True, findings=[syntax.unreadable(path, error)])
-
-
-def _brief(path: str, data: bytes, version: str, silenced: Container[str]) -> Summary | None:
-    document = documents.skim(path, data, version)
-    # These are judged by lines, code blocks or comments, none of which a skimmed document has.
-    if (
-        document is None
-        or document.name == "log.md"
-        or document.type == path_fields.COMPUTATION
-        or ignores.MARK in document.text
-    ):
-        return None
-    if document.name == "index.md" and "index-description" not in silenced:
-        return None
-    for check in DOCUMENT_CHECKS:
-        for finding in check(document):
-            if finding.rule not in silenced:
-                return None
-    fields = list(path_fields.find(document))
-    if any(
-        field.keys == ("superseded_by",)
-        or (" " in field.value and (version >= "0.3" or field.must_exist))
-        or "#" in field.value
-        for field in fields
-    ) or (fields and document.name == "index.md"):
-        return None
-    return _outward(document, fields)
-
-
-def _exact(document: Document, silenced: Container[str]) -> Summary:
     fields = list(path_fields.find(document))
     return _outward(document, fields)._replace(
         is_exact=True,

@@ -9,11 +9,12 @@ from okf.check.findings import Finding
 from okf.git import branches
 from okf.git.changes import Comparison
 from okf.ledger import layout
+from okf.patterns import lazy
 from okf.project import Project
 from okf.text import one_line
 
 RULE = "update-required"
-_TRAILER = re.compile(r"^Knowledge-Exempt:[ \t]*(\S.*)$", re.MULTILINE | re.IGNORECASE)
+_TRAILER = lazy(r"^Knowledge-Exempt:[ \t]*(\S.*)$", re.MULTILINE | re.IGNORECASE)
 
 
 def apply(

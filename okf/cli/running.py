@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import click
@@ -29,8 +30,10 @@ def main(command: click.Command, name: str, **options: Any) -> NoReturn:
         bulk.on_progress = output.progress_display()
     try:
         run(command, name, **options)
-    finally:
-        gc.freeze()
+    except SystemExit as stop:
+        # Everything is written and flushed. Freeing it object by object would take longer than some commands do.
+        sys.stderr.flush()
+        os._exit(stop.code if isinstance(stop.code, int) else 2)
 
 
 def run(
@@ -72,6 +75,8 @@ def run(
             raise
         fix = "This is a fault in okf. Please report it, with what OKF_DEBUG=1 prints."
         output.tell([Notice(f"unexpected {type(error).__name__}: {error}", fix)], prefix=prefix)
+    with suppress(OSError):
+        sys.stdout.flush()
     sys.exit(status)
 
 

@@ -28,13 +28,15 @@ class DiskTree:
         self._listings: dict[str, tuple[dict[str, None], list[str]]] = {}
         self._names: dict[Path, dict[str, str]] = {}
 
-    def paths(self, folder: str = "") -> Collection[str]:
+    def paths(self, folder: str = "", depth: int | None = None) -> Collection[str]:
         found: dict[str, None] = {}
         pending = [folder]
         while pending:
             names, folders = self._listing(pending.pop())
             found |= names
-            pending += (name for name in folders if not _is_foreign(name))
+            pending += (
+                name for name in folders if not _is_foreign(name) and (depth is None or name.count("/") <= depth)
+            )
         return found
 
     def has(self, path: str) -> bool:
@@ -46,7 +48,7 @@ class DiskTree:
         for path, status in self._statuses(paths):
             written, changed = status.st_mtime_ns, status.st_ctime_ns
             if written < recent and changed < recent:
-                found[path] = f"{status.st_size} {written} {changed}"
+                found[path] = f"{status.st_size:x} {written:x} {changed:x}"
             else:
                 found[path] = object_id("sha1", self._read(path))
         return found

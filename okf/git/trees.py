@@ -19,8 +19,8 @@ class Tree(Protocol):
     # "disk" or "git". Content ids can be compared only within one kind.
     kind: str
 
-    def paths(self, folder: str = "") -> Collection[str]:
-        """Every file below `folder`, which is empty or ends in `/`."""
+    def paths(self, folder: str = "", depth: int | None = None) -> Collection[str]:
+        """Every file below `folder`, which is empty or ends in `/`; with `depth`, those with no more `/` than that."""
 
     def has(self, path: str) -> bool: ...
 
@@ -59,7 +59,9 @@ class GitTree:
     def __init__(self, repository: Repository, commit: str | None, prefix: str = "") -> None:
         self._repository, self._commit, self._prefix = repository, commit, prefix
 
-    def paths(self, folder: str = "") -> Collection[str]:
+    def paths(self, folder: str = "", depth: int | None = None) -> Collection[str]:
+        if depth is not None:
+            return [path for path in self._files if path.count("/") <= depth and path.startswith(folder)]
         return [path for path in self._files if path.startswith(folder)] if folder else self._files
 
     def has(self, path: str) -> bool:

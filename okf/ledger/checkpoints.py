@@ -21,7 +21,8 @@ def load(cache: Cache, kind: str, keep_events: int) -> Checkpoint | None:
     stored = cache.load(f"fold-{kind}.json", keep_events)
     if stored is None:
         return None
-    files, fields = stored
+    paths, ids, fields = stored
+    files = dict(zip(paths.split("//")[1:], ids.split("//")[1:], strict=True))
     fields |= {name: frozenset(fields[name]) for name in _SETS}
     fields["items"] = {item: [Version(*version) for version in versions] for item, versions in fields["items"].items()}
     fields["streams"] = {stream[3]: Stream(*stream) for stream in fields["streams"]}
@@ -38,4 +39,6 @@ def save(cache: Cache, kind: str, keep_events: int, checkpoint: Checkpoint) -> N
     state = checkpoint.state
     fields: dict[str, Any] = {name: getattr(state, name) for name in State.__dataclass_fields__}
     fields |= {name: sorted(fields[name]) for name in _SETS} | {"streams": list(state.streams.values())}
-    cache.save(f"fold-{kind}.json", keep_events, [checkpoint.files, fields])
+    # Two long strings are read several times faster than a mapping.
+    joined = ("//".join(["", *values]) for values in (checkpoint.files, checkpoint.files.values()))
+    cache.save(f"fold-{kind}.json", keep_events, [*joined, fields])

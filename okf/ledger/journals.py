@@ -10,10 +10,11 @@ from okf.bundle import documents, edits, frontmatter, yaml_writer
 from okf.bundle.yaml_values import Parsed
 from okf.errors import Position, Unreadable
 from okf.ledger import layout
+from okf.patterns import lazy
 from okf.version import VERSION
 
 PRODUCER = f"okf/{VERSION}"
-_CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
+_CONFLICT = lazy(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 
 
 class Header(NamedTuple):

@@ -1,9 +1,8 @@
 """Which file of a project's bundle is what. Paths are relative to the bundle."""
 
-import re
-
 from okf import text
-from okf.bundle.documents import is_document, is_hidden
+from okf.bundle.names import is_document, is_hidden
+from okf.patterns import lazy
 from okf.project import LEDGERS
 
 SECTIONS = {
@@ -17,6 +16,7 @@ FIXED_VIEWS = (*LEDGER_FILES.values(), "log.md", "journals/index.md")
 EDITABLE_VIEWS = tuple(LEDGER_FILES[ledger] for ledger in (*SECTIONS, "last_session"))
 TEMPLATE = "journals/TASK_TEMPLATE.md"
 UPDATES = "updates/"
+RECORD_DEPTH = 2
 IMMUTABLE = (UPDATES, "baseline/")
 DASHBOARD = "dashboard/"
 # Relative to the project, unlike the rest.
@@ -25,13 +25,17 @@ LEGACY_JOURNALS = "docs/journals/"
 ID_IN_RECORD_PATH = slice(-76, -40)
 NOBODY = "t-" + "0" * 32
 
-_JOURNAL = re.compile(r"journals/([^/]+)/([0-9a-f-]{36})--(t-[0-9a-f]{32})\.md")
-_TOPIC_INDEX = re.compile(r"topics/[a-z0-9-]+/index\.md")
+_JOURNAL = lazy(r"journals/([^/]+)/([0-9a-f-]{36})--(t-[0-9a-f]{32})\.md")
+_TOPIC_INDEX = lazy(r"topics/[a-z0-9-]+/index\.md")
+
+
+def is_yaml_update(path: str) -> bool:
+    return path.endswith((".yml", ".yaml")) and path.startswith(UPDATES) and "/." not in path
 
 
 def is_record(path: str) -> bool:
-    """Any YAML file under `updates/` is held to be a record, so that a misplaced one is reported, not ignored."""
-    return path.endswith((".yml", ".yaml")) and path.startswith(UPDATES) and "/." not in path
+    """Any YAML file where a record may be is held to be one, so that a misnamed one is reported, not ignored."""
+    return is_yaml_update(path) and path.count("/") <= RECORD_DEPTH
 
 
 def is_journal(path: str) -> bool:

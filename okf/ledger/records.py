@@ -7,6 +7,7 @@ from okf import clock, files
 from okf.bundle import data_files
 from okf.errors import Position, Unreadable
 from okf.ledger import layout
+from okf.patterns import lazy
 from okf.schema import KeyPath
 from okf.text import one_line
 
@@ -14,10 +15,10 @@ FORMAT = 1
 TYPED_KEYS = frozenset({"schema", "legacy", "removed", "format", "seq", "exit", "seconds"})
 
 # A record spells out the bundle's folder. Only what follows it is used, so that a bundle can be moved.
-_JOURNAL = re.compile(r"(?:.*/)?((?:baseline/.+|journals/.+)\.md)")
-_BASELINE = re.compile(r"(?:.*/)?(baseline/.+\.md)")
-_SNAPSHOT = re.compile(r"(?:.*/)?(updates/[^/]+/snapshots/[^/]+\.md)")
-_PUBLISHED = re.compile(r"(?:.*/)?(updates/[^/]+/(?:snapshots/[^/]+\.md|[^/]+\.ya?ml)|baseline/[^/]+/.+)")
+_JOURNAL = lazy(r"(?:.*/)?((?:baseline/.+|journals/.+)\.md)")
+_BASELINE = lazy(r"(?:.*/)?(baseline/.+\.md)")
+_SNAPSHOT = lazy(r"(?:.*/)?(updates/[^/]+/snapshots/[^/]+\.md)")
+_PUBLISHED = lazy(r"(?:.*/)?(updates/[^/]+/(?:snapshots/[^/]+\.md|[^/]+\.ya?ml)|baseline/[^/]+/.+)")
 
 Order = tuple[str, int, str]
 

@@ -1,6 +1,5 @@
 """Reads ClineFlow's earlier layout: five hand-written ledgers and a log."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -10,11 +9,12 @@ from okf.bundle.yaml_values import Parsed
 from okf.errors import Unreadable
 from okf.ledger import layout
 from okf.ledger.records import Change
+from okf.patterns import lazy
 
 _BOOKKEEPING = ("version", "updated_at", "journal_refs", "next_step_refs")
 _SUMMARY_KEYS = tuple(f"{ledger}_summary" for ledger in layout.SECTIONS)
-_BULLET = re.compile(r"(?:[-*+]|[0-9]+[.)]) +")
-_BOLD_LABEL = re.compile(r"\*\*([^*]+)\*\*")
+_BULLET = lazy(r"(?:[-*+]|[0-9]+[.)]) +")
+_BOLD_LABEL = lazy(r"\*\*([^*]+)\*\*")
 
 
 class Entry(NamedTuple):

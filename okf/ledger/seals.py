@@ -10,11 +10,12 @@ from okf import limits, text
 from okf.errors import Unreadable
 from okf.git.trees import Tree
 from okf.ledger import layout
+from okf.patterns import lazy
 
-_SEAL = re.compile(r"^(?:# |<!-- )okf-digest: ([0-9a-f]{64})(?: -->)?\n", re.MULTILINE)
-_VERSION = re.compile(r"""^[{\s]{0,4}["']?version["']?\s*:\s*["']?([0-9]+)""", re.MULTILINE)
+_SEAL = lazy(r"^(?:# |<!-- )okf-digest: ([0-9a-f]{64})(?: -->)?\n", re.MULTILINE)
+_VERSION = lazy(r"""^[{\s]{0,4}["']?version["']?\s*:\s*["']?([0-9]+)""", re.MULTILINE)
 _TENANT = "t-[0-9a-f]{32}"
-_CLINEFLOW_LINE = re.compile(
+_CLINEFLOW_LINE = lazy(
     r"|# Knowledge Update Log|# Task Journals|# Topic: [a-z0-9-]+|Tenant work streams:|## [0-9]{4}-[0-9]{2}-[0-9]{2}"
     rf"|\* \*\*{_TENANT}\*\*: .*"
     rf"|\* \[.*\]\(.*\) — (?:topic `[a-z0-9-]+`, tenant `{_TENANT}`\.|`{_TENANT}` / `[0-9a-f-]+`)"

@@ -11,10 +11,11 @@ from okf.git import merges
 from okf.git.merges import Stages
 from okf.git.trees import GitTree, Tree
 from okf.ledger import redaction, store
+from okf.patterns import lazy
 from okf.project import Project
 from okf.secrets import REDACTED
 
-_MARKER = re.compile(r"(?:<{7,}|\|{7,}|>{7,})(?: .*)?|={7,}")
+_MARKER = lazy(r"(?:<{7,}|\|{7,}|>{7,})(?: .*)?|={7,}")
 
 
 def is_as_git_left_it(data: bytes | None, stages: Stages) -> bool:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from okf import bulk, text
-from okf.bundle import frontmatter
 from okf.errors import OkfError, Refusal, Unreadable
 from okf.git.trees import Tree
 from okf.ledger import checkpoints, extension, fold, layout, records
@@ -22,7 +21,11 @@ RENEWED_AFTER = 80
 
 
 def record_paths(tree: Tree) -> list[str]:
-    return [path for path in tree.paths(layout.UPDATES) if path.endswith((".yml", ".yaml")) and "/." not in path]
+    return [
+        path
+        for path in tree.paths(layout.UPDATES, layout.RECORD_DEPTH)
+        if path.endswith((".yml", ".yaml")) and "/." not in path
+    ]
 
 
 def read(tree: Tree, paths: Collection[str] | None = None) -> list[Record | Broken]:
@@ -93,6 +96,8 @@ def described(state: State, tree: Tree) -> State:
 
 
 def _described(stream: Stream, tree: Tree) -> Stream:
+    from okf.bundle import frontmatter
+
     try:
         fields = frontmatter.read(text.decode(tree.read(stream.snapshot) or b"")) if stream.snapshot else None
     except Unreadable:

@@ -65,9 +65,11 @@ def _journals(state: State, streams: Sequence[Stream], exists: Callable[[str], b
 
 def _listing(index: str, streams: Sequence[Stream], config: Config) -> list[str]:
     ordered = sorted(streams, key=lambda stream: not stream.is_open)
+    folder = links.relative(index, "journals") + "/" if index.startswith("topics/") else ""
     lines = [
-        f"* {_link(index, stream.journal, stream.title or stream.topic)} - "
-        f"{as_markdown(stream.status or '', 20)}, {stream.topic}, {stream.at[:10]}"
+        f"* [{as_markdown(stream.title or stream.topic, _LINE_CHARACTERS)}]"
+        f"({folder}{links.relative('journals/', stream.journal)})"
+        f" - {'draft' if stream.is_open else stream.status}, {stream.topic}, {stream.at[:10]}"
         for stream in ordered[: config.log_entries]
     ]
     if len(streams) > len(lines):

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from okf import schema, text
-from okf.bundle import documents, frontmatter
+from okf.bundle import frontmatter
+from okf.bundle.names import is_document
 from okf.errors import Refusal, Unreadable
 from okf.git.trees import Tree
 from okf.ledger import fold, layout, ledgers, records, store
@@ -79,6 +80,6 @@ def _file(project: Project, tree: Tree, what: str) -> str | None:
         if place.is_relative_to(project.bundle_dir):
             path = place.relative_to(project.bundle_dir).as_posix()
             for candidate in (path, f"{path}.md"):
-                if tree.has(candidate) and (documents.is_document(candidate) or layout.is_record(candidate)):
+                if tree.has(candidate) and (is_document(candidate) or layout.is_record(candidate)):
                     return candidate
     return None

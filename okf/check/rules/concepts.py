@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from okf import text
 from okf.bundle import edits
-from okf.bundle.documents import RESERVED, Document, is_absent, is_document
+from okf.bundle.documents import RESERVED, Document, is_absent
+from okf.bundle.names import is_document
 from okf.check.findings import Finding, Rule, bundle_check, document_check
 from okf.check.rules._examples import note
 from okf.check.subject import Subject
+from okf.patterns import lazy
 
 FRONTMATTER_MISSING = Rule(
     "frontmatter-missing",
@@ -39,12 +41,12 @@ BUNDLE_EMPTY = Rule(
     good=note(body="Retry three times."),
 )
 
-_CONVENTIONAL = re.compile(
+_CONVENTIONAL = lazy(
     "(readme|agents?|claude|gemini|skill|contributing|changelog|changes|licen[cs]e|notice|security|support|authors"
     r"|code[_-]of[_-]conduct|governance|maintainers)(\.[\w-]+)?\.md",
     re.IGNORECASE,
 )
-_LATE_FRONTMATTER = re.compile(
+_LATE_FRONTMATTER = lazy(
     r"^[ \t]*(?:-{3,}|[\u2013\u2014]+-*)[ \t]*\n(?=(?:.*\n){0,30}?[ \t]*(?:type|okf_version)[ \t]*:)",
     re.MULTILINE | re.IGNORECASE,
 )

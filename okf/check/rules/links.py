@@ -1,6 +1,5 @@
 """Links and path fields that lead nowhere."""
 
-import re
 from collections.abc import Iterator
 
 from okf.bundle import links
@@ -10,6 +9,7 @@ from okf.check.findings import Finding, Rule, bundle_check, document_check
 from okf.check.rules._examples import concept, declaring, note
 from okf.check.subject import Subject
 from okf.check.summaries import NOT_A_LINK, Reference
+from okf.patterns import lazy
 from okf.schema import closest, dotted
 from okf.text import one_line
 
@@ -55,7 +55,7 @@ TARGET_UNENCODED = Rule(
 )
 
 # The top of a page, a line of its source, and a footnote.
-_ALWAYS_THERE = re.compile(r"top|l[0-9]+(?:c[0-9]+)?(?:-l[0-9]+(?:c[0-9]+)?)?|fn(?:ref)?[-:].*|:~:.*")
+_ALWAYS_THERE = lazy(r"top|l[0-9]+(?:c[0-9]+)?(?:-l[0-9]+(?:c[0-9]+)?)?|fn(?:ref)?[-:].*|:~:.*")
 
 
 @bundle_check

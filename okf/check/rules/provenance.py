@@ -1,6 +1,5 @@
 """Footnotes, which attribute claims to sources, and what OKF 0.1 used instead."""
 
-import re
 from collections.abc import Iterator
 
 from okf import clock
@@ -9,6 +8,7 @@ from okf.bundle.edits import Splice
 from okf.bundle.outline import Heading, as_markdown
 from okf.check.findings import Finding, Rule, document_check
 from okf.check.rules._examples import note
+from okf.patterns import lazy
 from okf.schema import closest
 from okf.text import one_line
 
@@ -43,7 +43,7 @@ LEGACY_FIELD = Rule(
 )
 
 # With neither a definition nor a source, `[^a-z]` or `[^,]` is more likely part of a regular expression.
-_LIKE_AN_ID = re.compile(r"(?!(?:\w-\w)+\w?$)\w[\w.:/-]*")
+_LIKE_AN_ID = lazy(r"(?!(?:\w-\w)+\w?$)\w[\w.:/-]*")
 
 
 @document_check

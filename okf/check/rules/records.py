@@ -7,7 +7,7 @@ from okf.bundle import data_files
 from okf.check.findings import Finding, Rule, record_check
 from okf.check.subject import Subject
 from okf.errors import Position
-from okf.ledger import store
+from okf.ledger import layout, store
 from okf.ledger.fold import Version
 from okf.ledger.records import Record
 
@@ -68,6 +68,16 @@ def records_are_valid(subject: Subject) -> Iterator[Finding]:
         for entry in subject.state.broken:
             if subject.in_record_scope(entry.path) or (entry.twin and subject.in_record_scope(entry.twin)):
                 yield RECORD_INVALID.at(entry.path, entry.message, store.repair(entry), entry.position)
+
+
+@record_check
+def records_are_in_their_place(subject: Subject) -> Iterator[Finding]:
+    for path in subject.tree.paths(layout.UPDATES) if subject.scope.records is None else subject.scope.records:
+        is_too_deep = layout.is_yaml_update(path) and not layout.is_record(path) and subject.tree.has(path)
+        if is_too_deep and layout.record_id(path) not in subject.state.retracted:
+            name = text.shell_word(layout.record_id(path))
+            fix = f"Move it to its topic's folder. If it is merged, run `okf record retract {name}`."
+            yield RECORD_INVALID.at(path, "a record is not read in this folder", fix)
 
 
 @record_check

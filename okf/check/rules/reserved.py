@@ -12,6 +12,7 @@ from okf.bundle.outline import Heading
 from okf.check.findings import Finding, Rule, document_check
 from okf.check.rules._examples import declaring
 from okf.check.rules.concepts import misplaced_frontmatter
+from okf.patterns import lazy
 from okf.text import one_line
 
 INDEX_FRONTMATTER = Rule(
@@ -60,8 +61,8 @@ LOG_ORDER = Rule(
     good={"log.md": "## 2026-05-09\n\n* Changed it.\n\n## 2026-05-03\n\n* Added it.\n"},
 )
 
-_RULE = re.compile(r"^ {0,3}(?:(?:- *){3,}|(?:\* *){3,}|(?:_ *){3,})$", re.MULTILINE)
-_DATE_LIKE = re.compile(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}")
+_RULE = lazy(r"^ {0,3}(?:(?:- *){3,}|(?:\* *){3,}|(?:_ *){3,})$", re.MULTILINE)
+_DATE_LIKE = lazy(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}")
 
 
 @document_check

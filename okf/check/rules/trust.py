@@ -1,6 +1,5 @@
 """Who wrote and confirmed a concept, and whether that still holds."""
 
-import re
 from collections.abc import Iterator
 
 from okf import clock
@@ -11,6 +10,7 @@ from okf.check.rules._examples import declaring, note
 from okf.check.rules.fields import SUCCESSOR_INVALID
 from okf.check.rules.timestamps import instant
 from okf.check.subject import Subject
+from okf.patterns import lazy
 from okf.schema import KeyPath, dotted
 from okf.text import one_line
 
@@ -44,7 +44,7 @@ CONCEPT_STALE = Rule(
     good=note("stale_after: 2126-01-01"),
 )
 
-_ACTOR = re.compile(r"[^\s/:][^/:\n]*/\S.*|([A-Za-z][\w+.-]*):\S.*")
+_ACTOR = lazy(r"[^\s/:][^/:\n]*/\S.*|([A-Za-z][\w+.-]*):\S.*")
 _SCHEMES = ("human", "team", "process")
 
 
