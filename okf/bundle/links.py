@@ -66,4 +66,4 @@ def relative(source: str, path: str) -> str:
         here, there = folder.split("/")[:-1], [] if path == "." else path.split("/")
         shared = len(posixpath.commonprefix([here, there]))
         steps = "/".join([".."] * (len(here) - shared) + there[shared:]) or "."
-    return _UNSAFE.sub(lambda match: quote(match[0]), steps)
+    return _UNSAFE.sub(lambda match: quote(match[0]), steps) if _UNSAFE.search(steps) else steps

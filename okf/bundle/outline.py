@@ -99,4 +99,5 @@ def github_anchor(heading: str) -> str:
 
 def as_markdown(text: str, length: int | None = None) -> str:
     """One line that Markdown shows as exactly this text."""
-    return _MARKUP.sub(lambda match: f"\\{match[0]}", one_line(text, length))
+    line = one_line(text, length)
+    return _MARKUP.sub(r"\\\g<0>", line) if _MARKUP.search(line) else line

@@ -4,7 +4,8 @@ Views must be the same bytes on every machine, which no library's emitter promis
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from functools import lru_cache
 
 from okf.patterns import lazy
 
@@ -38,20 +39,27 @@ def flow(value: object) -> str:
 
 
 def dump(value: object) -> str:
-    return "".join(f"{line}\n" for line in _lines(value))
+    lines: list[str] = []
+    _add_lines(value, "", "", lines)
+    return "".join(lines)
 
 
-def _lines(value: object) -> Iterator[str]:
-    if isinstance(value, Mapping) and value:
+def _add_lines(value: object, lead: str, indent: str, lines: list[str]) -> None:
+    """`lead` starts the first line, and `indent` the others."""
+    if isinstance(value, dict) and value:
         for key, item in value.items():
-            if item and isinstance(item, Mapping | list):
-                yield f"{scalar(key)}:"
-                yield from (f"  {line}" for line in _lines(item))
+            if item and isinstance(item, dict | list):
+                lines.append(f"{lead}{_key(key)}:\n")
+                _add_lines(item, f"{indent}  ", f"{indent}  ", lines)
             else:
-                yield f"{scalar(key)}: {scalar(item)}"
+                lines.append(f"{lead}{_key(key)}: {scalar(item)}\n")
+            lead = indent
     elif isinstance(value, list) and value:
         for item in value:
-            for number, line in enumerate(_lines(item)):
-                yield ("  " if number else "- ") + line
+            _add_lines(item, f"{lead}- ", f"{indent}  ", lines)
+            lead = indent
     else:
-        yield scalar(value)
+        lines.append(f"{lead}{scalar(value)}\n")
+
+
+_key = lru_cache(maxsize=256)(scalar)

@@ -39,6 +39,8 @@ class Subject:
     ignored: tuple[str, ...] = ()
     # The team's own schemas, by concept type.
     schemas: Mapping[str, bytes] = field(default_factory=dict)
+    # The records that only the target has.
+    arriving: Sequence[str] = ()
     _anchors: dict[str, frozenset[str]] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -171,9 +173,8 @@ class Subject:
     @cached_property
     def merged_state(self) -> State:
         """The state once the target's records have arrived too."""
-        if self.target is None or all(map(self.tree.has, store.record_paths(self.target))):
-            return self.state
-        return store.state_of(self.project, self.tree, also=self.target)
+        arriving = store.read(self.target, self.arriving) if self.target and self.arriving else None
+        return store.state_of(self.project, self.tree, also=arriving) if arriving else self.state
 
     @cached_property
     def records(self) -> list[Record]:

@@ -66,6 +66,8 @@ def check(path: Project | str | os.PathLike[str] | None, request: Request) -> Re
     repository = repositories.find(start)
     comparison = _comparison(start, repository, base, None if staged else head) if staged or base is not None else None
     sides = _sides(start, repository, comparison)
+    if repository and comparison is None and (start / "index.md").exists():
+        changes.expect_ignored(repository, repository.prefix_of(start))
     only_new = comparison is not None and not inherited
     changed = comparison.touched if comparison and only_new else None
     found: list[Finding] = []
@@ -165,6 +167,13 @@ def _subject(
     parents = [
         Parent(base.commit, sides.tree(base.commit, prefix), _below(base.deltas, prefix)) for base in comparison.bases
     ]
+    incoming = _below(comparison.target.deltas, prefix) if comparison.target else {}
+    subject = replace(
+        subject,
+        arriving=[
+            path for path, delta in incoming.items() if delta.was_file and not delta.is_file and layout.is_record(path)
+        ],
+    )
     change = Change(_below(comparison.own, project.prefix), _below(comparison.own, prefix), parents)
     return replace(subject, scope=scope.affected(project, tree, comparison, change)) if only_new else subject, change
 

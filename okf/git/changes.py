@@ -15,6 +15,7 @@ from okf.text import some, with_lf
 ON_DISK = "on-disk"
 # Symlinks and submodules get ids with this prefix: they change, but they are not files.
 _NOT_A_FILE = "link:"
+_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--")
 
 
 class Delta(NamedTuple):
@@ -127,11 +128,14 @@ def working(repository: Repository, folder: str = "") -> Comparison:
     return Comparison(None, True, tuple(bases), unmerged=unmerged)
 
 
+def expect_ignored(repository: Repository, folder: str) -> None:
+    repository.start(*_IGNORED, literal(folder))
+
+
 def ignored(repository: Repository, folder: str) -> tuple[str, ...]:
     """What Git ignores strictly below `folder`, relative to it. A whole folder ends in `/`."""
-    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
     # Git 2.39 fails, instead of listing nothing, when a folder above this one is ignored.
-    names = decode(repository.run("ls-files", *options, "--", literal(folder), accept=(0, 128))).split("\0")
+    names = decode(repository.run(*_IGNORED, literal(folder), accept=(0, 128))).split("\0")
     return tuple(name[len(folder) :] for name in names if name.startswith(folder) and name != folder)
 
 

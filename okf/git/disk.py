@@ -4,8 +4,8 @@ import os
 import stat
 import time
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 
 from okf import files, limits
@@ -45,24 +45,26 @@ class DiskTree:
     def ids(self, paths: Collection[str]) -> dict[str, str]:
         """As in Git's index, a file's size and times stand for its content, unless it was written a moment ago."""
         recent, found = time.time_ns() - SETTLED_AFTER_NS, {}
-        for path, status in self._statuses(paths):
-            written, changed = status.st_mtime_ns, status.st_ctime_ns
-            if written < recent and changed < recent:
-                found[path] = f"{status.st_size:x} {written:x} {changed:x}"
-            else:
-                found[path] = object_id("sha1", self._read(path))
+        for folder, inside in groupby(paths, key=lambda path: path[: path.rfind("/") + 1]):
+            with self._opened(folder) as descriptor:
+                start, skipped = ("", len(folder)) if descriptor is not None else (self._root, 0)
+                for path in inside:
+                    status = os.stat(start + path[skipped:], dir_fd=descriptor)
+                    written, changed = status.st_mtime_ns, status.st_ctime_ns
+                    if written < recent and changed < recent:
+                        found[path] = f"{status.st_size:x} {written:x} {changed:x}"
+                    else:
+                        found[path] = object_id("sha1", self._read(path))
         return found
 
-    def _statuses(self, paths: Collection[str]) -> Iterator[tuple[str, os.stat_result]]:
-        if os.stat not in os.supports_dir_fd:
-            yield from ((path, os.stat(self._root + path)) for path in paths)
-            return
-        # From each open folder, so that the system does not walk the whole path for every file.
-        for folder, names in groupby((path.rpartition("/") for path in paths), key=itemgetter(0)):
-            descriptor = os.open(self._root + folder, os.O_RDONLY)
-            try:
-                yield from [(folder + slash + name, os.stat(name, dir_fd=descriptor)) for _, slash, name in names]
-            finally:
+    @contextmanager
+    def _opened(self, folder: str) -> Iterator[int | None]:
+        """Asking from an open folder spares the system a walk down the whole path for every file."""
+        descriptor = os.open(self._root + folder, os.O_RDONLY) if os.stat in os.supports_dir_fd else None
+        try:
+            yield descriptor
+        finally:
+            if descriptor is not None:
                 os.close(descriptor)
 
     def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes | None:

@@ -1,7 +1,6 @@
 """A merge, rebase, cherry-pick or revert that stopped at a conflict."""
 
 import re
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from okf.git.repository import Repository, decode, literal
 
 # Longer than any marker in a person's text.
 MARKER_LENGTH = 41
+_UNMERGED = ("ls-files", "--unmerged", "-z", "--")
 
 
 class Stages(NamedTuple):
@@ -20,10 +20,15 @@ class Stages(NamedTuple):
     theirs: bytes | None
 
 
+def expect_unmerged(repository: Repository, folder: str) -> None:
+    """Starts on what `unmerged` will ask."""
+    repository.start(*_UNMERGED, literal(folder))
+
+
 def unmerged(repository: Repository, folder: str) -> dict[str, Stages]:
     """By path, relative to `folder`."""
     found: dict[str, list[bytes | None]] = {}
-    for entry in decode(repository.run("ls-files", "--unmerged", "-z", "--", literal(folder))).split("\0")[:-1]:
+    for entry in decode(repository.run(*_UNMERGED, literal(folder))).split("\0")[:-1]:
         details, _, path = entry.partition("\t")
         _, blob, stage = details.split()
         content = repository.objects.get(blob)
@@ -50,6 +55,8 @@ def is_reverting(repository: Repository) -> bool:
 
 def merge_text(repository: Repository, base: str, ours: str, theirs: str) -> str:
     """A three-way merge, with conflicts between markers of `MARKER_LENGTH`."""
+    import tempfile
+
     with tempfile.TemporaryDirectory() as folder:
         places = [Path(folder, name) for name in ("ours", "base", "theirs")]
         for place, content in zip(places, (ours, base, theirs), strict=True):

@@ -1,5 +1,6 @@
 """The fold: a set of records in, the project's state out. Order of arrival, locale and time zone change nothing."""
 
+import zlib
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -120,7 +121,7 @@ def alternatives(versions: Iterable[Version]) -> list[Version]:
 
 def fold(found: Iterable[Record | Broken], keep_events: int | None = None) -> State:
     records, broken, retracted = usable(found)
-    present = {record.id for record in records}
+    present, named = {record.id for record in records}, set[str]()
     items, cyclic_items, streams = {}, [], dict[str, Stream]()
     for item, stated in histories(records).items():
         outcome = liveness.settle(stated, retracted)
@@ -128,6 +129,8 @@ def fold(found: Iterable[Record | Broken], keep_events: int | None = None) -> St
             items[item] = [version_of(*stated[number], section, present) for number, section in outcome.live]
         if outcome.cyclic:
             cyclic_items.append(item)
+        if not outcome.is_whole:
+            named.update(name for version in stated for name in liveness.named_by(*version))
     standing = [record for record in records if record.id not in retracted]
     for record in standing:
         streams[record.journal] = continued(streams.get(record.journal), record)
@@ -150,19 +153,13 @@ def fold(found: Iterable[Record | Broken], keep_events: int | None = None) -> St
         ],
         listed={path: title for record in standing for path, title in record.listed},
         broken=broken,
-        dangling=frozenset(
-            name
-            for record in records
-            for change in record.changes
-            for name in liveness.named_by(record, change)
-            if name not in present and change.ledger in layout.SECTIONS
-        ),
+        dangling=frozenset(named - present),
         fingerprint=fingerprint_of(records),
     )
 
 
 def fingerprint_of(records: Iterable[Record]) -> int:
-    return sum(int(record.id.replace("-", ""), 36) for record in records)
+    return sum(zlib.crc32(record.id.encode()) for record in records)
 
 
 def _allowed(records: Iterable[Record]) -> frozenset[str]:

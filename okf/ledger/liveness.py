@@ -16,6 +16,8 @@ class Outcome(NamedTuple):
     live: list[tuple[int, str]]
     # Whether a live version is part of a cycle.
     cyclic: bool
+    # Whether every link is known to lead to a version.
+    is_whole: bool = False
 
 
 def settle(versions: Sequence[Stated], retracted: frozenset[str]) -> Outcome:
@@ -50,7 +52,7 @@ def _settled_simply(versions: Sequence[Stated], retracted: frozenset[str]) -> Ou
             if live.pop(name, None) is None:
                 return None
         live[record.id] = number, change.section
-    return Outcome(list(live.values()), False)
+    return Outcome(list(live.values()), cyclic=False, is_whole=True)
 
 
 def named_by(record: Record, change: Change) -> tuple[str, ...]:

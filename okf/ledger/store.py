@@ -48,20 +48,21 @@ def readable(tree: Tree, paths: Collection[str] | None = None) -> list[Record]:
     return fold.usable(read(tree, paths))[0]
 
 
-def state_of(project: Project, tree: Tree, *, also: Tree | None = None, without: str | None = None) -> State:
-    """The fold of the tree's records, and of those that only `also` has."""
+def state_of(
+    project: Project, tree: Tree, *, also: Sequence[Record | Broken] = (), without: str | None = None
+) -> State:
+    """The fold of the tree's records, and of those in `also`."""
     keep, paths = _events_kept(project), [path for path in record_paths(tree) if path != without]
-    extra = read(also, [path for path in record_paths(also) if not tree.has(path)]) if also else []
     files, checkpoint = tree.ids(paths), checkpoints.load(project.cache, tree.kind, keep)
     if checkpoint and checkpoint.files.items() <= files.items():
         added = [path for path in paths if path not in checkpoint.files]
         if len(added) <= RENEWED_AFTER and (
-            state := extended(project, checkpoint.state, checkpoint.files, [*read(tree, added), *extra])
+            state := extended(project, checkpoint.state, checkpoint.files, [*read(tree, added), *also])
         ):
             return state
     found = read(tree, paths)
     if without or project.repository is None:
-        return fold.fold([*found, *extra], keep)
+        return fold.fold([*found, *also], keep)
 
     def folded_without(held_back: list[Record]) -> Checkpoint:
         held = {record.path for record in held_back}
@@ -73,7 +74,7 @@ def state_of(project: Project, tree: Tree, *, also: Tree | None = None, without:
     if not extended(project, checkpoint.state, checkpoint.files, newest):
         checkpoint, newest = folded_without([]), []
     checkpoints.save(project.cache, tree.kind, keep, checkpoint)
-    return extended(project, checkpoint.state, checkpoint.files, [*newest, *extra]) or fold.fold([*found, *extra], keep)
+    return extended(project, checkpoint.state, checkpoint.files, [*newest, *also]) or fold.fold([*found, *also], keep)
 
 
 def _events_kept(project: Project) -> int:

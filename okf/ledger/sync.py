@@ -8,7 +8,7 @@ from okf.errors import Notice, OkfError, Refusal, Unreadable
 from okf.git import branches, index, merges
 from okf.git.merges import Stages
 from okf.git.trees import Tree
-from okf.ledger import layout, renderings, seals, settling, staleness, store, transaction, views
+from okf.ledger import layout, renderings, seals, staleness, store, transaction, views
 from okf.ledger.fold import State
 from okf.ledger.seals import Origin
 from okf.ledger.staleness import Difference
@@ -59,10 +59,12 @@ def rebuild(
     """Call it with the lock held. `state` is the fold of the records on disk, if the caller has it."""
     tree = project.disk()
     require_usable(project, tree)
+    if repair and project.repository:
+        merges.expect_unmerged(project.git, project.bundle_prefix)
     state = state or store.state_of(project, tree)
+    unmerged = merges.unmerged(project.git, project.bundle_prefix) if repair and project.repository else {}
     store.require_known_format(project, state)
     problems = [Notice(store.describe(project, entry), store.repair(entry)) for entry in state.broken]
-    unmerged = merges.unmerged(project.git, project.bundle_prefix) if repair and project.repository else {}
     missing = dict(_missing_journals(tree, state, unmerged)) if repair else {}
     journals = dict(_settled_journals(project, tree, unmerged, problems))
     wanted = views.render(state, tree, project.config)
@@ -77,12 +79,11 @@ def rebuild(
         else:
             due.append(difference)
     settled = [*journals, *(path for path in unmerged if layout.is_view(path) and path not in left_alone)]
-    notices = [notice for path, data in journals.items() for notice in _after_settling(project, state, path, data)]
-    if any(settling.blanked(unmerged[path]) for path in journals):
-        message = "one side had redacted text that the other still held; it stays blanked in the journal"
-        notices.append(
-            Notice(message, "The other side's snapshots may hold it: run `okf record redact --text TEXT` again.")
-        )
+    notices = [
+        notice
+        for path, data in journals.items()
+        for notice in _after_settling(project, state, path, data, unmerged[path])
+    ]
     # Resolved first, so that a symlink in the way stops the command before anything is written.
     for path in (*missing, *journals, *(difference.path for difference in due)):
         project.file(path)
@@ -131,6 +132,8 @@ def _settled_journals(
     project: Project, tree: Tree, unmerged: Mapping[str, Stages], problems: list[Notice]
 ) -> Iterator[tuple[str, bytes]]:
     for path in filter(layout.is_journal, unmerged):
+        from okf.ledger import settling
+
         try:
             if (data := settling.settled(project, tree, path, unmerged[path])) is not None:
                 yield path, data
@@ -140,7 +143,12 @@ def _settled_journals(
             )
 
 
-def _after_settling(project: Project, state: State, path: str, data: bytes) -> Iterator[Notice]:
+def _after_settling(project: Project, state: State, path: str, data: bytes, stages: Stages) -> Iterator[Notice]:
+    from okf.ledger import settling
+
+    if settling.blanked(stages):
+        message = "one side had redacted text that the other still held; it stays blanked in the journal"
+        yield Notice(message, "The other side's snapshots may hold it: run `okf record redact --text TEXT` again.")
     stream = state.streams.get(path)
     if stream and text.has_digest(data, stream.digest):
         yield Notice(f"{project.shown(path)} is its newest snapshot again, so no publish is needed")
@@ -154,6 +162,8 @@ def _after_settling(project: Project, state: State, path: str, data: bytes) -> I
 
 def _is_gits_doing(difference: Difference, stages: Stages) -> bool:
     """Whether a conflicted view holds nothing but generated text from the two sides."""
+    from okf.ledger import settling
+
     sides = [seals.decode(side) for side in (stages.ours, stages.theirs) if side is not None]
     try:
         untouched = settling.is_as_git_left_it(difference.found.data if difference.found else None, stages)

@@ -3,7 +3,6 @@
 from typing import Any
 
 from okf import clock, text
-from okf.bundle import frontmatter
 from okf.errors import Unreadable
 from okf.git import branches, changes
 from okf.git.changes import ON_DISK, Comparison
@@ -93,6 +92,8 @@ def _journal(project: Project, tree: Tree, state: State, path: str) -> dict[str,
 
 
 def _title(tree: Tree, path: str) -> str | None:
+    from okf.bundle import frontmatter
+
     try:
         fields = frontmatter.read(text.decode(tree.read(path) or b""))
     except Unreadable:
