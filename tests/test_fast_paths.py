@@ -8,7 +8,7 @@ import inputs
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import concept
+from support import concept, write_schema_1
 from test_fold import record
 
 from okf import bulk, native, schema, text
@@ -229,7 +229,7 @@ def test_only_what_changed_is_parsed(project, eager, monkeypatch):
     project.git("add", "-A")
     pages.clear(), read.clear()
     assert project.findings("--staged") == []
-    assert len(set(pages)) == 3 and len(set(read)) == 1 + store.HELD_BACK
+    assert {path.partition("/")[0] for path in pages} == {"c0.md", "journals"} and len(set(read)) == 1 + store.HELD_BACK
 
 
 @needs_native
@@ -255,3 +255,11 @@ def test_progress_shows_on_a_terminal_and_nowhere_else(folder):
     assert b"Checking files: 83%" in os.read(ours, 1000)
     os.close(ours), os.close(theirs)
     assert folder.run(sys.executable, "-c", program, "validate").err == ""
+
+
+def test_cached_views_follow_the_other_files_that_they_depend_on(repository, eager):
+    write_schema_1(repository)
+    repository.okf("migrate")
+    repository.okf("sync", "--check")
+    (repository / "knowledge/journals/login.md").unlink()
+    assert repository.okf("sync", "--format", "json").json["written"] == ["knowledge/journals/index.md"]

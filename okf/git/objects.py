@@ -70,6 +70,8 @@ class ObjectReader:
         if header.endswith((b" missing\n", b" ambiguous\n", b" submodule\n")):
             return None
         object_id, kind, size = header.decode().split()
+        if int(size) <= limits.FILE_BYTES and len(data := self._answers.read(int(size) + 1)) > int(size):
+            return GitObject(object_id, kind, data[:-1])
         data = self._answers.read(min(int(size), limits.FILE_BYTES + 1))
         remaining = int(size) - len(data) + 1
         while remaining and (skipped := self._answers.read(min(remaining, 1 << 20))):

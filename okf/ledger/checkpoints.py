@@ -23,6 +23,10 @@ def load(cache: Cache, kind: str, keep_events: int) -> Checkpoint | None:
         return None
     paths, ids, fields = stored
     files = dict(zip(paths.split("//")[1:], ids.split("//")[1:], strict=True))
+    return Checkpoint(files, decoded(fields))
+
+
+def decoded(fields: dict[str, Any]) -> State:
     fields |= {name: frozenset(fields[name]) for name in _SETS}
     fields["items"] = {item: [Version(*version) for version in versions] for item, versions in fields["items"].items()}
     fields["streams"] = {stream[3]: Stream(*stream) for stream in fields["streams"]}
@@ -32,13 +36,15 @@ def load(cache: Cache, kind: str, keep_events: int) -> Checkpoint | None:
     fields["broken"] = [
         Broken(path, message, Position(*position), *rest) for path, message, position, *rest in fields["broken"]
     ]
-    return Checkpoint(files, State(**fields))
+    return State(**fields)
+
+
+def encoded(state: State) -> dict[str, Any]:
+    fields: dict[str, Any] = {name: getattr(state, name) for name in State.__dataclass_fields__}
+    return fields | {name: sorted(fields[name]) for name in _SETS} | {"streams": list(state.streams.values())}
 
 
 def save(cache: Cache, kind: str, keep_events: int, checkpoint: Checkpoint) -> None:
-    state = checkpoint.state
-    fields: dict[str, Any] = {name: getattr(state, name) for name in State.__dataclass_fields__}
-    fields |= {name: sorted(fields[name]) for name in _SETS} | {"streams": list(state.streams.values())}
     # Two long strings are read several times faster than a mapping.
     joined = ("//".join(["", *values]) for values in (checkpoint.files, checkpoint.files.values()))
-    cache.save(f"fold-{kind}.json", keep_events, [*joined, fields])
+    cache.save(f"fold-{kind}.json", keep_events, [*joined, encoded(checkpoint.state)])

@@ -4,8 +4,10 @@ import zlib
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
+from okf import bulk
 from okf.errors import START
 from okf.ledger import layout, liveness
 from okf.ledger.records import Broken, Change, Record, Redaction
@@ -123,7 +125,7 @@ def fold(found: Iterable[Record | Broken], keep_events: int | None = None) -> St
     records, broken, retracted = usable(found)
     present, named = {record.id for record in records}, set[str]()
     items, cyclic_items, streams = {}, [], dict[str, Stream]()
-    for item, stated in histories(records).items():
+    for item, stated in chain.from_iterable(bulk.batches("Folding records", list(histories(records).items()))):
         outcome = liveness.settle(stated, retracted)
         if outcome.live:
             items[item] = [version_of(*stated[number], section, present) for number, section in outcome.live]

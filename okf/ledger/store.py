@@ -1,7 +1,7 @@
 """Loads a bundle's records from a tree."""
 
 import heapq
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -49,11 +49,17 @@ def readable(tree: Tree, paths: Collection[str] | None = None) -> list[Record]:
 
 
 def state_of(
-    project: Project, tree: Tree, *, also: Sequence[Record | Broken] = (), without: str | None = None
+    project: Project,
+    tree: Tree,
+    *,
+    also: Sequence[Record | Broken] = (),
+    without: str | None = None,
+    files: Mapping[str, str] | None = None,
 ) -> State:
-    """The fold of the tree's records, and of those in `also`."""
-    keep, paths = _events_kept(project), [path for path in record_paths(tree) if path != without]
-    files, checkpoint = tree.ids(paths), checkpoints.load(project.cache, tree.kind, keep)
+    """The fold of the tree's records, and of those in `also`. `files` is their content ids, if the caller has them."""
+    files = files or tree.ids([path for path in record_paths(tree) if path != without])
+    keep, paths = _events_kept(project), list(files)
+    checkpoint = checkpoints.load(project.cache, tree.kind, keep)
     if checkpoint and checkpoint.files.items() <= files.items():
         added = [path for path in paths if path not in checkpoint.files]
         if len(added) <= RENEWED_AFTER and (

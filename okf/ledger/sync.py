@@ -8,7 +8,7 @@ from okf.errors import Notice, OkfError, Refusal, Unreadable
 from okf.git import branches, index, merges
 from okf.git.merges import Stages
 from okf.git.trees import Tree
-from okf.ledger import layout, renderings, seals, staleness, store, transaction, views
+from okf.ledger import latest, layout, renderings, seals, staleness, store, transaction, views
 from okf.ledger.fold import State
 from okf.ledger.seals import Origin
 from okf.ledger.staleness import Difference
@@ -61,13 +61,14 @@ def rebuild(
     require_usable(project, tree)
     if repair and project.repository:
         merges.expect_unmerged(project.git, project.bundle_prefix)
-    state = state or store.state_of(project, tree)
+    state, wanted = (
+        (state, views.render(state, tree, project.config)) if state else latest.state_and_views(project, tree)
+    )
     unmerged = merges.unmerged(project.git, project.bundle_prefix) if repair and project.repository else {}
     store.require_known_format(project, state)
     problems = [Notice(store.describe(project, entry), store.repair(entry)) for entry in state.broken]
     missing = dict(_missing_journals(tree, state, unmerged)) if repair else {}
     journals = dict(_settled_journals(project, tree, unmerged, problems))
-    wanted = views.render(state, tree, project.config)
     due, left_alone = [], []
     for difference in staleness.differences(tree, wanted):
         found, stages = difference.found, unmerged.get(difference.path)

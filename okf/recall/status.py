@@ -7,7 +7,7 @@ from okf.errors import Unreadable
 from okf.git import branches, changes
 from okf.git.changes import ON_DISK, Comparison
 from okf.git.trees import Tree
-from okf.ledger import current, identity, layout, ledgers, seals, staleness, store, transaction, views
+from okf.ledger import current, identity, latest, layout, ledgers, seals, staleness, store, transaction
 from okf.ledger.fold import State
 from okf.ledger.seals import Origin
 from okf.project import Project
@@ -18,7 +18,7 @@ def status(project: Project) -> dict[str, Any]:
     transaction.recover(project)
     changes.expect_working(project.git, project.prefix)
     tree, prefix = project.disk(), project.config.bundle_prefix
-    state = store.described(store.state_of(project, tree), tree)
+    state, views = latest.state_and_views(project, tree)
     known, detected = identity.current(project.git, pin_now=False)
     comparison = changes.working(project.git, project.prefix)
     journal = current.find(project, tree, state, known.id, lambda: comparison)
@@ -29,7 +29,7 @@ def status(project: Project) -> dict[str, Any]:
     }
     new_records = sorted(path for path, delta in own.items() if layout.is_record(path) and delta.old is None)
     is_schema_1 = seals.is_schema_1(tree)
-    differences = [] if is_schema_1 else staleness.differences(tree, views.render(state, tree, project.config))
+    differences = [] if is_schema_1 else staleness.differences(tree, views)
     report = {
         "branch": project.git.branch or None,
         "tenant": known.id,

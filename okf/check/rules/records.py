@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from okf import text
+from okf import bulk, text
 from okf.bundle import data_files
 from okf.check.findings import Finding, Rule, record_check
 from okf.check.subject import Subject
@@ -84,9 +84,11 @@ def records_are_in_their_place(subject: Subject) -> Iterator[Finding]:
 def snapshots_match(subject: Subject) -> Iterator[Finding]:
     named = [record for record in subject.records if record.snapshot]
     present = [record for record in named if subject.tree.has(record.snapshot or "")]
-    contents = subject.tree.read_each([record.snapshot or "" for record in present])
     altered = [
-        record for record, data in zip(present, contents, strict=True) if not text.has_digest(data, record.digest)
+        record
+        for batch in bulk.batches("Checking snapshots", present)
+        for record, data in zip(batch, subject.tree.read_each([record.snapshot or "" for record in batch]), strict=True)
+        if not text.has_digest(data, record.digest)
     ]
     for record in altered:
         fix = (
