@@ -317,3 +317,10 @@ def test_a_first_commit_may_bring_legacy_journals(repository):
     repository.write("docs/journals/a.md", "text\n")
     repository.okf("init")
     repository.commit()
+
+
+def test_the_contract_check_never_passes_for_want_of_a_project(repository):
+    repository.write("docs/a.md", "text\n")
+    assert "no knowledge/" in command(clineflow.validate_sync, repository, status=1).err
+    repository.write("knowledge/index.md", "# Knowledge\n")
+    assert "update-required" in command(clineflow.validate_sync, repository, status=1).err

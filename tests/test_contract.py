@@ -337,9 +337,11 @@ def test_a_bundle_can_move_once_the_base_allows_it(project):
     assert project.errors("--base", "main") == project.errors() == set()
 
 
-def test_a_change_that_repairs_the_settings_can_pass(project):
-    project.write("okf.toml", "nonsense = 1\n")
+@pytest.mark.parametrize("broken", ["nonsense = 1\n", 'rules.nonsense = "off"\n'])
+def test_a_change_that_breaks_the_settings_fails_and_one_that_repairs_them_passes(project, broken):
+    project.write("okf.toml", broken)
     project.commit()
+    project.okf("validate", "--base", "HEAD~1", status=2)
     project.branch("repair")
     project.write("okf.toml", "")
     project.commit()

@@ -108,7 +108,8 @@ def test_a_read_only_file_system(project):
     before = project.files()
     assert run_with_fault(project, ("publish", "-m", "X"), 0, errno.EROFS) == 2
     assert project.files() == before
-    assert run_with_fault(project, ("validate",), 0, errno.EROFS) in (None, 0)
+    for command in ("validate", "status", "sync"):
+        assert run_with_fault(project, (command,), 0, errno.EROFS) in (None, 0)
     project.publish()
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from okf import config
 from okf import project as projects
 from okf.actions import formatters, migrate, shims
-from okf.check import engine
+from okf.check import catalog
 from okf.errors import Notice, OkfError
 from okf.git import branches, hooks
 from okf.git.repository import Repository, decode, encode
@@ -62,7 +62,7 @@ def _clone(repository: Repository) -> Iterator[Notice]:
 
 
 def _project(project: Project) -> Iterator[Notice]:
-    engine.require_known_rules(project.config)
+    catalog.with_known_rules(project.config, config.FILE_NAME)
     if not (project.root / config.FILE_NAME).exists():
         yield Notice("this ClineFlow project has no okf.toml", _INIT)
     if not project.config.contract:

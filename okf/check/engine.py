@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from okf import globs, schema
+from okf import globs
 from okf.check import catalog, findings
 from okf.check.findings import SEVERITIES, Finding
 from okf.check.subject import Change, Scope, Subject
-from okf.config import FILE_NAME, Config
-from okf.errors import OkfError
+from okf.config import FILE_NAME
 
 
 def run(
@@ -17,7 +16,6 @@ def run(
 ) -> list[Finding]:
     """With `only_new`, what a parent or the target already had is left out."""
     config = subject.project.config
-    require_known_rules(config)
     found: list[Finding] = []
     for check in (
         _own_findings,
@@ -30,18 +28,6 @@ def run(
         found += _wanted((finding for judge in findings.CHANGE_CHECKS for finding in judge(subject, change)), subject)
     chosen = config.rules
     return [f._replace(severity=chosen[f.rule]) if f.rule in chosen else lowered(f, config.max_severity) for f in found]
-
-
-def require_known_rules(config: Config) -> None:
-    known = catalog.load()
-    ignored = [name for names in config.ignore.values() for name in names]
-    for name in (*config.rules, *ignored):
-        if name not in known:
-            message = f"okf.toml: unknown rule {name}{schema.closest(name, list(known))}"
-            raise OkfError(message, "Correct or remove that setting. `okf rules` lists the rules.")
-        if name in ignored and known[name].is_contract:
-            message = f"okf.toml: {name} is part of the contract, so it cannot be ignored for some paths"
-            raise OkfError(message, "Use contract.exempt, or give it another severity under [rules].")
 
 
 def as_work_in_progress(found: Iterable[Finding]) -> list[Finding]:

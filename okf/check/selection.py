@@ -6,6 +6,7 @@ from pathlib import Path
 
 from okf import config, files
 from okf import project as projects
+from okf.check import catalog
 from okf.config import Config
 from okf.errors import OkfError
 from okf.git import repository as repositories
@@ -123,9 +124,8 @@ def _project(root: Path, sides: Sides, *, marked: bool = False) -> Project | Non
         data = sides.read(side, file)
         if data is not None:
             where = "" if side == sides.head else f" in {side[:12]}"
-            return config.parse(
-                data, projects.relative_to_here(file) + where, Project(root, Config(), sides.repository).cache
-            )
+            name, cache = projects.relative_to_here(file) + where, Project(root, Config(), sides.repository).cache
+            return catalog.with_known_rules(config.parse(data, name, cache), name)
         return Config() if not marked and sides.keeps_records(side, root / config.DEFAULT_BUNDLE) else None
 
     def settled(side: str) -> Config | None:

@@ -51,27 +51,18 @@ class Subject:
     def documents(self) -> dict[str, Summary]:
         """The Markdown files in scope that the format rules read."""
         wanted = self.scope.documents
-        paths = (
-            self.pages
-            if wanted is None
-            else [p for p in wanted if p.endswith(".md") and self.tree.has(p) and self.is_linted(p)]
-        )
+        pages = (path for path in wanted or () if path.endswith(".md") and self.tree.has(path))
+        paths = self.pages if wanted is None else list(filter(self.is_linted, pages))
         if not paths:
             return {}
-        found = self._shelf.get(paths)
+        found, now = self._shelf.get(paths), clock.stamp(clock.now())
+        doubtful = self._doubtful({target for summary in found.values() for target in summary.targets})
         # A brief summary cannot give a finding, so a file that may have one is read again for its positions.
-        now, broken = (
-            clock.stamp(clock.now()),
-            self._doubtful({target for summary in found.values() for target in summary.targets}),
-        )
         unsure = [
             path
             for path, summary in found.items()
-            if not summary.is_exact
-            and (
-                (broken and not broken.isdisjoint(summary.targets))
-                or (summary.stale_after and summary.stale_after <= now)
-            )
+            if (doubtful and not doubtful.isdisjoint(summary.targets))
+            or (summary.stale_after and summary.stale_after <= now)
         ]
         found |= self._shelf.get(unsure, exact=True)
         if wanted is None:

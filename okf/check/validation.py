@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,8 @@ from okf.check import catalog, engine, scope, selection, waivers
 from okf.check.findings import Finding, Report
 from okf.check.selection import DISK, INDEX, Sides
 from okf.check.subject import Change, Parent, Scope, Subject
+from okf.config import FILE_NAME
+from okf.errors import OkfError
 from okf.git import branches, changes
 from okf.git import repository as repositories
 from okf.git.changes import Comparison, Delta
@@ -33,8 +35,6 @@ class Request(NamedTuple):
     # Whether a folder that is no project is checked as a bundle, or passed over.
     plain: bool = True
     unpublished_is_error: bool = False
-    # Whether a bundle with no record yet, as ClineFlow installs it, is under the contract.
-    assume_project: bool = False
     # Whether the report also says what knowledge the change adds.
     describe: bool = False
     format_rules: bool = True
@@ -74,24 +74,12 @@ def check(path: Project | str | os.PathLike[str] | None, request: Request) -> Re
     updates: list[Record] = []
     pages: list[tuple[str, str]] = []
     documents, paths = 0, len(comparison.own) if comparison else None
-    for project in selection.select(start, sides, named=path is not None, changed=changed):
-        if not (
-            request.plain or project.config.contract or sides.read(sides.head, project.root / "okf.toml") is not None
-        ):
-            continue
-        if (
-            request.assume_project
-            and project.config.bundle
-            and sides.read(sides.head, project.root / "okf.toml") is None
-        ):
-            project = replace(project, config=replace(project.config, contract=True))
+    for project in _covered(selection.select(start, sides, named=path is not None, changed=changed), sides, request):
         compared = comparison or (_working_comparison(project, sides) if request.contract_rules else None)
         subject, change = _subject(project, sides, compared, only_new=only_new)
-        reported = engine.run(subject, change, only_new=only_new)
+        wanted = {True: request.contract_rules, False: request.format_rules}
         reported = [
-            f
-            for f in reported
-            if (request.contract_rules if catalog.load()[f.rule].is_contract else request.format_rules)
+            f for f in engine.run(subject, change, only_new=only_new) if wanted[catalog.load()[f.rule].is_contract]
         ]
         if compared:
             reported, waiver = waivers.apply(reported, project, compared, exempt)
@@ -117,6 +105,19 @@ def in_working_tree(path: str | None) -> list[Subject]:
     sides = _sides(start, repositories.find(start), None)
     chosen = selection.select(start, sides, named=path is not None, changed=None)
     return [_subject(project, sides, None, only_new=False)[0] for project in chosen]
+
+
+def _covered(projects: list[Project], sides: Sides, request: Request) -> Iterator[Project]:
+    for project in projects:
+        if project.config.contract or sides.read(sides.head, project.root / FILE_NAME) is not None:
+            yield project
+        elif request.format_rules:
+            yield from [project] if request.plain else []
+        elif project.config.bundle:
+            # ClineFlow installs a bundle with no record in it, and holds it to the contract from the start.
+            yield replace(project, config=replace(project.config, contract=True))
+        else:
+            raise OkfError(f"{project.root} has no knowledge/ folder", "Name the project, or run `okf init`.")
 
 
 def _comparison(start: Path, repository: Repository | None, base: str | None, head: str | None) -> Comparison:

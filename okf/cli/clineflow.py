@@ -193,7 +193,7 @@ def validate_sync(staged: bool, against: str | None, root: str | None) -> None:
         raise click.UsageError("give --staged or --against, not both")
     os.chdir(projects.folder_or_error(root or "."))
     repositories.require(Path.cwd())
-    _finish(check(None, Request(staged, against, unpublished_is_error=True, format_rules=False, assume_project=True)))
+    _finish(check(None, Request(staged, against, unpublished_is_error=True, format_rules=False)))
 
 
 def _finish(report: Report) -> None:

@@ -1,5 +1,6 @@
 """Brings the views on disk up to date with the records, and never overwrites what someone wrote."""
 
+import errno
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -49,8 +50,17 @@ def sync(project: Project, *, discard: bool = False, dry_run: bool = False, repa
         branches.require_checked_out(project.git, project.bundle_prefix)
     if dry_run:
         return rebuild(project, discard=discard, dry_run=True, repair=repair)
-    with transaction.locked(project):
-        return rebuild(project, discard=discard, repair=repair)
+    try:
+        with transaction.locked(project):
+            return rebuild(project, discard=discard, repair=repair)
+    except OSError as error:
+        # A read-only checkout cannot even take the lock, which is no matter if there is nothing to write.
+        if (
+            error.errno in (errno.EACCES, errno.EROFS)
+            and not (result := rebuild(project, dry_run=True, repair=repair)).changed
+        ):
+            return result
+        raise
 
 
 def rebuild(
