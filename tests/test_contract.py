@@ -436,3 +436,19 @@ def test_the_number_of_git_processes_does_not_grow(branch, monkeypatch, flags):
         assert "link-broken" in branch.rules(*flags)
         counts.append(len(started))
     assert counts[0] == counts[1] <= 10
+
+
+@pytest.mark.parametrize("flags", [(), ("--staged",), ("--staged", "--all"), ("--staged", "--base", "main")])
+def test_every_kind_of_check_runs_in_a_fresh_process(branch, flags):
+    """In this process an earlier test may have loaded what the program forgets to."""
+    branch.write("knowledge/a.md", concept("status: old", body="[x](gone.md)"))
+    edit_snapshot(branch)
+    add_legacy_journal(branch)
+    branch.git("add", "-A")
+    found = branch.run("okf", "validate", *flags, "--format", "json", status=1).json["findings"]
+    assert {finding["rule"] for finding in found} == {
+        "status-unknown",
+        "link-broken",
+        "snapshot-mismatch",
+        "legacy-journal-changed",
+    }

@@ -6,7 +6,7 @@ from importlib import import_module
 
 from okf import schema
 from okf.check import rules
-from okf.check.findings import Rule
+from okf.check.findings import Checks, Rule, registered
 from okf.config import Config
 from okf.errors import OkfError
 
@@ -18,6 +18,11 @@ def load() -> dict[str, Rule]:
     modules = [import_module(f"{rules.__name__}.{name}") for name in names]
     found = {value.name: value for module in modules for value in vars(module).values() if isinstance(value, Rule)}
     return dict(sorted(found.items()))
+
+
+def checks() -> Checks:
+    load()
+    return registered
 
 
 def with_known_rules(config: Config, source: str) -> Config:

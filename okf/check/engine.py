@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from okf import globs
-from okf.check import catalog, findings
+from okf.check import catalog
 from okf.check.findings import SEVERITIES, Finding
 from okf.check.subject import Change, Scope, Subject
 from okf.config import FILE_NAME
@@ -15,17 +15,17 @@ def run(
     subject: Subject, change: Change | None = None, *, only_new: bool = False, records: bool = True
 ) -> list[Finding]:
     """With `only_new`, what a parent or the target already had is left out."""
-    config = subject.project.config
+    config, checks = subject.project.config, catalog.checks()
     found: list[Finding] = []
     for check in (
         _own_findings,
-        *findings.BUNDLE_CHECKS,
-        *(findings.RECORD_CHECKS if config.contract and records else ()),
+        *checks.bundle,
+        *(checks.record if config.contract and records else ()),
     ):
         reported = _wanted(check(subject), subject)
         found += _introduced(reported, check, subject, change) if reported and change and only_new else reported
     if change and config.contract:
-        found += _wanted((finding for judge in findings.CHANGE_CHECKS for finding in judge(subject, change)), subject)
+        found += _wanted((finding for judge in checks.change for finding in judge(subject, change)), subject)
     chosen = config.rules
     return [f._replace(severity=chosen[f.rule]) if f.rule in chosen else lowered(f, config.max_severity) for f in found]
 

@@ -89,10 +89,15 @@ class Report:
         return sum(finding.severity == severity for finding in self.findings)
 
 
-DOCUMENT_CHECKS: list[Callable[["Document"], Iterable[Finding]]] = []
-BUNDLE_CHECKS: list[Callable[["Subject"], Iterable[Finding]]] = []
-RECORD_CHECKS: list[Callable[["Subject"], Iterable[Finding]]] = []
-CHANGE_CHECKS: list[Callable[["Subject", "Change"], Iterable[Finding]]] = []
+class Checks(NamedTuple):
+    document: list[Callable[["Document"], Iterable[Finding]]]
+    bundle: list[Callable[["Subject"], Iterable[Finding]]]
+    record: list[Callable[["Subject"], Iterable[Finding]]]
+    change: list[Callable[["Subject", "Change"], Iterable[Finding]]]
+
+
+# Empty until the rules are imported, and running an empty list would pass anything. Read it through `catalog.checks`.
+registered = Checks([], [], [], [])
 
 F = TypeVar("F", bound=Callable[..., Iterable[Finding]])
 
@@ -106,10 +111,10 @@ def _registering(checks: list[Any]) -> Callable[[F], F]:
 
 
 # Looks at one Markdown file, and at nothing else: not the clock, the settings or another file.
-document_check = _registering(DOCUMENT_CHECKS)
+document_check = _registering(registered.document)
 # Looks across the files of any bundle.
-bundle_check = _registering(BUNDLE_CHECKS)
+bundle_check = _registering(registered.bundle)
 # Looks at a project's records. As with the two above, the engine drops what the base already had.
-record_check = _registering(RECORD_CHECKS)
+record_check = _registering(registered.record)
 # Judges a change to a project.
-change_check = _registering(CHANGE_CHECKS)
+change_check = _registering(registered.change)

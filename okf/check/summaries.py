@@ -6,8 +6,8 @@ from typing import NamedTuple
 from okf import clock
 from okf.bundle import documents, edits, links, path_fields
 from okf.bundle.documents import Document
-from okf.check import ignores
-from okf.check.findings import DOCUMENT_CHECKS, Finding
+from okf.check import catalog, ignores
+from okf.check.findings import Finding
 from okf.check.ignores import Ignore
 from okf.check.rules import syntax
 from okf.errors import START, Position, Unreadable
@@ -70,7 +70,7 @@ def summarize_all(
         if exact
         else [document for document in documents.skim_all(files, version) if _can_be_brief(document, silenced)]
     )
-    for check in DOCUMENT_CHECKS:
+    for check in catalog.checks().document:
         faulty = {document.path for document in skimmed for finding in check(document) if finding.rule not in silenced}
         skimmed = [document for document in skimmed if document.path not in faulty] if faulty else skimmed
     with_fields = [(document, list(path_fields.find(document))) for document in skimmed]
@@ -103,7 +103,12 @@ def _exactly(path: str, data: bytes, version: str, silenced: Container[str]) -> 
     fields = list(path_fields.find(document))
     return _outward(document, fields)._replace(
         is_exact=True,
-        findings=[finding for check in DOCUMENT_CHECKS for finding in check(document) if finding.rule not in silenced],
+        findings=[
+            finding
+            for check in catalog.checks().document
+            for finding in check(document)
+            if finding.rule not in silenced
+        ],
         references=list(_references(document, fields)),
         stale_position=document.fields.position(("stale_after",)),
         ignores=list(ignores.find(document)),
