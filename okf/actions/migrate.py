@@ -223,8 +223,5 @@ def _read(
 def _flat_journals(tree: Tree) -> Iterator[dict[str, str]]:
     for path in sorted(tree.paths("journals/")):
         if layout.is_linted(path) and not layout.is_journal(path) and not path.endswith("/index.md"):
-            try:
-                fields = frontmatter.read(text.decode(tree.read(path) or b""))
-            except Unreadable:
-                fields = None
+            fields = frontmatter.read_if_readable(tree.read(path))
             yield {"path": path, "title": (fields.text("title") if fields else None) or path.rpartition("/")[2][:-3]}

@@ -148,5 +148,4 @@ def _is_staged(project: Project, index: GitTree, path: str, data: bytes) -> bool
 
 
 def _content(project: Project, blob: str) -> bytes:
-    found = project.git.objects.get(blob)
-    return found.data if found else b""
+    return project.git.objects.data_of(blob) or b""

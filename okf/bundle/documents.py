@@ -103,10 +103,7 @@ def _require_within_limits(source: str) -> None:
 
 
 def declared_version(tree: Tree) -> str | None:
-    try:
-        fields = frontmatter.read(text.decode(tree.read("index.md") or b""))
-    except Unreadable:
-        return None  # The rules report it when they get to that file.
+    fields = frontmatter.read_if_readable(tree.read("index.md"))
     return (fields.text("okf_version") or None) if fields else None
 
 

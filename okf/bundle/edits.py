@@ -86,10 +86,7 @@ def remove_field(data: bytes, key: str) -> bytes:
 
 def verified(edited: bytes, expected: object, keys: KeyPath) -> bytes:
     """Anchors, aliases and rare layouts can make an edit mean something else, so each one is read back."""
-    try:
-        after = frontmatter.read(text.decode(edited))
-    except Unreadable:
-        after = None
+    after = frontmatter.read_if_readable(edited)
     if after is None or repr(after.data) != repr(expected):
         message = f"{dotted(keys)} is written in a way that okf cannot edit safely"
         raise Unreadable(message, "Write it out as plain `key: value` lines, with no anchor or alias.")

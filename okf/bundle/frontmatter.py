@@ -8,6 +8,7 @@ from okf.bundle import native_yaml
 from okf.bundle.yaml_values import Parsed
 from okf.errors import OverLimit, Unreadable
 from okf.patterns import lazy
+from okf.text import decode
 
 _FENCE = lazy(r"^---[ \t]*(?:\n|\Z)", re.MULTILINE)
 
@@ -37,6 +38,14 @@ def read(text: str, *, exactly: bool = False) -> Parsed | None:
     """The frontmatter, whose data is always a mapping; None if the file has none."""
     block = locate(text)
     return ((not exactly and skim(text, block, has_positions=True)) or _read_exactly(text, block)) if block else None
+
+
+def read_if_readable(data: bytes | None) -> Parsed | None:
+    """For callers that can do without it, and leave it to the rules to say what is wrong with the file."""
+    try:
+        return read(decode(data or b""))
+    except Unreadable:
+        return None
 
 
 def skim(text: str, block: Block, *, has_positions: bool = False) -> Parsed | None:

@@ -48,8 +48,8 @@ def _changed_for_others(project: Project, tree: Tree, change: Change) -> Iterato
         for path, delta in parent.deltas.items():
             if delta.old and delta.was_file and _is_page(project, path):
                 # With every rule silenced, since only what the file shows to others matters here.
-                old = project.git.objects.get(delta.old)
-                before = summarize(path, old.data if old else b"", documents.DEFAULT_VERSION, catalog.load())
+                old = project.git.objects.data_of(delta.old) or b""
+                before = summarize(path, old, documents.DEFAULT_VERSION, catalog.load())
                 after = summarize(path, tree.read(path) or b"", documents.DEFAULT_VERSION, catalog.load())
                 lost = before.anchors is None or (
                     after.anchors is not None and not set(before.anchors) <= set(after.anchors)

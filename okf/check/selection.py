@@ -43,8 +43,7 @@ class Sides:
     def read(self, side: str, file: Path) -> bytes | None:
         if side == DISK or self.repository is None:
             return files.read(files.confined(file.parent, file.name))
-        found = self.repository.objects.get(f"{side}:{file.relative_to(self.top).as_posix()}")
-        return found.data if found else None
+        return self.repository.objects.data_of(f"{side}:{file.relative_to(self.top).as_posix()}")
 
     def keeps_records(self, side: str, bundle: Path) -> bool:
         if side == DISK or self.repository is None:

@@ -31,8 +31,7 @@ def unmerged(repository: Repository, folder: str) -> dict[str, Stages]:
     for entry in decode(repository.run(*_UNMERGED, literal(folder))).split("\0")[:-1]:
         details, _, path = entry.partition("\t")
         _, blob, stage = details.split()
-        content = repository.objects.get(blob)
-        found.setdefault(path[len(folder) :], [None] * 3)[int(stage) - 1] = content.data if content else None
+        found.setdefault(path[len(folder) :], [None] * 3)[int(stage) - 1] = repository.objects.data_of(blob)
     return {path: Stages(*stages) for path, stages in found.items()}
 
 

@@ -37,6 +37,10 @@ class ObjectReader:
     def get(self, name: str) -> GitObject | None:
         return next(self.each([name]))
 
+    def data_of(self, name: str) -> bytes | None:
+        found = self.get(name)
+        return found.data if found else None
+
     def id_of(self, name: str) -> str | None:
         found = self.get(name)
         return found.id if found else None

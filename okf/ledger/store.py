@@ -105,10 +105,7 @@ def described(state: State, tree: Tree) -> State:
 def _described(stream: Stream, tree: Tree) -> Stream:
     from okf.bundle import frontmatter
 
-    try:
-        fields = frontmatter.read(text.decode(tree.read(stream.snapshot) or b"")) if stream.snapshot else None
-    except Unreadable:
-        fields = None
+    fields = frontmatter.read_if_readable(tree.read(stream.snapshot)) if stream.snapshot else None
     title, status = (fields.text("title"), fields.text("status") or "stable") if fields else (None, None)
     return stream._replace(title=stream.title or title or stream.topic, status=stream.status or status or "draft")
 

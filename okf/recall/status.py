@@ -3,7 +3,6 @@
 from typing import Any
 
 from okf import clock, text
-from okf.errors import Unreadable
 from okf.git import branches, changes
 from okf.git.changes import ON_DISK, Comparison
 from okf.git.trees import Tree
@@ -94,10 +93,7 @@ def _journal(project: Project, tree: Tree, state: State, path: str) -> dict[str,
 def _title(tree: Tree, path: str) -> str | None:
     from okf.bundle import frontmatter
 
-    try:
-        fields = frontmatter.read(text.decode(tree.read(path) or b""))
-    except Unreadable:
-        return None
+    fields = frontmatter.read_if_readable(tree.read(path))
     return fields.text("title") if fields else None
 
 

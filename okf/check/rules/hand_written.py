@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from okf import text
 from okf.bundle import frontmatter
 from okf.bundle.yaml_values import Parsed
 from okf.check.findings import Finding, Rule, change_check
@@ -54,10 +53,7 @@ def ledgers_are_in_step(subject: Subject, change: Change) -> Iterator[Finding]:
 def _disagreements(subject: Subject, journal: str) -> Iterator[Finding]:
     from okf.ledger import schema_1
 
-    try:
-        fields = frontmatter.read(text.decode(subject.tree.read(journal) or b""))
-    except Unreadable:
-        fields = None
+    fields = frontmatter.read_if_readable(subject.tree.read(journal))
     stamp = schema_1.time_of(fields.get("generated", "at")) if fields else None
     if stamp is None:
         yield LEDGER_UNSYNCHRONIZED.at(

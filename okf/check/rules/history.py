@@ -114,8 +114,7 @@ def _is_restored(redactions: Sequence[Redaction], path: str, first: bytes, new: 
 
 
 def _content(subject: Subject, blob: str | None) -> bytes:
-    found = subject.project.git.objects.get(blob or "")
-    return found.data if found else b""
+    return subject.project.git.objects.data_of(blob or "") or b""
 
 
 def _same_text(old: bytes, new: bytes) -> bool:

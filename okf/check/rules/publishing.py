@@ -8,7 +8,6 @@ from okf.bundle.documents import Document
 from okf.check.findings import Finding, Rule, change_check, document_check
 from okf.check.rules.records import position_in
 from okf.check.subject import Change, Subject
-from okf.errors import Unreadable
 from okf.ledger import journals, layout, seals, store
 from okf.ledger.records import Record
 
@@ -150,8 +149,5 @@ def _snapshot_time(subject: Subject, record: Record) -> str | None:
     data = subject.tree.read(record.snapshot) if record.ours and record.snapshot else None
     if data is None or not text.has_digest(data, record.digest):
         return None
-    try:
-        fields = frontmatter.read(text.decode(data))
-    except Unreadable:
-        return ""
+    fields = frontmatter.read_if_readable(data)
     return (fields.text("generated", "at") if fields else None) or ""
