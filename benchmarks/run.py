@@ -24,6 +24,7 @@ FLOOR = [[sys.executable, "-c", "import click"], ["git", "diff", "--cached", "--
 
 class Case(NamedTuple):
     name: str
+    # 0 where there is none.
     target: float
     command: str
     # Runs once before the case, and before each timed run.
@@ -59,6 +60,21 @@ CONCEPT_CASES = [
     Case("validate, no cache", 2.5, "okf validate", before_each=NO_CACHE),
 ]
 
+QUESTION = "okf search how does the invoice queue retry a payment"
+BRIEFING = "okf context retry a payment --path src/app.py"
+RECALL_CASES = [
+    Case("search", 5, QUESTION),
+    Case("search, after one edit", 0, QUESTION, before_each="echo More. >> area-0/concept-0.md"),
+    Case("context", 5, "okf context"),
+    Case("context, with a query and a path", 5, BRIEFING),
+    Case("search, no index", 0, QUESTION, before_each=NO_CACHE),
+]
+RECORD_CASES += [
+    Case("search, records", 0, QUESTION),
+    Case("context, records", 0, BRIEFING),
+    Case("why", 0, "okf why src/app.py"),
+]
+
 
 def shell(command: str, folder: Path) -> None:
     subprocess.run(command, shell=True, cwd=folder, check=True, capture_output=True)
@@ -90,7 +106,7 @@ def measure(case: Case, folder: Path, yardstick: list[list[str]], runs: int) -> 
     if not yardstick:
         return f"{row} | | {case.target} |"
     ratio = statistics.median(a / b for a, b in zip(ours[1:], theirs[1:], strict=True))
-    return f"{row} {statistics.median(theirs[1:]) * 1000:,.0f} | {ratio:.2f} | {case.target} |"
+    return f"{row} {statistics.median(theirs[1:]) * 1000:,.0f} | {ratio:.2f} | {case.target or ''} |"
 
 
 def prepared(folder: Path, make: Callable[[Path, int], None], size: int) -> Path:
@@ -121,6 +137,7 @@ def main() -> None:
         suites = (
             (generate.records, RECORD_CASES, FLOOR, RESET),
             (generate.concepts, CONCEPT_CASES, rival, "git checkout -qf"),
+            (generate.concepts, RECALL_CASES, FLOOR, "git checkout -qf"),
         )
         for size in options.sizes:
             print(f"\n| At {size:,} | ms | Peak MB | Yardstick ms | Ratio | Target |\n|---|--:|--:|--:|--:|--:|")

@@ -35,18 +35,21 @@ class Cache:
                 files.write(self.folder / name, _header(body, settings) + b"\n" + body, self.scratch, flush=False)
 
     def clear(self) -> None:
-        for file in self.folder.glob("*.json") if self.folder else ():
+        for file in self.folder.glob("*.*") if self.folder else ():
             file.unlink(missing_ok=True)
 
 
 def _header(body: bytes, settings: object) -> bytes:
-    return json.dumps([VERSION, _build(), settings, zlib.crc32(body)]).encode()
+    return json.dumps([VERSION, build(), settings, zlib.crc32(body)]).encode()
 
 
 @cache
-def _build() -> int:
+def build() -> int:
     """Two installations from Git can have one version number and different code."""
     package = os.path.dirname(__file__)
-    folders = (package, *(os.path.join(package, name) for name in ("bundle", "ledger", "check", "check/rules")))
+    folders = (
+        package,
+        *(os.path.join(package, name) for name in ("bundle", "ledger", "check", "check/rules", "knowledge", "recall")),
+    )
     sources = (entry for folder in folders for entry in os.scandir(folder) if entry.name.endswith(".py"))
     return zlib.crc32(repr(sorted((entry.name, entry.stat().st_mtime_ns) for entry in sources)).encode())

@@ -32,6 +32,10 @@ class Config:
     entries: int = 25
     events: int = 50
     log_entries: int = 200
+    budget: int = 2000
+    always: tuple[str, ...] = ()
+    always_budget: int = 1000
+    usage: bool = True
 
     @property
     def bundle_prefix(self) -> str:
@@ -50,7 +54,7 @@ def parse(data: bytes, name: str, cache: Cache | None = None) -> Config:
         settings = _checked(data, name)
         if cache:
             cache.save("settings.json", text.digest(data), settings)
-    contract, caps = settings.get("contract", {}), settings.get("caps", {})
+    contract, caps, context = (settings.get(table, {}) for table in ("contract", "caps", "context"))
     return Config(
         bundle=bundle_folder(settings.get("bundle", DEFAULT_BUNDLE), f"{name}: bundle"),
         views=settings.get("views", Config.views),
@@ -66,6 +70,10 @@ def parse(data: bytes, name: str, cache: Cache | None = None) -> Config:
         entries=int(caps.get("entries", Config.entries)),
         events=int(caps.get("events", Config.events)),
         log_entries=int(caps.get("log", Config.log_entries)),
+        budget=int(context.get("budget", Config.budget)),
+        always=tuple(context.get("always", ())),
+        always_budget=int(context.get("always_budget", Config.always_budget)),
+        usage=settings.get("usage", {}).get("enabled", True),
     )
 
 
@@ -102,6 +110,7 @@ def _checked(data: bytes, name: str) -> dict[str, Any]:
         settings.get("ignore", ()),
         contract.get("require", ()),
         contract.get("exempt", ()),
+        settings.get("context", {}).get("always", ()),
     ):
         try:
             globs.matcher(tuple(patterns))

@@ -23,3 +23,11 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
 def literal(path: str) -> str:
     """A pattern that matches `path` itself."""
     return re.sub(r"([*?\[\]\\]|^[#!])", r"\\\1", path)
+
+
+def is_valid(pattern: str) -> bool:
+    try:
+        matcher((pattern,))
+    except (ValueError, re.error):
+        return False
+    return True

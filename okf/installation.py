@@ -8,6 +8,7 @@ from pathlib import Path
 
 # The folders that `-C` has moved away from. The user's shell is still in the first.
 left_behind: list[Path] = []
+MCP = "mcp>=2,<3"
 
 
 def program() -> Path:
@@ -42,3 +43,14 @@ def runnable(hint: str, root: Path | None = None) -> str:
     # An absolute path, because a hook runs at the top of the repository and cannot know where the user is.
     option = "" if is_here else f" -C {shlex.quote(wanted.as_posix())}"
     return hint.replace("`okf ", f"`{command()}{option} ")
+
+
+def adding(requirement: str) -> str:
+    """How to add a package to this installation."""
+    if (Path(sys.prefix) / "pipx_metadata.json").exists():
+        return f"Run `pipx inject {Path(sys.prefix).name} {shlex.quote(requirement)}`."
+    from importlib.util import find_spec
+
+    python = shlex.quote(sys.executable)
+    installer = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
+    return f"Run `{installer} {shlex.quote(requirement)}`."

@@ -17,4 +17,7 @@ TEXT_CHARACTERS = 4_000
 CHANGES_PER_RECORD = 1_000
 FILES_PER_RECORD = 100
 NAME_CHARACTERS = 100
+BRIEFING_TOKENS = 1_000_000
+# For each of the two usage logs. Past it, the older half is dropped.
+USAGE_BYTES = 2 * 1024 * 1024
 LOCK_SECONDS = 120

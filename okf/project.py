@@ -54,6 +54,11 @@ class Project:
         return self._local("state")
 
     @property
+    def clone_state_dir(self) -> Path:
+        """Like `state_dir`, but shared by the clone's worktrees, and kept when one is removed."""
+        return self.git.common_dir / self.state_dir.relative_to(self.git.git_dir)
+
+    @property
     def cache(self) -> Cache:
         return Cache(self._local("cache"), self.scratch_dir) if self.repository else Cache(None)
 
@@ -72,6 +77,12 @@ class Project:
     def shown(self, path: str) -> str:
         """A bundle-relative path as the user would type it here."""
         return relative_to_here(self.bundle_dir / path)
+
+    def meanings(self, typed: str) -> list[str]:
+        """What a typed path may mean, relative to the project: from here, from the project, or from the bundle."""
+        starts = (Path.cwd() / typed, self.root / typed, self.bundle_dir / typed, self.bundle_dir / typed.lstrip("/"))
+        places = (Path(os.path.normpath(start)) for start in starts)
+        return [place.relative_to(self.root).as_posix() for place in places if place.is_relative_to(self.root)]
 
     def excludes_project(self, root: Path) -> bool:
         """An `okf.toml` among excluded paths, such as test data, does not make a project."""

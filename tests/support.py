@@ -142,6 +142,18 @@ class Folder:
     def statements(self, ledger, section):
         return {entry["id"]: entry["statement"] for entry in self.ledger(ledger)[section]}
 
+    def search(self, *arguments, **options):
+        """The hits' paths, or for items and records their ids."""
+        results = self.okf("search", *arguments, "--format", "json", **options).json["results"]
+        return [result["id"] if result["kind"] in ("item", "record") else result["path"] for result in results]
+
+    def briefing(self, *arguments, **options):
+        return self.okf("context", *arguments, "--format", "json", **options).json
+
+    def usage(self, log="reads"):
+        file = self.path / f".git/okf/state/usage/{log}.jsonl"
+        return [json.loads(line) for line in file.read_text().splitlines()] if file.exists() else []
+
     def report(self, *arguments, **options):
         result = self.okf("validate", *arguments, "--format", "json", status=None, **options)
         assert result.status in (0, 1), result.said

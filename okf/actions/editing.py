@@ -77,9 +77,8 @@ def document(project: Project, tree: Tree, path: str, version: str) -> tuple[byt
 
 def in_bundle(project: Project, typed: str) -> str:
     """A path that the user typed, made relative to the bundle. From outside the bundle it may start at its root."""
-    for folder in (Path.cwd(), project.root, project.bundle_dir):
-        place = Path(os.path.normpath(folder / typed))
-        if place.is_relative_to(project.bundle_dir):
+    for path in project.meanings(typed) if not os.path.isabs(typed) or Path(typed).is_relative_to(project.root) else ():
+        if (place := project.root / path).is_relative_to(project.bundle_dir):
             return place.relative_to(project.bundle_dir).as_posix()
     raise OkfError(f"{typed} is outside the bundle", f"Name a path in {project.shown('')}.")
 

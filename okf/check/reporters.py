@@ -64,9 +64,13 @@ def as_json(report: Report, fixed: list[str] | None = None) -> dict[str, object]
     }
     return {
         "ok": report.ok,
-        "findings": [dict(zip(Finding._fields[:7], finding, strict=False)) for finding in report.findings],
+        "findings": [finding_as_json(finding) for finding in report.findings],
         "summary": summary,
     }
+
+
+def finding_as_json(finding: Finding) -> dict[str, object]:
+    return dict(zip(Finding._fields[:7], finding, strict=False))
 
 
 def _flat(text: str) -> str:

@@ -106,6 +106,12 @@ class Subject:
             return known[stored]
         return self._shelf.get([stored])[stored] if stored and self.is_linted(stored) else None
 
+    def summaries_of_all(self) -> dict[str, Summary]:
+        """For the few checks that depend on every file, in scope or not."""
+        found = self._shelf.get(self.pages)
+        self._shelf.save(self.pages)
+        return found
+
     def anchors_of(self, path: str) -> frozenset[str]:
         if path not in self._anchors:
             summary = self.summary_of(path)

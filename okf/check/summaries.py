@@ -1,7 +1,7 @@
 """Reduces a Markdown file to its own findings and to what other files need to know of it."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from okf import clock
 from okf.bundle import documents, edits, links, path_fields
@@ -11,6 +11,7 @@ from okf.check.findings import Finding
 from okf.check.ignores import Ignore
 from okf.check.rules import syntax
 from okf.errors import START, Position, Unreadable
+from okf.knowledge import extensions
 from okf.schema import dotted
 
 # Between the parts of a target. No path has it.
@@ -45,6 +46,8 @@ class Summary(NamedTuple):
     type: str = ""
     deprecated: bool = False
     stale_after: str | None = None
+    # Its `x-okf-` keys.
+    own_keys: Mapping[str, Any] | None = None
     is_exact: bool = False
     findings: Sequence[Finding] = ()
     references: Sequence[Reference] = ()
@@ -131,6 +134,7 @@ def _outward(document: Document, fields: list[path_fields.PathField]) -> Summary
         document.type if document.is_concept else "",
         document.fields.get("status") == "deprecated",
         clock.stamp(stale_after) if stale_after else None,
+        extensions.own_keys(document.fields.data) or None if extensions.PREFIX in document.text else None,
     )
 
 

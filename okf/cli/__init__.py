@@ -19,6 +19,7 @@ GROUPS = {
         "show": "history",
         "resolve": "record",
     },
+    "Recall": {"context": "recall", "search": "recall", "why": "recall", "gap": "recall", "mcp": "recall"},
     "Curate": {"mv": "edit", "index": "edit", "verify": "edit", "import": "migrate"},
     "Maintain": {
         "record": "record",

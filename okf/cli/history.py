@@ -1,11 +1,13 @@
 """`okf log` and `okf show`."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import click
 
 from okf.bundle import yaml_writer
+from okf.check.selection import open_bundle
 from okf.cli import base, output
 from okf.errors import Notice
 from okf.ledger import identity, store
@@ -44,7 +46,7 @@ def show_command(what: str, as_json: bool) -> None:
     WHAT is a ledger (goals), a section (constraints), an item (goals:sso), the start of a record's id, or a
     concept's path.
     """
-    project = open_project()
+    project = open_bundle(Path.cwd())
     kind, content = show(project, what)
     if as_json:
         output.say_json(content)

@@ -28,14 +28,16 @@ class DiskTree:
         self._listings: dict[str, tuple[dict[str, None], list[str]]] = {}
         self._names: dict[Path, dict[str, str]] = {}
 
-    def paths(self, folder: str = "", depth: int | None = None) -> Collection[str]:
+    def paths(self, folder: str = "", depth: int | None = None, skipped: Collection[str] = ()) -> Collection[str]:
         found: dict[str, None] = {}
         pending = [folder]
         while pending:
             names, folders = self._listing(pending.pop())
             found |= names
             pending += (
-                name for name in folders if not _is_foreign(name) and (depth is None or name.count("/") <= depth)
+                name
+                for name in folders
+                if not (_is_foreign(name) or name in skipped) and (depth is None or name.count("/") <= depth)
             )
         return found
 

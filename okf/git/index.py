@@ -1,9 +1,9 @@
-"""Staging."""
+"""The index: staging, and listing."""
 
 import time
 from collections.abc import Collection
 
-from okf.git.repository import GitError, Repository, encode
+from okf.git.repository import GitError, Repository, decode, encode, literal
 
 _ATTEMPTS = 20
 
@@ -29,3 +29,9 @@ def _update(repository: Repository, paths: Collection[str], *options: str) -> No
             if ".lock" not in error.message or attempt == _ATTEMPTS:
                 raise
             time.sleep(0.05)
+
+
+def files(repository: Repository, folder: str) -> list[str]:
+    """The files below `folder`, relative to it: those that Git tracks, and the others that it does not ignore."""
+    output = repository.run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", literal(folder))
+    return [path[len(folder) :] for path in dict.fromkeys(decode(output).split("\0")) if path]

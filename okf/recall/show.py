@@ -1,45 +1,50 @@
 """`show`: one record, concept, item or ledger, uncapped."""
 
-import os
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 from okf import schema, text
 from okf.bundle import frontmatter
 from okf.bundle.names import is_document
 from okf.errors import Refusal, Unreadable
+from okf.git.disk import DiskTree
 from okf.git.trees import Tree
 from okf.ledger import fold, layout, ledgers, records, store
-from okf.project import Project
-from okf.recall import history
+from okf.project import Project, relative_to_here
+from okf.recall import history, indexing, usage
 
 
 def show(project: Project, what: str) -> tuple[str, dict[str, Any]]:
     """What kind of thing `what` is, and its content."""
-    tree = project.disk()
+    tree, prefix = project.disk(), project.config.bundle_prefix
     name = what.removeprefix("clineflow_").removesuffix(".yml")
-    if name in layout.LEDGER_FILES or name in layout.LEDGER_OF_SECTION:
+    if project.config.contract and (name in layout.LEDGER_FILES or name in layout.LEDGER_OF_SECTION):
         state = store.described(fold.fold(store.read(tree)), tree)
         ledger = ledgers.build(state, None)[layout.LEDGER_OF_SECTION.get(name, name)]
         return "ledger", ledger if name in layout.LEDGER_FILES else {name: ledger[name]}
     if what.partition(":")[0] in (*layout.LEDGER_FILES, *layout.LEDGER_OF_SECTION):
         return "item", _item(project, tree, history.item_name(what))
-    path = _file(project, tree, what) or store.by_prefix(store.record_paths(tree), what)
+    path = _file(project, what)
+    if path is None and (record := store.by_prefix(store.record_paths(tree), what)):
+        path = prefix + record
     if path is None:
         fix = "Name a ledger (goals), an item (goals:sso), a concept's path, or a record's id from `okf log`."
         raise Refusal(f"nothing is called {text.one_line(what, 100)}", fix)
-    data = tree.read(path) or b""
+    data = DiskTree(project.root).read(path) or b""
     try:
-        if layout.is_record(path):
+        if not path.endswith(".md"):
             return "record", records.load(data)
         source = text.decode(data)
         fields = frontmatter.read(source)
     except Unreadable as error:
         raise Refusal(
-            error.describe(project.shown(path)), error.fix or "`okf validate` says how to repair it."
+            error.describe(relative_to_here(project.root / path)), error.fix or "`okf validate` says how to repair it."
         ) from None
     content = {"frontmatter": fields.data if fields else None, "body": frontmatter.body(source), "text": source}
-    return "concept", {"path": project.config.bundle_prefix + path, **content}
+    if indexing.is_searched(project, path):
+        with suppress(OSError):  # A read-only clone can still be read.
+            usage.log_read(project, path)
+    return "concept", {"path": path, **content}
 
 
 def _item(project: Project, tree: Tree, item: str) -> dict[str, Any]:
@@ -73,13 +78,15 @@ def _item(project: Project, tree: Tree, item: str) -> dict[str, Any]:
     }
 
 
-def _file(project: Project, tree: Tree, what: str) -> str | None:
-    """A file of the bundle, named from here, from the project or from the bundle, with or without `.md`."""
-    for folder in (Path.cwd(), project.root, project.bundle_dir):
-        place = Path(os.path.normpath(folder / (what.lstrip("/") if folder == project.bundle_dir else what)))
-        if place.is_relative_to(project.bundle_dir):
-            path = place.relative_to(project.bundle_dir).as_posix()
-            for candidate in (path, f"{path}.md"):
-                if tree.has(candidate) and (is_document(candidate) or layout.is_record(candidate)):
-                    return candidate
+def _file(project: Project, what: str) -> str | None:
+    """A page or a record, named from here, from the project or from the bundle, with or without `.md`."""
+    root, prefix = DiskTree(project.root), project.config.bundle_prefix
+    for path in project.meanings(what):
+        for candidate in (path, f"{path}.md"):
+            inner = candidate.removeprefix(prefix)
+            is_known = candidate.startswith((prefix, layout.LEGACY_JOURNALS)) and (
+                is_document(inner) or layout.is_record(inner)
+            )
+            if is_known and root.has(candidate):
+                return candidate
     return None

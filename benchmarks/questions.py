@@ -1,0 +1,73 @@
+"""How often search puts the right document in the top three, beside grep. It needs the public sample bundles."""
+
+import argparse
+import json
+import re
+import shutil
+import subprocess
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from okf.check.selection import open_bundle
+from okf.recall import indexing, search, words
+
+SETS = ("tuning", "held-out")
+
+
+def with_okf(bundle: Path, question: str) -> list[str]:
+    project = open_bundle(bundle)
+    results, _ = search.search(project, question, search.Filters(), 3)
+    return [result["path"].removeprefix(project.config.bundle_prefix) for result in results]
+
+
+def grep(bundle: Path, *options: str) -> dict[str, int]:
+    """Matching lines in each file that okf would search."""
+    project = open_bundle(bundle)
+    done = subprocess.run(
+        ["grep", "-rciF", "--include=*.md", *options, "."], cwd=bundle, capture_output=True, text=True
+    )
+    counts = (line.removeprefix("./").rpartition(":") for line in sorted(done.stdout.splitlines()))
+    prefix = project.config.bundle_prefix
+    return {path: int(n) for path, _, n in counts if n != "0" and indexing.is_searched(project, prefix + path)}
+
+
+def with_grep_as_typed(bundle: Path, question: str) -> list[str]:
+    return [path for path, _ in Counter(grep(bundle, "-e", question)).most_common(3)]
+
+
+def with_grep_by_word(bundle: Path, question: str) -> list[str]:
+    """Most distinct words first, then most matching lines. Common words are left out, as okf leaves them out."""
+    terms = [word for word in dict.fromkeys(re.findall(r"[\w.-]*\w", question.lower())) if word not in words.COMMON]
+    found = [grep(bundle, "-e", term) for term in terms]
+    paths = sorted({path for counts in found for path in counts})
+    return sorted(paths, key=lambda path: (-sum(path in c for c in found), -sum(c.get(path, 0) for c in found)))[:3]
+
+
+def measure(samples: Path, name: str, method) -> list[tuple[dict, list[str]]]:
+    """Each question of a set, with the top three that `method` gives."""
+    lines = (Path(__file__).parent / "questions" / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(shutil.copytree(samples, Path(scratch) / "samples")).resolve()
+        return [(entry, method(copy / entry["bundle"], entry["question"])) for entry in map(json.loads, lines)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("samples", type=Path)
+    parser.add_argument("--set", choices=SETS, action="append")
+    parser.add_argument("--misses", action="store_true", help="list what okf missed")
+    options = parser.parse_args()
+    for name in options.set or SETS:
+        for method in (with_okf, with_grep_by_word, with_grep_as_typed):
+            outcomes = measure(options.samples, name, method)
+            missed = [(entry, top) for entry, top in outcomes if not set(top) & set(entry["answers"])]
+            found = len(outcomes) - len(missed)
+            first = sum(bool(top) and top[0] in entry["answers"] for entry, top in outcomes)
+            print(f"{name}, {method.__name__}: {found} of {len(outcomes)} in the top three, {first} first")
+            for entry, top in missed if options.misses and method is with_okf else ():
+                print(f"    {entry['question']}\n        wanted {entry['answers']}\n        got {top}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,76 @@
+"""The names that a file or folder has had, and the commits that touched it. Paths start at the repository's top."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from okf.git.repository import Repository, decode, literal
+
+_LONGEST_CHAIN = 20
+_MOST_NAMES = 500
+_RENAMES = ("-r", "-z", "-M", "--diff-filter=R", "--name-status", "--no-ext-diff")
+
+
+class Rename(NamedTuple):
+    old: str
+    new: str
+    # Seconds since 1970, or None if it is only staged.
+    time: int | None
+
+
+def is_within(path: str, place: str) -> bool:
+    return not place or path == place or path.startswith(f"{place}/")
+
+
+def leading_to(repository: Repository, place: str) -> list[Rename]:
+    """The renames that brought files to `place`, and those that came before them."""
+    head = repository.commit("HEAD")
+    if head is None:
+        return []
+    staged = list(_parsed(repository.run("diff-index", "--cached", *_RENAMES, head)))
+    found = [rename for rename in staged if is_within(rename.new, place) and not is_within(rename.old, place)]
+    seen = {place, *(rename.old for rename in found)}
+    pending = set(seen)
+    for _ in range(_LONGEST_CHAIN):
+        if not pending or len(seen) > _MOST_NAMES:
+            break
+        # Looking for renames is slow, so it is done only in the commits where one of these names first appears.
+        adding = _log(repository, head, pending, "--diff-filter=A")
+        output = repository.run("diff-tree", "--stdin", "--format=%ct", "--no-show-signature", *_RENAMES, stdin=adding)
+        arrivals = [
+            r
+            for r in _parsed(output)
+            if any(is_within(r.new, name) for name in pending) and not is_within(r.old, place)
+        ]
+        found += arrivals
+        pending = {rename.old for rename in arrivals} - seen
+        seen |= pending
+    return found
+
+
+def commits_touching(repository: Repository, places: Collection[str], also: str) -> list[dict[str, str]]:
+    """For each commit that touched one of `places`: Git's status letter for its files there, and below `also`."""
+    head, places = repository.commit("HEAD"), list(places)[:_MOST_NAMES]
+    commits = _log(repository, head, places) if head else b""
+    options = ("--stdin", "--root", "-r", "-z", "--no-renames", "--name-status")
+    output = repository.run("diff-tree", *options, "--", *map(literal, (also, *places)), stdin=commits)
+    fields, found = iter(decode(output).split("\0")), list[dict[str, str]]()
+    for field in fields:
+        if len(field) == 1:
+            found[-1][next(fields)] = field
+        elif field:
+            found.append({})
+    return found
+
+
+def _log(repository: Repository, head: str, places: Collection[str], *options: str) -> bytes:
+    plain = ("--format=%H", "--no-patch", "--no-renames", "--no-merges", "--no-show-signature", "--max-count=2000")
+    return repository.run("-c", "log.follow=false", "log", *plain, *options, head, "--", *map(literal, sorted(places)))
+
+
+def _parsed(output: bytes) -> Iterator[Rename]:
+    fields, time = iter(decode(output).split("\0")), None
+    for field in map(str.strip, fields):
+        if field.startswith("R"):
+            yield Rename(next(fields), next(fields), time)
+        elif field:
+            time = int(field)

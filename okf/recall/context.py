@@ -1,0 +1,63 @@
+"""`context`: the briefing to start work from. Paths in it are relative to the project."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from okf import limits
+from okf.config import Config
+from okf.errors import Notice, OkfError
+from okf.git import branches, changes
+from okf.git.changes import Comparison
+from okf.ledger import latest
+from okf.project import Project
+from okf.recall import briefing, context_concepts, context_ledgers, database, indexing, why
+from okf.recall.briefing import Briefing, Section
+from okf.recall.database import Database
+
+# No entry costs fewer tokens than this, which bounds how many are worth preparing.
+_CHEAPEST_ENTRY = 8
+_MOST_CHANGED_FILES = 20
+
+
+def context(
+    project: Project,
+    question: str = "",
+    paths: Sequence[str] = (),
+    budget: int | None = None,
+    start: Path | None = None,
+) -> tuple[Briefing, list[Notice]]:
+    """`paths` are relative to `start`, by default the current folder."""
+    budget = project.config.budget if budget is None else budget
+    if not briefing.SMALLEST_BUDGET <= budget <= limits.BRIEFING_TOKENS:
+        fix = f"Give a number from {briefing.SMALLEST_BUDGET} to {limits.BRIEFING_TOKENS:,}."
+        raise OkfError(f"a briefing cannot have a budget of {budget:,} tokens", fix)
+    places = [why.in_project(project, path, start or Path.cwd()) for path in paths]
+    has_branch = project.repository is not None and project.config.contract
+    if has_branch:
+        changes.expect_working(project.git, project.prefix)
+    tree = project.disk()
+    state = latest.state_and_views(project, tree)[0] if project.config.contract else None
+    working = changes.working(project.git, project.prefix) if has_branch else None
+    recorded = list(context_ledgers.sections(project, tree, state, working, budget // _CHEAPEST_ENTRY)) if state else []
+    changed = [] if question or places or not working else _changed_files(project, working)
+
+    def from_index(index: Database) -> tuple[list[Section], list[Notice]]:
+        return context_concepts.sections(index, project, question, places, changed, budget), indexing.unread(
+            index, project
+        )
+
+    concepts, notices = indexing.consult(project, from_index)
+    # A section with no share is only ever named among what was left out, and comes last there.
+    sections = sorted((*recorded, *concepts), key=lambda section: not section.share)
+    larger = f"okf context --budget {min(max(budget * 4, Config.budget), limits.BRIEFING_TOKENS)}"
+    return briefing.fit(sections, budget, larger), notices
+
+
+def _changed_files(project: Project, working: Comparison) -> list[str]:
+    committed = (path for paths in branches.files_by_commit(project.git, project.config.base) for path in paths)
+    paths = (
+        p[len(project.prefix) :] for p in dict.fromkeys((*working.own, *committed)) if p.startswith(project.prefix)
+    )
+    return [database.storable(path) for path in paths if not path.startswith(project.config.bundle_prefix)][
+        :_MOST_CHANGED_FILES
+    ]

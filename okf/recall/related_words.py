@@ -1,0 +1,41 @@
+"""Words that engineers use for one another, and the verb forms that a stemmer cannot join. English only."""
+
+from functools import cache
+
+_GROUPS = """
+    add create insert | remove delete drop erase | change edit modify update | fix repair correct | rename move
+    start begin launch | stop halt cancel abort | restart reset | run execute invoke | show display render draw
+    find search lookup | choose select pick | allow permit | block prevent refuse reject deny | replace supersede
+    save store persist | send submit | fetch download retrieve | split separate delimit | join merge combine
+    check verify validate | calculate compute formula | install setup | upgrade migrate | undo revert rollback
+    release publish ship deploy | enable activate | disable deactivate | deprecated obsolete retired legacy
+    folder directory | repo repository | config configuration settings | option flag parameter argument
+    error failure exception | bug defect fault | crash panic | slow latency performance speed | doc documentation
+    user member account | login signin authentication auth | permission authorization privilege | secret credential
+    database db | column field | row record | id identifier | count number total | ratio rate percentage share
+    location place address | picture image photo | colour color | dialog modal popup overlay
+    shortcut hotkey keybinding
+    goal purpose aim | rule policy convention | reason rationale | limit cap maximum quota | dependency library package
+    pr pull | ci pipeline | env environment | duplicate copy | refund return | revenue sales income | cost expense
+    build built | write wrote written | choose chose chosen | break broke broken | keep kept | make made | send sent
+    run ran | lose lost | find found | give gave given | take took taken | hide hid hidden | hold held | pay paid
+"""
+_ENDINGS = ("", "s", "es", "d", "ed", "ing")
+
+
+def of(word: str) -> list[str]:
+    return _table().get(word, [])
+
+
+@cache
+def _table() -> dict[str, list[str]]:
+    table: dict[str, list[str]] = {}
+    for group in map(str.split, _GROUPS.replace("\n", "|").split("|")):
+        for word in group:
+            forms = {word + ending for ending in _ENDINGS} | {
+                word.removesuffix("e") + "ing",
+                word.removesuffix("y") + "ies",
+            }
+            for form in forms:
+                table.setdefault(form, []).extend(other for other in group if other != word)
+    return table

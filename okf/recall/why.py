@@ -1,0 +1,138 @@
+"""`why`: the updates that touched a file or folder, and the concepts that cite or watch it."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from okf import clock, globs, limits, text
+from okf.errors import OkfError
+from okf.git import index as git_index
+from okf.git import renames
+from okf.knowledge.pages import Page
+from okf.ledger import layout
+from okf.project import Project
+from okf.recall import database, indexing, search
+from okf.recall.database import Database
+from okf.recall.indexing import HERE
+
+_FOREVER = "9999"
+
+
+class Update(NamedTuple):
+    """A record's place in time and in the index. A file can have thousands, and few are ever shown."""
+
+    at: str
+    seq: int
+    number: int
+
+
+def why(project: Project, typed: str, start: Path | None = None, *, limit: int | None = None) -> dict[str, Any]:
+    """Newest first; what has no date comes last. `limit` bounds the updates alone."""
+    place = in_project(project, typed, start or Path.cwd())
+    former = _former_names(project, place)
+    files = known_files(project)
+    names = [(project.prefix + name).rstrip("/") for name in (place, *former)]
+    has_records = project.repository and project.config.contract
+    commits = (
+        renames.commits_touching(project.git, names, project.bundle_prefix + layout.UPDATES) if has_records else []
+    )
+
+    def find(index: Database) -> dict[str, Any]:
+        found: dict[str, tuple[Page, str, str]] = {}
+        updates: dict[Update, str] = {}
+        for name, until in (*former.items(), (place, _FOREVER)):
+            found |= {page.name: (page, relation, name) for page, relation in concerning(index, name, files)}
+            # After a rename, an update that names the old path is about some other file.
+            touched_it = (*touching(index, name), *_committed(index, project, commits, name))
+            updates |= {update: name for update in touched_it if update.at <= until}
+        newest = sorted(updates, reverse=True)[:limit]
+        touched = ((database.numbered(index, update.number)[1], "touched", updates[update]) for update in newest)
+        results = [
+            {
+                **search.described(page, search.successor_of(index, HERE, page), [name.rpartition("/")[2].lower()]),
+                "relation": relation,
+                "former_name": None if name == place else name,
+            }
+            for page, relation, name in sorted((*found.values(), *touched), key=lambda e: e[0].newness, reverse=True)
+        ]
+        return {"results": results, "omitted": len(updates) - len(newest)}
+
+    about = {"path": place or ".", "exists": (project.root / place).exists(), "former_names": list(former)}
+    return {**about, **indexing.consult(project, find)}
+
+
+def in_project(project: Project, typed: str, start: Path) -> str:
+    """Relative to the project, and empty for the project itself. The file need not exist any more."""
+    place = Path(os.path.normpath(start / typed))
+    if not place.is_relative_to(project.root) and place.is_absolute():
+        place = Path(os.path.realpath(place.parent)) / place.name  # The way to the project may be through a symlink.
+    if "\0" in typed or not place.is_relative_to(project.root):
+        raise OkfError(f"{text.one_line(typed, 200)} is outside the project", "Name a file or folder in it.")
+    return "" if place == project.root else text.composed(database.storable(place.relative_to(project.root).as_posix()))
+
+
+def known_files(project: Project) -> list[str]:
+    return git_index.files(project.git, project.prefix) if project.repository else []
+
+
+def concerning(index: Database, place: str, files: Sequence[str]) -> Iterator[tuple[Page, str]]:
+    """Each page with how it relates to `place`: it watches or cites it. `files` are those of the project."""
+    inside = [path for path in files if renames.is_within(path, place)] or [place]
+    watchers = database.pages_where(index, "project = ? AND watches", HERE)
+    watching = [page for page in watchers if any(map(globs.matcher(tuple(page.watches)), inside))]
+    yield from ((page, "watches") for page in watching)
+    mentioning, values = _mentioning(place, _short_names(place, files))
+    for page in database.pages_where(index, f"kind != 'record' AND {mentioning}", *values):
+        if page not in watching:
+            yield page, "cites"
+
+
+def touching(index: Database, place: str) -> list[Update]:
+    mentioning, values = _mentioning(place, [])
+    rows = index.execute(f"SELECT at, seq, number FROM entries WHERE kind = 'record' AND {mentioning}", values)
+    return list(map(Update._make, rows))
+
+
+def _mentioning(place: str, short_names: Sequence[str]) -> tuple[str, list[str]]:
+    """A condition on `entries`, and its values."""
+    condition = f"""number IN (SELECT number FROM mentions WHERE path = ? OR (path > ? AND path < ?)
+        OR (path IN ({", ".join("?" * len(short_names))}) AND NOT exact))"""
+    below = (f"{place}/", f"{place}0") if place else ("", "\U0010ffff")
+    return condition, [place, *below, *short_names]
+
+
+def _short_names(place: str, files: Sequence[str]) -> list[str]:
+    """The endings of a path that can mean no other file, such as `login.py` where there is only one."""
+    parts = place.split("/")
+    endings = ["/".join(parts[start:]) for start in range(1, len(parts))]
+    namesakes = (path for path in files if path.endswith(parts[-1]) and path != place)
+    taken = {ending for path in namesakes for ending in endings if f"/{path}".endswith(f"/{ending}")}
+    return [ending for ending in endings if ending not in taken and ("." in ending or "/" in ending)]
+
+
+def _former_names(project: Project, place: str) -> dict[str, str]:
+    """Each with the time at which it ceased to be the name."""
+    found = renames.leading_to(project.git, project.prefix + place) if project.repository and place else []
+    return {
+        database.storable(rename.old[len(project.prefix) :]): _FOREVER
+        if rename.time is None
+        else clock.stamp(datetime.fromtimestamp(rename.time, UTC))
+        for rename in found
+        if rename.old.startswith(project.prefix)
+    }
+
+
+def _committed(index: Database, project: Project, commits: Sequence[Mapping[str, str]], place: str) -> Iterator[Update]:
+    """Records that share a commit with `place`. Of several in a commit, only those whose own list may lack it."""
+    from_top, updates = (project.prefix + place).rstrip("/"), project.bundle_prefix + layout.UPDATES
+    for commit in (commit for commit in commits if any(renames.is_within(path, from_top) for path in commit)):
+        added = (path for path, status in commit.items() if status == "A" and path.startswith(updates))
+        keys = (database.storable(path[len(project.prefix) :]) for path in added)
+        statement = "SELECT number FROM entries WHERE project = ? AND key = ?"
+        found = [number for key in keys for (number,) in index.execute(statement, (HERE, key))]
+        for number in found:
+            page = database.numbered(index, number)[1]
+            if len(found) == 1 or len(page.links) in (0, limits.FILES_PER_RECORD):
+                yield Update(page.at, page.seq, number)
