@@ -6,7 +6,7 @@ from pathlib import Path
 
 from okf import config
 from okf import project as projects
-from okf.actions import formatters, migrate, shims
+from okf.actions import agent_setup, formatters, hook_failures, migrate, shims
 from okf.check import catalog
 from okf.errors import Notice, OkfError
 from okf.git import branches, hooks
@@ -47,6 +47,7 @@ def _clone(repository: Repository) -> Iterator[Notice]:
     if ours and not os.access(repository.line("config", "--get", hooks.COMMAND_SETTING), os.X_OK):
         yield Notice("the okf that installed the hooks is gone", _INIT)
     yield from hooks.advice(repository, surveyed)
+    yield from hook_failures.notices(repository)
     if (repository.common_dir / "shallow").exists():
         yield Notice(
             "this clone is shallow, so a check against a base may find no merge base", "Run `git fetch --unshallow`."
@@ -65,6 +66,7 @@ def _project(project: Project) -> Iterator[Notice]:
     catalog.with_known_rules(project.config, config.FILE_NAME)
     if not (project.root / config.FILE_NAME).exists():
         yield Notice("this ClineFlow project has no okf.toml", _INIT)
+    yield from agent_setup.problems(project)
     if not project.config.contract:
         return
     branches.require_checked_out(project.git, project.bundle_prefix)

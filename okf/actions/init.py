@@ -6,7 +6,7 @@ from pathlib import Path
 
 from okf import clock, config, files, globs, resources
 from okf import project as projects
-from okf.actions import blocks, formatters, recording, workflow
+from okf.actions import agent_setup, blocks, formatters, hook_failures, recording, workflow
 from okf.bundle import documents, yaml_writer
 from okf.config import Config
 from okf.errors import Notice, OkfError, Refusal
@@ -29,7 +29,8 @@ class Options:
     okf_version: str | None = None
     hooks: bool = True
     ci: str | None = None
-    ci_source: str | None = None
+    source: str | None = None
+    agents: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ def init(start: Path, options: Options, *, dry_run: bool = False) -> Initialized
     for project in _projects(start, repository, options, result):
         branches.require_checked_out(repository, project.bundle_prefix)
         writes = [write for write in _files(project, options) if write.before != write.after]
+        if options.agents:
+            connections, notices = agent_setup.connect(project, options.agents, options.source)
+            writes += connections
+            result.notices.extend(notices)
         result.to_commit.extend(project.root / write.path for write in writes)
         if not dry_run:
             with transaction.locked(project):
@@ -53,12 +58,14 @@ def init(start: Path, options: Options, *, dry_run: bool = False) -> Initialized
             _start_records(project, result)
         _guard_against_formatters(project, result, dry_run)
     if options.ci and not (target := files.confined(repository.top, workflow.PATH)).exists():
-        content, notices = workflow.content(repository, options.ci_source)
+        content, notices = workflow.content(repository, options.source)
         result.to_commit.append(target)
         result.notices.extend(notices)
         if not dry_run:
             files.write(target, content)
     result.written.extend(result.to_commit)
+    if not dry_run:
+        hook_failures.clear(repository)
     if options.hooks and not dry_run:
         written, notices = hooks.install(repository)
         result.written.extend(written)

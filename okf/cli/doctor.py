@@ -37,9 +37,11 @@ def uninstall_command(dry_run: bool, as_json: bool) -> None:
 
     Hooks of your own go back to where they were.
     """
-    paths = [relative_to_here(path) for path in uninstall(repositories.require(Path.cwd()), dry_run=dry_run)]
+    changed, notices = uninstall(repositories.require(Path.cwd()), dry_run=dry_run)
+    paths = [relative_to_here(path) for path in changed]
     if as_json:
         output.say_json({"changed": paths})
     else:
         output.say_paths("would take okf out of" if dry_run else "took okf out of", paths, "okf is not installed here.")
+    output.tell(notices)
     output.hint("The bundle, okf.toml and any CI workflow stay as they are.")

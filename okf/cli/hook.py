@@ -1,6 +1,7 @@
-"""`okf hook`: the entry points that Git, pre-commit and GitHub Actions call."""
+"""`okf hook`: the entry points that Git, pre-commit, GitHub Actions and coding agents call."""
 
 import os
+import sys
 from pathlib import Path
 
 import click
@@ -13,7 +14,7 @@ _PASSED_ON = {"ignore_unknown_options": True}
 
 @base.group("hook", "okf hook pre-commit", hidden=True)
 def hook_command() -> None:
-    """What Git hooks and CI call."""
+    """What Git hooks, CI and coding agents call."""
 
 
 @hook_command.command("pre-commit", example="okf hook pre-commit")
@@ -52,6 +53,21 @@ def _after(event: str) -> None:
 
 for _event in ("post-checkout", "post-merge", "post-rewrite"):
     _after(_event)
+
+
+def _for_agent(event: str) -> None:
+    @hook_command.command(event, example=f"okf hook {event} < input.json", context_settings=dict(_PASSED_ON))
+    @click.argument("arguments", nargs=-1)
+    def respond(arguments: tuple[str, ...]) -> None:
+        """Answer a Claude Code hook, given its JSON on standard input. This never fails."""
+        from okf.agents import hooks
+
+        if answer := hooks.respond(event, b"" if sys.stdin.isatty() else sys.stdin.buffer.read()):
+            output.say_json(answer)
+
+
+for _event in ("session-start", "post-tool-use", "stop"):
+    _for_agent(_event)
 
 
 @hook_command.command("github", example="okf hook github --label knowledge-exempt")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from okf.actions import demo, init
+from okf.actions import agent_setup, demo, init
 from okf.cli import base, output
 from okf.project import relative_to_here
 from okf.text import shell_word
@@ -22,7 +22,16 @@ from okf.text import shell_word
 @click.option("--no-hooks", is_flag=True, help="Install no Git hooks.")
 @click.option("--ci", type=click.Choice(["github"]), help="Write a workflow that checks pull requests.")
 @click.option(
-    "--ci-source", metavar="REQUIREMENT", help="What that workflow gives pip. Default: this copy's origin, pinned."
+    "--agent",
+    "agents",
+    type=click.Choice(list(agent_setup.AGENTS)),
+    multiple=True,
+    help="Give this coding agent instructions and the MCP server.",
+)
+@click.option(
+    "--source",
+    metavar="REQUIREMENT",
+    help="How the workflow and agents install okf. Default: this copy's origin, pinned.",
 )
 @base.dry_run_option
 @base.json_option
@@ -32,7 +41,8 @@ def init_command(
     okf_version: str | None,
     no_hooks: bool,
     ci: str | None,
-    ci_source: str | None,
+    agents: tuple[str, ...],
+    source: str | None,
     dry_run: bool,
     as_json: bool,
 ) -> None:
@@ -41,7 +51,7 @@ def init_command(
     Creates what is missing and replaces nothing, so it is safe to repeat.
     """
     result = init.init(
-        Path.cwd(), init.Options(bundle, views, okf_version, not no_hooks, ci, ci_source), dry_run=dry_run
+        Path.cwd(), init.Options(bundle, views, okf_version, not no_hooks, ci, source, agents), dry_run=dry_run
     )
     written = [relative_to_here(path) for path in result.written]
     if as_json:
@@ -50,7 +60,8 @@ def init_command(
         output.say_paths("would write" if dry_run else "wrote", written, "Nothing is missing.")
     output.tell(result.notices)
     if result.to_commit and not dry_run and not any("okf migrate" in notice.fix for notice in result.notices):
-        output.hint('Next: git add -A && git commit -m "Add knowledge bundle"')
+        message = "Add knowledge bundle" if any(path.name == "okf.toml" for path in result.to_commit) else "Set up okf"
+        output.hint(f'Next: git add -A && git commit -m "{message}"')
 
 
 @base.command("demo", "okf demo")

@@ -1,0 +1,1 @@
+"""The surfaces that coding agents use: the MCP server, and what an agent's hooks call."""
