@@ -16,6 +16,9 @@ MARKDOWN_MARKS = 300_000
 TEXT_CHARACTERS = 4_000
 CHANGES_PER_RECORD = 1_000
 FILES_PER_RECORD = 100
+# Files that one record can confirm feature notes against.
+WATCHED_FILES = 5_000
+PLAN_ITEMS = 1_000
 NAME_CHARACTERS = 100
 BRIEFING_TOKENS = 1_000_000
 # For each of the two usage logs. Past it, the older half is dropped.

@@ -149,6 +149,16 @@ def test_a_slip_in_okfs_own_keys_is_reported(folder, line):
     assert [(f["rule"], f["line"]) for f in folder.findings()] == [("okf-key-invalid", 3)]
 
 
+def test_what_a_briefing_names_can_be_shown(project):
+    project.write("knowledge/odd name (1)#.md", "---\ntitle: A: b\nx-okf-load: always\n---\nNot on Fridays.\n")
+    project.publish("--set", "goals:sso=Sign on")
+    (entry,) = project.briefing()["sections"]["always_loaded"]
+    assert "Not on Fridays." in entry and "unreadable" in entry
+    assert "odd name" in project.okf("show", entry.partition("](")[2].partition(")")[0], status=1).err
+    assert "Sign on" in project.okf("show", "sso").out
+    assert "walrus" in commands_in(project.briefing("walrus", "--budget", 50)["text"])[-1]
+
+
 def test_files_bring_in_what_concerns_them(project):
     project.write("src/login.py", "")
     project.write("knowledge/auth.md", concept("x-okf-watches: [src/log*.py]", "x-okf-priority: 5"))

@@ -63,6 +63,8 @@ def test_titles_and_tags_count_for_more_than_the_body(folder):
         ("Set max_retry_count.", "maxRetryCount"),
         ("Set maxRetryCount.", "max_retry_count"),
         ("Set maxRetryCount.", "retry"),
+        ("We use OAuth2.", "oauth"),
+        ("We use sha256.", "SHA-256"),
         ("Hosted on GitHub.", "github"),
         ("Hosted on github.", "GitHub"),
         ("The HTTPServer class.", "http server"),
@@ -223,3 +225,8 @@ def test_searching_a_plain_folder_writes_nothing(folder):
 def test_the_questions_find_their_documents(sample, name):
     outcomes = questions.measure(Path(os.environ["OKF_SAMPLES"]), name, questions.with_okf)
     assert sum(bool(set(top) & set(entry["answers"])) for entry, top in outcomes) >= 0.85 * len(outcomes) >= 0.85 * 40
+
+
+def test_a_slip_in_a_filter_is_named(project):
+    said = project.okf("search", "okf", "--type", "jornal", "--tag", "nonesuch").err
+    assert all(word in said for word in ("jornal", "journal", "nonesuch"))

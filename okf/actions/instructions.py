@@ -3,6 +3,7 @@
 import re
 
 from okf import resources, text
+from okf.actions.workflow import DISTRIBUTION
 from okf.bundle import edits
 from okf.errors import Unreadable
 from okf.patterns import lazy
@@ -28,8 +29,17 @@ def added(data: bytes | None, project: Project, source: str, preamble: str = "")
         raise Unreadable("okf's block is never closed", "End it with <!-- END okf -->, or delete it.", position)
     prefix = text.printable(project.config.bundle_prefix)
     places = {"bundle": f"`{prefix or './'}`", "updates": f"`{prefix}updates/`", "index": f"`{prefix}index.md`"}
-    block = resources.template("agent-instructions.md", source=text.shell_word(source), **places)
+    block = resources.template("agent-instructions.md", source=text.shell_word(_with_extra(source)), **places)
     return edits.append(before, ("\n" if present else "") + block)
+
+
+def _with_extra(source: str) -> str:
+    """The requirement, with what the MCP server needs."""
+    if "[" in source or not source.startswith((DISTRIBUTION, "git+", "https:")):
+        return source
+    return f"{DISTRIBUTION}[mcp]" + (
+        source.removeprefix(DISTRIBUTION) if source.startswith(DISTRIBUTION) else f" @ {source}"
+    )
 
 
 def removed(data: bytes) -> bytes | None:

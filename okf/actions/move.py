@@ -2,7 +2,9 @@
 
 import html
 import posixpath
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from okf import files, text
@@ -22,18 +24,45 @@ from okf.project import Project
 Mover = Callable[[str], str]
 
 
+class Moving(NamedTuple):
+    """Paths are relative to the bundle. `moves` gives each file's new place."""
+
+    moves: dict[str, str]
+    before: dict[str, bytes | None]
+    after: dict[str, bytes | None]
+    notices: list[Notice]
+
+
 def move(project: Project, source: str, target: str, *, dry_run: bool = False) -> Edited:
     tree = project.disk()
-    old, new = _ends(project, tree, source, target)
+    moving = planned(project, tree, *ends(project, tree, source, target))
+    with keeping_modes(project, {} if dry_run else moving.moves):
+        return editing.write(project, moving.before, moving.after, moving.notices, dry_run=dry_run)
+
+
+@contextmanager
+def keeping_modes(project: Project, moves: Mapping[str, str]) -> Iterator[None]:
+    modes = {new: project.file(old).stat().st_mode for old, new in moves.items() if project.file(old).exists()}
+    yield
+    for path, mode in modes.items():
+        if project.file(path).exists():
+            project.file(path).chmod(mode)
+
+
+def planned(project: Project, tree: Tree, old: str, new: str, unwritten: Collection[str] = ()) -> Moving:
+    """`unwritten` are the files that `tree` has in memory only."""
     moves = {path: new + path[len(old) :] for path in ([old] if tree.has(old) else sorted(tree.paths(f"{old}/")))}
-    _require_possible(project, tree, old, new, moves)
+    if not moves:
+        raise Refusal(f"nothing is left at {project.shown(old)} to move", "Leave out one of the two items.")
+    _require_possible(project, tree, old, new, moves, unwritten)
 
     def moved(path: str) -> str:
         start = text.composed(old)
         return new + path[len(start) :] if path == start or path.startswith(f"{start}/") else path
 
     version, name = documents.version_of(tree), text.composed(posixpath.basename(old))
-    before: dict[str, bytes | None] = {path: files.read(project.file(path)) for path in moves}
+    # From the disk where possible, since a tree cuts a large asset short.
+    before = {path: tree.read(path) if path in unwritten else files.read(project.file(path)) for path in moves}
     after: dict[str, bytes | None] = {moves[path]: data for path, data in before.items()}
     is_source = (path for path in tree.paths() if is_document(path) and editing.is_editable(project, path))
     for path in sorted(path for path in is_source if path in moves or _mentions(tree.read(path), name)):
@@ -73,14 +102,10 @@ def move(project: Project, source: str, target: str, *, dry_run: bool = False) -
     if old.casefold() == new.casefold():
         # On a disk that ignores case the two are one file, so the old name has to go first.
         after = dict(sorted(after.items(), key=lambda item: item[1] is not None))
-    modes = {moves[path]: project.file(path).stat().st_mode for path in moves}
-    result = editing.write(project, before, after, notices, dry_run=dry_run)
-    for path, mode in () if dry_run else modes.items():
-        project.file(path).chmod(mode)
-    return result
+    return Moving(moves, before, after, notices)
 
 
-def _ends(project: Project, tree: Tree, source: str, target: str) -> tuple[str, str]:
+def ends(project: Project, tree: Tree, source: str, target: str) -> tuple[str, str]:
     """A concept may be named without `.md`, and a target that is a folder takes the source into it."""
     old, new = editing.in_bundle(project, source), editing.in_bundle(project, target)
     if not tree.has(old) and tree.has(f"{old}.md"):
@@ -92,12 +117,14 @@ def _ends(project: Project, tree: Tree, source: str, target: str) -> tuple[str, 
     return old, f"{new}.md" if tree.has(old) and old.endswith(".md") and not new.endswith(".md") else new
 
 
-def _require_possible(project: Project, tree: Tree, old: str, new: str, moves: Mapping[str, str]) -> None:
+def _require_possible(
+    project: Project, tree: Tree, old: str, new: str, moves: Mapping[str, str], unwritten: Collection[str]
+) -> None:
     if new == old or new.startswith(f"{old}/"):
         raise OkfError(f"{project.shown(old)} cannot move into itself", "Name another place.")
     for entry in () if tree.has(old) else project.file(old).rglob("*"):
         inner = entry.relative_to(project.bundle_dir).as_posix()
-        if inner not in moves and (entry.is_symlink() or not entry.is_dir()):
+        if inner not in moves and inner not in unwritten and (entry.is_symlink() or not entry.is_dir()):
             raise Refusal(
                 f"{project.shown(inner)} is a symlink or hidden, so it would stay behind", "Move or remove it first."
             )

@@ -1,9 +1,9 @@
 """`publish`: one update, from what the user said and from what they edited in the ledgers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from okf.actions import items, recording, redo, runs
+from okf.actions import confirming, items, recording, redo, runs
 from okf.actions.recording import Journal, Prepared, Published, Session
 from okf.errors import Notice, Refusal
 from okf.ledger import store, view_edits
@@ -88,6 +88,11 @@ def _prepared(session: Session, update: Update, outcomes: Sequence[Run]) -> tupl
     draft = Draft(summary, items.require_distinct([*changes, *_edited(edits.changes, changes)]), next_step, outcomes)
     if replaced:
         draft = redo.draft_for(session, replaced, draft)
+    confirmed = {entry["concept"] for entry in draft.confirms}
+    new_notes = confirming.of_new_notes(session.project, session.tree, state, session.working, session.notices)
+    draft = replace(
+        draft, confirms=[*draft.confirms, *(entry for entry in new_notes if entry["concept"] not in confirmed)]
+    )
     for change in draft.changes:
         if any(
             v.record not in (change.supersedes or ()) and v.meaning != change.meaning

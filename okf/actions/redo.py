@@ -40,6 +40,7 @@ def draft_for(session: Session, replaced: Record, draft: Draft) -> Draft:
         for change in draft.changes
     ]
     others = [change for change in replaced.changes if change.item not in {change.item for change in changes}]
+    stored = records.load(session.tree.read(replaced.path) or b"").get("okf", {})
     # The files that a retraction restored or a redaction changed are still there, and need their record.
     draft = replace(
         draft,
@@ -48,6 +49,7 @@ def draft_for(session: Session, replaced: Record, draft: Draft) -> Draft:
         redactions=replaced.redactions,
         allowed=replaced.allowed,
         disallowed=replaced.disallowed,
+        confirms=stored.get("confirms", ()),
     )
     if draft.summary:
         dropped = [change.item for change in others] + (
@@ -56,11 +58,10 @@ def draft_for(session: Session, replaced: Record, draft: Draft) -> Draft:
         if dropped:
             session.notices.append(Notice(f"the replaced record also set {text.some(dropped)}, and this one does not"))
         return draft
-    stored = records.load(session.tree.read(replaced.path) or b"").get("okf", {}).get("runs", ())
     kept = {change.id for change in others if change.ledger == "verification"}
     old_runs = [
         Run(run["id"], run["command"], run["exit"], run.get("seconds", 0), run.get("revision"))
-        for run in stored
+        for run in stored.get("runs", ())
         if run["id"] in kept
     ]
     return replace(

@@ -17,6 +17,7 @@ from okf.project import Project
 Json = dict[str, Any]
 # Claude Code takes no more context than this from a hook.
 _CONTEXT_CHARACTERS = 10_000
+_LOSSES_SHOWN = 15
 _SESSIONS_REMEMBERED = 100
 
 
@@ -109,6 +110,7 @@ def _stop(project: Project, given: Json) -> Json | None:
 
 
 def _reminders(project: Project) -> Iterator[tuple[str, str]]:
+    from okf.curate.plans import planning
     from okf.recall.status import status
 
     report = status(project) if project.config.contract else {}
@@ -120,6 +122,17 @@ def _reminders(project: Project) -> Iterator[tuple[str, str]]:
             "unpublished",
             f"Knowledge is not published yet: {names}. If this work is yours and "
             "is ready, run `okf publish -m SUMMARY --next TEXT`. Otherwise just stop: this is the only reminder.",
+        )
+    if planning.is_recent(project) and (losses := planning.check(project)):
+        prefix = project.config.bundle_prefix
+        lines = "".join(
+            f"\n- {text.one_line(prefix + loss.path)}:{loss.line}: {loss.describe()}" for loss in losses[:_LOSSES_SHOWN]
+        )
+        yield (
+            "lost",
+            f"Since the plan was made, {text.count(len(losses), 'line')} lost a fact; `okf plan "
+            f"check` lists them.{lines}\n"
+            "Put back what still holds, or tell the user. This is the only reminder.",
         )
 
 

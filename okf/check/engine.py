@@ -1,5 +1,6 @@
 """Runs the rules on one project. Only here are findings dropped, or their severity changed."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -24,8 +25,9 @@ def run(
     ):
         reported = _wanted(check(subject), subject)
         found += _introduced(reported, check, subject, change) if reported and change and only_new else reported
-    if change and config.contract:
-        found += _wanted((finding for judge in checks.change for finding in judge(subject, change)), subject)
+    if change:
+        judges = (*checks.edit, *(checks.change if config.contract else ()))
+        found += _wanted((finding for judge in judges for finding in judge(subject, change)), subject)
     chosen = config.rules
     return [f._replace(severity=chosen[f.rule]) if f.rule in chosen else lowered(f, config.max_severity) for f in found]
 
@@ -48,7 +50,7 @@ def _wanted(found: Iterable[Finding], subject: Subject) -> list[Finding]:
     rules, config = catalog.load(), subject.project.config
 
     def is_ignored(finding: Finding) -> bool:
-        path = config.bundle_prefix + finding.path
+        path = posixpath.normpath(config.bundle_prefix + finding.path)
         if any(finding.rule in names and globs.matcher((pattern,))(path) for pattern, names in config.ignore.items()):
             return True
         summary = subject.summary_of(finding.path)

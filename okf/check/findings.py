@@ -30,7 +30,7 @@ class Finding(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """A format rule's examples are files by name. A contract rule's are shell commands, run in a new project."""
+    """Examples are files by name; or, for a rule about a change, shell commands that are run in a new project."""
 
     name: str
     # "off" for a rule that a team has to ask for.
@@ -94,10 +94,11 @@ class Checks(NamedTuple):
     bundle: list[Callable[["Subject"], Iterable[Finding]]]
     record: list[Callable[["Subject"], Iterable[Finding]]]
     change: list[Callable[["Subject", "Change"], Iterable[Finding]]]
+    edit: list[Callable[["Subject", "Change"], Iterable[Finding]]]
 
 
 # Empty until the rules are imported, and running an empty list would pass anything. Read it through `catalog.checks`.
-registered = Checks([], [], [], [])
+registered = Checks([], [], [], [], [])
 
 F = TypeVar("F", bound=Callable[..., Iterable[Finding]])
 
@@ -118,3 +119,5 @@ bundle_check = _registering(registered.bundle)
 record_check = _registering(registered.record)
 # Judges a change to a project.
 change_check = _registering(registered.change)
+# Judges a change to any bundle, plain ones too.
+edit_check = _registering(registered.edit)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from okf import config
 from okf.bundle import documents
-from okf.bundle.names import is_document
 from okf.check import catalog
 from okf.check.subject import Change, Scope
 from okf.check.summaries import summarize
@@ -34,19 +33,15 @@ def _documents(project: Project, tree: Tree, comparison: Comparison, change: Cha
         return None
     if any(_changed_for_others(project, tree, change)):
         return None
-    pages = (path for path in change.touched if _is_page(project, path) and not layout.is_journal(path))
+    pages = (path for path in change.touched if layout.is_page(project, path) and not layout.is_journal(path))
     return change.touched | {index for path in pages for index in _indexes_above(path)}
-
-
-def _is_page(project: Project, path: str) -> bool:
-    return layout.is_linted(path) and not layout.is_view(path) if project.config.contract else is_document(path)
 
 
 def _changed_for_others(project: Project, tree: Tree, change: Change) -> Iterator[bool]:
     """Whether each edited file has lost a heading, or changed in another way that other files depend on."""
     for parent in change.parents:
         for path, delta in parent.deltas.items():
-            if delta.old and delta.was_file and _is_page(project, path):
+            if delta.old and delta.was_file and layout.is_page(project, path):
                 # With every rule silenced, since only what the file shows to others matters here.
                 old = project.git.objects.data_of(delta.old) or b""
                 before = summarize(path, old, documents.DEFAULT_VERSION, catalog.load())

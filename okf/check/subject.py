@@ -1,6 +1,6 @@
 """What a rule is given: a bundle in some tree, and the change that led to it. Neither says which mode is running."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +12,8 @@ from okf.check import catalog
 from okf.check.shelf import Shelf
 from okf.check.summaries import SEPARATOR, Reference, Summary
 from okf.git import changes
-from okf.git.changes import Delta
+from okf.git.changes import Comparison, Delta
+from okf.git.disk import DiskTree
 from okf.git.trees import Tree
 from okf.ledger import layout, seals, store
 from okf.ledger.fold import State
@@ -41,6 +42,7 @@ class Subject:
     schemas: Mapping[str, bytes] = field(default_factory=dict)
     # The records that only the target has.
     arriving: Sequence[str] = ()
+    target_commit: str | None = None
     _anchors: dict[str, frozenset[str]] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -143,11 +145,15 @@ class Subject:
         config = self.project.config
         if not (layout.is_linted(path) if config.contract else is_document(path)):
             return False
-        if config.exclude and globs.matcher(config.exclude)(config.bundle_prefix + path):
+        if config.exclude and self.is_excluded(config.bundle_prefix + path):
             return False
         if config.contract and layout.is_view(path):
             return seals.origin(path, seals.decode(self.tree.read(path) or b"")) is not seals.Origin.GENERATED
         return not changes.covers(self.ignored, path)
+
+    def is_excluded(self, path: str) -> bool:
+        """`path` is relative to the project."""
+        return globs.matcher(self.project.config.exclude)(path)
 
     def stored_as(self, path: str) -> str | None:
         """The file that `path` means, however its accents are encoded."""
@@ -210,6 +216,16 @@ class Change:
     in_project: Mapping[str, Delta]
     in_bundle: Mapping[str, Delta]
     parents: Sequence[Parent]
+    comparison: Comparison
+    # Whether what was wrong before it is to be reported too.
+    wants_all: bool
+
+    def contents(self, project: Project, paths: Sequence[str]) -> Iterator[bytes]:
+        """Of changed files, by their path in the project. Read nothing else from Git until it is exhausted."""
+        if self.comparison.on_disk:
+            return DiskTree(project.root).read_each(paths)
+        found = project.git.objects.each([self.in_project[path].new or "" for path in paths]) if paths else ()
+        return (entry.data if entry else b"" for entry in found)
 
     @cached_property
     def added_records(self) -> list[str]:

@@ -171,11 +171,14 @@ def _subject(
     incoming = _below(comparison.target.deltas, prefix) if comparison.target else {}
     subject = replace(
         subject,
+        target_commit=sides.target,
         arriving=[
             path for path, delta in incoming.items() if delta.was_file and not delta.is_file and layout.is_record(path)
         ],
     )
-    change = Change(_below(comparison.own, project.prefix), _below(comparison.own, prefix), parents)
+    change = Change(
+        _below(comparison.own, project.prefix), _below(comparison.own, prefix), parents, comparison, not only_new
+    )
     return replace(subject, scope=scope.affected(project, tree, comparison, change)) if only_new else subject, change
 
 

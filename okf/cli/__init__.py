@@ -20,7 +20,16 @@ GROUPS = {
         "resolve": "record",
     },
     "Recall": {"context": "recall", "search": "recall", "why": "recall", "gap": "recall", "mcp": "recall"},
-    "Curate": {"mv": "edit", "index": "edit", "verify": "edit", "import": "migrate"},
+    "Curate": {
+        "decision": "kinds",
+        "pitfall": "kinds",
+        "feature": "kinds",
+        "plan": "plan",
+        "mv": "edit",
+        "index": "edit",
+        "verify": "edit",
+        "import": "migrate",
+    },
     "Maintain": {
         "record": "record",
         "migrate": "migrate",

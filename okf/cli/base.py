@@ -1,13 +1,14 @@
 """What every command shares: `-C`, `--version`, an example in its help, and the common options."""
 
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from okf import installation
+from okf import installation, limits
 from okf.version import VERSION
 
 
@@ -58,6 +59,14 @@ def command(name: str, example: str, **options: Any) -> Callable[[Callable[..., 
 
 def group(name: str, example: str, **options: Any) -> Callable[[Callable[..., None]], Group]:
     return click.group(name, cls=Group, example=example, **options)
+
+
+def read_source(source: str) -> tuple[bytes, str]:
+    """What `--from` names, cut off just past the size limit, and how errors refer to it."""
+    if source == "-":
+        return sys.stdin.buffer.read(limits.FILE_BYTES + 1), "standard input"
+    with open(source, "rb") as file:
+        return file.read(limits.FILE_BYTES + 1), source
 
 
 def _is_json(_context: click.Context, _option: click.Parameter, value: str) -> bool:

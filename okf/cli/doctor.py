@@ -35,7 +35,7 @@ def doctor_command(as_json: bool) -> None:
 def uninstall_command(dry_run: bool, as_json: bool) -> None:
     """Remove okf's hooks and managed blocks, never knowledge.
 
-    Hooks of your own go back to where they were.
+    It covers the whole repository, with every project in it. Hooks of your own go back to where they were.
     """
     changed, notices = uninstall(repositories.require(Path.cwd()), dry_run=dry_run)
     paths = [relative_to_here(path) for path in changed]

@@ -59,14 +59,16 @@ def verify_command(concept: str, by: str | None, stale_after: str | None, dry_ru
 
 def report(result: Edited, *, as_json: bool, dry_run: bool) -> None:
     if as_json:
-        removed = [path for path, write in zip(result.paths, result.writes, strict=True) if write.after is None]
-        written = [path for path in result.paths if path not in removed]
-        output.say_json(
-            {"written": written, "removed": removed, "notices": [notice._asdict() for notice in result.notices]}
-        )
+        output.say_json(as_data(result))
     else:
         output.say("\n".join(described(result, dry_run)) or "There is nothing to change.")
     output.tell(result.notices, result.project.root)
+
+
+def as_data(result: Edited) -> dict[str, object]:
+    removed = [path for path, write in zip(result.paths, result.writes, strict=True) if write.after is None]
+    written = [path for path in result.paths if path not in removed]
+    return {"written": written, "removed": removed, "notices": [notice._asdict() for notice in result.notices]}
 
 
 def described(result: Edited, dry_run: bool) -> Iterator[str]:

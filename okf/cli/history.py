@@ -43,8 +43,8 @@ def log_command(topic: str | None, since: str | None, item: str | None, limit: i
 def show_command(what: str, as_json: bool) -> None:
     """Show a ledger, item, record or concept in full.
 
-    WHAT is a ledger (goals), a section (constraints), an item (goals:sso), the start of a record's id, or a
-    concept's path.
+    WHAT is a ledger (goals), a section (constraints), an item (goals:sso), the start of a record's id, a
+    concept's path, or a number (ADR-007).
     """
     project = open_bundle(Path.cwd())
     kind, content = show(project, what)

@@ -1,5 +1,7 @@
 """`okf migrate` and `okf import`."""
 
+from collections import Counter
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -12,6 +14,7 @@ from okf.check.selection import open_bundle
 from okf.cli import base, edit, output
 from okf.errors import Notice
 from okf.project import Project, open_project, relative_to_here
+from okf.text import count, one_line
 
 
 @base.command("migrate", 'okf migrate --shims && git add -A && git commit -m "Switch to okf"')
@@ -73,6 +76,36 @@ def journals(path: str | None, allow_secret: bool, dry_run: bool, as_json: bool)
     PATH is docs/journals unless given. The originals stay as they are, and repeating it imports only new ones.
     """
     run_import(open_project(), path, allow_secret=allow_secret, dry_run=dry_run, as_json=as_json)
+
+
+def _importer(name: str, about: str, example: str) -> None:
+    @import_command.command(name, example=f"okf import {name} {example}", help=f"{about}\n\n{_REPEATABLE}")
+    @click.argument("path", type=click.Path(exists=True), default=".")
+    @base.dry_run_option
+    @base.json_option
+    def command(path: str, dry_run: bool, as_json: bool) -> None:
+        from okf.curate.importers import importing
+
+        project = open_bundle(Path.cwd())
+        found, skipped = import_module(f"okf.curate.importers.{name}").read(project, Path(path).resolve())
+        result = importing.bring_in(project, found, skipped, dry_run=dry_run)
+        types = Counter(entry.type.lower() for entry in result.written)
+        if as_json:
+            imported = [project.shown(entry.path) for entry in result.written]
+            left = [{"path": entry.what, "reason": entry.reason} for entry in result.skipped]
+            output.say_json({"imported": imported, "counts": types, "present": len(result.present), "skipped": left})
+            return
+        tally = ", ".join(count(number, noun) for noun, number in types.items()) or "nothing new"
+        present = f"; {len(result.present):,} were here already" if result.present else ""
+        output.say(f"{'Would import' if dry_run else 'Imported'} {tally}{present}.")
+        output.tell(Notice(f"skipped {one_line(entry.what)}: {one_line(entry.reason)}") for entry in result.skipped)
+        if result.written and project.config.contract and not dry_run:
+            output.hint(f"Next: `okf publish -m 'Imported from {name}'`")
+
+
+_REPEATABLE = "The originals stay as they are. Repeating it imports only what is new, and it reports all that it skips."
+_importer("devflow", "Import devflow's decisions, pitfalls and feature notes.", ".")
+_importer("adr", "Import a folder of adr-tools or MADR decision records.", "docs/adr")
 
 
 def run_import(

@@ -1,11 +1,9 @@
 """`okf publish`."""
 
-import sys
 from dataclasses import asdict
 
 import click
 
-from okf import limits
 from okf.actions import items, update_file
 from okf.actions.publish import Update, publish
 from okf.actions.recording import Published
@@ -68,7 +66,7 @@ def publish_command(
     Stamps the journal, writes its snapshot and a record, rebuilds the views, and stages the three files.
     Edits that you made to the ledgers are published too.
     """
-    given = _read(source) if source else Update("")
+    given = update_file.read(*base.read_source(source)) if source else Update("")
     if summary is None and not (given.summary or redo or given.redo):
         raise click.UsageError(
             f"{source} has no summary: add one, or give -m SUMMARY" if source else "say what changed, with -m SUMMARY"
@@ -97,10 +95,3 @@ def report(project: Project, published: Published, *, as_json: bool, dry_run: bo
     output.tell(published.notices)
     if dry_run:
         output.hint("This was a dry run: nothing was run or written.")
-
-
-def _read(source: str) -> Update:
-    if source == "-":
-        return update_file.read(sys.stdin.buffer.read(limits.FILE_BYTES + 1), "standard input")
-    with open(source, "rb") as file:
-        return update_file.read(file.read(limits.FILE_BYTES + 1), source)

@@ -10,12 +10,15 @@ from okf.bundle.documents import Document
 from okf.bundle.outline import Outline
 from okf.bundle.yaml_values import Parsed
 from okf.errors import OverLimit, Unreadable
-from okf.knowledge import extensions
+from okf.knowledge import extensions, kinds, numbers
 from okf.ledger import layout
 from okf.patterns import lazy
 
 CONCEPT, JOURNAL, ITEM, RECORD, UNREADABLE = "concept", "journal", "item", "record", "unreadable"
 UNVERIFIED = "unverified"
+FAULTY = "unreadable frontmatter"
+# Earlier than any time.
+ALWAYS_STALE = "0"
 
 _BOOKKEEPING = frozenset(
     {"type", "title", "description", "tags", "status", "generated", "verified", "author", "clineflow", "stale_after"}
@@ -58,11 +61,21 @@ class Page(NamedTuple):
     body: str = ""
     # Orders the records of one second.
     seq: int = 0
+    # Who last wrote it, and when it was last verified.
+    by: str = ""
+    verified_at: str = ""
+    # Whether it only stands in for the number in `id`.
+    is_stand_in: bool = False
 
     @property
     def name(self) -> str:
         """Unique in its project. An item's path is that of the record that last stated it."""
         return self.id if self.kind == ITEM else self.path
+
+    @property
+    def label(self) -> str:
+        """The title, after its number if it has one."""
+        return f"{self.id}: {self.title}" if numbers.parsed(self.id) and self.id not in self.title else self.title
 
     @property
     def newness(self) -> tuple[str, int, str]:
@@ -90,7 +103,8 @@ def read(path: str, data: bytes, version: str, prefix: str) -> Page:
     except Unreadable as error:
         return Page(prefix + path, UNREADABLE, error.message)
     nothing = Outline((), (), (), (), ())
-    return of_document(Document(path, version, source, False, Parsed(source, {}), nothing), prefix)
+    page = of_document(Document(path, version, source, False, Parsed(source, {}), nothing), prefix)
+    return page._replace(status=FAULTY, always="\nx-okf-load: always" in source)
 
 
 def of_document(document: Document, prefix: str) -> Page:
@@ -105,11 +119,13 @@ def of_document(document: Document, prefix: str) -> Page:
     changed, expiry = _time(fields, "generated", "at") or _time(fields, "timestamp"), fields.text("stale_after")
     details = " ".join(_texts({key: value for key, value in fields.data.items() if key not in _BOOKKEEPING}))
     ours = extensions.read(fields.data)
+    claim = None if is_journal else numbers.claim(document.path, fields.data, fields.get("status") == "deprecated")
     targets = list(_targets(document))
     return Page(
         path=path,
         kind=JOURNAL if is_journal else CONCEPT,
         title=fields.text("title") or next(iter(headings), "") or document.name.removesuffix(".md"),
+        id=claim.number if claim else _name(document),
         type=document.type,
         description=fields.text("description") or "",
         tags=[tag for keys, _ in document.entries("tags") if (tag := fields.text(*keys))],
@@ -117,7 +133,7 @@ def of_document(document: Document, prefix: str) -> Page:
         at=changed,
         trust="" if is_journal else _trust(document, changed),
         # One that cannot be parsed is never fresh.
-        stale_after=(_time(fields, "stale_after") or "0") if expiry else "",
+        stale_after=(_time(fields, "stale_after") or ALWAYS_STALE) if expiry else "",
         successors=[posixpath.normpath(prefix + place) for key, place in targets if key == "superseded_by"],
         always=ours.always,
         priority=ours.priority,
@@ -127,6 +143,9 @@ def of_document(document: Document, prefix: str) -> Page:
         headings=headings,
         details=details,
         body=body,
+        by=fields.text("generated", "by") or "",
+        verified_at=max((_time(fields, *keys, "at") for keys, _ in document.entries("verified")), default=""),
+        is_stand_in=bool(claim and not claim.is_own),
     )
 
 
@@ -148,9 +167,17 @@ def marks(page: Page, now: str) -> list[str]:
         "stale": bool(page.stale_after) and page.stale_after <= now and not is_deprecated,
         "draft": page.status == "draft" and page.kind == CONCEPT,
         UNVERIFIED: page.trust == UNVERIFIED and not is_deprecated,
+        FAULTY: page.status == FAULTY,
         "in conflict": page.status == "conflict",
     }
     return [mark for mark, holds in found.items() if holds]
+
+
+def _name(document: Document) -> str:
+    """What a concept of a kind without numbers goes by."""
+    kind = kinds.BY_TYPE.get(document.type)
+    is_named = kind and not kind.prefix and not document.fields.get("superseded_by")
+    return (document.fields.text("x-okf-id") or (document.name.removesuffix(".md") if is_named else "")) if kind else ""
 
 
 def _time(fields: Parsed, *keys: str | int) -> str:

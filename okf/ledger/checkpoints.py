@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from okf.cache import Cache
 from okf.errors import Position
-from okf.ledger.fold import Event, State, Stream, Version
+from okf.ledger.fold import Confirmation, Event, State, Stream, Version
 from okf.ledger.records import Broken, Redaction
 
 _SETS = ("retracted", "allowed", "dangling")
@@ -32,6 +32,7 @@ def decoded(fields: dict[str, Any]) -> State:
     fields["streams"] = {stream[3]: Stream(*stream) for stream in fields["streams"]}
     fields["events"] = [Event(*event) for event in fields["events"]]
     fields["redactions"] = [Redaction(*entry) for entry in fields["redactions"]]
+    fields["confirmations"] = [Confirmation(*entry) for entry in fields["confirmations"]]
     fields["summaries"] = [tuple(entry) for entry in fields["summaries"]]
     fields["broken"] = [
         Broken(path, message, Position(*position), *rest) for path, message, position, *rest in fields["broken"]

@@ -34,6 +34,8 @@ class Draft:
     redactions: Sequence[Redaction] = ()
     allowed: Sequence[str] = ()
     disallowed: Sequence[str] = ()
+    # As they are stored.
+    confirms: Sequence[dict[str, Any]] = ()
     # Only ClineFlow's command line sets these.
     timeline: str | None = None
     revises: Sequence[str] = ()
@@ -76,6 +78,8 @@ def stored(
     ours["files"] = list(touched)
     if draft.runs:
         ours["runs"] = [run._asdict() for run in draft.runs]
+    if draft.confirms:
+        ours["confirms"] = list(draft.confirms)
     if draft.redactions:
         ours["redactions"] = [entry._replace(path=prefix + entry.path)._asdict() for entry in draft.redactions]
     if draft.disallowed:

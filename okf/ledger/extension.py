@@ -42,6 +42,7 @@ def extended(state: State, known: Set[str], found: Sequence[Record | Broken], ke
         items=items,
         streams=streams,
         events=sorted([*state.events, *(fold.event_of(record, False) for record in records)])[-keep_events:],
+        confirmations=sorted([*state.confirmations, *fold.confirmations_of(records)], key=lambda entry: entry[:3]),
         count=state.count + len(records),
         highest_seq=max([state.highest_seq, *(record.seq for record in records)]),
         dangling=frozenset(dangling),

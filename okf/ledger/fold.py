@@ -69,6 +69,17 @@ class Stream(NamedTuple):
         return self.status not in ("stable", "deprecated") and not self.legacy
 
 
+class Confirmation(NamedTuple):
+    """That a record confirms a feature note. The content ids are many, so they stay in the record."""
+
+    at: str
+    seq: int
+    record: str
+    path: str
+    name: str
+    supersedes: Sequence[str]
+
+
 @dataclass(frozen=True)
 class State:
     # The live versions of each item, oldest first. A key is `ledger:id`.
@@ -87,6 +98,8 @@ class State:
     summaries: Sequence[tuple[str, str]]
     # Flat journals from before a migration, with their titles.
     listed: Mapping[str, str]
+    # Oldest first, retracted ones included.
+    confirmations: Sequence[Confirmation]
     # Records that cannot be read and have not been retracted.
     broken: Sequence[Broken]
     # The ids that some version links to and no record has.
@@ -154,10 +167,15 @@ def fold(found: Iterable[Record | Broken], keep_events: int | None = None) -> St
             if c.ledger == "last_session" and c.section
         ],
         listed={path: title for record in standing for path, title in record.listed},
+        confirmations=confirmations_of(records),
         broken=broken,
         dangling=frozenset(named - present),
         fingerprint=fingerprint_of(records),
     )
+
+
+def confirmations_of(records: Iterable[Record]) -> list[Confirmation]:
+    return [Confirmation(*record[:4], name, list(older)) for record in records for name, older in record.confirms]
 
 
 def fingerprint_of(records: Iterable[Record]) -> int:

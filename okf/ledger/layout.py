@@ -3,7 +3,7 @@
 from okf import text
 from okf.bundle.names import is_document, is_hidden
 from okf.patterns import lazy
-from okf.project import LEDGERS
+from okf.project import LEDGERS, Project
 
 SECTIONS = {
     "goals": ("active_goals", "priorities", "success_measures", "blocked_goals", "completed_goals"),
@@ -53,6 +53,11 @@ def is_source(path: str) -> bool:
 
 def is_linted(path: str) -> bool:
     return not path.startswith((*IMMUTABLE, DASHBOARD)) and path != TEMPLATE and is_document(path)
+
+
+def is_page(project: Project, path: str) -> bool:
+    """Markdown that people write: no snapshot or view."""
+    return is_linted(path) and not is_view(path) if project.config.contract else is_document(path)
 
 
 def record_id(path: str) -> str:

@@ -85,6 +85,8 @@ class Record(NamedTuple):
     actor: str | None = None
     refs: tuple[str, ...] = ()
     listed: tuple[tuple[str, str], ...] = ()
+    # The feature notes that it confirms, each with the records whose confirmation that replaces.
+    confirms: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
 
 class Broken(NamedTuple):
@@ -115,6 +117,11 @@ def read(path: str, data: bytes) -> Record | Broken:
         return Broken(path, error.args[1], data_files.position_of(data, error.args[0]))
     except Unreadable as error:
         return Broken(path, error.message, error.position, isinstance(error, NewerFormat))
+
+
+def confirmed_name(entry: dict[str, Any]) -> str:
+    """A feature note is known by its id, which outlasts a move."""
+    return str(entry.get("id") or entry["concept"].rpartition("/")[2].removesuffix(".md"))
 
 
 def packed(found: Record | Broken) -> tuple[Any, ...] | None:
@@ -195,4 +202,7 @@ def _record(path: str, stored: dict[str, Any]) -> Record:
         actor=event.get("actor"),
         refs=tuple(event.get("refs", ())),
         listed=tuple((entry["path"], entry["title"]) for entry in ours.get("listed", ())),
+        confirms=tuple(
+            (confirmed_name(entry), tuple(entry.get("supersedes", ()))) for entry in ours.get("confirms", ())
+        ),
     )

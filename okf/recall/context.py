@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from okf import limits
+from okf import limits, text
 from okf.config import Config
 from okf.errors import Notice, OkfError
 from okf.git import branches, changes
 from okf.git.changes import Comparison
+from okf.knowledge import tokens
 from okf.ledger import latest
 from okf.project import Project
 from okf.recall import briefing, context_concepts, context_ledgers, database, indexing, why
@@ -50,6 +51,10 @@ def context(
     # A section with no share is only ever named among what was left out, and comes last there.
     sections = sorted((*recorded, *concepts), key=lambda section: not section.share)
     larger = f"okf context --budget {min(max(budget * 4, Config.budget), limits.BRIEFING_TOKENS)}"
+    asked = "".join(f" --path {text.shell_word(path)}" for path in paths) + (
+        f" -- {text.shell_word(question)}" if question else ""
+    )
+    larger += asked if asked.isprintable() and tokens.estimate(larger + asked) < budget // 2 else ""
     return briefing.fit(sections, budget, larger), notices
 
 

@@ -7,7 +7,7 @@ from okf.bundle import links
 from okf.knowledge import extensions, pages
 from okf.knowledge.pages import Page
 from okf.project import Project
-from okf.recall import briefing, database, ranking, search, why, words
+from okf.recall import briefing, database, freshness, ranking, search, why, words
 from okf.recall.briefing import Entry, Section
 from okf.recall.context_ledgers import SHOWN_SECTIONS
 from okf.recall.database import Database
@@ -22,9 +22,11 @@ def sections(
     index: Database, project: Project, question: str, places: Sequence[str], changed: Sequence[str], budget: int
 ) -> list[Section]:
     """With no question and no places, the files that were `changed` stand in for them."""
-    always = _always_loaded(index, project)
+    always, marked = _always_loaded(index, project), freshness.marker(project)
     share = min(project.config.always_budget / budget, 0.5)
-    loaded = Section("always_loaded", "Always loaded", [_in_full(page) for page in always], "okf show PATH", share)
+    loaded = Section(
+        "always_loaded", "Always loaded", [_in_full(marked(page)) for page in always], "okf show PATH", share
+    )
     if question.strip() or places:
         return [loaded, _relevant(index, project, question, places, always)]
     return [loaded, _notable(index, project, changed, always)]
@@ -45,7 +47,7 @@ def _always_loaded(index: Database, project: Project) -> list[Page]:
 
 def _in_full(page: Page) -> Entry:
     """Quoted, so that its headings and code fences cannot pass for the briefing's own."""
-    name = briefing.link(page.title, page.path) + _marked(page)
+    name = briefing.link(page.label, page.path) + _marked(page)
     quoted = "".join(f"> {line}".rstrip() + "\n" for line in text.printable(page.body).strip("\n").split("\n"))
     return Entry(f"- {name}\n{quoted}", f"- {name}: no room for its text, so read it\n")
 
@@ -65,7 +67,7 @@ def _relevant(
     found = search.ranked(index, query, Filters(), _MOST_RELEVANT)
     by_turns = sorted((*enumerate(concepts[:_MOST_RELEVANT]), *enumerate(found)), key=lambda pair: pair[0])
     hits = search.with_successors(index, [*(hit for _, hit in by_turns), *newest])
-    entries = [_index_line(hit) for hit in hits if hit.page not in shown]
+    entries = _index_lines(project, [hit for hit in hits if hit.page not in shown])
     if not (concepts or updates or found):
         entries = [
             Entry(f"- Nothing matches. If something should, say so with `{briefing.command('okf gap NOTE')}`.\n")
@@ -91,15 +93,20 @@ def _notable(index: Database, project: Project, changed: Sequence[str], shown: S
     ]
     (total,) = index.execute("SELECT count(*) FROM entries WHERE project = ? AND kind = 'concept'", (HERE,)).fetchone()
     present = sum(page.kind == pages.CONCEPT for page in (*shown, *(hit.page for hit in listed)))
-    return Section("relevant", "Concepts", list(map(_index_line, listed)), "okf search QUERY", 0.2, total - present)
+    return Section("relevant", "Concepts", _index_lines(project, listed), "okf search QUERY", 0.2, total - present)
 
 
 def _concerning(index: Database, project: Project, places: Sequence[str]) -> list[Hit]:
     """What watches these places, and then what cites them."""
     files = why.known_files(project) if places else []
-    related = {page.name: (page, how) for place in places for page, how in why.concerning(index, place, files)}
+    related = {page.name: (page, how) for place in places for page, how in why.concerning(index, project, place, files)}
     newest_first = sorted(related.values(), key=lambda found: found[0].newness, reverse=True)
     return [Hit(HERE, page) for page, _ in sorted(newest_first, key=lambda f: (f[1] != "watches", f[0].priority))]
+
+
+def _index_lines(project: Project, hits: Sequence[Hit]) -> list[Entry]:
+    marked = freshness.marker(project)
+    return [_index_line(hit._replace(page=marked(hit.page))) for hit in hits]
 
 
 def _index_line(hit: Hit) -> Entry:
@@ -109,6 +116,6 @@ def _index_line(hit: Hit) -> Entry:
     if page.kind == pages.ITEM:
         return briefing.line(f"- {page.id}{_marked(page, page.type)}: ", page.body)
     replaced = [f"replaced by {links.relative('', hit.successor.path)}"] if hit.successor else []
-    name = f"- {briefing.link(page.title, page.path)}{_marked(page, *replaced)}"
+    name = f"- {briefing.link(page.label, page.path)}{_marked(page, *replaced)}"
     has_more = page.description and page.description != page.title
     return Entry(f"{name}: {text.one_line(page.description, briefing.BRIEF_CHARACTERS)}\n" if has_more else f"{name}\n")

@@ -24,7 +24,9 @@ _ENDINGS = ("", "s", "es", "d", "ed", "ing")
 
 
 def of(word: str) -> list[str]:
-    return _table().get(word, [])
+    # The stemmer takes `status` for a plural, and so parts it from `statuses`.
+    plural = [f"{word}es"] if word.endswith("us") else [word[:-2]] if word.endswith("uses") else []
+    return [*_table().get(word, []), *plural]
 
 
 @cache

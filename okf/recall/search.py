@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from okf import clock, text
+from okf import clock, schema, text
 from okf.errors import Notice, OkfError
 from okf.knowledge import pages
 from okf.knowledge.pages import Page
 from okf.project import Project
-from okf.recall import database, indexing, ranking, snippets, usage, words
+from okf.recall import database, freshness, indexing, ranking, snippets, usage, words
 from okf.recall.database import Database
 
 DEFAULT_LIMIT = 10
@@ -53,14 +53,30 @@ def search(
 ) -> tuple[list[dict[str, Any]], list[Notice]]:
     query = checked(question)
     hits, notices = indexing.consult(
-        project, lambda index: (ranked(index, query, filters, limit), indexing.unread(index, project))
+        project,
+        lambda index: (
+            ranked(index, query, filters, limit),
+            [*indexing.unread(index, project), *_unknown(index, filters)],
+        ),
     )
     # With a filter, finding nothing says little about what the bundle lacks.
     if not (hits or filters.types or filters.tags):
         usage.log_empty_search(project, question)
+    marked = freshness.marker(project)
     return [
-        {**described(hit.page, hit.successor, query.terms), "score": float(f"{hit.score:.4g}")} for hit in hits
+        {**described(marked(hit.page), hit.successor, query.terms), "score": float(f"{hit.score:.4g}")} for hit in hits
     ], notices
+
+
+def _unknown(index: Database, filters: Filters) -> Iterator[Notice]:
+    types = "SELECT type FROM entries UNION SELECT kind FROM entries"
+    for noun, names, statement in (
+        ("type", filters.types, types),
+        ("tag", filters.tags, "SELECT DISTINCT tag FROM tags"),
+    ):
+        known = [name for (name,) in index.execute(statement)] if names else []
+        for name in (name for name in names if name.casefold() not in known):
+            yield Notice(f"nothing has the {noun} {text.one_line(name, 60)}{schema.closest(name, known)}")
 
 
 def checked(question: str) -> words.Query:
@@ -118,7 +134,7 @@ def described(page: Page, successor: Page | None, terms: Sequence[str]) -> dict[
         "path": page.path,
         "kind": page.kind,
         "id": page.id or None,
-        "title": text.one_line(page.title or page.body, 200),
+        "title": text.one_line(page.label or page.body, 200),
         "snippet": snippets.best(f"{page.description}\n{page.body}", terms),
         "type": page.type or None,
         "tags": list(page.tags),

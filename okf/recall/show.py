@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote
 
 from okf import schema, text
 from okf.bundle import frontmatter
@@ -9,9 +10,10 @@ from okf.bundle.names import is_document
 from okf.errors import Refusal, Unreadable
 from okf.git.disk import DiskTree
 from okf.git.trees import Tree
+from okf.knowledge import numbers
 from okf.ledger import fold, layout, ledgers, records, store
 from okf.project import Project, relative_to_here
-from okf.recall import history, indexing, usage
+from okf.recall import database, history, indexing, usage
 
 
 def show(project: Project, what: str) -> tuple[str, dict[str, Any]]:
@@ -24,9 +26,13 @@ def show(project: Project, what: str) -> tuple[str, dict[str, Any]]:
         return "ledger", ledger if name in layout.LEDGER_FILES else {name: ledger[name]}
     if what.partition(":")[0] in (*layout.LEDGER_FILES, *layout.LEDGER_OF_SECTION):
         return "item", _item(project, tree, history.item_name(what))
-    path = _file(project, what)
+    path = _numbered(project, what) or _file(project, what) or _file(project, unquote(what))
     if path is None and (record := store.by_prefix(store.record_paths(tree), what)):
         path = prefix + record
+    if path is None and project.config.contract:
+        known = store.state_of(project, tree).items
+        if len(named := [item for ledger in layout.SECTIONS if (item := f"{ledger}:{what}") in known]) == 1:
+            return "item", _item(project, tree, named[0])
     if path is None:
         fix = "Name a ledger (goals), an item (goals:sso), a concept's path, or a record's id from `okf log`."
         raise Refusal(f"nothing is called {text.one_line(what, 100)}", fix)
@@ -76,6 +82,21 @@ def _item(project: Project, tree: Tree, item: str) -> dict[str, Any]:
         "conflict": item in state.conflicts,
         "versions": versions,
     }
+
+
+def _numbered(project: Project, what: str) -> str | None:
+    number = numbers.parsed(what)
+    if number is None:
+        return None
+    found = indexing.consult(
+        project, lambda index: database.pages_where(index, "kind = 'concept' AND id = ?", number.casefold())
+    )
+    paths = [page.path for page in found if not page.is_stand_in] or [page.path for page in found][:1]
+    if len(paths) > 1:
+        raise Refusal(
+            f"{number} could mean {text.some(paths)}", "Name it by its path. `okf validate` says how to renumber one."
+        )
+    return next(iter(paths), None)
 
 
 def _file(project: Project, what: str) -> str | None:

@@ -10,10 +10,12 @@ from okf import clock, globs, limits, text
 from okf.errors import OkfError
 from okf.git import index as git_index
 from okf.git import renames
+from okf.git.disk import DiskTree
+from okf.knowledge import numbers
 from okf.knowledge.pages import Page
 from okf.ledger import layout
 from okf.project import Project
-from okf.recall import database, indexing, search
+from okf.recall import database, freshness, indexing, search
 from okf.recall.database import Database
 from okf.recall.indexing import HERE
 
@@ -39,11 +41,13 @@ def why(project: Project, typed: str, start: Path | None = None, *, limit: int |
         renames.commits_touching(project.git, names, project.bundle_prefix + layout.UPDATES) if has_records else []
     )
 
+    marked = freshness.marker(project)
+
     def find(index: Database) -> dict[str, Any]:
         found: dict[str, tuple[Page, str, str]] = {}
         updates: dict[Update, str] = {}
         for name, until in (*former.items(), (place, _FOREVER)):
-            found |= {page.name: (page, relation, name) for page, relation in concerning(index, name, files)}
+            found |= {page.name: (page, relation, name) for page, relation in concerning(index, project, name, files)}
             # After a rename, an update that names the old path is about some other file.
             touched_it = (*touching(index, name), *_committed(index, project, commits, name))
             updates |= {update: name for update in touched_it if update.at <= until}
@@ -51,7 +55,9 @@ def why(project: Project, typed: str, start: Path | None = None, *, limit: int |
         touched = ((database.numbered(index, update.number)[1], "touched", updates[update]) for update in newest)
         results = [
             {
-                **search.described(page, search.successor_of(index, HERE, page), [name.rpartition("/")[2].lower()]),
+                **search.described(
+                    marked(page), search.successor_of(index, HERE, page), [name.rpartition("/")[2].lower()]
+                ),
                 "relation": relation,
                 "former_name": None if name == place else name,
             }
@@ -77,12 +83,19 @@ def known_files(project: Project) -> list[str]:
     return git_index.files(project.git, project.prefix) if project.repository else []
 
 
-def concerning(index: Database, place: str, files: Sequence[str]) -> Iterator[tuple[Page, str]]:
-    """Each page with how it relates to `place`: it watches or cites it. `files` are those of the project."""
+def concerning(index: Database, project: Project, place: str, files: Sequence[str]) -> Iterator[tuple[Page, str]]:
+    """Each page with how it relates to `place`: it watches it, cites it, or is cited in it.
+
+    `files` are those of the project.
+    """
     inside = [path for path in files if renames.is_within(path, place)] or [place]
     watchers = database.pages_where(index, "project = ? AND watches", HERE)
     watching = [page for page in watchers if any(map(globs.matcher(tuple(page.watches)), inside))]
     yield from ((page, "watches") for page in watching)
+    content = (DiskTree(project.root).read(place) or b"").decode(errors="replace")
+    for number in dict(numbers.citations(content)):
+        cited = database.pages_where(index, "kind = 'concept' AND id = ?", number.casefold())
+        yield from ((page, "cited in") for page in cited if page not in watching and page.path != place)
     mentioning, values = _mentioning(place, _short_names(place, files))
     for page in database.pages_where(index, f"kind != 'record' AND {mentioning}", *values):
         if page not in watching:

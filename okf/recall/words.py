@@ -14,8 +14,8 @@ MOST_TERMS = 60
 _UNSPACED = "\u0e00-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
 _UNSPACED_CHARACTER = lazy(f"[{_UNSPACED}]")
 _HIRAGANA = lazy("[\u3041-\u309f ]+")
-_HUMP = lazy(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_CAMEL = lazy(r"\b(?=\w*?(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}))\w++")
+_HUMP = lazy(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=[0-9])")
+_CAMEL = lazy(r"\b(?=\w*?(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z]{3}[0-9]))\w++")
 _LETTERS = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff])"
 _WORD = lazy(rf"{_LETTERS}+")
 _NAME = lazy(rf"[{_UNSPACED}]+|{_LETTERS}+(?:[_./:-]+{_LETTERS}+)*")
@@ -46,10 +46,10 @@ class Query(NamedTuple):
 
 
 def indexed(text: str) -> str:
-    """`camelCase` is kept both whole and in parts, and each unspaced character is a word of its own."""
+    """`camelCase` and `oauth2` are kept both whole and in parts, and each unspaced character is a word of its own."""
     if not text.isascii():
         text = _UNSPACED_CHARACTER.sub(r" \g<0> ", unicodedata.normalize("NFKC", text))
-    whole = _CAMEL.findall(text)
+    whole = [form for name in _CAMEL.findall(text) for form in {name: 0, name.rstrip("0123456789"): 0}]
     return folded(f"{_HUMP.sub(' ', text)} {' '.join(whole)}" if whole else text)
 
 

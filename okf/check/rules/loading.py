@@ -36,6 +36,7 @@ ALWAYS_OVER_BUDGET = Rule(
 @document_check
 def own_keys_are_understood(document: Document) -> Iterator[Finding]:
     ours = extensions.own_keys(document.fields.data) if extensions.PREFIX in document.text else {}
+    ours = {key: value for key, value in ours.items() if not documents.is_absent(value)}
     if not ours:
         return
     problems = [(violation.keys, violation.message) for violation in schema.violations("extensions", ours)]

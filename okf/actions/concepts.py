@@ -1,0 +1,206 @@
+"""Adds, deprecates and supersedes decisions, pitfalls and feature notes. The next `publish` covers them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from okf import clock, files, globs, limits, schema, text
+from okf.actions import confirming, editing, index, items
+from okf.actions.editing import Edited
+from okf.bundle import data_files, edits, links
+from okf.check.overlay import Overlay
+from okf.errors import OkfError, Refusal, Unreadable
+from okf.git import searches
+from okf.knowledge import kinds, numbers
+from okf.knowledge.kinds import Kind
+from okf.knowledge.pages import Page
+from okf.ledger import journals
+from okf.project import Project
+from okf.recall import database, indexing, roster
+
+_LISTS = ("tags", "watches")
+
+
+def input_schema(kind: Kind) -> dict[str, Any]:
+    """What `add` takes, from flags, a file or a plan."""
+    words = {"type": "string", "title": "text"}
+    texts = ("title", "description", *(part.name for part in kind.parts), "supersedes" if kind.prefix else "name")
+    return {
+        "type": "object",
+        "properties": {
+            **dict.fromkeys(texts, words),
+            **{key: {"type": ["array", "string"], "items": words} for key in _LISTS},
+            "draft": {"type": "boolean"},
+        },
+        "additionalProperties": False,
+    }
+
+
+def read_input(kind: Kind, data: bytes, name: str) -> dict[str, Any]:
+    try:
+        given: dict[str, Any] = data_files.read(data, typed_keys=("draft",))
+        for violation in schema.explain(schema.validator_for(input_schema(kind)), given):
+            fix = f"Give a mapping with any of {', '.join(input_schema(kind)['properties'])}."
+            raise Unreadable(violation.message, fix, data_files.position_of(data, violation.keys))
+    except Unreadable as error:
+        raise OkfError(error.describe(name), error.fix) from None
+    return given
+
+
+def missing(kind: Kind, given: Mapping[str, Any]) -> list[str]:
+    required = (
+        "title",
+        *(part.name for part in kind.parts if part.is_required),
+        *["watches"] * (kind is kinds.FEATURE),
+    )
+    return [key for key in required if not any(map(str.strip, _listed(given.get(key))))]
+
+
+def add(project: Project, kind: Kind, given: Mapping[str, Any], *, dry_run: bool = False) -> tuple[str, str, Edited]:
+    """Its number or name, its path in the bundle, and what was written."""
+    with numbering(project, dry_run=dry_run):
+        name = next_numbers(project, kind, 1)[0] if kind.prefix else name_for(project, kind, given)
+        path, data = composed(kind, name, given)
+        if project.disk().exists(path):
+            raise Refusal(f"{project.shown(path)} already exists", "Edit that file, or choose another name.")
+        notices = confirming.checked_watches(project, _listed(given.get("watches")), is_feature=kind is kinds.FEATURE)
+        before: dict[str, bytes | None] = {}
+        after = {path: data}
+        if given.get("supersedes"):
+            _link(project, roster.one(project, kind, given["supersedes"]), path, name, before, after)
+        result = editing.write(project, before, with_listings(project, before, after), notices, dry_run=dry_run)
+        if not dry_run:
+            note_taken(project, [name])
+    return name, path, result
+
+
+def composed(
+    kind: Kind, name: str, given: Mapping[str, Any], more: Mapping[str, Any] | None = None, ending: str = ""
+) -> tuple[str, bytes]:
+    """A new concept's path and bytes. `more` is other frontmatter, and `ending` follows the kind's own sections."""
+    if absent := missing(kind, given):
+        flags = " and ".join(f"--{'watch' if key == 'watches' else key}" for key in absent)
+        raise OkfError(f"a {kind.noun} needs its {' and '.join(absent)}", f"Give {flags}.")
+    title = text.one_line(items.checked_text(given["title"], "the title"))
+    parts = {part.name: text.printable(text.normalize(given.get(part.name) or "")) for part in kind.parts}
+    for pattern in (pattern for pattern in _listed(given.get("watches")) if not globs.is_valid(pattern)):
+        raise OkfError(f"{text.one_line(pattern, 100)!r} is not a path pattern", "Write it as in .gitignore.")
+    fields = {
+        "type": kind.type,
+        "title": title,
+        "description": text.one_line(given.get("description") or "", limits.TEXT_CHARACTERS)
+        or kinds.description(parts[kind.gist]),
+        "tags": _listed(given.get("tags")),
+        "status": "draft" if given.get("draft") else "stable",
+        "generated": {"by": journals.PRODUCER, "at": clock.stamp(clock.now())},
+        "x-okf-id": name,
+        "x-okf-watches": [pattern.removeprefix("./") for pattern in _listed(given.get("watches"))],
+        **(more or {}),
+    }
+    data = kinds.document(fields, f"{kinds.body(kind, parts)}\n\n{ending}")
+    if len(data) > limits.FILE_BYTES:
+        raise OkfError(f"the {kind.noun} would be larger than {limits.FILE_BYTES >> 20} MB", "Shorten it.")
+    return kinds.path_for(kind, name, title), data
+
+
+def with_listings(
+    project: Project, before: dict[str, bytes | None], after: Mapping[str, bytes | None]
+) -> dict[str, bytes | None]:
+    """Also lists each new concept in its folder's index, if there is one. That index's old bytes go into `before`."""
+    tree, result = project.disk(), dict(after)
+    for path in {
+        f"{path[: path.rfind('/') + 1]}index.md" for path, data in after.items() if data and not tree.has(path)
+    }:
+        if tree.has(path) and path not in after and path != "index.md" and editing.is_editable(project, path):
+            with editing.reading(project, path):
+                before[path], result[path] = tree.read(path), index.completed(project, Overlay(tree, after), path)
+    return result
+
+
+def numbering(project: Project, *, dry_run: bool = False) -> AbstractContextManager[None]:
+    """Held from picking a number until its file is written, by all the worktrees of a clone."""
+    return files.lock(project.clone_state_dir / "numbers.lock") if project.repository and not dry_run else nullcontext()
+
+
+def next_numbers(project: Project, kind: Kind, count: int) -> list[str]:
+    """Above every number that is here, that any branch has ever had, or that this clone has given out."""
+    seen = [
+        page.id
+        for page in indexing.consult(project, lambda db: database.pages_where(db, "kind = 'concept' AND id != ''"))
+    ]
+    seen += (path.rpartition("/")[2] for path in project.disk().paths(kind.folder))
+    if project.repository:
+        seen += (
+            path.rpartition("/")[2]
+            for path in searches.names_ever_added(project.git, project.bundle_prefix, f"*{kind.prefix}-[0-9]*.md")
+        )
+        seen += map(str, files.read_state(project.clone_state_dir / "numbers.json").values())
+    first = numbers.highest(kind.prefix, seen) + 1
+    return [numbers.written(kind.prefix, number) for number in range(first, first + count)]
+
+
+def note_taken(project: Project, names: Iterable[str]) -> None:
+    if project.repository and (newest := {name.partition("-")[0]: name for name in names if numbers.parsed(name)}):
+        file = project.clone_state_dir / "numbers.json"
+        files.write(file, files.to_json(files.read_state(file) | newest))
+
+
+def deprecate(project: Project, kind: Kind, name: str, reason: str | None, *, dry_run: bool = False) -> Edited:
+    page = roster.one(project, kind, name)
+    path, data = _editable(project, page)
+    with editing.reading(project, path):
+        after = edits.set_field(data, ("status",), "deprecated")
+        if reason and (after != data or text.one_line(reason) not in page.body):
+            after = edits.append(after, f"\nDeprecated on {clock.stamp(clock.now())[:10]}: {text.one_line(reason)}\n")
+    return editing.write(project, {path: data}, {path: after}, [], dry_run=dry_run)
+
+
+def supersede(project: Project, kind: Kind, old: str, new: str, *, dry_run: bool = False) -> Edited:
+    replaced, successor = roster.one(project, kind, old), roster.one(project, kind, new)
+    if successor.path == replaced.path or successor.status == "deprecated":
+        cause = "itself" if successor.path == replaced.path else f"{replaced.id}, since it is deprecated"
+        raise Refusal(f"{successor.id} cannot replace {cause}", f"Name the {kind.noun} that holds now.")
+    path, data = _editable(project, successor)
+    before: dict[str, bytes | None] = {path: data}
+    after = {path: data}
+    _link(project, replaced, path, successor.id, before, after)
+    return editing.write(project, before, after, [], dry_run=dry_run)
+
+
+def _link(
+    project: Project, replaced: Page, path: str, name: str, before: dict[str, bytes | None], after: dict[str, bytes]
+) -> None:
+    """Adds the edits that make each name the other. `after` holds the replacement, at `path`."""
+    old_path, data = _editable(project, replaced)
+    if project.config.bundle_prefix + path in replaced.successors and replaced.status == "deprecated":
+        return
+    if replaced.successors:
+        raise Refusal(
+            f"{replaced.id} has a replacement already", f"Supersede that one; `okf show {replaced.id}` names it."
+        )
+    with editing.reading(project, old_path):
+        target = links.relative(old_path, path)
+        edited = edits.set_field(edits.set_field(data, ("status",), "deprecated"), ("superseded_by",), target)
+        before[old_path], after[old_path] = data, edits.append(edited, f"\nSuperseded by [{name}]({target}).\n")
+    after[path] = edits.append(after[path], f"\nSupersedes [{replaced.id}]({links.relative(path, old_path)}).\n")
+
+
+def _editable(project: Project, page: Page) -> tuple[str, bytes]:
+    path = page.path.removeprefix(project.config.bundle_prefix)
+    return path, editing.document(project, project.disk(), path, "0.2")[0]
+
+
+def name_for(project: Project, kind: Kind, given: Mapping[str, Any]) -> str:
+    name = text.slug(given.get("name") or given.get("title") or "")
+    if not name and given.get("title"):
+        raise OkfError(f"the {kind.noun}'s name has no Latin letter or digit", "Give it a NAME, such as login.")
+    for other in (page for page in roster.members(project, kind) if page.id == name):
+        raise Refusal(
+            f"there is a {kind.noun} called {name}",
+            f"Edit {project.shown(other.path.removeprefix(project.config.bundle_prefix))}, or choose another name.",
+        )
+    return name
+
+
+def _listed(value: str | Sequence[str] | None) -> list[str]:
+    return [value] if isinstance(value, str) else list(value or ())

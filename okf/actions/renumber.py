@@ -1,0 +1,151 @@
+"""`renumber`: gives a decision or pitfall a free number, and corrects the citations that can only have meant it."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+
+from okf import files, text
+from okf.actions import concepts, editing
+from okf.actions.editing import Edited
+from okf.bundle import edits, frontmatter
+from okf.errors import Notice, OkfError
+from okf.git import branches, changes
+from okf.git.trees import GitTree
+from okf.knowledge import numbers
+from okf.knowledge.kinds import Kind
+from okf.knowledge.pages import Page
+from okf.ledger import layout, store, transaction
+from okf.ledger.transaction import Write
+from okf.project import Project, relative_to_here
+from okf.recall import roster
+
+
+def renumber(
+    project: Project, kind: Kind, name: str | None, base: str | None, *, dry_run: bool = False
+) -> tuple[dict[str, str], Edited]:
+    """Each old number with its new one. Without `name`, all that this branch added and the base has taken too."""
+    git = project.git
+    target = changes.commit_or_error(git, base) if base else branches.base_commit(git, project.config.base)
+    fork = git.line("merge-base", target, *git.parents()) if target and git.parents() else ""
+    members = roster.members(project, kind)
+    with concepts.numbering(project, dry_run=dry_run):
+        theirs = _numbers_in(project, target, kind) if target else {}
+        if name:
+            chosen = (
+                [roster.one(project, kind, name)] if not numbers.parsed(name) else _own(project, members, fork, name)
+            )
+        else:
+            taken = {**{page.path: page.id for page in members}, **_new_since(project, theirs, fork)}
+            new_here = (page for page in members if not _is_in(project, fork, page.path) and page.path not in theirs)
+            clashing = (p for p in new_here if any(number == p.id and path != p.path for path, number in taken.items()))
+            chosen = list({page.id: page for page in clashing}.values())
+        fresh = concepts.next_numbers(project, kind, len(chosen) + len(theirs))
+        free = [
+            n for n in fresh if numbers.highest(kind.prefix, [n]) > numbers.highest(kind.prefix, theirs.values())
+        ] or fresh
+        names = {posixpath.basename(path) for path in (*theirs, *(page.path for page in members))}
+        before: dict[str, bytes | None] = {}
+        after: dict[str, bytes | None] = {}
+        for page, number in zip(chosen, free, strict=False):
+            _renumber(project, page, number, fork, names, before, after)
+        writes = [Write(path, before.get(path), data) for path, data in after.items() if before.get(path) != data]
+        notices = list(_consequences(project, writes, chosen))
+        if writes and not dry_run:
+            with transaction.locked(project):
+                notices += transaction.commit(project, writes)
+            concepts.note_taken(project, free[: len(chosen)])
+    return {page.id: number for page, number in zip(chosen, free, strict=False)}, Edited(project, writes, notices)
+
+
+def _is_in(project: Project, commit: str, path: str) -> bool:
+    return bool(commit and project.git.objects.id_of(f"{commit}:{project.prefix}{path}"))
+
+
+def _own(project: Project, members: list[Page], fork: str, name: str) -> list[Page]:
+    having = [page for page in members if page.id == numbers.parsed(name)]
+    found = having if len(having) < 2 else [page for page in having if not _is_in(project, fork, page.path)]
+    if len(found) != 1:
+        places = text.some([relative_to_here(project.root / page.path) for page in having])
+        raise OkfError(f"{name} could mean {places}" if having else f"there is no {name}", "Name it by its path.")
+    return found
+
+
+def _numbers_in(project: Project, commit: str, kind: Kind) -> dict[str, str]:
+    """By path in the project."""
+    tree = GitTree(project.git, commit, project.bundle_prefix)
+    paths = [path for path in tree.paths() if layout.is_linted(path) and not layout.is_journal(path)]
+    found = {}
+    for path, data in zip(paths, list(tree.read_each(paths)), strict=True):
+        fields = frontmatter.read_if_readable(data) if b"x-okf-" in data or f"{kind.prefix}-" in path else None
+        claim = numbers.claim(path, fields.data, fields.get("status") == "deprecated") if fields else None
+        if claim and claim.number.startswith(f"{kind.prefix}-"):
+            found[project.config.bundle_prefix + path] = claim.number
+    return found
+
+
+def _new_since(project: Project, theirs: Mapping[str, str], fork: str) -> dict[str, str]:
+    """One that was there at the fork, and is not here, is only this branch's own under its former name."""
+    return {path: number for path, number in theirs.items() if not _is_in(project, fork, path)}
+
+
+def _renumber(
+    project: Project,
+    page: Page,
+    number: str,
+    fork: str,
+    names: Collection[str],
+    before: dict[str, bytes | None],
+    after: dict[str, bytes | None],
+) -> None:
+    prefix, (folder, own_name) = number.partition("-")[0], posixpath.split(page.path)
+    old = re.compile(rf"(?<![A-Za-z0-9]){prefix}-0*{int(page.id.partition('-')[2])}(?![A-Za-z0-9]|\.[0-9])")
+    others = tuple(name for name in names if name != own_name)
+    is_branchs_own = bool(fork) and not _is_in(project, fork, page.path)
+    for path in {page.path, *(path for path, _, line in roster.lines_with(project, f"{prefix}-") if old.search(line))}:
+        if path.startswith(layout.LEGACY_JOURNALS) and project.config.bundle != "docs":
+            continue
+        if path not in before:
+            before[path] = after[path] = files.read(files.confined(project.root, path))
+        at_fork = project.git.objects.data_of(f"{fork}:{project.prefix}{path}") if fork else None
+        older = Counter(line.strip() for line in (at_fork or b"").split(b"\n"))
+        lines = []
+        # As bytes, so that a source file in any encoding keeps every other byte.
+        for line in (after[path] or b"").split(b"\n"):
+            older[line.strip()] -= 1
+            is_ours = path == page.path or (is_branchs_own and older[line.strip()] < 0)
+
+            def replacement(match: re.Match[str], is_ours: bool = is_ours) -> str:
+                is_link = match.string.startswith(own_name, match.start())
+                is_other = match.string.startswith(others, match.start()) or re.match(
+                    rf"[^\]\[]*\]\([^)]*(?:{'|'.join(map(re.escape, others)) or '(?!)'})", match.string[match.end() :]
+                )
+                is_text_of_link = re.match(rf"[^\]\[]*\]\([^)]*{re.escape(own_name)}", match.string[match.end() :])
+                return number if is_link or is_text_of_link or (is_ours and not is_other) else match[0]
+
+            lines.append(old.sub(replacement, line.decode("latin-1")).encode("latin-1"))
+        if after[path] is not None:
+            after[path] = b"\n".join(lines)
+    with editing.reading(project, page.path.removeprefix(project.config.bundle_prefix)):
+        data = edits.set_field(after[page.path] or b"", ("x-okf-id",), number)
+        fields = frontmatter.read_if_readable(before[page.path])
+        former = fields.get("x-okf-former-ids") if fields else None
+        data = edits.set_field(data, ("x-okf-former-ids",), [*(former if isinstance(former, list) else []), page.id])
+        data = edits.append(
+            data, f"\nFormerly {page.id}. Updates from before it was renumbered may cite it by that number.\n"
+        )
+    path = posixpath.join(folder, old.sub(number, own_name))
+    del after[page.path]
+    after[path] = data
+    after.setdefault(page.path, None)
+
+
+def _consequences(project: Project, writes: list[Write], chosen: list[Page]) -> Iterator[Notice]:
+    if writes and project.config.contract:
+        yield Notice("published records keep the old number", "Record the change: `okf publish -m Renumbered`.")
+        state, old = store.state_of(project, project.disk()), {page.id for page in chosen}
+        statements = ((item, version.statement) for item in state.items if (version := state.current(item)))
+        if citing := [item for item, statement in statements if old & {n for n, _ in numbers.citations(statement)}]:
+            yield Notice(
+                f"the old number is also in {text.some(citing)}", "If it meant this one, correct it with --set."
+            )

@@ -1,0 +1,95 @@
+"""Knowledge that a change leaves behind: a feature note whose code moved on, and a fact that a rewrite lost."""
+
+from collections.abc import Iterator, Mapping
+
+from okf import text
+from okf.check.findings import Finding, Rule, change_check, edit_check
+from okf.check.subject import Change, Subject
+from okf.errors import Position
+from okf.git import searches
+from okf.git.trees import GitTree
+from okf.knowledge import facts, features, kinds, plan_state
+from okf.ledger import layout
+
+_NOTE = (
+    'echo "pass" > login.py\nokf feature add login --title "Signing in" --watch login.py\n'
+    'okf publish -m "Described signing in"\ngit add -A && git commit -qm "Describe it"\necho "exit()" > login.py'
+)
+_FACT = (
+    "printf -- '---\\ntype: Note\\n---\\n\\nTokens last 60 minutes.\\n' > knowledge/tokens.md\n"
+    'okf publish -m "Described tokens"\ngit add -A && git commit -qm "Describe tokens"\n'
+    "sed -i.old 's/Tokens last 60 minutes/{}/' knowledge/tokens.md && rm knowledge/*.old\nokf publish -m Reworded"
+)
+
+FEATURE_STALE = Rule(
+    "feature-stale",
+    "warning",
+    "okf",
+    "The files that a feature note watches have the content that it was last confirmed against.",
+    "Whoever changes the code is the one who can say whether the note still holds.",
+    bad=_NOTE,
+    good=f"{_NOTE}\nokf feature confirm login",
+)
+FACT_LOST = Rule(
+    "fact-lost",
+    "note",
+    "okf",
+    "A change to the bundle drops no number, path, code or negation, and no line's longer words.",
+    "A rewrite that reads well can lose the one thing that mattered. Text may be rewrapped, and may "
+    "move between files.",
+    bad=_FACT.format("Tokens expire"),
+    good=_FACT.format("- Tokens: 60 minutes"),
+)
+
+
+@change_check
+def feature_notes_are_confirmed(subject: Subject, change: Change) -> Iterator[Finding]:
+    if FEATURE_STALE.name in subject.silenced or not (change.in_project or change.wants_all):
+        return
+    project, folder = subject.project, kinds.FEATURE.folder
+    if change.comparison.on_disk or change.in_bundle:
+        notes = features.notes_in(subject.tree)
+    else:  # Listing the whole bundle would be most of what a commit of code costs.
+        notes = features.notes_in(GitTree(project.git, change.comparison.head, project.bundle_prefix + folder), "")
+    now: Mapping[str, str | None] | None = None
+    for note in notes:
+        touched = list(filter(features.watcher(project, note.watches), change.in_project))
+        if not (touched or change.wants_all):
+            continue
+        confirm = f"`okf feature confirm {text.shell_word(note.name)}`"
+        if confirmations := features.standing(subject.state, note):
+            now = _content_ids(subject, change, notes) if now is None else now
+            confirmed = features.confirmed_ids(subject.tree, confirmations)
+            if paths := features.differing(project, note, confirmed, now, is_whole=change.wants_all):
+                message = f"{text.some(paths, 10)} changed since this note was confirmed"
+                yield FEATURE_STALE.at(note.path, message, f"Bring the note up to date if need be, then run {confirm}.")
+        elif touched and note.path not in change.in_bundle:
+            message = f"{text.some(touched, 10)} changed, and this note was never confirmed"
+            yield FEATURE_STALE.at(note.path, message, f"Check it against the code, then run {confirm}.")
+
+
+def _content_ids(subject: Subject, change: Change, notes: list[features.Note]) -> Mapping[str, str | None]:
+    project, comparison = subject.project, change.comparison
+    if comparison.on_disk:
+        return features.watched_on_disk(project, notes, comparison)
+    if change.wants_all:
+        return searches.ids_in(project.git, comparison.head, project.prefix)
+    return {path: delta.new if delta.is_file else None for path, delta in change.in_project.items()}
+
+
+@edit_check
+def facts_are_kept(subject: Subject, change: Change) -> Iterator[Finding]:
+    project, prefix = subject.project, subject.project.config.bundle_prefix
+    deltas = {
+        p: d for p, d in change.in_bundle.items() if layout.is_page(project, p) and not subject.is_excluded(prefix + p)
+    }
+    if FACT_LOST.name in subject.silenced or not any(delta.was_file for delta in deltas.values()):
+        return
+    before = {
+        path: facts.decoded(project.git.objects.data_of(d.old)) for path, d in deltas.items() if d.old and d.was_file
+    }
+    after = {path: facts.decoded(subject.tree.read(path)) for path, delta in deltas.items() if delta.is_file}
+    for loss in facts.losses(before, after, plan_state.approved_removals(project)):
+        line = min(loss.line, after.get(loss.path, "").count("\n") or 1)
+        fix = "Put it back if it still holds. If it does not, there is nothing to do."
+        yield FACT_LOST.at(loss.path, f"former line {loss.line} {loss.describe()}", fix, Position(line, 1))

@@ -1,0 +1,161 @@
+"""`okf plan`."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from okf.actions.editing import Edited
+from okf.check.selection import open_bundle
+from okf.cli import base, edit, output
+from okf.curate.plans import items, page, planning, replies, store
+from okf.knowledge.facts import Loss
+from okf.project import Project, relative_to_here
+from okf.text import count, one_line
+
+_FILES_NAMED = 3
+_EXAMPLE = """okf plan new --from - <<'END'
+items:
+  - {verb: change, path: tokens.md, old: "Tokens last 1 hour.", new: "Tokens last 2 hours.", reason: Raised}
+END"""
+
+
+@base.group("plan", "okf plan new --from edits.yml && okf plan apply 1,3-4")
+def plan_command() -> None:
+    """Propose edits to the bundle, and apply those that you approve."""
+
+
+@plan_command.command("new", example=_EXAMPLE)
+@click.option("--from", "source", metavar="FILE", required=True, help="JSON or YAML; - is standard input.")
+@click.option("--replace", "replacing", is_flag=True, help="Drop a plan that is still waiting.")
+@click.option("--all", "rejected_too", is_flag=True, help="Also propose what was rejected before.")
+@base.json_option
+def new(source: str, replacing: bool, rejected_too: bool, as_json: bool) -> None:
+    """Make a plan, and write it out as plan.md for review.
+
+    FILE has `items`, each with a `verb`, a `reason` and a `path`. To write a file, give its `text`. To add lines, give
+    `text`, and `after` unless they go at the end. To change lines, give `old` and `new`. To remove lines, give `old`;
+    without it the file goes. To move, give `to`.
+
+    `old` and `after` quote whole lines. Where those occur twice, `line` says which.
+    """
+    project = open_bundle(Path.cwd())
+    made = planning.new(project, *items.read(*base.read_source(source)), replacing=replacing, rejected_too=rejected_too)
+    report(project, made, as_json=as_json)
+
+
+def report(project: Project, made: planning.Made, *, as_json: bool) -> None:
+    if as_json:
+        output.say_json(as_data(project, made))
+    elif made.plan:
+        output.say(f"{page.summary(made.plan.items)}\n{relative_to_here(store.page(project))}")
+    else:
+        output.say("There is nothing to propose.")
+    if made.rejected_before:
+        output.hint(f"Left out {count(made.rejected_before, 'item')} that you rejected before.")
+    if made.losses:
+        output.hint(f"Applying all of it would lose facts from {count(len(made.losses), 'line')}; plan.md lists them.")
+    if made.plan:
+        output.hint("Read it, then run `okf plan apply ok`; or answer no, 1,3-4 or not 5-12.")
+
+
+def as_data(project: Project, made: planning.Made) -> dict[str, object]:
+    return {
+        "path": relative_to_here(store.page(project)) if made.plan else None,
+        "counts": page.counts(made.plan.items if made.plan else ()),
+        "rejected_before": made.rejected_before,
+        "losses": _losses(project, made.losses),
+    }
+
+
+@plan_command.command("show", example="okf plan show")
+@base.json_option
+def show(as_json: bool) -> None:
+    """Print the plan."""
+    project = open_bundle(Path.cwd())
+    plan, prefix = planning.current(project), project.config.bundle_prefix
+    if as_json:
+        listed = [
+            {
+                "number": number,
+                "verb": i.verb,
+                "reason": i.reason,
+                "path": prefix + i.path,
+                "line": i.line or None,
+                "quoted": i.quoted,
+                "text": i.text,
+                "to": prefix + i.to if i.to else None,
+            }
+            for number, i in enumerate(plan.items, 1)
+        ]
+        output.say_json(
+            {"title": plan.title, "status": plan.status, "path": relative_to_here(store.page(project)), "items": listed}
+        )
+    else:
+        output.say(store.page(project).read_text(encoding="utf-8", errors="replace").rstrip("\n"))
+    if plan.status != store.PENDING:
+        output.hint("This plan has been answered.")
+
+
+@plan_command.command("apply", example="okf plan apply not 5-12")
+@click.argument("reply", nargs=-1, required=True, metavar="REPLY")
+@base.dry_run_option
+@base.json_option
+def apply(reply: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+    """Apply the items that you approve, all of them or none.
+
+    REPLY is ok, no, numbers such as 1,3-4, or not and numbers. The other items are remembered as rejected.
+    """
+    project = open_bundle(Path.cwd())
+    answer = planning.apply(project, " ".join(reply), dry_run=dry_run)
+    outcome = {"applied": answer.applied, "rejected": answer.rejected, "outdated": answer.outdated}
+    if as_json:
+        output.say_json({**outcome, **edit.as_data(answer.edited)})
+    else:
+        tally = "; ".join(f"{name} {replies.written(set(numbers))}" for name, numbers in outcome.items() if numbers)
+        lines = edit.described(answer.edited, dry_run) if dry_run else _by_folder(answer.edited)
+        output.say("\n".join([*lines, f"Would have {tally}." if dry_run else f"{tally.capitalize()}."]))
+    output.tell(answer.edited.notices, project.root)
+    if answer.applied and not dry_run and (losses := planning.check(project)):
+        output.hint(f"Facts are gone from {count(len(losses), 'line')}; `okf plan check` lists them.")
+
+
+def _by_folder(edited: Edited) -> Iterator[str]:
+    groups = defaultdict(list)
+    for path, write in zip(edited.paths, edited.writes, strict=True):
+        groups["removed" if write.after is None else "wrote", path.rpartition("/")[0]].append(path)
+    for (verb, folder), paths in groups.items():
+        if len(paths) > _FILES_NAMED:
+            yield f"{verb} {folder or '.'}/ ({len(paths):,} files)"
+        else:
+            yield from (f"{verb} {path}" for path in paths)
+
+
+@plan_command.command("check", example="okf plan check")
+@base.json_option
+def check(as_json: bool) -> None:
+    """List the facts that the bundle has lost since the plan was made.
+
+    Exits 1 if there are any. Line numbers are those from then.
+    """
+    project = open_bundle(Path.cwd())
+    losses = planning.check(project)
+    if as_json:
+        output.say_json({"ok": not losses, "losses": _losses(project, losses)})
+    else:
+        lines = (f"{one_line(project.shown(loss.path))}:{loss.line}: {loss.describe()}" for loss in losses)
+        output.say("\n".join(lines) or "No fact was lost.")
+    if losses:
+        output.hint("Put back what still holds. If none of it does, `okf plan discard` ends this check.")
+        raise click.exceptions.Exit(1)
+
+
+def _losses(project: Project, losses: Sequence[Loss]) -> list[dict[str, object]]:
+    return [{**loss._asdict(), "path": project.config.bundle_prefix + loss.path} for loss in losses]
+
+
+@plan_command.command("discard", example="okf plan discard")
+def discard() -> None:
+    """Drop the plan. Its items may be proposed again."""
+    output.say("Dropped the plan." if planning.discard(open_bundle(Path.cwd())) else "There is no plan.")

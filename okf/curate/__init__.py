@@ -1,0 +1,1 @@
+"""Proposed edits and where they come from: plans, importers, learning and reflection."""

@@ -1,0 +1,107 @@
+"""What every importer shares: reading a source's files, and writing what was found without replacing anything."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from okf import limits, text
+from okf.actions import concepts, editing
+from okf.actions.editing import Edited
+from okf.bundle import dates, frontmatter
+from okf.errors import Unreadable
+from okf.knowledge import kinds, numbers
+from okf.project import Project, relative_to_here
+from okf.recall import database, indexing
+
+PRODUCER = "process:okf-import"
+_ENDED = ("deprecated", "superseded", "superceded", "retired", "rejected", "obsolete", "withdrawn", "resolved")
+_UNSETTLED = ("proposed", "draft")
+
+
+class Found(NamedTuple):
+    """A concept to be. `name` is its number or its id, and `path` is relative to the bundle."""
+
+    name: str
+    type: str
+    title: str
+    path: str
+    data: bytes
+
+
+class Skipped(NamedTuple):
+    what: str
+    reason: str
+
+
+class Imported(NamedTuple):
+    written: Sequence[Found]
+    # Those that an earlier run brought in.
+    present: Sequence[Found]
+    skipped: Sequence[Skipped]
+    edited: Edited
+
+
+def text_of(file: Path, skipped: list[Skipped]) -> str | None:
+    """None for a file that is absent, or that is reported in `skipped`."""
+    if file.is_symlink():
+        skipped.append(Skipped(relative_to_here(file), "it is a symlink"))
+    elif file.is_file():
+        try:
+            with open(file, "rb") as handle:
+                return text.decode(handle.read(limits.FILE_BYTES + 1))
+        except Unreadable as error:
+            skipped.append(Skipped(relative_to_here(file), f"{error.message}. {error.fix}"))
+    return None
+
+
+def status_for(word: str) -> str:
+    """OKF has three. The source's own word is kept in the body."""
+    plain = word.strip(" *_\"'").lower()
+    return "deprecated" if plain.startswith(_ENDED) else "draft" if plain.startswith(_UNSETTLED) else "stable"
+
+
+def generated(date: object) -> dict[str, str]:
+    """With the source's own time, so that importing again gives the same bytes."""
+    at = dates.respelled(date) if isinstance(date, str) else None
+    return {"by": PRODUCER, **({"at": at if "T" in at else f"{at}T00:00:00Z"} if at else {})}
+
+
+def bring_in(project: Project, found: Iterable[Found], skipped: Sequence[Skipped], *, dry_run: bool) -> Imported:
+    written: dict[str, Found] = {}
+    present, left = [], list(skipped)
+    with concepts.numbering(project, dry_run=dry_run):
+        pages = indexing.consult(project, lambda index: database.pages_where(index, "kind = 'concept' AND id != ''"))
+        tree, prefix = project.disk(), project.config.bundle_prefix
+        holders = {_key(page.id, page.type): page for page in sorted(pages, key=lambda page: not page.is_stand_in)}
+        for entry in found:
+            key = _key(entry.name, entry.type)
+            holder = holders.get(key)
+            place = holder.path[len(prefix) :] if holder else entry.path
+            if key in written:
+                left.append(Skipped(f"{entry.name}: {entry.title}", "the source has that number or name twice"))
+            elif (problem := _unwritable(entry)) is not None:
+                left.append(Skipped(entry.name, problem))
+            elif holder is None and not tree.exists(place):
+                written[key] = entry
+            elif text.with_lf(tree.read(place) or b"") == entry.data:
+                present.append(entry)
+            else:
+                is_same = holder and holder.title == entry.title
+                cause = "has changed, there or here, since it was imported as" if is_same else "is taken by"
+                left.append(Skipped(entry.name, f"it {cause} {project.shown(place)}"))
+        before: dict[str, bytes | None] = {}
+        after = concepts.with_listings(project, before, {entry.path: entry.data for entry in written.values()})
+        edited = editing.write(project, before, after, [], dry_run=dry_run)
+    return Imported(list(written.values()), present, left, edited)
+
+
+def _key(name: str, type_: str) -> str:
+    return name if numbers.parsed(name) else f"{kinds.BY_TYPE[type_].name if type_ in kinds.BY_TYPE else type_} {name}"
+
+
+def _unwritable(entry: Found) -> str | None:
+    try:
+        frontmatter.read(text.decode(entry.data))
+    except Unreadable as error:
+        return error.message
+    return None

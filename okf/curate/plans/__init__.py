@@ -1,0 +1,1 @@
+"""Plans: the one way that proposed edits reach the bundle."""

@@ -1,0 +1,96 @@
+"""The one plan that a working tree has, the bundle as it was when that was made, and what was ever rejected."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from okf import files
+from okf.curate.plans.items import Item
+from okf.errors import OkfError
+from okf.knowledge import plan_state
+from okf.project import Project, relative_to_here
+
+FORMAT = 1
+PENDING, APPLIED = "pending", "applied"
+
+
+@dataclass(frozen=True)
+class Plan:
+    title: str
+    # When it was made, or else answered.
+    at: str
+    branch: str
+    items: Sequence[Item]
+    status: str = PENDING
+    # Once it is applied: where its moves took each file.
+    moves: Mapping[str, str] = field(default_factory=dict)
+
+
+def page(project: Project) -> Path:
+    return plan_state.folder(project) / "plan.md"
+
+
+def locked(project: Project) -> AbstractContextManager[None]:
+    return files.lock(plan_state.folder(project) / "lock")
+
+
+def load(project: Project) -> Plan | None:
+    file = plan_state.folder(project) / "plan.json"
+    data = files.read(file)
+    if data is None:
+        return None
+    try:
+        stored = json.loads(data)
+        if stored.pop("format") > FORMAT:
+            raise OkfError("a later okf made this plan", "Upgrade okf, or drop the plan with `okf plan discard`.")
+        return Plan(**{**stored, "items": [Item(**item) for item in stored["items"]]})
+    except (ValueError, TypeError, KeyError, AttributeError):
+        raise OkfError(f"{relative_to_here(file)} is damaged", "Drop it with `okf plan discard`.") from None
+
+
+def save(project: Project, plan: Plan) -> None:
+    files.write(plan_state.folder(project) / "plan.json", files.to_json({"format": FORMAT, **asdict(plan)}))
+
+
+def drop(project: Project) -> bool:
+    """`plan.md` stays under another name, since it may be the only copy of what someone proposed."""
+    folder = plan_state.folder(project)
+    existed = (folder / "plan.json").exists()
+    if page(project).exists():
+        page(project).replace(folder / "previous.md")
+    for name in ("plan.json", "baseline.json.gz"):
+        (folder / name).unlink(missing_ok=True)
+    return existed
+
+
+def save_baseline(project: Project, texts: Mapping[str, str]) -> None:
+    files.write(
+        plan_state.folder(project) / "baseline.json.gz", gzip.compress(json.dumps(texts).encode(), compresslevel=1)
+    )
+
+
+def baseline(project: Project) -> dict[str, str]:
+    file = plan_state.folder(project) / "baseline.json.gz"
+    try:
+        return dict(json.loads(gzip.decompress(file.read_bytes())))
+    except (OSError, ValueError, EOFError, TypeError, zlib.error):
+        fix = "`okf validate --staged` compares with the last commit instead."
+        raise OkfError(f"{relative_to_here(file)}, the bundle as it was, is missing or damaged", fix) from None
+
+
+def rejected(project: Project) -> set[str]:
+    return set(files.read_state(_rejected_file(project)))
+
+
+def reject(project: Project, items: Iterable[Item], at: str) -> None:
+    file = _rejected_file(project)
+    with files.lock(file.with_suffix(".lock")):
+        files.write(file, files.to_json(files.read_state(file) | {item.fingerprint: at for item in items}))
+
+
+def _rejected_file(project: Project) -> Path:
+    return (project.clone_state_dir if project.repository else plan_state.folder(project)) / "rejected.json"

@@ -1,0 +1,31 @@
+"""Where plans are kept, and the removals that were approved in them, which the lost-fact check lets pass."""
+
+from pathlib import Path
+
+from okf import files
+from okf.project import Project
+
+_REMEMBERED_LINES = 20_000
+
+
+def folder(project: Project) -> Path:
+    return project.state_dir / "plan" if project.repository else files.confined(project.root, ".okf-plan")
+
+
+def approved_removals(project: Project) -> set[tuple[str, str]]:
+    """The path in the bundle and the text of each line."""
+    return set(_removals(project))
+
+
+def remember_removals(project: Project, lines: list[tuple[str, str]]) -> None:
+    kept = list(dict.fromkeys([*_removals(project), *lines]))[-_REMEMBERED_LINES:]
+    files.write(folder(project) / "removed.json", files.to_json({"lines": kept}))
+
+
+def _removals(project: Project) -> list[tuple[str, str]]:
+    stored = files.read_state(folder(project) / "removed.json").get("lines")
+    return (
+        [(str(e[0]), str(e[1])) for e in stored if isinstance(e, list) and len(e) == 2]
+        if isinstance(stored, list)
+        else []
+    )
