@@ -12,6 +12,7 @@ from okf.version import VERSION
 
 FILE_NAME = "okf.toml"
 DEFAULT_BUNDLE = "knowledge"
+_PROMOTION = {"decision": (1, 0.65), "pitfall": (1, 0.65), "workflow": (3, 0.6), "procedure": (4, 0.7)}
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Config:
     always: tuple[str, ...] = ()
     always_budget: int = 1000
     usage: bool = True
+    # For each kind of lesson: on how many days it must be seen, and with what confidence.
+    promotion: Mapping[str, tuple[int, float]] = field(default_factory=lambda: _PROMOTION)
 
     @property
     def bundle_prefix(self) -> str:
@@ -54,7 +57,7 @@ def parse(data: bytes, name: str, cache: Cache | None = None) -> Config:
         settings = _checked(data, name)
         if cache:
             cache.save("settings.json", text.digest(data), settings)
-    contract, caps, context = (settings.get(table, {}) for table in ("contract", "caps", "context"))
+    contract, caps, context, learn = (settings.get(table, {}) for table in ("contract", "caps", "context", "learn"))
     return Config(
         bundle=bundle_folder(settings.get("bundle", DEFAULT_BUNDLE), f"{name}: bundle"),
         views=settings.get("views", Config.views),
@@ -74,6 +77,13 @@ def parse(data: bytes, name: str, cache: Cache | None = None) -> Config:
         always=tuple(context.get("always", ())),
         always_budget=int(context.get("always_budget", Config.always_budget)),
         usage=settings.get("usage", {}).get("enabled", True),
+        promotion={
+            kind: (
+                int(learn.get(kind, {}).get("observations", days)),
+                learn.get(kind, {}).get("confidence", confidence),
+            )
+            for kind, (days, confidence) in _PROMOTION.items()
+        },
     )
 
 
@@ -88,7 +98,7 @@ def _inside(value: str, source: str) -> str:
     return path
 
 
-def _checked(data: bytes, name: str) -> dict[str, Any]:
+def read_toml(data: bytes, name: str, schema_name: str) -> dict[str, Any]:
     import tomllib
 
     try:
@@ -101,9 +111,14 @@ def _checked(data: bytes, name: str) -> dict[str, Any]:
         raise OkfError(f"{name} is not valid TOML: {cause}", "Correct the file.") from None
     # First, because a newer okf may know keys that this one does not.
     _require_version(settings.get("min_version"), name)
-    for violation in schema.violations("config", settings):
+    for violation in schema.violations(schema_name, settings):
         line = _line_of(source, violation.keys)
         raise OkfError(f"{name}{line}: {violation.message}", "Correct or remove that setting.")
+    return settings
+
+
+def _checked(data: bytes, name: str) -> dict[str, Any]:
+    settings = read_toml(data, name, "config")
     contract = settings.get("contract", {})
     for patterns in (
         settings.get("exclude", ()),

@@ -19,6 +19,10 @@ FILES_PER_RECORD = 100
 # Files that one record can confirm feature notes against.
 WATCHED_FILES = 5_000
 PLAN_ITEMS = 1_000
+TRANSCRIPT_BYTES = 512 * 1024 * 1024
+# For each learner.
+OBSERVATIONS = 1_000
+LEARNER_LOG_BYTES = 256 * 1024
 NAME_CHARACTERS = 100
 BRIEFING_TOKENS = 1_000_000
 # For each of the two usage logs. Past it, the older half is dropped.

@@ -74,8 +74,9 @@ def find(text: str) -> list[Secret]:
     return found
 
 
-def masked(text: str) -> str:
-    for secret in find(text):
+def masked(text: str, *, strictly: bool = False) -> str:
+    """`strictly` also masks what a comment marks as no secret, for text that is about to leave the machine."""
+    for secret in find(text.replace(ALLOW_MARK, "") if strictly else text):
         text = text.replace(secret.value, REDACTED)
     return text
 

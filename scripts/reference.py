@@ -58,8 +58,12 @@ def settings(properties=None, table=""):
             yield f"| `{table}{key}` | {default} | {meaning}{choices} |"
 
 
+def user_settings():
+    return settings(schema.load("user_config")["properties"])
+
+
 def refreshed(page):
-    parts = {"commands": commands, "rules": rules, "settings": settings}
+    parts = {"commands": commands, "rules": rules, "settings": settings, "user_settings": user_settings}
     return _GENERATED.sub(
         lambda match: match[1] + "\n" + "\n".join(parts[match[2]]()).rstrip() + "\n\n" + match[3], page
     )

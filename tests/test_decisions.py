@@ -203,7 +203,7 @@ def test_two_branches_pick_one_number(project, merged, pasted):
     mine.git("fetch", "-q")
     if merged:
         mine.git("merge", "-q", "origin/main")
-        mine.append("knowledge/note.md", "Unlike [ADR-001](decisions/ADR-001-theirs.md).\n")
+        mine.append("knowledge/note.md", "Unlike [ADR-001](decisions/ADR-001-theirs.md), as ADR-001 says.\n")
         land(mine)
     (clash,) = [f for f in mine.findings("--base", "origin/main") if f["rule"] != "citation-unknown"]
     assert (clash["rule"], clash["severity"], clash["path"]) == ("number-duplicate", "error", path)
@@ -224,7 +224,7 @@ def test_two_branches_pick_one_number(project, merged, pasted):
     assert mine.errors("--base", "origin/main") == set()
     mine.git("merge", "-q", "origin/main")
     assert mine.read("src/theirs.py") == "# ADR-001\n" and mine.read(theirs) == project.read(theirs)
-    assert not merged or "Unlike [ADR-001](decisions/ADR-001-theirs.md)" in mine.read("knowledge/note.md")
+    assert not merged or "Unlike [ADR-001](decisions/ADR-001-theirs.md), as ADR-001" in mine.read("knowledge/note.md")
     assert mine.okf("decision", "renumber", "--format", "json").json["renumbered"] == {}
 
 

@@ -107,6 +107,9 @@ def test_watching_everything_does_not_watch_the_confirmation(project, monkeypatc
     project.okf("feature", "add", "all", "--title", "Again", "--watch", "x", status=1)
     assert "nowhere/" in project.okf("feature", "add", "--title", "Early", "--watch", "nowhere/").err
     project.okf("feature", "add", "--title", "None", status=2)
+    project.okf("feature", "add", "index", "--title", "Reserved", "--watch", "x", status=1)
+    project.write("src/a/b.py", "")
+    assert project.below("src/a").okf("feature", "add", "--title", "Here", "--watch", ".").err == ""
     project.okf("feature", "confirm", "absent", status=2)
     monkeypatch.setattr("okf.limits.WATCHED_FILES", 1)
     project.okf("feature", "add", "--title", "Wide", "--watch", "**", status=2)

@@ -130,3 +130,24 @@ def test_the_real_devflow_files(project, sample):
     assert len(project.okf("decision", "list", "--all").out.splitlines()) == 19
     assert "retired" in project.okf("show", "ADR-002").out
     assert project.okf("import", "devflow", source.path, "--format", "json").json["present"] == 35
+
+
+def test_statuses_in_other_forms_and_a_deleted_import(project):
+    forms = (
+        "| A | B |\n|---|---|\n| Status | Rejected |",
+        "## Status\n\n~~Accepted~~ Deprecated",
+        "**Status:** Not accepted",
+        "Status: Parked",
+    )
+    for number, form in enumerate(forms, 1):
+        project.write(f"adr/{number}-x.md", f"# X\n\n{form}\n")
+    assert "4-x.md" in project.okf("import", "adr").err
+    assert [header(project, f"decisions/ADR-00{n}-*")["status"] for n in range(1, 5)] == ["deprecated"] * 3 + ["draft"]
+    project.commit()
+    (project / "knowledge/decisions/ADR-001-x.md").unlink()
+    assert "deleted" in project.okf("import", "adr").err and not (project / "knowledge/decisions/ADR-001-x.md").exists()
+
+
+def test_devflow_headings_in_other_forms(project):
+    project.write(".devflow/decisions/decisions.md", "##\u00a0ADR-001:\u00a0One\n\n### ADR-002: Two\n")
+    assert project.okf("import", "devflow", "--format", "json").json["counts"] == {"decision": 2}

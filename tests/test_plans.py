@@ -245,3 +245,23 @@ def test_a_memory_bank_outside_git(sample):
     bank.okf("plan", "check")
     bank.write("architecture.md", bank.read("architecture.md").replace(" 20", ""))
     assert "architecture.md" in bank.okf("plan", "check", status=1).out
+
+
+def test_a_hash_sign_does_not_cut_text_short(bundle):
+    for words, content in (
+        (("plan", "new"), "items:\n- verb: add\n  path: a.md\n  reason: r\n  text: Fixed in PR #42\n"),
+        (("decision", "add"), "title: T\nrationale: r\ndecision: Fixed in PR #42\n"),
+        (("publish",), "summary: Fixed in PR #42\n"),
+    ):
+        assert "comment" in bundle.okf(*words, "--from", "-", stdin=content.encode(), status=2).err
+        bundle.okf(*words, "--from", "-", stdin=content.replace("Fixed in PR #42", '"PR #42" # mine').encode())
+
+
+def test_an_approval_that_was_undone_hides_nothing_and_a_loss_is_not_dropped_silently(bundle):
+    propose(bundle, ITEMS[4], ITEMS[5])
+    bundle.okf("plan", "apply", "ok")
+    bundle.git("checkout", "--", ".")
+    bundle.edit("knowledge/c.md", "Port 8080 is obsolete.", "")
+    assert "8080" in propose(bundle, ITEMS[0]).err
+    bundle.edit("knowledge/a.md", "| timeout | 30 |", "")
+    assert "30" in bundle.okf("plan", "check", status=1).out

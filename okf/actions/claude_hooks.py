@@ -28,6 +28,7 @@ HOOKS = (
     Hook("SessionStart", "session-start", 60),
     Hook("PostToolUse", "post-tool-use", 10, "Read"),
     Hook("Stop", "stop", 30),
+    Hook("SessionEnd", "session-end", 5),
 )
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any
 
 from okf import clock, files, globs, limits, schema, text
 from okf.actions import confirming, editing, index, items
 from okf.actions.editing import Edited
-from okf.bundle import data_files, edits, links
+from okf.bundle import data_files, documents, edits, links
 from okf.check.overlay import Overlay
 from okf.errors import OkfError, Refusal, Unreadable
 from okf.git import searches
@@ -16,7 +17,7 @@ from okf.knowledge.kinds import Kind
 from okf.knowledge.pages import Page
 from okf.ledger import journals
 from okf.project import Project
-from okf.recall import database, indexing, roster
+from okf.recall import database, indexing, roster, why
 
 _LISTS = ("tags", "watches")
 
@@ -38,7 +39,7 @@ def input_schema(kind: Kind) -> dict[str, Any]:
 
 def read_input(kind: Kind, data: bytes, name: str) -> dict[str, Any]:
     try:
-        given: dict[str, Any] = data_files.read(data, typed_keys=("draft",))
+        given: dict[str, Any] = data_files.read_input(data, typed_keys=("draft",))
         for violation in schema.explain(schema.validator_for(input_schema(kind)), given):
             fix = f"Give a mapping with any of {', '.join(input_schema(kind)['properties'])}."
             raise Unreadable(violation.message, fix, data_files.position_of(data, violation.keys))
@@ -60,6 +61,7 @@ def add(project: Project, kind: Kind, given: Mapping[str, Any], *, dry_run: bool
     """Its number or name, its path in the bundle, and what was written."""
     with numbering(project, dry_run=dry_run):
         name = next_numbers(project, kind, 1)[0] if kind.prefix else name_for(project, kind, given)
+        given = {**given, "watches": [_from_root(project, pattern) for pattern in _listed(given.get("watches"))]}
         path, data = composed(kind, name, given)
         if project.disk().exists(path):
             raise Refusal(f"{project.shown(path)} already exists", "Edit that file, or choose another name.")
@@ -194,12 +196,22 @@ def name_for(project: Project, kind: Kind, given: Mapping[str, Any]) -> str:
     name = text.slug(given.get("name") or given.get("title") or "")
     if not name and given.get("title"):
         raise OkfError(f"the {kind.noun}'s name has no Latin letter or digit", "Give it a NAME, such as login.")
+    if f"{name}.md" in documents.RESERVED:
+        raise Refusal(f"{name}.md is a reserved name", f"Give the {kind.noun} another NAME.")
     for other in (page for page in roster.members(project, kind) if page.id == name):
         raise Refusal(
             f"there is a {kind.noun} called {name}",
             f"Edit {project.shown(other.path.removeprefix(project.config.bundle_prefix))}, or choose another name.",
         )
     return name
+
+
+def _from_root(project: Project, pattern: str) -> str:
+    """One that starts with a dot or at the disk's root is a path as the shell means it."""
+    if pattern.partition("/")[0] not in (".", "..") and not pattern.startswith(f"{project.root.as_posix()}/"):
+        return pattern
+    place = why.in_project(project, pattern, Path.cwd())
+    return f"/{place}" if place else "**"
 
 
 def _listed(value: str | Sequence[str] | None) -> list[str]:

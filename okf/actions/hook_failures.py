@@ -21,8 +21,9 @@ def note(repository: Repository, event: str, failure: str | None) -> None:
 def notices(repository: Repository) -> Iterator[Notice]:
     for file in sorted(_folder(repository).glob("*.json")):
         stored = files.read_state(file)
-        fix = "Deal with the cause, or upgrade okf. This clears when the hook next works, or with `okf init`."
-        yield Notice(f"the agent's {file.stem} hook failed at {stored.get('at')}: {stored.get('cause')}", fix)
+        what = "learning in the background" if file.stem == "learning" else f"the agent's {file.stem} hook"
+        fix = "Deal with the cause, or upgrade okf. This clears when it next works, or with `okf init`."
+        yield Notice(f"{what} failed at {stored.get('at')}: {stored.get('cause')}", fix)
 
 
 def clear(repository: Repository) -> None:

@@ -50,7 +50,7 @@ def renumber(
         for page, number in zip(chosen, free, strict=False):
             _renumber(project, page, number, fork, names, before, after)
         writes = [Write(path, before.get(path), data) for path, data in after.items() if before.get(path) != data]
-        notices = list(_consequences(project, writes, chosen))
+        notices = list(_consequences(project, writes, chosen, members))
         if writes and not dry_run:
             with transaction.locked(project):
                 notices += transaction.commit(project, writes)
@@ -100,7 +100,7 @@ def _renumber(
 ) -> None:
     prefix, (folder, own_name) = number.partition("-")[0], posixpath.split(page.path)
     old = re.compile(rf"(?<![A-Za-z0-9]){prefix}-0*{int(page.id.partition('-')[2])}(?![A-Za-z0-9]|\.[0-9])")
-    others = tuple(name for name in names if name != own_name)
+    others = [name for name in names if name != own_name and old.match(name)]
     is_branchs_own = bool(fork) and not _is_in(project, fork, page.path)
     for path in {page.path, *(path for path, _, line in roster.lines_with(project, f"{prefix}-") if old.search(line))}:
         if path.startswith(layout.LEGACY_JOURNALS) and project.config.bundle != "docs":
@@ -113,17 +113,11 @@ def _renumber(
         # As bytes, so that a source file in any encoding keeps every other byte.
         for line in (after[path] or b"").split(b"\n"):
             older[line.strip()] -= 1
-            is_ours = path == page.path or (is_branchs_own and older[line.strip()] < 0)
-
-            def replacement(match: re.Match[str], is_ours: bool = is_ours) -> str:
-                is_link = match.string.startswith(own_name, match.start())
-                is_other = match.string.startswith(others, match.start()) or re.match(
-                    rf"[^\]\[]*\]\([^)]*(?:{'|'.join(map(re.escape, others)) or '(?!)'})", match.string[match.end() :]
-                )
-                is_text_of_link = re.match(rf"[^\]\[]*\]\([^)]*{re.escape(own_name)}", match.string[match.end() :])
-                return number if is_link or is_text_of_link or (is_ours and not is_other) else match[0]
-
-            lines.append(old.sub(replacement, line.decode("latin-1")).encode("latin-1"))
+            source = line.decode("latin-1")
+            is_ours = (path == page.path or (is_branchs_own and older[line.strip()] < 0)) and not any(
+                name in source for name in others
+            )
+            lines.append(_corrected(source, old, number, None if is_ours else own_name).encode("latin-1"))
         if after[path] is not None:
             after[path] = b"\n".join(lines)
     with editing.reading(project, page.path.removeprefix(project.config.bundle_prefix)):
@@ -140,7 +134,17 @@ def _renumber(
     after.setdefault(page.path, None)
 
 
-def _consequences(project: Project, writes: list[Write], chosen: list[Page]) -> Iterator[Notice]:
+def _corrected(line: str, old: re.Pattern[str], number: str, only_for: str | None) -> str:
+    """With `only_for`, only in that file's name and in the text of a link to it."""
+    where = rf"(?={re.escape(only_for)}|[^\]\[]*\]\([^)]*{re.escape(only_for)})" if only_for else ""
+    return re.sub(where + old.pattern, number, line)
+
+
+def _consequences(project: Project, writes: list[Write], chosen: list[Page], members: list[Page]) -> Iterator[Notice]:
+    if any(page.id == other.id and page.path != other.path for page in chosen for other in members):
+        yield Notice(
+            "both were in this tree, so a citation on a new line may have meant the other", "Check with `git diff`."
+        )
     if writes and project.config.contract:
         yield Notice("published records keep the old number", "Record the change: `okf publish -m Renumbered`.")
         state, old = store.state_of(project, project.disk()), {page.id for page in chosen}

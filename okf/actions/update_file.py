@@ -12,7 +12,7 @@ _SHAPE = "Give a mapping with any of summary, journal, set, unset, next, close, 
 
 def read(data: bytes, name: str) -> Update:
     try:
-        value = data_files.read(data, typed_keys=("close", "redo", "stage"))
+        value = data_files.read_input(data, typed_keys=("close", "redo", "stage"))
         fields: dict[str, Any] = data_files.conforming(data, value, "update", _SHAPE)
     except Unreadable as error:
         raise OkfError(error.describe(name), error.fix) from None

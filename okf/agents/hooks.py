@@ -23,6 +23,8 @@ _SESSIONS_REMEMBERED = 100
 
 def respond(event: str, data: bytes) -> Json | None:
     """The answer to print, if there is one. Outside a project there is none."""
+    if os.environ.get("OKF_LEARNING"):
+        return None  # This session is a learner's own question to the agent.
     repository = None
     try:
         try:
@@ -109,6 +111,13 @@ def _stop(project: Project, given: Json) -> Json | None:
     return {"decision": "block", "reason": installation.runnable("\n\n".join(due.values()), project.root)}
 
 
+def _session_end(project: Project, given: Json) -> None:
+    if any((project.clone_state_dir / "learn").glob("*/enabled")):
+        from okf.curate.learning import running
+
+        running.after_session(project, Path(_field(given, "transcript_path")).expanduser().absolute())
+
+
 def _reminders(project: Project) -> Iterator[tuple[str, str]]:
     from okf.curate.plans import planning
     from okf.recall.status import status
@@ -140,4 +149,5 @@ _HANDLERS: dict[str, Callable[[Project, Json], Json | None]] = {
     "session-start": _session_start,
     "post-tool-use": _post_tool_use,
     "stop": _stop,
+    "session-end": _session_end,
 }

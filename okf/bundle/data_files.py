@@ -1,6 +1,7 @@
 """Reads a file that is JSON or YAML, such as a record."""
 
 import json
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -25,6 +26,26 @@ def read(data: bytes, typed_keys: Collection[str] | None) -> Any:
         _require_within_limits(value)
     if "\\u" in source and _SURROGATE.search(json.dumps(value, ensure_ascii=False)):
         raise Unreadable("a \\u escape is half of a surrogate pair, which is not a character", "Remove that escape.")
+    return value
+
+
+def read_input(data: bytes, typed_keys: Collection[str]) -> Any:
+    """For what a user gives a command. In `see PR #42` YAML sees a comment, and would drop it without a word."""
+    value, source = read(data, typed_keys), text.decode(data)
+    if re.search(r" #[^\s#]", source):
+        from okf.bundle import yaml_reader
+
+        try:
+            spots = yaml_reader.parse(source, 0, len(source)).spots.values()
+        except Unreadable:  # JSON that is not YAML, and has no comments.
+            return value
+        for spot in (
+            spot for spot in spots if spot.style == "plain" and re.match(r" +#[^\s#]", source[spot.end : spot.end + 99])
+        ):
+            message = "YAML reads the rest of this line, from #, as a comment"
+            raise Unreadable(
+                message, "Put the text in quotes, or a space after the #.", text.position_at(source, spot.end)
+            )
     return value
 
 

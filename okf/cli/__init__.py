@@ -25,6 +25,8 @@ GROUPS = {
         "pitfall": "kinds",
         "feature": "kinds",
         "plan": "plan",
+        "learn": "learn",
+        "reflect": "learn",
         "mv": "edit",
         "index": "edit",
         "verify": "edit",

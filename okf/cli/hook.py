@@ -66,7 +66,7 @@ def _for_agent(event: str) -> None:
             output.say_json(answer)
 
 
-for _event in ("session-start", "post-tool-use", "stop"):
+for _event in ("session-start", "post-tool-use", "stop", "session-end"):
     _for_agent(_event)
 
 

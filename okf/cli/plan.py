@@ -54,6 +54,10 @@ def report(project: Project, made: planning.Made, *, as_json: bool) -> None:
         output.say("There is nothing to propose.")
     if made.rejected_before:
         output.hint(f"Left out {count(made.rejected_before, 'item')} that you rejected before.")
+    for loss in made.unresolved[:_FILES_NAMED]:
+        output.aside(f"Still lost since the last plan: {one_line(project.shown(loss.path))}: {loss.describe()}")
+    if made.unresolved[_FILES_NAMED:]:
+        output.hint(f"So are {len(made.unresolved) - _FILES_NAMED:,} more; `okf validate` lists the uncommitted ones.")
     if made.losses:
         output.hint(f"Applying all of it would lose facts from {count(len(made.losses), 'line')}; plan.md lists them.")
     if made.plan:

@@ -52,6 +52,8 @@ def _lines(project: Project, report: dict[str, Any]) -> Iterator[str]:
     for key, label in _LISTS.items():
         if report[key]:
             yield f"{label}: {some([shown(path) for path in report[key]])}"
+    if report["plan_waiting"]:
+        yield "A plan is waiting for an answer."
     for broken in report["broken_records"]:
         yield f"Unreadable record: {shown(broken['path'])}: {broken['message']}"
     if report["future_records"]:

@@ -20,6 +20,28 @@ def names_ever_added(repository: Repository, folder: str, pattern: str) -> list[
     return [name.strip() for name in decode(output).split("\0") if name.strip()]
 
 
+def arrivals(repository: Repository, folder: str, skipped: str) -> dict[str, int]:
+    """When each file below `folder` last came to this branch, in seconds since 1970. A merge is when its files came."""
+    head = repository.commit("HEAD")
+    options = (
+        "--format=%x01%ct",
+        "--name-only",
+        "-z",
+        "--root",
+        "--no-renames",
+        "--no-show-signature",
+        "--diff-filter=A",
+    )
+    places = (literal(folder), f":(top,literal,exclude){skipped}")
+    output = (
+        repository.run("-c", "log.follow=false", "log", *options, "--first-parent", "-m", head, "--", *places)
+        if head
+        else b""
+    )
+    commits = (commit.split("\0") for commit in reversed(decode(output).split("\x01")[1:]))
+    return {name.removeprefix("\n"): int(time) for time, *names in commits for name in names if name}
+
+
 def lines_with(
     repository: Repository, word: str, folder: str, skipped: Collection[str]
 ) -> Iterator[tuple[str, int, str]]:

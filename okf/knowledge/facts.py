@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from okf.knowledge.fact_words import Word
 
 
+# In place of a line, among the approved removals.
+WHOLE_FILE = ""
+
+
 class Loss(NamedTuple):
     """`line` and `text` are from before the rewrite."""
 
@@ -59,7 +63,11 @@ def losses(
 
     def is_approved(path: str, word: "Word") -> bool:
         line = lines[path][word.line].strip()
-        return path in redacted or ((path, line) in approved and line not in kept[path])
+        return (
+            path in redacted
+            or ((path, WHOLE_FILE) in approved and path not in after)
+            or ((path, line) in approved and line not in kept[path])
+        )
 
     missing: dict[tuple[str, int], list[Word]] = defaultdict(list)
     for path, word in _missing(old, new):

@@ -70,7 +70,15 @@ FEATURE = Kind(
     ),
     gist="architecture",
 )
-KINDS = {kind.name: kind for kind in (DECISION, PITFALL, FEATURE)}
+PLAYBOOK = Kind(
+    "playbook",
+    "playbook",
+    "Playbook",
+    "",
+    (Part("when", "When it applies"), Part("steps", "What to do, in order", is_required=True)),
+    gist="when",
+)
+KINDS = {kind.name: kind for kind in (DECISION, PITFALL, FEATURE, PLAYBOOK)}
 BY_TYPE = {kind.type: kind for kind in KINDS.values()}
 BY_PREFIX = {kind.prefix: kind for kind in KINDS.values() if kind.prefix}
 # The type of a concept that only keeps a retired number from being used again.

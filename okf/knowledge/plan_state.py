@@ -1,5 +1,6 @@
 """Where plans are kept, and the removals that were approved in them, which the lost-fact check lets pass."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from okf import files
@@ -12,6 +13,12 @@ def folder(project: Project) -> Path:
     return project.state_dir / "plan" if project.repository else files.confined(project.root, ".okf-plan")
 
 
+def waiting_since(project: Project) -> str | None:
+    """When the plan was made, if there is one that has not been answered."""
+    stored = files.read_state(folder(project) / "plan.json")
+    return str(stored.get("at")) if stored.get("status") == "pending" else None
+
+
 def approved_removals(project: Project) -> set[tuple[str, str]]:
     """The path in the bundle and the text of each line."""
     return set(_removals(project))
@@ -20,6 +27,18 @@ def approved_removals(project: Project) -> set[tuple[str, str]]:
 def remember_removals(project: Project, lines: list[tuple[str, str]]) -> None:
     kept = list(dict.fromkeys([*_removals(project), *lines]))[-_REMEMBERED_LINES:]
     files.write(folder(project) / "removed.json", files.to_json({"lines": kept}))
+
+
+def forget_undone(project: Project, texts: Mapping[str, str]) -> None:
+    """An approval ends once what it removed is back."""
+    removals = _removals(project)
+    lines = {
+        path: {"", *map(str.strip, texts[path].split("\n"))} for path in {path for path, _ in removals} & texts.keys()
+    }
+    files.write(
+        folder(project) / "removed.json",
+        files.to_json({"lines": [e for e in removals if e[1] not in lines.get(e[0], ())]}),
+    )
 
 
 def _removals(project: Project) -> list[tuple[str, str]]:

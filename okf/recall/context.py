@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from okf import limits, text
+from okf import installation, limits, text
 from okf.config import Config
 from okf.errors import Notice, OkfError
 from okf.git import branches, changes
@@ -11,8 +11,8 @@ from okf.git.changes import Comparison
 from okf.knowledge import tokens
 from okf.ledger import latest
 from okf.project import Project
-from okf.recall import briefing, context_concepts, context_ledgers, database, indexing, why
-from okf.recall.briefing import Briefing, Section
+from okf.recall import briefing, context_concepts, context_ledgers, database, indexing, reviews, why
+from okf.recall.briefing import Briefing, Entry, Section
 from okf.recall.database import Database
 
 # No entry costs fewer tokens than this, which bounds how many are worth preparing.
@@ -48,6 +48,10 @@ def context(
         )
 
     concepts, notices = indexing.consult(project, from_index)
+    nudge = reviews.nudge(project)
+    concepts.append(
+        Section("nudge", "Upkeep", [Entry(f"- {installation.runnable(nudge)}\n")] if nudge else [], "okf reflect", 0.05)
+    )
     # A section with no share is only ever named among what was left out, and comes last there.
     sections = sorted((*recorded, *concepts), key=lambda section: not section.share)
     larger = f"okf context --budget {min(max(budget * 4, Config.budget), limits.BRIEFING_TOKENS)}"

@@ -6,6 +6,7 @@ from okf import clock, text
 from okf.git import branches, changes
 from okf.git.changes import ON_DISK, Comparison
 from okf.git.trees import Tree
+from okf.knowledge import plan_state
 from okf.ledger import current, identity, latest, layout, ledgers, seals, staleness, store, transaction
 from okf.ledger.fold import State
 from okf.ledger.seals import Origin
@@ -51,6 +52,7 @@ def status(project: Project) -> dict[str, Any]:
             prefix + s.journal for s in state.newest_streams if s.snapshot and not tree.has(s.journal)
         ],
         "uncommitted_records": [prefix + path for path in new_records],
+        "plan_waiting": plan_state.waiting_since(project) is not None,
         "conflicts": [
             {"item": item, "versions": list(map(ledgers.competing, found))} for item, found in state.conflicts.items()
         ],
@@ -139,4 +141,4 @@ def _next_command(project: Project, report: dict[str, Any], unstaged: bool) -> s
         return f"okf record retract {report['future_records'][0][:8]}"
     if report["uncommitted_records"]:
         return f"git add {text.shell_word(':/' + project.bundle_prefix)} && git commit" if unstaged else "git commit"
-    return None
+    return "okf plan show" if report["plan_waiting"] else None

@@ -39,7 +39,7 @@ def read(project: Project, source: Path) -> tuple[list[Found], list[Skipped]]:
     for file in files:
         match = re.fullmatch(_NAME, file.name)
         if not match:
-            skipped.append(Skipped(relative_to_here(file), "it is not Markdown whose name starts with a number"))
+            skipped.append(Skipped(relative_to_here(file), "its name is not like 0001-title.md"))
         elif (content := importing.text_of(file, skipped)) is not None:
             try:
                 pages[file] = numbers.written("ADR", int(match[1])), documents.read(file.name, content.encode())
@@ -49,6 +49,11 @@ def read(project: Project, source: Path) -> tuple[list[Found], list[Skipped]]:
         raise OkfError(
             f"{relative_to_here(folder)} has no decision records", "Name the folder with files such as 0001-title.md."
         )
+    for file, (number, page) in pages.items():
+        if not importing.is_known_status(_status(page)):
+            skipped.append(
+                Skipped(f"the status in {relative_to_here(file)}", f"okf does not know it, so {number} is a draft")
+            )
     places = {
         file: kinds.path_for(kinds.DECISION, number, _title(page) or number) for file, (number, page) in pages.items()
     }
@@ -67,17 +72,24 @@ def _title(page: Document) -> str:
 def _value(page: Document, *names: str) -> str:
     """From the frontmatter, a labelled line, or the section of that name."""
     for name in names:
-        labelled = re.search(rf"(?im)^(?:[-*] +)?(?:\*\*)?{name}(?:\*\*)?:(?:\*\*)? +(.+)", frontmatter.body(page.text))
+        labelled = re.search(
+            rf"(?im)^(?:[-*] +)?(?:\*\*)?{name}(?:\*\*)?:(?:\*\*)?\s+?(.+)|^\|\W*{name}\W*\|([^|\n]+)",
+            frontmatter.body(page.text),
+        )
         heading = next((heading for heading in page.outline.headings if heading.text.strip().lower() == name), None)
         lines = page.section(heading) if heading else None
         section = page.text[page.line_starts[lines.start] : page.line_starts[lines.stop]] if lines else ""
-        if found := (page.fields.text(name) or (labelled[1] if labelled else section)).strip():
+        if found := (page.fields.text(name) or (labelled[1] or labelled[2] if labelled else section)).strip():
             return found
     return ""
 
 
+def _status(page: Document) -> str:
+    return re.sub(r"~~.*?~~", "", _value(page, "status")).strip()
+
+
 def _concept(project: Project, file: Path, number: str, page: Document, places: Mapping[Path, str]) -> Found:
-    path, title, status = places[file], _title(page) or number, _value(page, "status")
+    path, title, status = places[file], _title(page) or number, _status(page)
     # adr-tools leaves "Accepted" in place above the line that supersedes it.
     ending = next((line for line in status.split("\n") if importing.status_for(line) == "deprecated"), "")
     named = re.search(r"(?i)\bby\b\D{0,12}([0-9]{1,6})", ending)

@@ -81,7 +81,7 @@ def _entries(file: Path, skipped: list[Skipped]) -> Iterator[tuple[str, str, str
     """Number, title, and the text under the heading."""
     source = importing.text_of(file, skipped)
     try:
-        page = documents.read(file.name, (source or "").encode())
+        page = documents.read(file.name, re.sub("(?m)^(#+)\u00a0", r"\1 ", source or "").encode())
     except Unreadable as error:
         skipped.append(Skipped(relative_to_here(file), error.message))
         return
@@ -89,7 +89,7 @@ def _entries(file: Path, skipped: list[Skipped]) -> Iterator[tuple[str, str, str
     lines = {
         h.position.line: page.text[starts[h.position.line] : starts[h.position.line + 1]]
         for h in page.outline.headings
-        if h.level == 2 and not h.is_nested
+        if (h.level == 2 or re.match(_HEADING, h.text)) and not h.is_nested
     }
     if page.text[: starts[min(lines)] if lines else None].strip():
         skipped.append(Skipped(f"{relative_to_here(file)}:1", "the text before the first entry belongs to none"))

@@ -9,13 +9,26 @@ from okf.actions import concepts, editing
 from okf.actions.editing import Edited
 from okf.bundle import dates, frontmatter
 from okf.errors import Unreadable
+from okf.git import searches
 from okf.knowledge import kinds, numbers
+from okf.ledger import layout
 from okf.project import Project, relative_to_here
 from okf.recall import database, indexing
 
 PRODUCER = "process:okf-import"
-_ENDED = ("deprecated", "superseded", "superceded", "retired", "rejected", "obsolete", "withdrawn", "resolved")
+_ENDED = (
+    "deprecated",
+    "superseded",
+    "superceded",
+    "retired",
+    "rejected",
+    "obsolete",
+    "withdrawn",
+    "not accepted",
+    "resolved",
+)
 _UNSETTLED = ("proposed", "draft")
+_IN_FORCE = ("accepted", "active", "approved", "adopted", "implemented", "decided", "done", "amend", "supersedes")
 
 
 class Found(NamedTuple):
@@ -55,9 +68,19 @@ def text_of(file: Path, skipped: list[Skipped]) -> str | None:
 
 
 def status_for(word: str) -> str:
-    """OKF has three. The source's own word is kept in the body."""
+    """OKF has three, and one that okf does not know is a draft. The source's own word is kept in the body."""
     plain = word.strip(" *_\"'").lower()
-    return "deprecated" if plain.startswith(_ENDED) else "draft" if plain.startswith(_UNSETTLED) else "stable"
+    return (
+        "deprecated"
+        if plain.startswith(_ENDED)
+        else "draft"
+        if plain.startswith(_UNSETTLED) or not is_known_status(word)
+        else "stable"
+    )
+
+
+def is_known_status(word: str) -> bool:
+    return not word.strip() or word.strip(" *_\"'").lower().startswith((*_ENDED, *_UNSETTLED, *_IN_FORCE))
 
 
 def generated(date: object) -> dict[str, str]:
@@ -72,6 +95,11 @@ def bring_in(project: Project, found: Iterable[Found], skipped: Sequence[Skipped
     with concepts.numbering(project, dry_run=dry_run):
         pages = indexing.consult(project, lambda index: database.pages_where(index, "kind = 'concept' AND id != ''"))
         tree, prefix = project.disk(), project.config.bundle_prefix
+        ever_here = (
+            searches.arrivals(project.git, project.bundle_prefix, project.bundle_prefix + layout.UPDATES)
+            if project.repository
+            else {}
+        )
         holders = {_key(page.id, page.type): page for page in sorted(pages, key=lambda page: not page.is_stand_in)}
         for entry in found:
             key = _key(entry.name, entry.type)
@@ -81,6 +109,8 @@ def bring_in(project: Project, found: Iterable[Found], skipped: Sequence[Skipped
                 left.append(Skipped(f"{entry.name}: {entry.title}", "the source has that number or name twice"))
             elif (problem := _unwritable(entry)) is not None:
                 left.append(Skipped(entry.name, problem))
+            elif holder is None and not tree.exists(place) and project.bundle_prefix + place in ever_here:
+                left.append(Skipped(entry.name, "it was imported before, and has been deleted since"))
             elif holder is None and not tree.exists(place):
                 written[key] = entry
             elif text.with_lf(tree.read(place) or b"") == entry.data:

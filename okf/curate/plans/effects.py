@@ -13,7 +13,7 @@ from okf.check.overlay import Overlay
 from okf.curate.plans.items import Item
 from okf.errors import Notice, OkfError, Refusal
 from okf.git.trees import Tree
-from okf.knowledge import kinds
+from okf.knowledge import facts, kinds
 from okf.project import Project
 
 ABSENT = "absent"
@@ -163,7 +163,7 @@ def _edited(project: Project, tree: Tree, path: str, own: Sequence[tuple[int, It
             "Make them one item.",
         )
     if first.verb == "remove" and not first.quoted:
-        effects.removed += ((path, line.strip()) for line in (data or b"").decode(errors="replace").splitlines())
+        effects.removed.append((path, facts.WHOLE_FILE))
         return None
     with editing.reading(project, path):
         if first.verb == "write":
@@ -189,7 +189,9 @@ def _splices(
         first = _places(lines, item.quoted)[_which(item)] if item.quoted else len(lines) + 1
         start, end = starts[first], starts[first + item.quoted.count("\n") + 1] if item.quoted else len(source)
         placed.append((end if item.verb == "add" else start, end, number, f"{item.text}\n" if item.text else ""))
-        effects.removed += ((path, line.strip()) for line in item.quoted.split("\n") if item.verb == "remove")
+        effects.removed += (
+            (path, line.strip()) for line in item.quoted.split("\n") if item.verb == "remove" and line.strip()
+        )
     placed.sort()
     for earlier, later in (pair for pair in pairwise(placed) if pair[1][0] < pair[0][1]):
         raise Refusal(

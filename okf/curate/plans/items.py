@@ -69,7 +69,7 @@ class Item:
 def read(data: bytes, name: str) -> tuple[str, list[Item]]:
     """The title, and the items with their paths as they were typed."""
     try:
-        value = data_files.read(data, typed_keys=("line", "draft"))
+        value = data_files.read_input(data, typed_keys=("line", "draft"))
         is_bare = isinstance(value, list)
         given = {"items": value} if is_bare else value
         problems = [(violation.keys, violation.message) for violation in schema.violations("plan", given)]

@@ -27,6 +27,8 @@ class Made(NamedTuple):
     plan: Plan | None
     rejected_before: int
     losses: Sequence[Loss] = ()
+    # What the last plan's check was still reporting, and the new one will not.
+    unresolved: Sequence[Loss] = ()
 
 
 class Answered(NamedTuple):
@@ -62,11 +64,20 @@ def new(
     with store.locked(project):
         if not replacing:
             require_none_pending(project)
+        unresolved = _unresolved(project)
         store.drop(project)
+        plan_state.forget_undone(project, texts)
         store.save_baseline(project, texts)
         files.write(store.page(project), page.rendered(project, plan, losses))
         store.save(project, plan)
-    return Made(plan, len(items) - len(kept), losses)
+    return Made(plan, len(items) - len(kept), losses, unresolved)
+
+
+def _unresolved(project: Project) -> list[Loss]:
+    try:
+        return check(project) if is_recent(project) else []
+    except OkfError:
+        return []
 
 
 def require_none_pending(project: Project) -> None:
@@ -92,7 +103,14 @@ def apply(project: Project, reply: str, *, dry_run: bool = False) -> Answered:
         items, chosen = dict(enumerate(plan.items, 1)), replies.chosen(reply, len(plan.items))
         outdated = {number for number, item in items.items() if effects.has_changed(project, tree, item)}
         if refused := chosen & outdated:
-            places = text.some(list(dict.fromkeys(project.shown(items[number].path) for number in sorted(refused))))
+            places = text.some(
+                list(
+                    dict.fromkeys(
+                        project.shown(items[number].to if tree.has(items[number].to) else items[number].path)
+                        for number in sorted(refused)
+                    )
+                )
+            )
             rest = (
                 f"Apply the others with `okf plan apply {replies.written(chosen - outdated)}`, or "
                 if chosen - outdated
@@ -109,7 +127,7 @@ def apply(project: Project, reply: str, *, dry_run: bool = False) -> Answered:
         if not dry_run:
             concepts.note_taken(project, outcome.numbers)
             plan_state.remember_removals(project, outcome.removed)
-            store.reject(project, (items[number] for number in rejected), now)
+            store.remember_answers(project, map(items.__getitem__, chosen), map(items.__getitem__, rejected))
             store.save(project, replace(plan, status=store.APPLIED, at=now, moves=outcome.moves))
     return Answered(sorted(chosen), rejected, sorted(outdated), edited)
 

@@ -83,14 +83,22 @@ def baseline(project: Project) -> dict[str, str]:
 
 
 def rejected(project: Project) -> set[str]:
-    return set(files.read_state(_rejected_file(project)))
+    """The fingerprints of the items that were turned down in this clone."""
+    return {key for key, answer in files.read_state(_answers_file(project)).items() if answer == "rejected"}
 
 
-def reject(project: Project, items: Iterable[Item], at: str) -> None:
-    file = _rejected_file(project)
+def answered(project: Project) -> set[str]:
+    return set(files.read_state(_answers_file(project)))
+
+
+def remember_answers(project: Project, approved: Iterable[Item], refused: Iterable[Item]) -> None:
+    file = _answers_file(project)
+    answers = {
+        item.fingerprint: answer for answer, items in (("approved", approved), ("rejected", refused)) for item in items
+    }
     with files.lock(file.with_suffix(".lock")):
-        files.write(file, files.to_json(files.read_state(file) | {item.fingerprint: at for item in items}))
+        files.write(file, files.to_json(files.read_state(file) | answers))
 
 
-def _rejected_file(project: Project) -> Path:
-    return (project.clone_state_dir if project.repository else plan_state.folder(project)) / "rejected.json"
+def _answers_file(project: Project) -> Path:
+    return (project.clone_state_dir if project.repository else plan_state.folder(project)) / "answers.json"

@@ -1,0 +1,220 @@
+"""Runs the learners, by hand or in the background, and puts what they have seen enough of into one plan."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from okf import clock, files, installation, text
+from okf.actions import claude_hooks, hook_failures
+from okf.curate.learning import backends, findings, inputs, memory, models, promotion, rules, settings
+from okf.curate.learning.findings import DECISIONS, LEARNERS, Learner
+from okf.curate.learning.inputs import Exchange
+from okf.curate.learning.memory import Memory, Observation
+from okf.curate.learning.settings import Settings
+from okf.curate.plans import planning, store
+from okf.errors import Notice, OkfError, Refusal
+from okf.knowledge import kinds
+from okf.project import Project
+from okf.recall import roster
+
+SHORTEST_SESSION = 3
+_ITEMS_PER_PLAN = 50
+# The name under which `doctor` reports a background run that failed.
+_BACKGROUND = "learning"
+
+
+@dataclass
+class Outcome:
+    # By learner: how many exchanges it read, and how many findings that gave.
+    read: dict[str, int] = field(default_factory=dict)
+    found: dict[str, int] = field(default_factory=dict)
+    made: planning.Made = field(default_factory=lambda: planning.Made(None, 0))
+    notices: list[Notice] = field(default_factory=list)
+    failures: list[Notice] = field(default_factory=list)
+
+
+def by_hand(
+    project: Project, learners: Sequence[Learner], transcripts: Sequence[Path], revisions: str | None
+) -> Outcome:
+    """No switch, batch or daily cap applies. It also takes whatever is queued or pending."""
+    outcome, exchanges = Outcome(), list[Exchange]()
+    for file in transcripts:
+        found, notices = inputs.from_transcript(file)
+        exchanges += found
+        outcome.notices += notices
+    commits = inputs.from_history(project, revisions) if revisions is not None else []
+    for learner in learners:
+        chosen = settings.of(learner)
+        with memory.locked(project, learner):
+            kept = memory.load(project, learner)
+            _take_queue(project, learner, kept, chosen, outcome)
+            memory.take_in(kept, [*exchanges, *(commits if learner is DECISIONS else ())], chosen.backend)
+            _work(project, learner, kept, chosen, outcome)
+    _propose(project, learners, outcome)
+    if not outcome.failures:
+        hook_failures.note(project.git, _BACKGROUND, None)
+    return outcome
+
+
+def in_background(project: Project, learners: Sequence[Learner]) -> None:
+    """Nobody is watching, so what happens goes to each learner's log, and a failure to `doctor`."""
+    outcome, today = Outcome(), clock.stamp(clock.now())[:10]
+    enabled = [learner for learner in learners if memory.is_enabled(project, learner)]
+    try:
+        for learner in enabled:
+            chosen = settings.of(learner)
+            with memory.locked(project, learner):
+                kept = memory.load(project, learner)
+                _take_queue(project, learner, kept, chosen, outcome)
+                if kept.sessions < chosen.batch or kept.runs.get(today, 0) >= chosen.daily_runs:
+                    cause = "the batch is not full" if kept.sessions < chosen.batch else "today's runs are used up"
+                    memory.log(project, learner, f"waiting, since {cause}")
+                    continue
+                kept.runs = {today: kept.runs.get(today, 0) + 1}
+                _work(project, learner, kept, chosen, outcome)
+        _propose(project, enabled, outcome)
+    except (OkfError, OSError) as error:
+        outcome.failures.append(Notice(str(error)))
+    if outcome.failures or outcome.read:
+        hook_failures.note(project.git, _BACKGROUND, outcome.failures[0].message if outcome.failures else None)
+
+
+def after_session(project: Project, transcript: Path) -> None:
+    """Queues the transcript and leaves a process behind to read it. The agent gives its hook only a moment."""
+    enabled = [learner for learner in LEARNERS.values() if memory.is_enabled(project, learner)]
+    for learner in enabled:
+        memory.enqueue(project, learner, transcript)
+    if enabled:
+        nowhere, command = subprocess.DEVNULL, [str(installation.program()), "learn", "--background"]
+        environment = {**os.environ, backends.GUARD: "1"}
+        subprocess.Popen(
+            command,
+            cwd=project.root,
+            env=environment,
+            stdin=nowhere,
+            stdout=nowhere,
+            stderr=nowhere,
+            start_new_session=True,
+        )
+
+
+def missing_hook(project: Project) -> list[Notice]:
+    has_it = all(
+        hook.name != "session-end"
+        for hook in claude_hooks.missing(files.read(project.root / claude_hooks.SETTINGS) or b"")
+    )
+    return (
+        [] if has_it else [Notice("no hook starts the learners in this project yet", "Run `okf init --agent claude`.")]
+    )
+
+
+def status(project: Project, learner: Learner) -> dict[str, Any]:
+    kept, chosen, answered = memory.load(project, learner), settings.of(learner), store.answered(project)
+    plan = store.load(project)
+    proposed = {item.key for item in plan.items} if plan and plan.status == store.PENDING else set()
+    return {
+        "enabled": memory.is_enabled(project, learner),
+        "backend": chosen.backend,
+        "sessions": kept.sessions + len(memory.queued(project, learner)),
+        "batch": chosen.batch,
+        "pending": len(kept.pending),
+        "runs_today": kept.runs.get(clock.stamp(clock.now())[:10], 0),
+        "daily_runs": chosen.daily_runs,
+        "calls_this_month": models.calls_this_month(),
+        "monthly_calls": chosen.monthly_calls,
+        "log": str(memory.log_file(project, learner)),
+        "observations": [
+            {
+                "kind": entry.finding.kind,
+                "title": entry.finding.title,
+                "confidence": max(sighting.confidence for sighting in entry.sightings),
+                **dict(zip(("days", "needed"), promotion.progress(project, entry), strict=True)),
+                "quote": entry.sightings[-1].quote,
+                "proposed": entry.key in proposed,
+            }
+            for entry in kept.observations
+            if entry.key not in answered and not entry.known_from
+        ],
+    }
+
+
+def _take_queue(project: Project, learner: Learner, kept: Memory, chosen: Settings, outcome: Outcome) -> None:
+    """A queued transcript that cannot be read stays queued, unless it is gone."""
+    for entry in memory.queued(project, learner):
+        try:
+            exchanges = inputs.from_transcript(Path(str(files.read_state(entry).get("transcript"))))[0]
+        except FileNotFoundError:
+            exchanges = []
+        except (OkfError, OSError) as error:
+            memory.log(project, learner, f"failed: {error}")
+            outcome.failures.append(Notice(f"{error}; to give up on it, delete {entry}"))
+            continue
+        if len(exchanges) < SHORTEST_SESSION:
+            memory.log(project, learner, f"skipped a session of {text.count(len(exchanges), 'user turn')}")
+        elif memory.take_in(kept, exchanges, chosen.backend):
+            kept.sessions += 1
+            memory.save(project, learner, kept)
+        entry.unlink()
+
+
+def _work(project: Project, learner: Learner, kept: Memory, chosen: Settings, outcome: Outcome) -> None:
+    memory.save(project, learner, kept)
+    read = found = 0
+    is_offline = chosen.backend == settings.RULES
+    for portion in [list(kept.pending)] if is_offline else list(models.portions(kept.pending)):
+        others = kept.pending[len(portion) :]
+        try:
+            claims = (
+                [rules.extract(learner, e) for e in portion] if is_offline else models.extract(learner, chosen, portion)
+            )
+        except OkfError as error:
+            # To the back, so that input which a model always refuses cannot hold up the rest.
+            kept.pending = [*others, *portion]
+            memory.log(project, learner, f"failed: {error.message}")
+            outcome.failures.append(Notice(error.message, error.fix))
+            break
+        for exchange, claimed in zip(portion, claims, strict=True):
+            found += sum(
+                promotion.observe(kept, f, exchange, chosen.backend) for f in findings.grounded(claimed, exchange)
+            )
+        kept.pending, read = others, read + len(portion)
+        kept.seen += (f"{chosen.backend} {exchange.id}" for exchange in portion)
+        memory.save(project, learner, kept)
+    kept.sessions = kept.sessions if kept.pending else 0
+    promotion.prune(kept, store.answered(project))
+    memory.save(project, learner, kept)
+    memory.log(project, learner, f"read {read} with {chosen.backend}, found {found}")
+    outcome.read[learner.name], outcome.found[learner.name] = read, found
+
+
+def _propose(project: Project, learners: Sequence[Learner], outcome: Outcome) -> None:
+    answered, ready = store.answered(project), list[Observation]()
+    for learner in learners:
+        with memory.locked(project, learner):
+            kept = memory.load(project, learner)
+            open_ = [entry for entry in kept.observations if entry.key not in answered]
+            due = [entry for entry in open_ if (days := promotion.progress(project, entry))[0] >= days[1]]
+            promotion.mark_known(project, due)
+            if due:
+                memory.save(project, learner, kept)
+        ready += (entry for entry in due if not entry.known_from)
+        outcome.notices += (
+            Notice(f'"{text.one_line(e.finding.title, 60)}" is already in {e.known_from}')
+            for e in due
+            if e.known_from and outcome.found.get(learner.name)
+        )
+    if not ready:
+        return
+    taken = {page.id for page in roster.members(project, kinds.PLAYBOOK)}
+    taken |= {path.rpartition("/")[2].removesuffix(".md") for path in project.disk().paths(kinds.PLAYBOOK.folder)}
+    try:
+        planning.require_none_pending(project)
+    except Refusal as error:
+        outcome.notices.append(Notice(f"{error.message}, so no other was made", f"{error.fix} Then run `okf learn`."))
+        return
+    outcome.made = planning.new(
+        project, "What was learned", [promotion.item_for(e, taken) for e in ready[:_ITEMS_PER_PLAN]]
+    )
