@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import random
 import subprocess
 import uuid
@@ -101,9 +102,9 @@ def records(root: Path, count: int) -> None:
     commit_all(root)
 
 
-def concepts(root: Path, count: int) -> None:
+def concepts(root: Path, count: int, seed: int = 0) -> None:
     """About 2 KB each: two sources, footnotes, a table, and five links, one of them to a heading."""
-    choose, listings = random.Random(count), {}
+    choose, listings = random.Random(count + seed), {}
 
     def path_of(number):
         return f"area-{number // PER_FOLDER}/concept-{number}.md"
@@ -154,3 +155,18 @@ sources:
     write(root, "index.md", f'---\nokf_version: "0.2"\n---\n\n# Areas\n\n{folders}')
     subprocess.run(["git", "init", "-q", "-b", "main"], cwd=root, check=True)
     commit_all(root)
+
+
+def hub(root: Path, count: int) -> None:
+    """Projects of 200 concepts, in a hub that is kept in `root/home`. `root` is a repository for the floor's sake."""
+    for number in range(max(count // 200, 1)):
+        concepts(root / f"project-{number}", 200, seed=number)
+        write(root, f"project-{number}/okf.toml", 'bundle = "."\n')
+        subprocess.run(
+            ["okf", "hub", "add", f"project-{number}"],
+            cwd=root,
+            env={**os.environ, "OKF_HOME": "home"},
+            check=True,
+            capture_output=True,
+        )
+    subprocess.run(["git", "init", "-q", "-b", "main"], cwd=root, check=True)

@@ -131,13 +131,14 @@ def main() -> None:
     compileall.compile_dir(Path(okf.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n")
-        os.environ |= {"GIT_CONFIG_GLOBAL": f"{scratch}/gitconfig", "GIT_CONFIG_NOSYSTEM": "1"}
+        os.environ |= {"GIT_CONFIG_GLOBAL": f"{scratch}/gitconfig", "GIT_CONFIG_NOSYSTEM": "1", "OKF_HOME": "home"}
         os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
         rival = [[options.okf_parser, "check", "."]] if options.okf_parser else []
         suites = (
             (generate.records, RECORD_CASES, FLOOR, RESET),
             (generate.concepts, CONCEPT_CASES, rival, "git checkout -qf"),
             (generate.concepts, RECALL_CASES, FLOOR, "git checkout -qf"),
+            (generate.hub, [Case("search --all-projects", 8, f"{QUESTION} --all-projects")], FLOOR, "true"),
         )
         for size in options.sizes:
             print(f"\n| At {size:,} | ms | Peak MB | Yardstick ms | Ratio | Target |\n|---|--:|--:|--:|--:|--:|")

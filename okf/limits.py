@@ -23,6 +23,7 @@ TRANSCRIPT_BYTES = 512 * 1024 * 1024
 # For each learner.
 OBSERVATIONS = 1_000
 LEARNER_LOG_BYTES = 256 * 1024
+UKB_BYTES = 64 * 1024 * 1024
 NAME_CHARACTERS = 100
 BRIEFING_TOKENS = 1_000_000
 # For each of the two usage logs. Past it, the older half is dropped.

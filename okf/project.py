@@ -78,10 +78,15 @@ class Project:
         """A bundle-relative path as the user would type it here."""
         return relative_to_here(self.bundle_dir / path)
 
-    def meanings(self, typed: str) -> list[str]:
+    def meanings(self, typed: str, start: Path | None = None) -> list[str]:
         """What a typed path may mean, relative to the project: from here, from the project, or from the bundle."""
-        starts = (Path.cwd() / typed, self.root / typed, self.bundle_dir / typed, self.bundle_dir / typed.lstrip("/"))
-        places = (Path(os.path.normpath(start)) for start in starts)
+        starts = (
+            (start or Path.cwd()) / typed,
+            self.root / typed,
+            self.bundle_dir / typed,
+            self.bundle_dir / typed.lstrip("/"),
+        )
+        places = (Path(os.path.normpath(place)) for place in starts)
         return [place.relative_to(self.root).as_posix() for place in places if place.is_relative_to(self.root)]
 
     def excludes_project(self, root: Path) -> bool:

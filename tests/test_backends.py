@@ -171,6 +171,12 @@ class TestWithOneBackEnd:
         assert learn(project, plain(DECISION), "decisions").json["found"] == {"decisions": 0}
         assert [entry["kind"] for entry in state(project)["observations"]] == ["decision"]
 
+    def test_an_insight(self, project, model):
+        model.set_up(json.dumps({"findings": [FINDING | {"kind": "insight", "instead": "use integer cents"}]}))
+        learn(project, plain(DECISION), "decisions")
+        project.okf("plan", "apply", "ok")
+        assert "use integer cents" in project.read("knowledge/insights/cents.md") and project.errors() == set()
+
     def test_the_monthly_cap(self, project, model):
         model.set_up("limit", "limit", GOOD, monthly_calls=2)
         assert "monthly_calls" in learn(project, plain(DECISION), "decisions", status=2).err and len(model.calls) == 2

@@ -89,3 +89,15 @@ def test_without_the_sdk_it_says_what_to_install(project):
     script = "import sys; sys.modules['mcp'] = None; sys.argv[1:] = ['mcp']; from okf.cli import main; main()"
     result = project.run(sys.executable, "-c", script, status=2)
     assert "install 'mcp>=2,<3'" in result.err and result.out == ""
+
+
+def test_the_hub_is_reached_only_as_far_as_the_user_filled_it(project, folder):
+    folder.write("note.md", concept(body="walrus"))
+
+    async def conversation(client, call):
+        await call("search", fails=True, query="walrus", all_projects=True)
+        folder.okf("hub", "add")
+        (result,) = (await call("search", query="walrus", all_projects=True))["results"]
+        assert "walrus" in (await call("show", what=result["id"]))["body"]
+
+    talk(project, conversation)

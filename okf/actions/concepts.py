@@ -20,6 +20,11 @@ from okf.project import Project
 from okf.recall import database, indexing, roster, why
 
 _LISTS = ("tags", "watches")
+_OF_INSIGHTS = {
+    "category": {"enum": list(kinds.CATEGORIES)},
+    "significance": {"type": "integer", "minimum": 1, "maximum": 10},
+    "relations": {"type": ["array", "string"], "items": {"type": "string"}},
+}
 
 
 def input_schema(kind: Kind) -> dict[str, Any]:
@@ -32,6 +37,7 @@ def input_schema(kind: Kind) -> dict[str, Any]:
             **dict.fromkeys(texts, words),
             **{key: {"type": ["array", "string"], "items": words} for key in _LISTS},
             "draft": {"type": "boolean"},
+            **(_OF_INSIGHTS if kind is kinds.INSIGHT else {}),
         },
         "additionalProperties": False,
     }
@@ -39,7 +45,7 @@ def input_schema(kind: Kind) -> dict[str, Any]:
 
 def read_input(kind: Kind, data: bytes, name: str) -> dict[str, Any]:
     try:
-        given: dict[str, Any] = data_files.read_input(data, typed_keys=("draft",))
+        given: dict[str, Any] = data_files.read_input(data, typed_keys=("draft", "significance"))
         for violation in schema.explain(schema.validator_for(input_schema(kind)), given):
             fix = f"Give a mapping with any of {', '.join(input_schema(kind)['properties'])}."
             raise Unreadable(violation.message, fix, data_files.position_of(data, violation.keys))
@@ -54,18 +60,20 @@ def missing(kind: Kind, given: Mapping[str, Any]) -> list[str]:
         *(part.name for part in kind.parts if part.is_required),
         *["watches"] * (kind is kinds.FEATURE),
     )
-    return [key for key in required if not any(map(str.strip, _listed(given.get(key))))]
+    return [key for key in required if not any(map(str.strip, listed(given.get(key))))]
 
 
-def add(project: Project, kind: Kind, given: Mapping[str, Any], *, dry_run: bool = False) -> tuple[str, str, Edited]:
+def add(
+    project: Project, kind: Kind, given: Mapping[str, Any], ending: str = "", *, dry_run: bool = False
+) -> tuple[str, str, Edited]:
     """Its number or name, its path in the bundle, and what was written."""
     with numbering(project, dry_run=dry_run):
         name = next_numbers(project, kind, 1)[0] if kind.prefix else name_for(project, kind, given)
-        given = {**given, "watches": [_from_root(project, pattern) for pattern in _listed(given.get("watches"))]}
-        path, data = composed(kind, name, given)
+        given = {**given, "watches": [_from_root(project, pattern) for pattern in listed(given.get("watches"))]}
+        path, data = composed(kind, name, given, ending=ending)
         if project.disk().exists(path):
             raise Refusal(f"{project.shown(path)} already exists", "Edit that file, or choose another name.")
-        notices = confirming.checked_watches(project, _listed(given.get("watches")), is_feature=kind is kinds.FEATURE)
+        notices = confirming.checked_watches(project, listed(given.get("watches")), is_feature=kind is kinds.FEATURE)
         before: dict[str, bytes | None] = {}
         after = {path: data}
         if given.get("supersedes"):
@@ -82,21 +90,23 @@ def composed(
     """A new concept's path and bytes. `more` is other frontmatter, and `ending` follows the kind's own sections."""
     if absent := missing(kind, given):
         flags = " and ".join(f"--{'watch' if key == 'watches' else key}" for key in absent)
-        raise OkfError(f"a {kind.noun} needs its {' and '.join(absent)}", f"Give {flags}.")
+        raise OkfError(f"{kind.one} needs its {' and '.join(absent)}", f"Give {flags}.")
     title = text.one_line(items.checked_text(given["title"], "the title"))
     parts = {part.name: text.printable(text.normalize(given.get(part.name) or "")) for part in kind.parts}
-    for pattern in (pattern for pattern in _listed(given.get("watches")) if not globs.is_valid(pattern)):
+    for pattern in (pattern for pattern in listed(given.get("watches")) if not globs.is_valid(pattern)):
         raise OkfError(f"{text.one_line(pattern, 100)!r} is not a path pattern", "Write it as in .gitignore.")
     fields = {
         "type": kind.type,
         "title": title,
         "description": text.one_line(given.get("description") or "", limits.TEXT_CHARACTERS)
         or kinds.description(parts[kind.gist]),
-        "tags": _listed(given.get("tags")),
+        "tags": listed(given.get("tags")),
         "status": "draft" if given.get("draft") else "stable",
         "generated": {"by": journals.PRODUCER, "at": clock.stamp(clock.now())},
         "x-okf-id": name,
-        "x-okf-watches": [pattern.removeprefix("./") for pattern in _listed(given.get("watches"))],
+        "x-okf-watches": [pattern.removeprefix("./") for pattern in listed(given.get("watches"))],
+        "x-okf-category": given.get("category", "transferable-pattern") if kind is kinds.INSIGHT else None,
+        "x-okf-significance": given.get("significance", 5) if kind is kinds.INSIGHT else None,
         **(more or {}),
     }
     data = kinds.document(fields, f"{kinds.body(kind, parts)}\n\n{ending}")
@@ -200,7 +210,7 @@ def name_for(project: Project, kind: Kind, given: Mapping[str, Any]) -> str:
         raise Refusal(f"{name}.md is a reserved name", f"Give the {kind.noun} another NAME.")
     for other in (page for page in roster.members(project, kind) if page.id == name):
         raise Refusal(
-            f"there is a {kind.noun} called {name}",
+            f"there is {kind.one} called {name}",
             f"Edit {project.shown(other.path.removeprefix(project.config.bundle_prefix))}, or choose another name.",
         )
     return name
@@ -214,5 +224,5 @@ def _from_root(project: Project, pattern: str) -> str:
     return f"/{place}" if place else "**"
 
 
-def _listed(value: str | Sequence[str] | None) -> list[str]:
+def listed(value: str | Sequence[str] | None) -> list[str]:
     return [value] if isinstance(value, str) else list(value or ())

@@ -25,6 +25,7 @@ from okf.recall import show as showing
 from okf.recall import status as statuses
 from okf.recall import usage
 from okf.recall import why as reasons
+from okf.recall.hub import queries
 from okf.version import VERSION
 
 P = ParamSpec("P")
@@ -91,18 +92,29 @@ def search(
     ] = (),
     tags: Annotated[tuple[str, ...], Field(description="Only what has all of these tags.")] = (),
     limit: Annotated[int, Field(description="How many results.", ge=1, le=100)] = searches.DEFAULT_LIMIT,
+    all_projects: Annotated[
+        bool, Field(description="Search the projects that the user added to the hub instead.")
+    ] = False,
+    team: Annotated[str | None, Field(description="Search only this team's part of the hub.")] = None,
 ) -> Json:
     """Find concepts, journals, ledger items and updates, best first, each with a snippet. Read one in full with
     `show`. `marks` says whether it is stale, deprecated or unverified."""
-    results, notices = searches.search(_bundle(), query, searches.Filters(types, tags), limit)
+    filters = searches.Filters(types, tags)
+    results, notices = (
+        queries.search_all(query, filters, limit, team)
+        if all_projects or team
+        else searches.search(_bundle(), query, filters, limit)
+    )
     return _with({"results": results}, notices)
 
 
 def show(
-    what: Annotated[str, Field(description="A page's path, a ledger (goals), an item (goals:sso), or a record's id.")],
+    what: Annotated[
+        str, Field(description="A page's path, a ledger (goals), an item (goals:sso), a record's id, or a hub id.")
+    ],
 ) -> Json:
     """Read one concept, journal, ledger, item with its history, or update record in full."""
-    kind, content = showing.show(_bundle(), what)
+    kind, content = queries.show(what) if queries.is_id(what) else showing.show(_bundle(), what)
     # `text` only repeats the frontmatter and the body.
     return {"kind": kind, **{key: value for key, value in content.items() if (kind, key) != ("concept", "text")}}
 

@@ -13,6 +13,7 @@ from okf.errors import Notice
 from okf.ledger import identity, store
 from okf.project import open_project
 from okf.recall import history
+from okf.recall.hub import queries
 from okf.recall.show import show
 from okf.text import one_line
 
@@ -44,16 +45,16 @@ def show_command(what: str, as_json: bool) -> None:
     """Show a ledger, item, record or concept in full.
 
     WHAT is a ledger (goals), a section (constraints), an item (goals:sso), the start of a record's id, a
-    concept's path, or a number (ADR-007).
+    concept's path, a number (ADR-007), or an id from the hub (team:project/concept).
     """
-    project = open_bundle(Path.cwd())
-    kind, content = show(project, what)
+    project = None if queries.is_id(what) else open_bundle(Path.cwd())
+    kind, content = show(project, what) if project else queries.show(what)
     if as_json:
         output.say_json(content)
     elif kind == "concept":
         output.say(content["text"].rstrip("\n"))
     elif kind == "item":
-        output.say("\n".join(_item_lines(content, identity.names(project.repository))))
+        output.say("\n".join(_item_lines(content, identity.names(project.repository if project else None))))
     else:
         output.say(yaml_writer.dump(content).rstrip("\n"))
 

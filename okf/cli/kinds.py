@@ -1,4 +1,4 @@
-"""`okf decision`, `okf pitfall` and `okf feature`, all made from the table of kinds."""
+"""`okf decision`, `okf pitfall`, `okf feature` and `okf insight`, all made from the table of kinds."""
 
 import sys
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from okf.actions import concepts
+from okf.actions import concepts, insights
 from okf.check.selection import open_bundle
 from okf.cli import base, edit, output, publish
 from okf.knowledge import kinds
@@ -14,6 +14,15 @@ from okf.knowledge.kinds import Kind
 from okf.project import open_project
 from okf.recall import roster
 from okf.text import count, one_line, shell_word, some
+
+_INSIGHT_OPTIONS = (
+    click.option("--category", type=click.Choice(list(kinds.CATEGORIES)), help="Default: transferable-pattern."),
+    click.option("--significance", type=click.IntRange(1, 10), metavar="N", help="From 1 to 10. Default: 5."),
+    click.option(
+        "--relation", "relations", metavar="TYPE=NAME", multiple=True, help="How it bears on another insight."
+    ),
+    click.option("--anyway", is_flag=True, help="Add it even if another says much the same."),
+)
 
 
 def _group(kind: Kind, about: str, example: str) -> base.Group:
@@ -27,13 +36,16 @@ def _group(kind: Kind, about: str, example: str) -> base.Group:
 
 
 def _with_add(group: base.Group, kind: Kind, example: str) -> None:
-    def add(source: str | None, dry_run: bool, as_json: bool, **flags: Any) -> None:
+    def add(source: str | None, dry_run: bool, as_json: bool, anyway: bool = False, **flags: Any) -> None:
         given = concepts.read_input(kind, *base.read_source(source)) if source else {}
         given |= {key: value for key, value in flags.items() if value}
         project = open_bundle(Path.cwd())
         if concepts.missing(kind, given) and sys.stdin.isatty() and sys.stderr.isatty():
             given |= _asked(kind, given)
-        name, path, result = concepts.add(project, kind, given, dry_run=dry_run)
+        if kind is kinds.INSIGHT:
+            name, path, result = insights.add(project, given, anyway=anyway, dry_run=dry_run)
+        else:
+            name, path, result = concepts.add(project, kind, given, dry_run=dry_run)
         if as_json:
             output.say_json({"id": name, "path": project.config.bundle_prefix + path, **edit.as_data(result)})
         else:
@@ -59,6 +71,7 @@ def _with_add(group: base.Group, kind: Kind, example: str) -> None:
         ),
         click.option("--tag", "tags", metavar="TAG", multiple=True, help="A tag."),
         *([click.option("--supersedes", metavar="NUMBER", help="The one that it replaces.")] if kind.prefix else []),
+        *(_INSIGHT_OPTIONS if kind is kinds.INSIGHT else ()),
         click.option("--draft", is_flag=True, help="Mark it as not settled yet."),
         click.option("--from", "source", metavar="FILE", help="Read the same from JSON or YAML; - is standard input."),
         base.dry_run_option,
@@ -68,7 +81,7 @@ def _with_add(group: base.Group, kind: Kind, example: str) -> None:
     for option in reversed(options):
         command = option(command)
     about = (
-        f"Write a {kind.noun}, and print its path.\n\nOn a terminal it asks for what is missing. The next "
+        f"Write {kind.one}, and print its path.\n\nOn a terminal it asks for what is missing. The next "
         "publish covers it."
     )
     group.command("add", example=example, help=about)(command)
@@ -117,6 +130,12 @@ def _row(row: dict[str, Any]) -> str:
     notes += [f"superseded by {row['superseded_by']}"] if row["superseded_by"] else []
     if "citations" in row:
         notes.append(count(row["citations"], "citation"))
+    elif "category" in row:
+        notes += [
+            str(part)
+            for part in (row["category"], row["significance"] and f"significance {row['significance']}")
+            if part
+        ]
     elif row.get("changed"):
         notes.append(f"stale: {some(row['changed'])} changed")
     elif "confirmed_at" in row:
@@ -214,6 +233,11 @@ feature_command = _group(
     kinds.FEATURE,
     "Keep a note on each area of the code, and see when it goes stale.",
     'login --title "Signing in" --watch src/auth/ --gotchas "Sessions outlive tokens."',
+)
+insight_command = _group(
+    kinds.INSIGHT,
+    "Record what other projects could use too.",
+    '--title "Retry budget" --problem "Retries multiply an outage." --solution "Cap them at a tenth of calls."',
 )
 
 

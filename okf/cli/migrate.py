@@ -105,6 +105,7 @@ def _importer(name: str, about: str, example: str) -> None:
 
 _REPEATABLE = "The originals stay as they are. Repeating it imports only what is new, and it reports all that it skips."
 _importer("devflow", "Import devflow's decisions, pitfalls and feature notes.", ".")
+_importer("ukb", "Import a ukb export, as insights and links.", "shared/ui.json")
 _importer("adr", "Import a folder of adr-tools or MADR decision records.", "docs/adr")
 
 

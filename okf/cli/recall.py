@@ -45,6 +45,8 @@ def context_command(query: tuple[str, ...], paths: tuple[str, ...], budget: int 
     "--type", "types", multiple=True, metavar="TYPE", help="A concept type; or concept, journal, item or record."
 )
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only what has this tag.")
+@click.option("--all-projects", is_flag=True, help="Search the hub instead of this project.")
+@click.option("--team", help="Search only this team's part of the hub.")
 @click.option(
     "-n",
     "--limit",
@@ -55,14 +57,26 @@ def context_command(query: tuple[str, ...], paths: tuple[str, ...], budget: int 
 )
 @base.json_option
 def search_command(
-    query: tuple[str, ...], types: tuple[str, ...], tags: tuple[str, ...], limit: int, as_json: bool
+    query: tuple[str, ...],
+    types: tuple[str, ...],
+    tags: tuple[str, ...],
+    all_projects: bool,
+    team: str | None,
+    limit: int,
+    as_json: bool,
 ) -> None:
     """Find concepts, journals, items and updates, best first.
 
     QUERY is a question, some words or a name from the code. Words in double quotes must stand together.
     """
-    project = open_bundle(Path.cwd())
-    results, notices = search.search(project, " ".join(query), search.Filters(types, tags), limit)
+    question, filters = " ".join(query), search.Filters(types, tags)
+    project = None if all_projects or team else open_bundle(Path.cwd())
+    if project:
+        results, notices = search.search(project, question, filters, limit)
+    else:
+        from okf.recall.hub.queries import search_all
+
+        results, notices = search_all(question, filters, limit, team)
     if as_json:
         output.say_json({"results": results})
     elif results:
@@ -149,15 +163,19 @@ def mcp_command() -> None:
     serve()
 
 
-def _result_lines(project: Project, result: dict[str, Any]) -> Iterator[str]:
-    """The first word is what `okf show` takes."""
+def _result_lines(project: Project | None, result: dict[str, Any]) -> Iterator[str]:
+    """The first word is what `okf show` takes. Without a project, the result is from the hub."""
+
+    def shown(path: str) -> str:
+        return one_line(relative_to_here(project.root / path) if project else path)
+
     marks = f" ({', '.join(result['marks'])})" if result["marks"] else ""
     if result["kind"] in ("item", "record"):
-        name = result["id"] if result["kind"] == "item" else result["id"][:8]
+        name = result["id"][:8] if project and result["kind"] == "record" else result["id"]
         yield f"{name}  {result['title']} [{result['type'] or 'update'}]{marks}"
         return
-    yield f"{one_line(relative_to_here(project.root / result['path']))}  {result['title']}{marks}"
+    yield f"{shown(result['path' if project else 'id'])}  {result['title']}{marks}"
     if result["superseded_by"]:
-        yield f"    Replaced by {one_line(relative_to_here(project.root / result['superseded_by']))}"
+        yield f"    Replaced by {shown(result['superseded_by'])}"
     if result["snippet"]:
         yield f"    {result['snippet']}"

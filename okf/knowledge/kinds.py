@@ -28,6 +28,10 @@ class Kind(NamedTuple):
     gist: str
 
     @property
+    def one(self) -> str:
+        return f"{'an' if self.noun[0] in 'aeiou' else 'a'} {self.noun}"
+
+    @property
     def folder(self) -> str:
         return f"{self.name}s/"
 
@@ -78,7 +82,25 @@ PLAYBOOK = Kind(
     (Part("when", "When it applies"), Part("steps", "What to do, in order", is_required=True)),
     gist="when",
 )
-KINDS = {kind.name: kind for kind in (DECISION, PITFALL, FEATURE, PLAYBOOK)}
+INSIGHT = Kind(
+    "insight",
+    "insight",
+    "Insight",
+    "",
+    (
+        Part("problem", "The problem, as any project could have it", is_required=True),
+        Part("solution", "What works", is_required=True),
+    ),
+    gist="solution",
+)
+# The sorts of insight, each with ukb's name for it.
+CATEGORIES = {
+    "transferable-pattern": "TransferablePattern",
+    "workflow-pattern": "WorkflowPattern",
+    "coding-insight": "CodingInsight",
+    "core-system-pattern": "CoreSystemPattern",
+}
+KINDS = {kind.name: kind for kind in (DECISION, PITFALL, FEATURE, PLAYBOOK, INSIGHT)}
 BY_TYPE = {kind.type: kind for kind in KINDS.values()}
 BY_PREFIX = {kind.prefix: kind for kind in KINDS.values() if kind.prefix}
 # The type of a concept that only keeps a retired number from being used again.

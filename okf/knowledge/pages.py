@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from okf import clock, text
 from okf.bundle import documents, frontmatter, links, path_fields
@@ -21,7 +21,20 @@ FAULTY = "unreadable frontmatter"
 ALWAYS_STALE = "0"
 
 _BOOKKEEPING = frozenset(
-    {"type", "title", "description", "tags", "status", "generated", "verified", "author", "clineflow", "stale_after"}
+    {
+        "type",
+        "title",
+        "description",
+        "tags",
+        "status",
+        "generated",
+        "verified",
+        "author",
+        "clineflow",
+        "stale_after",
+        "x-okf-ukb",
+        "x-okf-digest",
+    }
 )
 _URL = lazy(r"[a-z]++://\S++")
 _LINK_TARGET = lazy(r"\]\([^\s()]*+\)")
@@ -66,6 +79,8 @@ class Page(NamedTuple):
     verified_at: str = ""
     # Whether it only stands in for the number in `id`.
     is_stand_in: bool = False
+    # The `x-okf-` keys of an insight.
+    own_keys: Mapping[str, Any] = {}
 
     @property
     def name(self) -> str:
@@ -145,6 +160,7 @@ def of_document(document: Document, prefix: str) -> Page:
         body=body,
         by=fields.text("generated", "by") or "",
         verified_at=max((_time(fields, *keys, "at") for keys, _ in document.entries("verified")), default=""),
+        own_keys=extensions.own_keys(fields.data) if document.type == kinds.INSIGHT.type else {},
         is_stand_in=bool(claim and not claim.is_own),
     )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from okf import clock, text
+from okf import clock, text, user_config
 from okf.bundle import links
 from okf.knowledge import extensions, pages
 from okf.knowledge.pages import Page
@@ -28,7 +28,7 @@ def sections(
         "always_loaded", "Always loaded", [_in_full(marked(page)) for page in always], "okf show PATH", share
     )
     if question.strip() or places:
-        return [loaded, _relevant(index, project, question, places, always)]
+        return [loaded, _relevant(index, project, question, places, always), *_from_the_hub(index, project, question)]
     return [loaded, _notable(index, project, changed, always)]
 
 
@@ -80,6 +80,19 @@ def _relevant(
     else:
         more = f"okf why {text.shell_word(places[0] or '.') if len(places) == 1 else 'PATH'}"
     return Section("relevant", "Relevant", entries, more, 0.35, beyond)
+
+
+def _from_the_hub(index: Database, project: Project, question: str) -> list[Section]:
+    if not (question.strip() and (user_config.folder() / "projects.json").exists()):
+        return []
+    from okf.recall.hub import queries
+
+    own = {page.title for page in database.pages_where(index, "type = 'insight'")}
+    entries = [
+        briefing.line(f"- {text.one_line(name)}{_marked(page)}: ", f"{page.title}. {page.description}")
+        for name, page in queries.relevant_insights(project, question, own)
+    ]
+    return [Section("other_projects", "Insights from other projects", entries, "okf search --all-projects QUERY", 0.1)]
 
 
 def _notable(index: Database, project: Project, changed: Sequence[str], shown: Sequence[Page]) -> Section:

@@ -76,6 +76,8 @@ def listing(project: Project, kind: Kind, *, deprecated_too: bool) -> list[dict[
         }
         if kind.prefix:
             row["citations"] = sum(citation.path != page.path for citation in cited.get(page.id, ()))
+        elif kind is kinds.INSIGHT:
+            row |= {key: page.own_keys.get(f"x-okf-{key}") for key in ("category", "significance")}
         elif kind is kinds.FEATURE:
             at, changed = surveyed[page.path][1:] if page.path in surveyed else (None, [])
             row |= {"watches": page.watches, "confirmed_at": at, "stale": bool(changed), "changed": changed}

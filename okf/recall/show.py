@@ -1,6 +1,7 @@
 """`show`: one record, concept, item or ledger, uncapped."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -16,7 +17,7 @@ from okf.project import Project, relative_to_here
 from okf.recall import database, history, indexing, usage
 
 
-def show(project: Project, what: str) -> tuple[str, dict[str, Any]]:
+def show(project: Project, what: str, start: Path | None = None) -> tuple[str, dict[str, Any]]:
     """What kind of thing `what` is, and its content."""
     tree, prefix = project.disk(), project.config.bundle_prefix
     name = what.removeprefix("clineflow_").removesuffix(".yml")
@@ -26,7 +27,7 @@ def show(project: Project, what: str) -> tuple[str, dict[str, Any]]:
         return "ledger", ledger if name in layout.LEDGER_FILES else {name: ledger[name]}
     if what.partition(":")[0] in (*layout.LEDGER_FILES, *layout.LEDGER_OF_SECTION):
         return "item", _item(project, tree, history.item_name(what))
-    path = _numbered(project, what) or _file(project, what) or _file(project, unquote(what))
+    path = _numbered(project, what) or _file(project, what, start) or _file(project, unquote(what), start)
     if path is None and (record := store.by_prefix(store.record_paths(tree), what)):
         path = prefix + record
     if path is None and project.config.contract:
@@ -99,10 +100,10 @@ def _numbered(project: Project, what: str) -> str | None:
     return next(iter(paths), None)
 
 
-def _file(project: Project, what: str) -> str | None:
+def _file(project: Project, what: str, start: Path | None) -> str | None:
     """A page or a record, named from here, from the project or from the bundle, with or without `.md`."""
     root, prefix = DiskTree(project.root), project.config.bundle_prefix
-    for path in project.meanings(what):
+    for path in project.meanings(what, start):
         for candidate in (path, f"{path}.md"):
             inner = candidate.removeprefix(prefix)
             is_known = candidate.startswith((prefix, layout.LEGACY_JOURNALS)) and (

@@ -1,6 +1,6 @@
-"""What every importer shares: reading a source's files, and writing what was found without replacing anything."""
+"""What every importer shares: reading a source's files, and writing what was found without replacing anyone's words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,6 +39,8 @@ class Found(NamedTuple):
     title: str
     path: str
     data: bytes
+    # Whether it may take the place of these bytes, from an earlier import.
+    outdates: Callable[[bytes], bool] = lambda _: False
 
 
 class Skipped(NamedTuple):
@@ -115,11 +117,13 @@ def bring_in(project: Project, found: Iterable[Found], skipped: Sequence[Skipped
                 written[key] = entry
             elif text.with_lf(tree.read(place) or b"") == entry.data:
                 present.append(entry)
+            elif place == entry.path and entry.outdates(tree.read(place) or b""):
+                written[key] = entry
             else:
                 is_same = holder and holder.title == entry.title
                 cause = "has changed, there or here, since it was imported as" if is_same else "is taken by"
                 left.append(Skipped(entry.name, f"it {cause} {project.shown(place)}"))
-        before: dict[str, bytes | None] = {}
+        before = {entry.path: tree.read(entry.path) for entry in written.values()}
         after = concepts.with_listings(project, before, {entry.path: entry.data for entry in written.values()})
         edited = editing.write(project, before, after, [], dry_run=dry_run)
     return Imported(list(written.values()), present, left, edited)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from okf.curate.learning.inputs import CUT, Exchange
 
 DECISION, PITFALL, WORKFLOW, PROCEDURE = "decision", "pitfall", "workflow", "procedure"
+# Only a model reports one.
+INSIGHT = "insight"
 _SHORTEST_QUOTE = 12
 
 
@@ -16,7 +18,7 @@ class Learner(NamedTuple):
     batch: int
 
 
-DECISIONS = Learner("decisions", (DECISION, PITFALL), batch=1)
+DECISIONS = Learner("decisions", (DECISION, PITFALL, INSIGHT), batch=1)
 WORKFLOWS = Learner("workflows", (WORKFLOW, PROCEDURE), batch=3)
 LEARNERS = {learner.name: learner for learner in (DECISIONS, WORKFLOWS)}
 
@@ -48,7 +50,7 @@ def grounded(found: Sequence[Finding], exchange: Exchange) -> list[Finding]:
     def is_complete(finding: Finding) -> bool:
         if finding.kind in WORKFLOWS.kinds:
             return sum(bool(step.strip()) for step in finding.steps) >= 2
-        return bool(finding.what.strip()) and is_said(finding.instead if finding.kind == PITFALL else finding.why)
+        return bool(finding.what.strip()) and is_said(finding.why if finding.kind == DECISION else finding.instead)
 
     sound = [
         f

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from okf import clock, limits, text
 from okf.bundle.outline import as_markdown
-from okf.curate.learning.findings import DECISION, PITFALL, WORKFLOWS, Finding
+from okf.curate.learning.findings import DECISION, INSIGHT, PITFALL, WORKFLOWS, Finding
 from okf.curate.learning.inputs import Exchange
 from okf.curate.learning.memory import Memory, Observation, Sighting
 from okf.curate.learning.settings import RULES
@@ -12,6 +12,7 @@ from okf.curate.plans.items import Item
 from okf.project import Project
 from okf.recall import indexing, likeness, search, words
 from okf.recall.database import Database
+from okf.recall.hub import queries
 from okf.version import VERSION
 
 # The share of their words that two findings must have in common to be one observation.
@@ -49,7 +50,7 @@ def prune(memory: Memory, answered: set[str]) -> None:
 
 def progress(project: Project, observation: Observation) -> tuple[int, int]:
     """The days on which it was seen with enough confidence, and how many it needs."""
-    needed, confidence = project.config.promotion[observation.finding.kind]
+    needed, confidence = project.config.promotion.get(observation.finding.kind, project.config.promotion[DECISION])
     return len({sighting.day for sighting in observation.sightings if sighting.confidence >= confidence}), needed
 
 
@@ -61,13 +62,19 @@ def mark_known(project: Project, observations: Sequence[Observation]) -> None:
             own = _stems(entry.finding)
             hits = search.ranked(index, words.parse(_gist(entry.finding).replace('"', " ")), search.Filters(), 5)
             entry.known_from = next((hit.page.name for hit in hits if likeness.coverage(own, hit.page) >= _SAID), "")
+            elsewhere = (
+                queries.insights_elsewhere(project, _gist(entry.finding), 5) if entry.finding.kind == INSIGHT else ()
+            )
+            entry.known_from = next(
+                (name for name, page in elsewhere if likeness.coverage(own, page) >= _SAID), entry.known_from
+            )
 
     if observations:
         indexing.consult(project, look_up)
 
 
 def item_for(observation: Observation, taken: set[str]) -> Item:
-    """`taken` holds the names of playbooks, and gets this one's."""
+    """`taken` holds the names of playbooks and insights, and gets this one's."""
     finding, sightings = observation.finding, observation.sightings[-_QUOTES_SHOWN:]
     what, why, instead, context = map(_plain, (finding.what, finding.why, finding.instead, observation.context))
     kind, fields = (
@@ -79,8 +86,10 @@ def item_for(observation: Observation, taken: set[str]) -> Item:
     elif finding.kind == PITFALL:
         kind, fields = PITFALL, {"issue": what, "impact": why, "resolution": instead}
     else:
+        if finding.kind == INSIGHT:
+            kind, fields = INSIGHT, {"problem": f"{what} {why}".strip(), "solution": instead}
         name = text.slug(finding.title, 50)
-        fields["name"] = name if name and name not in taken else f"{name or 'playbook'}-{observation.key[-6:]}"
+        fields["name"] = name if name not in ("", "index", "log", *taken) else f"{name or kind}-{observation.key[-6:]}"
         taken.add(fields["name"])
     producer = "okf-learn" if observation.backend == RULES else f"okf-learn-{observation.backend}"
     evidence = "\n\n".join(f"In the {s.source}:\n\n> {_plain(s.quote)}" for s in sightings)

@@ -208,8 +208,9 @@ def _propose(project: Project, learners: Sequence[Learner], outcome: Outcome) ->
         )
     if not ready:
         return
-    taken = {page.id for page in roster.members(project, kinds.PLAYBOOK)}
-    taken |= {path.rpartition("/")[2].removesuffix(".md") for path in project.disk().paths(kinds.PLAYBOOK.folder)}
+    named = (kinds.PLAYBOOK, kinds.INSIGHT)
+    taken = {page.id for kind in named for page in roster.members(project, kind)}
+    taken |= {Path(path).stem for kind in named for path in project.disk().paths(kind.folder)}
     try:
         planning.require_none_pending(project)
     except Refusal as error:

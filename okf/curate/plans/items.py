@@ -69,7 +69,7 @@ class Item:
 def read(data: bytes, name: str) -> tuple[str, list[Item]]:
     """The title, and the items with their paths as they were typed."""
     try:
-        value = data_files.read_input(data, typed_keys=("line", "draft"))
+        value = data_files.read_input(data, typed_keys=("line", "draft", "significance"))
         is_bare = isinstance(value, list)
         given = {"items": value} if is_bare else value
         problems = [(violation.keys, violation.message) for violation in schema.violations("plan", given)]
@@ -99,7 +99,8 @@ def _problems(number: int, entry: dict[str, Any]) -> list[tuple[schema.KeyPath, 
         if entry["kind"] not in kinds.KINDS:
             return [((*place, "kind"), f"kind must be one of {', '.join(kinds.KINDS)}")]
         shape = concepts.input_schema(kinds.KINDS[entry["kind"]])
-        shape["properties"].pop("supersedes", None)
+        for key in ("supersedes", "relations"):
+            shape["properties"].pop(key, None)
         violations = schema.explain(schema.validator_for(shape), entry["fields"])
         return [((*place, "fields", *violation.keys), violation.message) for violation in violations]
     return problems

@@ -1,0 +1,125 @@
+"""`okf hub` and `okf dashboard`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from okf.check.selection import open_bundle
+from okf.cli import base, output
+from okf.project import folder_or_error, relative_to_here
+from okf.recall.hub import queries, registry, sharing
+from okf.recall.hub.registry import Member
+from okf.text import count, one_line
+
+_team_option = click.option("--team", help="The first part of its ids. Default: as it was, or else default.")
+_name_option = click.option("--name", help="The second part. Default: the folder's or file's name.")
+
+
+@base.group("hub", "okf hub add --team platform && okf search --all-projects retries")
+def hub_command() -> None:
+    """Make several projects' knowledge available from each.
+
+    The hub is yours alone, on this machine. OKF_HOME says where it is kept.
+    """
+
+
+@hub_command.command("add", example="okf hub add ../billing --team platform")
+@click.argument("path", default=".")
+@_team_option
+@_name_option
+@base.json_option
+def add(path: str, team: str | None, name: str | None, as_json: bool) -> None:
+    """Add a project or a bundle, by default the one that you are in.
+
+    Add it again after moving it, or to change its team or name.
+    """
+    _report_added(*registry.add(folder_or_error(path), team, name), as_json=as_json)
+
+
+@hub_command.command("import", example="okf hub import shared/platform.json")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path))
+@click.option("--team", help="The first part of its ids. Default: the team that the file names.")
+@_name_option
+@base.json_option
+def import_(file: Path, team: str | None, name: str | None, as_json: bool) -> None:
+    """Add a file from `hub export` or ukb, and follow its changes."""
+    _report_added(*registry.add_file(file, team, name), as_json=as_json)
+    for what, reason in registry.read_export(file).skipped:
+        output.aside(f"okf: skipped {one_line(what)}: {reason}")
+
+
+def _report_added(member: Member, is_new: bool, *, as_json: bool) -> None:
+    rows, notices = queries.listing()
+    if as_json:
+        output.say_json({**next(row for row in rows if row["id"] == member.key), "new": is_new})
+    else:
+        output.say(member.key)
+    if not is_new:
+        output.hint(f"It was in the hub already, and is read from {member.place}.")
+    output.tell(notices)
+
+
+@hub_command.command("remove", example="okf hub remove platform:billing")
+@click.argument("what", metavar="[NAME|PATH]", required=False)
+def remove(what: str | None) -> None:
+    """Take a project or a file out of the hub. Its own files stay."""
+    output.say(f"Removed {registry.remove(what or str(open_bundle(Path.cwd()).root)).key} from the hub.")
+    output.tell(queries.listing()[1])
+
+
+@hub_command.command("list", example="okf hub list")
+@base.json_option
+def list_(as_json: bool) -> None:
+    """List what the hub covers."""
+    rows, notices = queries.listing()
+    if as_json:
+        output.say_json({"projects": rows})
+    for row in () if as_json else rows:
+        output.say(
+            f"{row['id']}  {one_line(row['path'])}  "
+            f"({count(row['concepts'], 'concept') if row['available'] else 'not available'})"
+        )
+    if not rows:
+        output.hint("The hub is empty. `okf hub add` adds the project that you are in.")
+    output.tell(notices)
+
+
+@hub_command.command("export", example="okf hub export --team platform shared/platform.json --keep-current")
+@click.argument("file", required=False, type=click.Path(dir_okay=False, resolve_path=True, path_type=Path))
+@click.option("--team", required=True, help="Whose insights to write.")
+@click.option(
+    "--keep-current/--no-keep-current", default=None, help="Write FILE again whenever the hub finds a change."
+)
+def export(file: Path | None, team: str, keep_current: bool | None) -> None:
+    """Write a team's insights as ukb JSON, to FILE or standard output."""
+    if file is None and keep_current is not None:
+        raise click.UsageError("only a FILE can be kept current")
+    if file:
+        notices = sharing.export_to(team, file, keep_current=keep_current)
+        output.say(relative_to_here(file))
+    else:
+        data, notices = sharing.exported(team)
+        output.say_json(json.loads(data))
+    output.tell(notices)
+
+
+@base.command("dashboard", "okf dashboard --open")
+@click.option("--open", "wants_browser", is_flag=True, help="Also open it in a browser.")
+@click.option("--all-projects", is_flag=True, help="Show the hub, in a page that is kept beside it.")
+@base.json_option
+def dashboard_command(wants_browser: bool, all_projects: bool, as_json: bool) -> None:
+    """Write one offline page of all that the project knows.
+
+    It is dashboard/index.html in the bundle, which Git ignores.
+    """
+    from okf.dashboard import page
+
+    file, notices = page.for_hub() if all_projects else page.for_project(open_bundle(Path.cwd()))
+    output.say_json({"path": relative_to_here(file)}) if as_json else output.say(relative_to_here(file))
+    output.tell(notices)
+    if wants_browser:
+        import webbrowser
+
+        if not webbrowser.open(file.as_uri()):
+            output.hint(f"No browser was found. Open {file.as_uri()}")

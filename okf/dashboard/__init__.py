@@ -1,0 +1,1 @@
+"""The dashboard: one page that needs no server and no network."""

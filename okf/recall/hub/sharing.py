@@ -1,0 +1,109 @@
+"""A team's insights as one ukb file, for review in Git."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from okf import files, secrets, text
+from okf.errors import Notice, OkfError, Refusal
+from okf.knowledge import ukb
+from okf.knowledge.ukb import Json
+from okf.project import relative_to_here
+from okf.recall.hub import registry, store
+from okf.recall.hub.registry import FILE, Registry
+from okf.recall.hub.store import Hub
+
+
+def exported(team: str) -> tuple[bytes, list[Notice]]:
+    """The same insights give the same bytes: there is no time of export in it, and no path."""
+    members = registry.of_team(team)
+
+    def gather(hub: Hub) -> tuple[bytes, list[Notice]]:
+        for notice in hub.notices:
+            raise Refusal(f"the export would be incomplete, since it {notice.message}", notice.fix)
+        entities, relations, notices = merged(hub, members[0].team)
+        times = filter(None, map(ukb.updated_at, entities))
+        about = {
+            "team": members[0].team,
+            "last_updated": max(times, default=None),
+            "total_entities": len(entities),
+            "total_relations": len(relations),
+        }
+        return files.to_json({"entities": entities, "relations": relations, "metadata": about}), notices
+
+    data, notices = store.consult(members, gather)
+    for secret in secrets.find(data.decode()):
+        raise Refusal(
+            f"the export would hold what looks like {secret.kind}",
+            f"Take it out; `okf search --all-projects {secret.value[:8]}` may find it.",
+        )
+    return data, notices
+
+
+def merged(hub: Hub, team: str) -> tuple[list[Json], list[Json], list[Notice]]:
+    """Of copies that differ, the newest; at the same time, a project's before a file's. Relations come from all."""
+    copies: dict[str, list[tuple[str, bool, str, Json]]] = {}
+    relations: dict[tuple[str, ...], dict[str, list[Json]]] = {}
+    for key, member in (entry for entry in hub.members.items() if entry[1].team == team):
+        for page in hub.insights(key):
+            entity, outgoing = ukb.entity_of(page)
+            origin = hub.id_of(key, page)
+            copies.setdefault(entity["name"], []).append((ukb.updated_at(entity), member.kind != FILE, origin, entity))
+            for relation in outgoing:
+                ends = tuple(str(relation[part]) for part in ("from", "to", "relationType"))
+                relations.setdefault(ends, {}).setdefault(origin, []).append(relation)
+    entities, winners, notices = [], set(), list[Notice]()
+    for name, found in sorted(copies.items()):
+        *older, (_, _, winner, entity) = sorted(found, key=lambda copy: copy[:3])
+        entities.append(entity)
+        winners.add(winner)
+        notices += (
+            Notice(f"{name} differs in {origin}; the newer {winner} is used")
+            for _, _, origin, other in older
+            if other != entity
+        )
+    chosen = (by_origin[max(by_origin, key=lambda o: (o in winners, o))] for _, by_origin in sorted(relations.items()))
+    return entities, [relation for group in chosen for relation in group], notices
+
+
+def export_to(team: str, target: Path, *, keep_current: bool | None) -> list[Notice]:
+    """`keep_current` of None leaves that as it was."""
+    with registry.changing() as known:
+        data, notices = exported(team)
+        _write(known, target, data)
+        was_kept = known.exports.get(str(target), ("", "", False))[2]
+        known.exports[str(target)] = (
+            text.slug(team),
+            text.digest(data),
+            was_kept if keep_current is None else keep_current,
+        )
+    return notices
+
+
+def keep_current() -> Iterator[Notice]:
+    """Writes again each file that the user asked to have kept current."""
+    for path, (team, digest, is_kept) in registry.load().exports.items():
+        try:
+            if is_kept and not Path(path).parent.is_dir():
+                raise OkfError("its folder is gone", f"To stop this, take it out of {registry.file()}.")
+            if is_kept and text.digest(exported(team)[0]) != text.digest(files.read(Path(path)) or digest.encode()):
+                export_to(team, Path(path), keep_current=None)
+        except (OkfError, OSError) as error:
+            yield Notice(
+                f"{path} was not brought up to date: {error}", error.fix if isinstance(error, OkfError) else ""
+            )
+
+
+def _write(known: Registry, target: Path, data: bytes) -> None:
+    """Only over what okf wrote there, or over a file whose content is part of this export."""
+    present = files.read(target)
+    if present is not None and text.digest(present) == text.digest(data):
+        return
+    team = json.loads(data)["metadata"]["team"]
+    is_member = any(str(target) in member.places and member.team == team for member in known.members)
+    is_as_written = present and known.exports.get(str(target), ("", ""))[1] == text.digest(present)
+    if present and not (is_as_written or (is_member and not registry.read_export(target).skipped)):
+        shown = text.shell_word(relative_to_here(target))
+        fix = f"To merge it in, run `okf hub import {shown} --team {team}` and export again. Or name another file."
+        raise Refusal(f"{shown} holds something that the export would overwrite", fix)
+    files.write(target, data)

@@ -1,0 +1,87 @@
+const main = document.querySelector("main");
+const queryBox = document.getElementById("query");
+const VIEWS = new Map(Object.entries({
+  "": overview, ledgers, item, timeline, update, journals: journalList, concepts: conceptList,
+  decisions: decisionList, page: reading, graph, search,
+}));
+const SECTIONS = [
+  ["", "Overview", true],
+  ["ledgers", "Ledgers", hasRecords],
+  ["timeline", "Timeline", hasRecords],
+  ["journals", "Journals", hasRecords || journals.length],
+  ["concepts", "Concepts", true],
+  ["decisions", "Decisions, pitfalls", hasRecords || ofType("Decision").length || ofType("Pitfall").length],
+  ["graph", "Graph", true],
+].filter((section) => section[2]);
+
+function decoded(part) {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part;
+  }
+}
+
+function sectionOf(view, name) {
+  const page = view === "page" && pageByName.get(name);
+  if (page) return page.kind === "journal" ? "journals" : ["Decision", "Pitfall"].includes(page.type) ? "decisions" : "concepts";
+  return { item: "ledgers", update: "timeline" }[view] ?? view;
+}
+
+function show() {
+  const [route, anchor] = location.hash.slice(2).split("?at=");
+  const [view, ...rest] = route.split("/");
+  const name = decoded(rest.join("/"));
+  const content = VIEWS.get(view)?.(name) || heading("Not found", "Nothing has that address in this snapshot.");
+  main.replaceChildren(...content.flat(Infinity).filter(Boolean));
+  document.querySelector("nav").replaceChildren(...SECTIONS.map(([section, title], n) =>
+    el("a", { href: to(section), "aria-current": section === sectionOf(view, name) && "page", "aria-keyshortcuts": n + 1 },
+      title, el("kbd", { "aria-hidden": "true" }, String(n + 1)))));
+  document.title = view ? `${main.querySelector("h1").textContent} · ${core.title}` : core.title;
+  if (view !== "search" || document.activeElement !== queryBox) {
+    queryBox.value = view === "search" ? name : "";
+    main.focus({ preventScroll: true });
+  }
+  const wanted = anchor && [...main.querySelectorAll("[data-anchor]")].find((found) => found.dataset.anchor === decoded(anchor));
+  wanted ? wanted.scrollIntoView() : scrollTo(0, 0);
+}
+
+function step(by) {
+  const links = [...main.querySelectorAll(".rows > li")].map((row) => row.querySelector("a[href]")).filter(Boolean);
+  (links[links.indexOf(document.activeElement) + by] ?? (by < 0 ? queryBox : null))?.focus();
+}
+
+// A page opened from a file may not be allowed to store anything.
+function theme(chosen) {
+  try {
+    chosen ? localStorage.setItem("okf-theme", chosen) : (chosen = localStorage.getItem("okf-theme"));
+  } catch {}
+  if (chosen) document.documentElement.dataset.theme = chosen;
+}
+
+queryBox.addEventListener("input", () => {
+  // Typing makes one entry in the history, not one for each letter.
+  history[location.hash.startsWith("#/search") ? "replaceState" : "pushState"](null, "", to("search", queryBox.value.toWellFormed()));
+  show();
+});
+addEventListener("keydown", (event) => {
+  const isTyping = event.target === queryBox;
+  const isSearching = location.hash.startsWith("#/search");
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  if (event.key === "Escape") main.focus({ preventScroll: true });
+  else if (isTyping && event.key === "Enter") main.querySelector(".rows a[href]")?.click();
+  else if (isSearching && ["ArrowDown", "ArrowUp"].includes(event.key)) step(event.key === "ArrowDown" ? 1 : -1);
+  else if (!isTyping && event.key === "/") queryBox.focus();
+  else if (!isTyping && /^[1-9]$/.test(event.key) && SECTIONS[event.key - 1]) location.hash = to(SECTIONS[event.key - 1][0]);
+  else return;
+  event.preventDefault();
+});
+document.getElementById("theme").addEventListener("click", () => {
+  const now = document.documentElement.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
+  theme(now === "dark" ? "light" : "dark");
+});
+document.getElementById("skip").addEventListener("click", () => main.focus());
+document.getElementById("made").textContent = `As of ${core.made.slice(0, 16).replace("T", " ")} UTC`;
+addEventListener("hashchange", show);
+theme();
+show();
