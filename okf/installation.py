@@ -8,6 +8,8 @@ from pathlib import Path
 
 # The folders that `-C` has moved away from. The user's shell is still in the first.
 left_behind: list[Path] = []
+# Set for what a learner starts, so that the agent's hooks, which run in there too, do nothing.
+LEARNING = "OKF_LEARNING"
 MCP = "mcp>=2,<3"
 
 

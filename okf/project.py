@@ -1,6 +1,7 @@
 """A project: a folder, its settings and the repository it lives in."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ from okf import config, files, globs
 from okf.cache import Cache
 from okf.config import Config
 from okf.errors import OkfError
+from okf.git import changes
 from okf.git import repository as repositories
 from okf.git.disk import DiskTree
 from okf.git.repository import Repository
@@ -92,6 +94,15 @@ class Project:
     def excludes_project(self, root: Path) -> bool:
         """An `okf.toml` among excluded paths, such as test data, does not make a project."""
         return globs.matcher(self.config.exclude)((root / config.FILE_NAME).relative_to(self.root).as_posix())
+
+    def left_out(self) -> Callable[[str], bool]:
+        """Tells whether a path in the project is excluded in `okf.toml`, or is in the bundle and ignored by Git."""
+        excluded, prefix = globs.matcher(self.config.exclude), self.config.bundle_prefix
+        ignored = changes.ignored(self.git, self.bundle_prefix) if self.repository else ()
+        return lambda path: (
+            excluded(path)
+            or (bool(ignored) and path.startswith(prefix) and changes.covers(ignored, path[len(prefix) :]))
+        )
 
     def disk(self) -> DiskTree:
         return DiskTree(self.top, self.bundle_prefix)

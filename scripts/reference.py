@@ -15,7 +15,7 @@ _GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DO
 
 def commands():
     root = click.Context(cli.okf, info_name="okf")
-    for title, names in cli.GROUPS.items():
+    for title, names in cli.groups().items():
         yield f"## {title}\n"
         for name in names:
             yield from _command(cli.okf.get_command(root, name), name, root)

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import Folder, adopt, commands_in, concept, new_repository
 
-from okf.knowledge import pages, ukb
+from okf.knowledge import entities, pages, ukb
 
 RETRY = (
     "--title",
@@ -245,8 +245,8 @@ def test_any_entity_survives_being_a_concept(original, ends):
         {"from": original["name"], "to": to, "relationType": kind, "id": n} for n, (to, kind) in enumerate(ends)
     ]
     export = ukb.read(json.dumps({"entities": [original], "relations": relations}).encode())
-    ((*_, path, data),) = ukb.documents(export, "", "process:test")
-    assert ukb.entity_of(pages.read(path, data, "0.2", "")) == (original, relations) and ukb.is_unedited(data)
+    ((*_, path, data),) = entities.documents(export, "", "process:test")
+    assert entities.entity_of(pages.read(path, data, "0.2", "")) == (original, relations) and entities.is_unedited(data)
 
 
 @pytest.mark.parametrize("name", ["ui", "resi"])

@@ -151,7 +151,7 @@ def test_rejections_are_remembered_and_a_pending_plan_is_kept(bundle):
         bundle, {**ITEMS[1], "reason": "Other words", "path": "knowledge/a.md"}, ITEMS[5], options=("--format", "json")
     ).json
     assert (again["counts"], again["rejected_before"]) == ({"remove": 1}, 1)
-    assert propose(bundle, ITEMS[1], options=("--replace", "--all")).out.startswith("1 item")
+    assert propose(bundle, ITEMS[1], options=("--replace", "--rejected")).out.startswith("1 item")
 
 
 @pytest.mark.parametrize(

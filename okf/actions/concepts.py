@@ -1,23 +1,20 @@
-"""Adds, deprecates and supersedes decisions, pitfalls and feature notes. The next `publish` covers them."""
+"""Adds a concept of one of the kinds. The next `publish` covers them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from okf import clock, files, globs, limits, schema, text
-from okf.actions import confirming, editing, index, items
+from okf import clock, globs, limits, schema, text
+from okf.actions import confirming, editing, index, items, numbering, superseding
 from okf.actions.editing import Edited
-from okf.bundle import data_files, documents, edits, links
+from okf.bundle import data_files, documents
 from okf.check.overlay import Overlay
 from okf.errors import OkfError, Refusal, Unreadable
-from okf.git import searches
-from okf.knowledge import kinds, numbers
+from okf.knowledge import kinds
 from okf.knowledge.kinds import Kind
-from okf.knowledge.pages import Page
 from okf.ledger import journals
 from okf.project import Project
-from okf.recall import database, indexing, roster, why
+from okf.recall import roster, why
 
 _LISTS = ("tags", "watches")
 _OF_INSIGHTS = {
@@ -67,8 +64,8 @@ def add(
     project: Project, kind: Kind, given: Mapping[str, Any], ending: str = "", *, dry_run: bool = False
 ) -> tuple[str, str, Edited]:
     """Its number or name, its path in the bundle, and what was written."""
-    with numbering(project, dry_run=dry_run):
-        name = next_numbers(project, kind, 1)[0] if kind.prefix else name_for(project, kind, given)
+    with numbering.locked(project, dry_run=dry_run):
+        name = numbering.next_numbers(project, kind, 1)[0] if kind.prefix else name_for(project, kind, given)
         given = {**given, "watches": [_from_root(project, pattern) for pattern in listed(given.get("watches"))]}
         path, data = composed(kind, name, given, ending=ending)
         if project.disk().exists(path):
@@ -77,10 +74,10 @@ def add(
         before: dict[str, bytes | None] = {}
         after = {path: data}
         if given.get("supersedes"):
-            _link(project, roster.one(project, kind, given["supersedes"]), path, name, before, after)
+            superseding.link(project, roster.one(project, kind, given["supersedes"]), path, name, before, after)
         result = editing.write(project, before, with_listings(project, before, after), notices, dry_run=dry_run)
         if not dry_run:
-            note_taken(project, [name])
+            numbering.note_taken(project, [name])
     return name, path, result
 
 
@@ -127,79 +124,6 @@ def with_listings(
             with editing.reading(project, path):
                 before[path], result[path] = tree.read(path), index.completed(project, Overlay(tree, after), path)
     return result
-
-
-def numbering(project: Project, *, dry_run: bool = False) -> AbstractContextManager[None]:
-    """Held from picking a number until its file is written, by all the worktrees of a clone."""
-    return files.lock(project.clone_state_dir / "numbers.lock") if project.repository and not dry_run else nullcontext()
-
-
-def next_numbers(project: Project, kind: Kind, count: int) -> list[str]:
-    """Above every number that is here, that any branch has ever had, or that this clone has given out."""
-    seen = [
-        page.id
-        for page in indexing.consult(project, lambda db: database.pages_where(db, "kind = 'concept' AND id != ''"))
-    ]
-    seen += (path.rpartition("/")[2] for path in project.disk().paths(kind.folder))
-    if project.repository:
-        seen += (
-            path.rpartition("/")[2]
-            for path in searches.names_ever_added(project.git, project.bundle_prefix, f"*{kind.prefix}-[0-9]*.md")
-        )
-        seen += map(str, files.read_state(project.clone_state_dir / "numbers.json").values())
-    first = numbers.highest(kind.prefix, seen) + 1
-    return [numbers.written(kind.prefix, number) for number in range(first, first + count)]
-
-
-def note_taken(project: Project, names: Iterable[str]) -> None:
-    if project.repository and (newest := {name.partition("-")[0]: name for name in names if numbers.parsed(name)}):
-        file = project.clone_state_dir / "numbers.json"
-        files.write(file, files.to_json(files.read_state(file) | newest))
-
-
-def deprecate(project: Project, kind: Kind, name: str, reason: str | None, *, dry_run: bool = False) -> Edited:
-    page = roster.one(project, kind, name)
-    path, data = _editable(project, page)
-    with editing.reading(project, path):
-        after = edits.set_field(data, ("status",), "deprecated")
-        if reason and (after != data or text.one_line(reason) not in page.body):
-            after = edits.append(after, f"\nDeprecated on {clock.stamp(clock.now())[:10]}: {text.one_line(reason)}\n")
-    return editing.write(project, {path: data}, {path: after}, [], dry_run=dry_run)
-
-
-def supersede(project: Project, kind: Kind, old: str, new: str, *, dry_run: bool = False) -> Edited:
-    replaced, successor = roster.one(project, kind, old), roster.one(project, kind, new)
-    if successor.path == replaced.path or successor.status == "deprecated":
-        cause = "itself" if successor.path == replaced.path else f"{replaced.id}, since it is deprecated"
-        raise Refusal(f"{successor.id} cannot replace {cause}", f"Name the {kind.noun} that holds now.")
-    path, data = _editable(project, successor)
-    before: dict[str, bytes | None] = {path: data}
-    after = {path: data}
-    _link(project, replaced, path, successor.id, before, after)
-    return editing.write(project, before, after, [], dry_run=dry_run)
-
-
-def _link(
-    project: Project, replaced: Page, path: str, name: str, before: dict[str, bytes | None], after: dict[str, bytes]
-) -> None:
-    """Adds the edits that make each name the other. `after` holds the replacement, at `path`."""
-    old_path, data = _editable(project, replaced)
-    if project.config.bundle_prefix + path in replaced.successors and replaced.status == "deprecated":
-        return
-    if replaced.successors:
-        raise Refusal(
-            f"{replaced.id} has a replacement already", f"Supersede that one; `okf show {replaced.id}` names it."
-        )
-    with editing.reading(project, old_path):
-        target = links.relative(old_path, path)
-        edited = edits.set_field(edits.set_field(data, ("status",), "deprecated"), ("superseded_by",), target)
-        before[old_path], after[old_path] = data, edits.append(edited, f"\nSuperseded by [{name}]({target}).\n")
-    after[path] = edits.append(after[path], f"\nSupersedes [{replaced.id}]({links.relative(path, old_path)}).\n")
-
-
-def _editable(project: Project, page: Page) -> tuple[str, bytes]:
-    path = page.path.removeprefix(project.config.bundle_prefix)
-    return path, editing.document(project, project.disk(), path, "0.2")[0]
 
 
 def name_for(project: Project, kind: Kind, given: Mapping[str, Any]) -> str:

@@ -52,8 +52,11 @@ def run(folder: Path) -> Iterator[Step]:
         folder,
         "okf journal new login --title 'Single sign-on'",
         "okf journal note 'OIDC over SAML: the company directory already speaks it.'",
+        "okf decision add --title 'Use OIDC' --decision 'Staff sign in through OIDC.'"
+        " --rationale 'The company directory already speaks it.' --watch docs/login.md",
         "okf publish -m 'Chose OIDC' --set 'goals:sso=Staff sign in with the company account'"
         f" --run 'docs={_CHECK}' --next 'Add logout'",
+        "git add -A",
         "git commit -q -m 'Describe signing in'",
         "okf validate --base main",
     )
@@ -79,6 +82,9 @@ def run(folder: Path) -> Iterator[Step]:
         "okf log",
         "okf validate",
     )
+
+    yield Step("Whoever comes next starts from what is known")
+    yield from _commands(folder, "okf context", "okf search 'why OIDC?' --limit 2", "okf why docs/login.md")
 
 
 def _write(folder: Path, path: str, line: str) -> Step:

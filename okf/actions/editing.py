@@ -6,13 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from okf import files, globs
+from okf import files
 from okf.bundle import documents
 from okf.bundle.documents import Document
 from okf.bundle.names import is_hidden
 from okf.check.rules.concepts import misplaced_frontmatter
 from okf.errors import Notice, OkfError, Position, Refusal, Unreadable
-from okf.git import changes
 from okf.git.trees import Tree
 from okf.ledger import layout, transaction
 from okf.ledger.transaction import Write
@@ -47,13 +46,9 @@ def is_editable(project: Project, path: str) -> bool:
 
 def pages(project: Project, tree: Tree) -> list[str]:
     """The Markdown files that an edit of the whole bundle covers: not what is excluded, or ignored by Git."""
-    excluded = globs.matcher(project.config.exclude)
-    ignored = changes.ignored(project.git, project.bundle_prefix) if project.repository else ()
-    candidates = (path for path in tree.paths() if path.endswith(".md") and is_editable(project, path))
+    is_left_out, prefix = project.left_out(), project.config.bundle_prefix
     return sorted(
-        path
-        for path in candidates
-        if not excluded(project.config.bundle_prefix + path) and not changes.covers(ignored, path)
+        p for p in tree.paths() if p.endswith(".md") and is_editable(project, p) and not is_left_out(prefix + p)
     )
 
 

@@ -8,7 +8,7 @@ from okf.actions import concepts
 from okf.actions.editing import Edited
 from okf.bundle import links
 from okf.errors import OkfError, Refusal
-from okf.knowledge import kinds, ukb
+from okf.knowledge import entities, kinds
 from okf.knowledge.pages import Page
 from okf.project import Project
 from okf.recall import likeness, roster, snippets
@@ -57,7 +57,7 @@ def _relation(project: Project, written: str, own: list[Page]) -> str:
         )
     if page := next((page for page in own if target in (page.id, page.title, page.path)), None):
         place = page.path.removeprefix(project.config.bundle_prefix)
-        return ukb.relation_line(kind, page.title, links.relative(kinds.INSIGHT.folder, place))
+        return entities.relation_line(kind, page.title, links.relative(kinds.INSIGHT.folder, place))
     if queries.is_id(target):
         target = str((queries.show(target)[1].get("frontmatter") or {}).get("title") or target)
-    return ukb.relation_line(kind, target, None)
+    return entities.relation_line(kind, target, None)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
 from okf import files, text
-from okf.actions import concepts, editing
+from okf.actions import editing, numbering
 from okf.actions.editing import Edited
 from okf.bundle import edits, frontmatter
 from okf.errors import Notice, OkfError
@@ -29,7 +29,7 @@ def renumber(
     target = changes.commit_or_error(git, base) if base else branches.base_commit(git, project.config.base)
     fork = git.line("merge-base", target, *git.parents()) if target and git.parents() else ""
     members = roster.members(project, kind)
-    with concepts.numbering(project, dry_run=dry_run):
+    with numbering.locked(project, dry_run=dry_run):
         theirs = _numbers_in(project, target, kind) if target else {}
         if name:
             chosen = (
@@ -40,7 +40,7 @@ def renumber(
             new_here = (page for page in members if not _is_in(project, fork, page.path) and page.path not in theirs)
             clashing = (p for p in new_here if any(number == p.id and path != p.path for path, number in taken.items()))
             chosen = list({page.id: page for page in clashing}.values())
-        fresh = concepts.next_numbers(project, kind, len(chosen) + len(theirs))
+        fresh = numbering.next_numbers(project, kind, len(chosen) + len(theirs))
         free = [
             n for n in fresh if numbers.highest(kind.prefix, [n]) > numbers.highest(kind.prefix, theirs.values())
         ] or fresh
@@ -54,7 +54,7 @@ def renumber(
         if writes and not dry_run:
             with transaction.locked(project):
                 notices += transaction.commit(project, writes)
-            concepts.note_taken(project, free[: len(chosen)])
+            numbering.note_taken(project, free[: len(chosen)])
     return {page.id: number for page, number in zip(chosen, free, strict=False)}, Edited(project, writes, notices)
 
 

@@ -23,7 +23,7 @@ _SESSIONS_REMEMBERED = 100
 
 def respond(event: str, data: bytes) -> Json | None:
     """The answer to print, if there is one. Outside a project there is none."""
-    if os.environ.get("OKF_LEARNING"):
+    if os.environ.get(installation.LEARNING):
         return None  # This session is a learner's own question to the agent.
     repository = None
     try:

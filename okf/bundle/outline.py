@@ -97,6 +97,12 @@ def github_anchor(heading: str) -> str:
     return "".join(kept).replace(" ", "-")
 
 
+def fenced(language: str, content: str) -> str:
+    """A code block that nothing in `content` can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", content))])
+    return f"{fence}{language}\n{content.rstrip(chr(10))}\n{fence}"
+
+
 def as_markdown(text: str, length: int | None = None) -> str:
     """One line that Markdown shows as exactly this text."""
     line = one_line(text, length)

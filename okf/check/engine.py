@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from okf import globs
 from okf.check import catalog
+from okf.check.change import Change
 from okf.check.findings import SEVERITIES, Finding
-from okf.check.subject import Change, Scope, Subject
+from okf.check.subject import Scope, Subject
 from okf.config import FILE_NAME
 
 

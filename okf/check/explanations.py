@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from okf.bundle.outline import fenced
 from okf.check.findings import Rule
 
 _LANGUAGES = {"md": "markdown", "toml": "toml", "json": "json"}
@@ -20,14 +21,9 @@ def as_json(rule: Rule) -> dict[str, object]:
 
 def _example(example: Mapping[str, str | bytes] | str) -> str:
     if isinstance(example, str):
-        return _fenced("sh", example)
+        return fenced("sh", example)
     blocks = []
     for name, content in example.items():
         shown = content if isinstance(content, str) else content.decode(errors="backslashreplace")
-        blocks.append(f"`{name}`\n\n" + _fenced(_LANGUAGES.get(name.rpartition(".")[2], "text"), shown))
+        blocks.append(f"`{name}`\n\n" + fenced(_LANGUAGES.get(name.rpartition(".")[2], "text"), shown))
     return "\n\n".join(blocks)
-
-
-def _fenced(language: str, content: str) -> str:
-    fence = "````" if "```" in content else "```"
-    return f"{fence}{language}\n{content.rstrip()}\n{fence}"

@@ -9,7 +9,8 @@ from okf.errors import START, Position
 
 if TYPE_CHECKING:
     from okf.bundle.documents import Document
-    from okf.check.subject import Change, Subject
+    from okf.check.change import Change
+    from okf.check.subject import Subject
     from okf.ledger.records import Record
 
 SEVERITIES = ("error", "warning", "note")

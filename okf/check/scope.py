@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from okf import config
 from okf.bundle import documents
 from okf.check import catalog
-from okf.check.subject import Change, Scope
+from okf.check.change import Change
+from okf.check.subject import Scope
 from okf.check.summaries import summarize
 from okf.git.changes import Comparison
 from okf.git.trees import Tree

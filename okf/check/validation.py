@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from okf import installation, secrets
 from okf.check import catalog, engine, scope, selection, waivers
+from okf.check.change import Change, Parent
 from okf.check.findings import Finding, Report
 from okf.check.selection import DISK, INDEX, Sides
-from okf.check.subject import Change, Parent, Scope, Subject
+from okf.check.subject import Scope, Subject
 from okf.config import FILE_NAME
 from okf.errors import OkfError
 from okf.git import branches, changes

@@ -12,7 +12,7 @@ from okf.actions import clineflow, items, journal
 from okf.check import reporters
 from okf.check.findings import Report
 from okf.check.validation import Request, check
-from okf.cli import base, migrate, output, running
+from okf.cli import base, imports, migrate, output, running
 from okf.cli import identity as identity_commands
 from okf.errors import Notice, OkfError
 from okf.git import repository as repositories
@@ -170,7 +170,7 @@ def import_legacy_journals() -> None:
     """Copy docs/journals/ into the bundle."""
     project = _project()
     if (project.root / layout.LEGACY_JOURNALS).is_dir():
-        migrate.run_import(project)
+        imports.run_import(project)
     else:
         output.say("There is nothing to import.")
 

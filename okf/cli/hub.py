@@ -1,4 +1,4 @@
-"""`okf hub` and `okf dashboard`."""
+"""`okf hub`."""
 
 import json
 from pathlib import Path
@@ -12,7 +12,9 @@ from okf.recall.hub import queries, registry, sharing
 from okf.recall.hub.registry import Member
 from okf.text import count, one_line
 
-_team_option = click.option("--team", help="The first part of its ids. Default: as it was, or else default.")
+_team_option = click.option(
+    "--team", metavar="TEAM", help="The first part of its ids. Default: as it was, or else default."
+)
 _name_option = click.option("--name", help="The second part. Default: the folder's or file's name.")
 
 
@@ -39,7 +41,7 @@ def add(path: str, team: str | None, name: str | None, as_json: bool) -> None:
 
 @hub_command.command("import", example="okf hub import shared/platform.json")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path))
-@click.option("--team", help="The first part of its ids. Default: the team that the file names.")
+@click.option("--team", metavar="TEAM", help="The first part of its ids. Default: the team that the file names.")
 @_name_option
 @base.json_option
 def import_(file: Path, team: str | None, name: str | None, as_json: bool) -> None:
@@ -87,7 +89,7 @@ def list_(as_json: bool) -> None:
 
 @hub_command.command("export", example="okf hub export --team platform shared/platform.json --keep-current")
 @click.argument("file", required=False, type=click.Path(dir_okay=False, resolve_path=True, path_type=Path))
-@click.option("--team", required=True, help="Whose insights to write.")
+@click.option("--team", metavar="TEAM", required=True, help="Whose insights to write.")
 @click.option(
     "--keep-current/--no-keep-current", default=None, help="Write FILE again whenever the hub finds a change."
 )
@@ -102,24 +104,3 @@ def export(file: Path | None, team: str, keep_current: bool | None) -> None:
         data, notices = sharing.exported(team)
         output.say_json(json.loads(data))
     output.tell(notices)
-
-
-@base.command("dashboard", "okf dashboard --open")
-@click.option("--open", "wants_browser", is_flag=True, help="Also open it in a browser.")
-@click.option("--all-projects", is_flag=True, help="Show the hub, in a page that is kept beside it.")
-@base.json_option
-def dashboard_command(wants_browser: bool, all_projects: bool, as_json: bool) -> None:
-    """Write one offline page of all that the project knows.
-
-    It is dashboard/index.html in the bundle, which Git ignores.
-    """
-    from okf.dashboard import page
-
-    file, notices = page.for_hub() if all_projects else page.for_project(open_bundle(Path.cwd()))
-    output.say_json({"path": relative_to_here(file)}) if as_json else output.say(relative_to_here(file))
-    output.tell(notices)
-    if wants_browser:
-        import webbrowser
-
-        if not webbrowser.open(file.as_uri()):
-            output.hint(f"No browser was found. Open {file.as_uri()}")

@@ -29,7 +29,7 @@ def plan_command() -> None:
 @plan_command.command("new", example=_EXAMPLE)
 @click.option("--from", "source", metavar="FILE", required=True, help="JSON or YAML; - is standard input.")
 @click.option("--replace", "replacing", is_flag=True, help="Drop a plan that is still waiting.")
-@click.option("--all", "rejected_too", is_flag=True, help="Also propose what was rejected before.")
+@click.option("--rejected", "rejected_too", is_flag=True, help="Also propose what was rejected before.")
 @base.json_option
 def new(source: str, replacing: bool, rejected_too: bool, as_json: bool) -> None:
     """Make a plan, and write it out as plan.md for review.

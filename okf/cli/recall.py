@@ -46,7 +46,7 @@ def context_command(query: tuple[str, ...], paths: tuple[str, ...], budget: int 
 )
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only what has this tag.")
 @click.option("--all-projects", is_flag=True, help="Search the hub instead of this project.")
-@click.option("--team", help="Search only this team's part of the hub.")
+@click.option("--team", metavar="TEAM", help="Search only this team's part of the hub.")
 @click.option(
     "-n",
     "--limit",

@@ -75,4 +75,6 @@ def demo_command(folder: str | None) -> None:
     for step in demo.run(place):
         output.say(f"\n## {step.text}\n" if step.output is None else f"$ {step.text}\n{step.output}".rstrip())
     output.say(f"\nThe repository is in {place}")
-    output.hint(f"Try `cd {shell_word(place.as_posix())}` and `okf status`, and read the ledgers in knowledge/.")
+    output.hint(
+        f"Try `cd {shell_word(place.as_posix())}` and `okf dashboard --open`, or read the ledgers in knowledge/."
+    )

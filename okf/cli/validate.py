@@ -28,6 +28,7 @@ from okf.cli import base, output
     help="How to print the findings.",
 )
 @click.option(
+    "-n",
     "--limit",
     type=click.IntRange(min=0),
     default=reporters.SHOWN_PER_RULE,

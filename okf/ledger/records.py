@@ -20,8 +20,6 @@ _BASELINE = lazy(r"(?:.*/)?(baseline/.+\.md)")
 _SNAPSHOT = lazy(r"(?:.*/)?(updates/[^/]+/snapshots/[^/]+\.md)")
 _PUBLISHED = lazy(r"(?:.*/)?(updates/[^/]+/(?:snapshots/[^/]+\.md|[^/]+\.ya?ml)|baseline/[^/]+/.+)")
 
-Order = tuple[str, int, str]
-
 
 class NewerFormat(Unreadable):
     """A record written by a later okf."""

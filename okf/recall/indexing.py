@@ -4,11 +4,10 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from okf import bulk, clock, globs
+from okf import bulk, clock
 from okf.bundle import documents
 from okf.bundle.names import is_document
 from okf.errors import Notice, Unreadable
-from okf.git import changes
 from okf.git.disk import DiskTree
 from okf.knowledge import pages
 from okf.knowledge.pages import Page
@@ -106,16 +105,12 @@ def _fingerprint(ids: Mapping[str, str]) -> str:
 
 
 def _refresh_files(index: Database, project: Project, name: str, root: DiskTree, listed: Mapping[str, str]) -> None:
-    prefix, excluded = project.config.bundle_prefix, globs.matcher(project.config.exclude)
-    ignored = changes.ignored(project.git, project.bundle_prefix) if project.repository else ()
+    prefix, is_left_out = project.config.bundle_prefix, project.left_out()
     version = documents.version_of(project.disk())
-    # What is in the index is known to be searchable, so only Git's answer can differ for it.
-    known = {key for (key,) in index.execute("SELECT key FROM entries WHERE project = ?", (name,))}
     wanted = {
         path: f"{version} {content}"
         for path, content in listed.items()
-        if (path in known or (is_searched(project, path) and not excluded(path)))
-        and not (ignored and path.startswith(prefix) and changes.covers(ignored, path[len(prefix) :]))
+        if is_searched(project, path) and not is_left_out(path)
     }
 
     def work(batch: Sequence[str]) -> list[Any]:

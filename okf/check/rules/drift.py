@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from okf import text
+from okf.check.change import Change
 from okf.check.findings import Finding, Rule, change_check, edit_check
-from okf.check.subject import Change, Subject
+from okf.check.subject import Subject
 from okf.errors import Position
 from okf.git import searches
 from okf.git.trees import GitTree

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from okf.bundle import frontmatter
 from okf.bundle.yaml_values import Parsed
+from okf.check.change import Change
 from okf.check.findings import Finding, Rule, change_check
-from okf.check.subject import Change, Subject
+from okf.check.subject import Subject
 from okf.errors import Unreadable
 from okf.ledger import layout, redaction, seals
 

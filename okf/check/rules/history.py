@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from okf import limits, text
+from okf.check.change import Change
 from okf.check.findings import Finding, Rule, change_check
-from okf.check.subject import Change, Subject
+from okf.check.subject import Subject
 from okf.git import versions
 from okf.git.trees import empty_tree
 from okf.ledger import layout, redaction

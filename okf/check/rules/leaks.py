@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from okf import secrets
+from okf.check.change import Change
 from okf.check.findings import Finding, Rule, change_check
-from okf.check.subject import Change, Subject
+from okf.check.subject import Subject
 from okf.ledger import layout, redaction
 
 _LEAK = """printf -- '---\\ntype: Note\\n---\\nUse postgres://app:%s@db/app\\n' {} > knowledge/db.md

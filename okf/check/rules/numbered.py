@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from okf import schema, text
 from okf.bundle.documents import Document
+from okf.check.change import Change
 from okf.check.findings import Finding, Rule, bundle_check, document_check, edit_check
 from okf.check.rules._examples import concept, note
-from okf.check.subject import Change, Subject
+from okf.check.subject import Subject
 from okf.check.summaries import Summary, summarize
 from okf.knowledge import kinds, numbers
 from okf.knowledge.numbers import Claim

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from okf import clock, text
 from okf.bundle import frontmatter
 from okf.bundle.documents import Document
+from okf.check.change import Change
 from okf.check.findings import Finding, Rule, change_check, document_check
 from okf.check.rules.records import position_in
-from okf.check.subject import Change, Subject
+from okf.check.subject import Subject
 from okf.ledger import journals, layout, seals, store
 from okf.ledger.records import Record
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from okf.check.change import Change
 from okf.check.findings import Finding, Rule, change_check
 from okf.check.rules.records import stage_command
-from okf.check.subject import Change, Subject
+from okf.check.subject import Subject
 from okf.git.disk import DiskTree
 from okf.ledger import layout, seals, staleness, views
 from okf.ledger.seals import Origin

@@ -1,1 +1,1 @@
-"""Each module here reads one other system's files, and `importing` writes what it found."""
+"""Each module is a command of `okf import`: its docstring is the help, `EXAMPLE` a path, and `read` finds concepts."""

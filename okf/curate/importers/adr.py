@@ -1,4 +1,4 @@
-"""A folder of architecture decision records, as adr-tools or MADR writes them."""
+"""Import a folder of adr-tools or MADR decision records."""
 
 import os
 import re
@@ -8,12 +8,14 @@ from pathlib import Path
 from okf import text
 from okf.bundle import documents, edits, frontmatter, links
 from okf.bundle.documents import Document
-from okf.curate.importers import importing
-from okf.curate.importers.importing import Found, Skipped
+from okf.bundle.outline import fenced
+from okf.curate import importing
+from okf.curate.importing import Found, Skipped
 from okf.errors import OkfError, Unreadable
 from okf.knowledge import kinds, numbers
 from okf.project import Project, relative_to_here
 
+EXAMPLE = "docs/adr"
 _USUAL_PLACES = (
     "doc/adr",
     "docs/adr",
@@ -108,10 +110,8 @@ def _concept(project: Project, file: Path, number: str, page: Document, places: 
     }
     content = frontmatter.body(text.decode(edits.apply(page.text.encode(), _relinking(project, file, page, places))))
     if block := frontmatter.locate(page.text):
-        fence = "`" * max(3, *(len(run) + 1 for run in ["", *re.findall("`+", page.text[: block.end])]))
-        content = (
-            f"{content.rstrip()}\n\n## Original frontmatter\n\n{fence}yaml\n{page.text[block.start : block.end]}{fence}"
-        )
+        original = fenced("yaml", page.text[block.start : block.end])
+        content = f"{content.rstrip()}\n\n## Original frontmatter\n\n{original}"
     return Found(number, kinds.DECISION.type, title, path, kinds.document(fields, content))
 
 

@@ -1,4 +1,4 @@
-"""devflow's decisions, pitfalls and feature notes."""
+"""Import devflow's decisions, pitfalls and feature notes."""
 
 import json
 import re
@@ -8,12 +8,13 @@ from typing import Any
 
 from okf import globs, text
 from okf.bundle import documents, frontmatter, links
-from okf.curate.importers import importing
-from okf.curate.importers.importing import Found, Skipped
+from okf.curate import importing
+from okf.curate.importing import Found, Skipped
 from okf.errors import OkfError, Unreadable
 from okf.knowledge import kinds, numbers
 from okf.project import Project, relative_to_here
 
+EXAMPLE = "."
 _NUMBERED = (".devflow/decisions", ".devflow/learning", ".memory/decisions", ".memory/knowledge")
 _FEATURES = (".devflow/features", ".features")
 _PAGES = ("decisions.md", "pitfalls.md")

@@ -1,15 +1,17 @@
-"""A ukb export, as insights and the links between them."""
+"""Import a ukb export, as insights and links."""
 
 from functools import partial
 from pathlib import Path
 
 from okf import text
 from okf.bundle import frontmatter
-from okf.curate.importers import importing
-from okf.curate.importers.importing import Found, Skipped
-from okf.knowledge import kinds, ukb
+from okf.curate import importing
+from okf.curate.importing import Found, Skipped
+from okf.knowledge import entities, kinds, ukb
 from okf.project import Project
 from okf.recall.hub import registry
+
+EXAMPLE = "shared/ui.json"
 
 
 def read(project: Project, source: Path) -> tuple[list[Found], list[Skipped]]:
@@ -25,7 +27,7 @@ def read(project: Project, source: Path) -> tuple[list[Found], list[Skipped]]:
             data,
             partial(_is_outdated, ukb.updated_at(export.entities[name])),
         )
-        for name, own, path, data in ukb.documents(
+        for name, own, path, data in entities.documents(
             export, f"{kinds.INSIGHT.folder}{team}/", importing.PRODUCER, f"{team}-"
         )
     ]
@@ -35,4 +37,4 @@ def read(project: Project, source: Path) -> tuple[list[Found], list[Skipped]]:
 def _is_outdated(updated_at: str, present: bytes) -> bool:
     """The newest wins, but never over what someone has written here."""
     fields = frontmatter.read_if_readable(present)
-    return bool(fields and ukb.is_unedited(present) and (fields.text("generated", "at") or "") <= updated_at)
+    return bool(fields and entities.is_unedited(present) and (fields.text("generated", "at") or "") <= updated_at)

@@ -14,12 +14,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from okf import limits, text, user_config
+from okf import installation, limits, text, user_config
 from okf.curate.learning.settings import Settings
 from okf.errors import OkfError
 
-# Set for a back end's process, so that the agent's hooks, which run inside it too, do nothing.
-GUARD = "OKF_LEARNING"
 Schema = dict[str, Any]
 
 
@@ -67,7 +65,7 @@ def _run(settings: Settings, arguments: Sequence[str], prompt: str, folder: str)
     """In an empty folder, so that no project's instructions or hooks apply."""
     program, pipe = shutil.which(settings.command or settings.backend), subprocess.PIPE
     command = [os.path.abspath(program or ""), *arguments]
-    environment = {**os.environ, GUARD: "1"}
+    environment = {**os.environ, installation.LEARNING: "1"}
     with subprocess.Popen(
         command, cwd=folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
     ) as process:

@@ -14,6 +14,7 @@ from okf.errors import OkfError
 
 # Small enough for the context of a small local model.
 _CHARACTERS_PER_CALL = 8_000
+_MOST_STEPS = 15
 _LONGEST_PAUSE = 30
 
 
@@ -65,7 +66,11 @@ def answer_schema(learner: Learner) -> dict[str, Any]:
         return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
     words = {"type": "string"}
-    own = {"why": words, "instead": words} if learner is DECISIONS else {"steps": {"type": "array", "items": words}}
+    own = (
+        {"why": words, "instead": words}
+        if learner is DECISIONS
+        else {"steps": {"type": "array", "items": words, "maxItems": _MOST_STEPS}}
+    )
     kind = {"type": "string", "enum": list(learner.kinds)}
     finding = closed(
         exchange={"type": "integer"},
@@ -100,4 +105,4 @@ def _finding(entry: dict[str, Any]) -> Finding:
         return secrets.masked(words.encode(errors="replace").decode())[:2000]
 
     texts = {key: clean(entry.get(key, "")) for key in ("kind", "title", "quote", "what", "why", "instead")}
-    return Finding(confidence=entry["confidence"], steps=[clean(step) for step in entry.get("steps", ())[:30]], **texts)
+    return Finding(confidence=entry["confidence"], steps=[clean(step) for step in entry.get("steps", ())], **texts)

@@ -9,7 +9,7 @@ from typing import Any
 
 from okf import clock, files, installation, text
 from okf.actions import claude_hooks, hook_failures
-from okf.curate.learning import backends, findings, inputs, memory, models, promotion, rules, settings
+from okf.curate.learning import findings, inputs, memory, models, promotion, rules, settings
 from okf.curate.learning.findings import DECISIONS, LEARNERS, Learner
 from okf.curate.learning.inputs import Exchange
 from okf.curate.learning.memory import Memory, Observation
@@ -89,7 +89,7 @@ def after_session(project: Project, transcript: Path) -> None:
         memory.enqueue(project, learner, transcript)
     if enabled:
         nowhere, command = subprocess.DEVNULL, [str(installation.program()), "learn", "--background"]
-        environment = {**os.environ, backends.GUARD: "1"}
+        environment = {**os.environ, installation.LEARNING: "1"}
         subprocess.Popen(
             command,
             cwd=project.root,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from okf import text
-from okf.actions import concepts, editing, move
+from okf.actions import concepts, editing, move, numbering
 from okf.bundle import edits, frontmatter
 from okf.bundle.edits import Splice
 from okf.check.overlay import Overlay
@@ -89,7 +89,7 @@ def of(project: Project, tree: Tree, items: Mapping[int, Item], *, numbered: boo
         effects.after[path] = _edited(project, tree, path, own, effects)
     for kind in (kind for kind in kinds.BY_PREFIX.values() if numbered):
         new = [item for item in items.values() if item.kind == kind.name]
-        for name, item in zip(concepts.next_numbers(project, kind, len(new)) if new else (), new, strict=True):
+        for name, item in zip(numbering.next_numbers(project, kind, len(new)) if new else (), new, strict=True):
             path, effects.after[path] = _concept(item, name)
             effects.numbers.append(name)
     effects.after = concepts.with_listings(project, effects.before, effects.after)

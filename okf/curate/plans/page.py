@@ -1,14 +1,13 @@
 """`plan.md`: every item of a plan, numbered and whole."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from okf import text
 from okf.bundle import links
-from okf.bundle.outline import as_markdown
+from okf.bundle.outline import as_markdown, fenced
 from okf.curate.plans import store
 from okf.curate.plans.items import VERBS, Item
 from okf.knowledge.facts import Loss
@@ -47,8 +46,7 @@ def _item(project: Project, number: int, item: Item) -> Iterator[str]:
     old = item.quoted if item.is_about_lines else text.normalize(present).rstrip("\n")
     signed = [(" " if item.verb == "add" else "-", old), ("+", item.text)]
     if content := "".join(f"{sign} {line}\n" for sign, part in signed if part for line in part.split("\n")):
-        fence = "`" * max(3, *(len(run) + 1 for run in ["", *re.findall("`+", content)]))
-        yield f"{fence}diff\n{text.printable(content)}{fence}"
+        yield fenced("diff", text.printable(content))
 
 
 def _place(project: Project, path: str, line: int) -> str:

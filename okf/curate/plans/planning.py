@@ -5,14 +5,13 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 
-from okf import clock, files, globs, text
-from okf.actions import concepts, editing, move
+from okf import clock, files, text
+from okf.actions import editing, move, numbering
 from okf.actions.editing import Edited
 from okf.curate.plans import effects, page, replies, store
 from okf.curate.plans.items import Item
 from okf.curate.plans.store import Plan
 from okf.errors import OkfError, Refusal
-from okf.git import changes
 from okf.knowledge import facts, plan_state
 from okf.knowledge.facts import Loss
 from okf.ledger import layout
@@ -98,7 +97,7 @@ def current(project: Project, *, pending: bool = False) -> Plan:
 
 def apply(project: Project, reply: str, *, dry_run: bool = False) -> Answered:
     current(project, pending=True)  # Before the lock, which would leave a folder behind.
-    with store.locked(project), concepts.numbering(project, dry_run=dry_run):
+    with store.locked(project), numbering.locked(project, dry_run=dry_run):
         plan, tree = current(project, pending=True), project.disk()
         items, chosen = dict(enumerate(plan.items, 1)), replies.chosen(reply, len(plan.items))
         outdated = {number for number, item in items.items() if effects.has_changed(project, tree, item)}
@@ -125,7 +124,7 @@ def apply(project: Project, reply: str, *, dry_run: bool = False) -> Answered:
             edited = editing.write(project, outcome.before, outcome.after, outcome.notices, dry_run=dry_run)
         rejected, now = sorted(items.keys() - chosen - outdated), clock.stamp(clock.now())
         if not dry_run:
-            concepts.note_taken(project, outcome.numbers)
+            numbering.note_taken(project, outcome.numbers)
             plan_state.remember_removals(project, outcome.removed)
             store.remember_answers(project, map(items.__getitem__, chosen), map(items.__getitem__, rejected))
             store.save(project, replace(plan, status=store.APPLIED, at=now, moves=outcome.moves))
@@ -156,7 +155,6 @@ def _branch(project: Project) -> str:
 
 
 def _texts(project: Project) -> Mapping[str, str]:
-    tree, excluded = project.disk(), globs.matcher(project.config.exclude)
-    ignored = changes.ignored(project.git, project.bundle_prefix) if project.repository else ()
-    paths = (path for path in tree.paths() if layout.is_page(project, path) and not changes.covers(ignored, path))
-    return {path: facts.decoded(tree.read(path)) for path in paths if not excluded(project.config.bundle_prefix + path)}
+    tree, is_left_out, prefix = project.disk(), project.left_out(), project.config.bundle_prefix
+    paths = (path for path in tree.paths() if layout.is_page(project, path) and not is_left_out(prefix + path))
+    return {path: facts.decoded(tree.read(path)) for path in paths}

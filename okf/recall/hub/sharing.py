@@ -6,7 +6,7 @@ from pathlib import Path
 
 from okf import files, secrets, text
 from okf.errors import Notice, OkfError, Refusal
-from okf.knowledge import ukb
+from okf.knowledge import entities, ukb
 from okf.knowledge.ukb import Json
 from okf.project import relative_to_here
 from okf.recall.hub import registry, store
@@ -21,15 +21,15 @@ def exported(team: str) -> tuple[bytes, list[Notice]]:
     def gather(hub: Hub) -> tuple[bytes, list[Notice]]:
         for notice in hub.notices:
             raise Refusal(f"the export would be incomplete, since it {notice.message}", notice.fix)
-        entities, relations, notices = merged(hub, members[0].team)
-        times = filter(None, map(ukb.updated_at, entities))
+        newest, relations, notices = merged(hub, members[0].team)
+        times = filter(None, map(ukb.updated_at, newest))
         about = {
             "team": members[0].team,
             "last_updated": max(times, default=None),
-            "total_entities": len(entities),
+            "total_entities": len(newest),
             "total_relations": len(relations),
         }
-        return files.to_json({"entities": entities, "relations": relations, "metadata": about}), notices
+        return files.to_json({"entities": newest, "relations": relations, "metadata": about}), notices
 
     data, notices = store.consult(members, gather)
     for secret in secrets.find(data.decode()):
@@ -46,16 +46,16 @@ def merged(hub: Hub, team: str) -> tuple[list[Json], list[Json], list[Notice]]:
     relations: dict[tuple[str, ...], dict[str, list[Json]]] = {}
     for key, member in (entry for entry in hub.members.items() if entry[1].team == team):
         for page in hub.insights(key):
-            entity, outgoing = ukb.entity_of(page)
+            entity, outgoing = entities.entity_of(page)
             origin = hub.id_of(key, page)
             copies.setdefault(entity["name"], []).append((ukb.updated_at(entity), member.kind != FILE, origin, entity))
             for relation in outgoing:
                 ends = tuple(str(relation[part]) for part in ("from", "to", "relationType"))
                 relations.setdefault(ends, {}).setdefault(origin, []).append(relation)
-    entities, winners, notices = [], set(), list[Notice]()
+    newest, winners, notices = [], set(), list[Notice]()
     for name, found in sorted(copies.items()):
         *older, (_, _, winner, entity) = sorted(found, key=lambda copy: copy[:3])
-        entities.append(entity)
+        newest.append(entity)
         winners.add(winner)
         notices += (
             Notice(f"{name} differs in {origin}; the newer {winner} is used")
@@ -63,7 +63,7 @@ def merged(hub: Hub, team: str) -> tuple[list[Json], list[Json], list[Notice]]:
             if other != entity
         )
     chosen = (by_origin[max(by_origin, key=lambda o: (o in winners, o))] for _, by_origin in sorted(relations.items()))
-    return entities, [relation for group in chosen for relation in group], notices
+    return newest, [relation for group in chosen for relation in group], notices
 
 
 def export_to(team: str, target: Path, *, keep_current: bool | None) -> list[Notice]:

@@ -10,7 +10,7 @@ from okf import text, user_config
 from okf.bundle import documents
 from okf.errors import Notice, OkfError
 from okf.git.disk import DiskTree
-from okf.knowledge import kinds, pages, ukb
+from okf.knowledge import entities, kinds, pages
 from okf.knowledge.pages import Page
 from okf.recall import database, indexing
 from okf.recall.database import Database
@@ -79,7 +79,9 @@ def _refresh_file(index: Database, key: str, source: Path) -> None:
     version = (database.storable(f"{source} {DiskTree(source.parent).ids([source.name])}"), "", FILE)
     if index.execute("SELECT files, records, settings FROM projects WHERE project = ?", (key,)).fetchone() == version:
         return
-    written = {path: data for *_, path, data in ukb.documents(registry.read_export(source), "", "process:okf-import")}
+    written = {
+        path: data for *_, path, data in entities.documents(registry.read_export(source), "", "process:okf-import")
+    }
     found = pages.read_all(written, documents.DEFAULT_VERSION, "")
     for page in (page for page in found if page.type != kinds.INSIGHT.type):
         raise OkfError(

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from okf import limits, text
-from okf.actions import concepts, editing
+from okf.actions import concepts, editing, numbering
 from okf.actions.editing import Edited
 from okf.bundle import dates, frontmatter
 from okf.errors import Unreadable
@@ -94,7 +94,7 @@ def generated(date: object) -> dict[str, str]:
 def bring_in(project: Project, found: Iterable[Found], skipped: Sequence[Skipped], *, dry_run: bool) -> Imported:
     written: dict[str, Found] = {}
     present, left = [], list(skipped)
-    with concepts.numbering(project, dry_run=dry_run):
+    with numbering.locked(project, dry_run=dry_run):
         pages = indexing.consult(project, lambda index: database.pages_where(index, "kind = 'concept' AND id != ''"))
         tree, prefix = project.disk(), project.config.bundle_prefix
         ever_here = (

@@ -1,0 +1,32 @@
+"""`okf dashboard`."""
+
+from pathlib import Path
+
+import click
+
+from okf.check.selection import open_bundle
+from okf.cli import base, output
+from okf.project import relative_to_here
+
+GROUP = "Recall"
+
+
+@base.command("dashboard", "okf dashboard --open")
+@click.option("--open", "wants_browser", is_flag=True, help="Also open it in a browser.")
+@click.option("--all-projects", is_flag=True, help="Show the hub, in a page that is kept beside it.")
+@base.json_option
+def dashboard_command(wants_browser: bool, all_projects: bool, as_json: bool) -> None:
+    """Write one offline page of all that the project knows.
+
+    It is dashboard/index.html in the bundle, which Git ignores.
+    """
+    from okf.dashboard import page
+
+    file, notices = page.for_hub() if all_projects else page.for_project(open_bundle(Path.cwd()))
+    output.say_json({"path": relative_to_here(file)}) if as_json else output.say(relative_to_here(file))
+    output.tell(notices)
+    if wants_browser:
+        import webbrowser
+
+        if not webbrowser.open(file.as_uri()):
+            output.hint(f"No browser was found. Open {file.as_uri()}")
