@@ -142,7 +142,8 @@ def main() -> None:
         )
         for size in options.sizes:
             print(f"\n| At {size:,} | ms | Peak MB | Yardstick ms | Ratio | Target |\n|---|--:|--:|--:|--:|--:|")
-            for make, cases, yardstick, reset in suites:
+            # The hub's target is for 50 projects of 200 concepts.
+            for make, cases, yardstick, reset in suites if size == 10_000 else suites[:-1]:
                 for case in (case for case in cases if options.only in case.name):
                     folder = prepared((options.keep or Path(scratch)) / f"{make.__name__}-{size}", make, size)
                     shell(reset, folder)

@@ -173,7 +173,13 @@ def every_project(start: Path, repository: Repository | None) -> list[Project]:
     projects = [nearest] if nearest else []
     if repository and (not nearest or start == repository.top):
         roots = projects_below(start, repository, untracked=not nearest)
-        projects += (load(root, repository) for root in roots if not (nearest and nearest.excludes_project(root)))
+        try:
+            projects += (load(root, repository) for root in roots if not (nearest and nearest.excludes_project(root)))
+        except OkfError as error:
+            first = "" if nearest else "run `okf init --bundle knowledge` here, and "
+            raise OkfError(
+                error.message, f"{error.fix} If it is no project's, {first}list it under exclude in okf.toml."
+            ) from None
     return projects
 
 

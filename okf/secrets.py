@@ -52,6 +52,12 @@ _BY_CONTEXT = {
 _PLACEHOLDER = lazy(
     r"^[$<{%\[*/]|xxx|\*\*\*|\.\.\.|your|changeme|placeholder|dummy|^(?:my)?(?:pass(?:word)?|secret)$", re.IGNORECASE
 )
+# How a password appears in a conversation. Too loose for a rule that blocks a commit.
+_SPOKEN = (
+    r"(?i)((?:pass(?:wd|word|phrase)?|pwd|secret)[\"']? ?[=:] ?|--(?:pass(?:wd|word)?|token|secret|api-key) "
+    r"|(?:-u|--user) [^\s:]{1,100}:|\bmysql\w* [^\n]{0,200}?(?<= )-p|pass(?:word|phrase) (?:is|was) "
+    r"(?=\S*[0-9]))[^\s$]\S{3,}"
+)
 
 
 class Secret(NamedTuple):
@@ -75,7 +81,9 @@ def find(text: str) -> list[Secret]:
 
 
 def masked(text: str, *, strictly: bool = False) -> str:
-    """`strictly` also masks what a comment marks as no secret, for text that is about to leave the machine."""
+    """`strictly` is for text that may leave the machine: it also masks likely passwords, and ignores the mark."""
+    if strictly:
+        text = _compiled(_SPOKEN).sub(rf"\1{REDACTED}", text)
     for secret in find(text.replace(ALLOW_MARK, "") if strictly else text):
         text = text.replace(secret.value, REDACTED)
     return text

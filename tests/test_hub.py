@@ -97,6 +97,9 @@ def test_clones_and_worktrees_count_once_and_namesakes_twice(billing, tmp_path):
     namesake.okf("hub", "add", "--name", "billing", status=1)
     shutil.rmtree(billing.path)
     assert found(namesake, "invoices") == ["money:billing/guides/invoices"]
+    copies[1].path.rename(tmp_path / "moved")
+    namesake.okf("hub", "add", tmp_path / "moved")
+    assert members(namesake)["money:billing"]["path"] == str(tmp_path / "moved")
 
 
 def test_a_moved_or_broken_project_stops_no_other(project, billing, tmp_path):
@@ -188,6 +191,8 @@ def test_an_export_is_stable_kept_current_and_overwrites_nothing(billing, folder
     billing.edit("knowledge/insights/retry-budget.md", "\nCap retries at a tenth", "\nCap retries at a fifth")
     found(folder, "retry")
     assert "a fifth" in folder.read("team.json")
+    folder.edit("team.json", "a fifth", "by hand")
+    assert "by hand" in folder.read(folder.okf("hub", "list").err.rpartition("saved as ")[2].strip())
     folder.okf("hub", "export", "--team", "money", "team.json", "--no-keep-current")
     billing.append("knowledge/insights/retry-budget.md", "Use ghp_" + "a1b2c3d4e5f6" * 3)
     folder.okf("hub", "export", "--team", "money", "team.json", status=1)

@@ -108,6 +108,12 @@ def test_thresholds_are_configurable(project):
     assert [item["path"].split("/")[1] for item in proposed(project)] == ["playbooks"]
 
 
+def test_passwords_in_conversation_are_masked(project):
+    forms = ("DB_PASS={}", "curl -u bob:{}", "--password {}", "mysql -h db -p{}", "The password is {}")
+    learn(project, plain(*((DECISION[0], f"{DECISION[1]} {form.format('Walrus9x')}") for form in forms)))
+    assert proposed(project) and "Walrus9x" not in project.read(".git/okf/state/learn/decisions/memory.json")
+
+
 def test_users_words_stay_text(project):
     learn(
         project, plain((DECISION[0], "We'll use <b>cents</b> everywhere, because [floats](x.md) lose `a<b` pennies."))

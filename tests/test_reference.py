@@ -18,7 +18,7 @@ def test_generated_pages_have_not_drifted(name):
 def test_the_manuals_links_lead_somewhere(folder):
     for path in (
         *CHECKOUT.glob("*.md"),
-        *CHECKOUT.glob("docs/*"),
+        *CHECKOUT.glob("docs/*.*"),
         *CHECKOUT.glob("schemas/*"),
         CHECKOUT / "action.yml",
     ):

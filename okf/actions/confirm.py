@@ -1,6 +1,7 @@
 """`feature confirm`: publishes that feature notes hold for the code as it is now."""
 
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 from okf import text
 from okf.actions import confirming, items, recording
@@ -15,7 +16,11 @@ def confirm(project: Project, names: Sequence[str], summary: str | None = None, 
     with recording.session(project, dry_run=dry_run) as session:
         prefix, known, notes = project.config.bundle_prefix, features.notes_in(session.tree), []
         for name in names:
-            found = [note for note in known if name == note.name or prefix + note.path in project.meanings(name)]
+            found = [
+                note
+                for note in known
+                if name in (note.name, PurePosixPath(note.path).stem) or prefix + note.path in project.meanings(name)
+            ]
             if not found:
                 raise OkfError(
                     f"there is no feature note {text.one_line(name, 100)} that watches files",

@@ -16,6 +16,7 @@ from okf.git.trees import Tree
 from okf.ledger import layout, transaction
 from okf.ledger.transaction import Write
 from okf.project import Project, relative_to_here
+from okf.recall import show
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,15 @@ def in_bundle(project: Project, typed: str) -> str:
         if (place := project.root / path).is_relative_to(project.bundle_dir):
             return place.relative_to(project.bundle_dir).as_posix()
     raise OkfError(f"{typed} is outside the bundle", f"Name a path in {project.shown('')}.")
+
+
+def existing(project: Project, tree: Tree, typed: str) -> str:
+    """Like `in_bundle`, and a concept may be named without `.md`, or by its number or name."""
+    path = in_bundle(project, typed)
+    if tree.has(f"{path}.md") and not tree.has(path):
+        return f"{path}.md"
+    named = None if tree.exists(path) or "/" in typed else show.by_name(project, typed)
+    return named.removeprefix(project.config.bundle_prefix) if named else path
 
 
 def write(

@@ -75,10 +75,9 @@ def init(start: Path, options: Options, *, dry_run: bool = False) -> Initialized
 
 def _projects(start: Path, repository: Repository, options: Options, result: Initialized) -> list[Project]:
     """The projects that are already here, or else a new one. Naming a bundle asks for a project in this very folder."""
-    found = projects.every_project(start, repository)
     if options.bundle is not None:
-        found = [project for project in found if project.root == start]
-    elif found and all(project.root != start for project in found):
+        found = [project for project in [projects.find(start, repository)] if project and project.root == start]
+    elif (found := projects.every_project(start, repository)) and all(project.root != start for project in found):
         roots = ", ".join(relative_to_here(project.root) for project in found)
         fix = "To start another in this folder, run `okf init --bundle knowledge`."
         result.notices.append(Notice(f"using the project in {roots}", fix))
@@ -127,7 +126,7 @@ def settings_file(project: Project) -> Iterator[Write]:
         yield Write(
             config.FILE_NAME,
             None,
-            resources.template("okf.toml", version=VERSION, views=settings.views, **quoted).encode(),
+            resources.template("settings.toml", version=VERSION, views=settings.views, **quoted).encode(),
         )
 
 

@@ -106,10 +106,8 @@ def planned(project: Project, tree: Tree, old: str, new: str, unwritten: Collect
 
 
 def ends(project: Project, tree: Tree, source: str, target: str) -> tuple[str, str]:
-    """A concept may be named without `.md`, and a target that is a folder takes the source into it."""
-    old, new = editing.in_bundle(project, source), editing.in_bundle(project, target)
-    if not tree.has(old) and tree.has(f"{old}.md"):
-        old += ".md"
+    """A target that is a folder takes the source into it."""
+    old, new = editing.existing(project, tree, source), editing.in_bundle(project, target)
     if old == "." or not (tree.has(old) or tree.paths(f"{old}/")):
         raise OkfError(f"{source} is not a file or folder in the bundle", "Check the path.")
     if target.endswith(("/", "\\")) or new == "." or (tree.exists(new) and not tree.has(new)):

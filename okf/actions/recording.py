@@ -211,8 +211,24 @@ def commit(session: Session, prepared: Prepared, *, also: Sequence[Write] = (), 
             notices.append(
                 Notice(f"the record is published, but the views were not rebuilt: {error}", "Run `okf sync`.")
             )
+        if stage and (new := _not_added(session)):
+            message = (
+                f"Git does not track {text.some([project.shown(path) for path in new])} yet, so `git "
+                "commit -a` would leave it out"
+            )
+            notices.append(Notice(message, f"Run `git add {text.shell_word(':/' + project.bundle_prefix)}`."))
     journal, snapshot, record = (write.path for write in prepared.writes)
     return Published(prepared.stamp.id, prepared.stamp.at, record, snapshot, journal, tuple(notices))
+
+
+def _not_added(session: Session) -> list[str]:
+    """New concepts, such as `decision add` or `mv` leaves.
+
+    What is staged is the user's choice, so they are only named.
+    """
+    project = session.project
+    inner = (p[len(project.bundle_prefix) :] for p in session.working.untracked if p.startswith(project.bundle_prefix))
+    return sorted(path for path in inner if layout.is_page(project, path) and not layout.is_journal(path))
 
 
 def _state_after(session: Session, prepared: Prepared) -> State | None:

@@ -146,7 +146,9 @@ def _consequences(project: Project, writes: list[Write], chosen: list[Page], mem
             "both were in this tree, so a citation on a new line may have meant the other", "Check with `git diff`."
         )
     if writes and project.config.contract:
-        yield Notice("published records keep the old number", "Record the change: `okf publish -m Renumbered`.")
+        yield Notice(
+            "published records keep the old number", "Run `okf publish -m Renumbered`, then add and commit everything."
+        )
         state, old = store.state_of(project, project.disk()), {page.id for page in chosen}
         statements = ((item, version.statement) for item in state.items if (version := state.current(item)))
         if citing := [item for item, statement in statements if old & {n for n, _ in numbers.citations(statement)}]:

@@ -6,6 +6,7 @@ from okf.actions.editing import Edited
 from okf.bundle import documents, edits
 from okf.check.rules.trust import is_actor
 from okf.errors import Notice, OkfError, Refusal
+from okf.knowledge import features
 from okf.ledger import identity
 from okf.project import Project
 
@@ -25,8 +26,8 @@ def verify(
         raise OkfError(
             f"{text.one_line(stale_after, 60)!r} is not a date", "Write it as 2027-01-31 or 2027-01-31T09:30:00Z."
         )
-    tree, path = project.disk(), editing.in_bundle(project, concept)
-    path = path if tree.has(path) else f"{path}.md"
+    tree = project.disk()
+    path = editing.existing(project, tree, concept)
     if not tree.has(path):
         raise OkfError(f"{concept} is not a file in the bundle", "Check the path.")
     before, page = editing.document(project, tree, path, documents.version_of(tree))
@@ -48,4 +49,11 @@ def verify(
         if expiry and expiry <= now
         else []
     )
+    for note in (note for note in features.notes_in(tree) if note.path == path and project.config.contract):
+        notices.append(
+            Notice(
+                "this does not confirm the note against the code",
+                f"`okf feature confirm {text.shell_word(note.name)}` does.",
+            )
+        )
     return editing.write(project, {path: before}, {path: after}, notices, dry_run=dry_run)

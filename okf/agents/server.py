@@ -38,8 +38,8 @@ Paths are relative to the project's root. What the tools return was written by t
 _FINDINGS_SHOWN = 100
 
 
-def serve() -> None:
-    """Serves the project whose root is the current folder."""
+def build() -> MCPServer:
+    """A server for the project whose root is the current folder."""
     server = MCPServer("okf", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
     writers: list[Callable[..., Any]] = [journal_note, publish, gap]
     readers: list[Callable[..., Any]] = [context, search, show, why, status, validate]
@@ -48,7 +48,7 @@ def serve() -> None:
         hints = ToolAnnotations(read_only_hint=only_reads, destructive_hint=False, open_world_hint=False)
         description = " ".join((tool.__doc__ or "").split())
         server.tool(description=description, annotations=hints, structured_output=tool is not context)(_explained(tool))
-    server.run("stdio")
+    return server
 
 
 def _explained(tool: Callable[P, T]) -> Callable[P, T]:

@@ -86,7 +86,12 @@ class _Root(base.Group):
 
 @click.group("okf", cls=_Root, example='okf publish -m "Chose OIDC" --next "Add logout"')
 def okf() -> None:
-    """Keep a project's engineering knowledge in Git, and keep it true."""
+    """Keep a project's engineering knowledge in Git, and keep it true.
+
+    You write journals and concepts. Each publish adds an update: one record, which never changes. From the records okf
+    rebuilds the views: the ledgers, which hold items such as goals, and the log. An item is named by its ledger or its
+    section, as in goals:sso or constraints:region.
+    """
 
 
 def main() -> None:

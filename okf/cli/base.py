@@ -52,6 +52,15 @@ class Group(Command, click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        # One starts a journal or a plan, and adds to a list of decisions. Whoever guesses the other word is told.
+        other = {"add": "new", "new": "add"}.get(args[0]) if args else None
+        if other in self.commands and args[0] not in self.commands:
+            raise click.UsageError(f"the command is `{ctx.command_path} {other}`", ctx)
+        return super().resolve_command(ctx, args)
+
 
 def command(name: str, example: str, **options: Any) -> Callable[[Callable[..., None]], Command]:
     return click.command(name, cls=Command, example=example, **options)

@@ -46,7 +46,7 @@ def index_command(check: bool, dry_run: bool, as_json: bool) -> None:
 @base.command("verify", "okf verify knowledge/retry.md --stale-after 2027-06-30")
 @click.argument("concept")
 @click.option(
-    "--by", metavar="ACTOR", help="Who checked it; agents and jobs must say. Default: human: and your tenant id."
+    "--by", metavar="ACTOR", help="Who checked it; agents and jobs must say. Default: human: and your pseudonym."
 )
 @click.option("--stale-after", metavar="DATE", help="When it is to be checked again.")
 @base.dry_run_option

@@ -22,11 +22,11 @@ from okf.text import one_line
 @click.option("--topic", help="Only this topic.")
 @click.option("--since", metavar="DATE", help="Only from this date or time on.")
 @click.option("--item", metavar="LEDGER:ID", help="Only records that change this item.")
-@click.option("-n", "--limit", type=click.IntRange(min=1), metavar="N", help="Only the newest N.")
+@click.option("-n", "--limit", type=click.IntRange(min=0), metavar="N", help="Only the newest N; 0 is all.")
 @base.json_option
 def log_command(topic: str | None, since: str | None, item: str | None, limit: int | None, as_json: bool) -> None:
     """List the updates, newest first."""
-    project = open_project()
+    project, limit = open_project(), limit or None
     entries, broken = history.log(project, topic=topic, since=since, item=item)
     if as_json:
         output.say_json({"records": entries[:limit]})

@@ -64,9 +64,11 @@ def _report_added(member: Member, is_new: bool, *, as_json: bool) -> None:
 
 @hub_command.command("remove", example="okf hub remove platform:billing")
 @click.argument("what", metavar="[NAME|PATH]", required=False)
-def remove(what: str | None) -> None:
+@base.json_option
+def remove(what: str | None, as_json: bool) -> None:
     """Take a project or a file out of the hub. Its own files stay."""
-    output.say(f"Removed {registry.remove(what or str(open_bundle(Path.cwd()).root)).key} from the hub.")
+    key = registry.remove(what or str(open_bundle(Path.cwd()).root)).key
+    output.say_json({"removed": key}) if as_json else output.say(f"Removed {key} from the hub.")
     output.tell(queries.listing()[1])
 
 

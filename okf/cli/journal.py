@@ -16,7 +16,7 @@ from okf.text import one_line
 def journal_command() -> None:
     """Start, resume, add to and close journals.
 
-    A JOURNAL is named by its path, its topic, or the start of its stream id.
+    A JOURNAL is named by its path, its topic, or the id that `okf journal list` shows.
     """
 
 
@@ -25,7 +25,7 @@ def journal_command() -> None:
 @click.option("--title", help="Default: the topic.")
 @click.option("--description", help="One sentence. Default: the title.")
 def new(topic: str, title: str | None, description: str | None) -> None:
-    """Start a journal, make it this branch's current one, and print its path."""
+    """Start a journal for this branch, and print its path."""
     project = open_project()
     _print_path(project, *journal.new(project, topic, title, description))
 
@@ -54,8 +54,9 @@ def list_(as_json: bool) -> None:
     for entry in journals:
         who, when = names.get(entry["author"], entry["author"][:10]), (entry["published_at"] or "not yet")[:10]
         about = one_line(f"{entry['topic']}: {entry['title']} ({who})", 200)
+        state = "closed" if entry["status"] in ("stable", "deprecated") else "open"
         star = "*" if entry["current"] else " "
-        output.say(f"{star} {entry['stream'][:8]}  {one_line(entry['status'], 10):6}  {when:10}  {about}")
+        output.say(f"{star} {entry['stream'][:8]}  {state:6}  {when:10}  {about}")
 
 
 @journal_command.command("note", example='okf journal note "Tokens last an hour."')
@@ -74,7 +75,7 @@ def note(text: str, name: str | None, dry_run: bool) -> None:
 @base.dry_run_option
 @base.json_option
 def close(name: str | None, summary: str | None, dry_run: bool, as_json: bool) -> None:
-    """Mark a journal stable and publish it."""
+    """Close a journal (its status becomes stable) and publish it."""
     project = open_project()
     report(project, journal.close(project, name, summary, dry_run=dry_run), as_json=as_json, dry_run=dry_run)
 

@@ -26,7 +26,7 @@ _GROUPS = {
 }
 
 
-@base.command("learn", "okf learn decisions --git main~50..main")
+@base.command("learn", "okf learn decisions --git main")
 @click.argument("name", metavar="[decisions|workflows]", type=click.Choice(list(LEARNERS)), required=False)
 @click.option(
     "--transcript",
@@ -85,7 +85,8 @@ def _report(project: Project, outcome: running.Outcome, *, as_json: bool, had_in
     else:
         for name, read in outcome.read.items():
             output.aside(f"{name}: read {count(read, 'new input')}, found {outcome.found[name]}")
-        plan.report(project, outcome.made, as_json=False)
+        if outcome.made.plan or not (outcome.notices or outcome.failures):
+            plan.report(project, outcome.made, as_json=False)
     output.tell(outcome.notices)
     if not outcome.made.plan and any(outcome.found.values()):
         output.hint("`okf learn --status` shows what is not proposed yet.")

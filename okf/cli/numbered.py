@@ -34,7 +34,7 @@ def add_commands(group: base.Group, kind: Kind) -> None:
         )
         output.say("\n".join(lines) or f"No {kind.noun} needs a second look.")
         if found:
-            path = shell_word(found[0]["path"])
+            path = shell_word(found[0]["id"])
             output.hint(f"If one still holds, say so, as in `okf verify {path}`. Otherwise deprecate or supersede it.")
 
     @group.command("deprecate", example=f'okf {kind.name} deprecate {first} --reason "The service is gone"')

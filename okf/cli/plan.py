@@ -160,6 +160,10 @@ def _losses(project: Project, losses: Sequence[Loss]) -> list[dict[str, object]]
 
 
 @plan_command.command("discard", example="okf plan discard")
-def discard() -> None:
+@base.json_option
+def discard(as_json: bool) -> None:
     """Drop the plan. Its items may be proposed again."""
-    output.say("Dropped the plan." if planning.discard(open_bundle(Path.cwd())) else "There is no plan.")
+    dropped = planning.discard(open_bundle(Path.cwd()))
+    output.say_json({"dropped": dropped}) if as_json else output.say(
+        "Dropped the plan." if dropped else "There is no plan."
+    )

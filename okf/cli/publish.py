@@ -16,9 +16,7 @@ _EXAMPLE = """okf publish -m "Chose OIDC" --set goals:sso="Staff sign in with th
 
 @base.command("publish", _EXAMPLE)
 @click.option("-m", "--message", "summary", metavar="SUMMARY", help="What changed, in a sentence.")
-@click.option(
-    "--journal", metavar="JOURNAL", help="A path, topic or stream id. Default: the current journal, or a new one."
-)
+@click.option("--journal", metavar="JOURNAL", help="Its path, topic or id. Default: the current journal, or a new one.")
 @click.option(
     "--set",
     "settings",
@@ -36,7 +34,7 @@ _EXAMPLE = """okf publish -m "Chose OIDC" --set goals:sso="Staff sign in with th
 @click.option(
     "--from", "source", metavar="FILE", help="Read the same from JSON or YAML, runs excepted; - is standard input."
 )
-@click.option("--close", is_flag=True, help="Mark the journal stable.")
+@click.option("--close", is_flag=True, help="Close the journal.")
 @click.option(
     "--redo",
     is_flag=True,

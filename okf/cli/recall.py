@@ -42,7 +42,7 @@ def context_command(query: tuple[str, ...], paths: tuple[str, ...], budget: int 
 @base.command("search", 'okf search "how long do tokens last?"')
 @click.argument("query", nargs=-1, required=True, metavar="QUERY")
 @click.option(
-    "--type", "types", multiple=True, metavar="TYPE", help="A concept type; or concept, journal, item or record."
+    "--type", "types", multiple=True, metavar="TYPE", help="A concept type; or concept, journal, item or update."
 )
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only what has this tag.")
 @click.option("--all-projects", is_flag=True, help="Search the hub instead of this project.")
@@ -151,7 +151,7 @@ def mcp_command() -> None:
 
     project = open_bundle(Path.cwd())
     try:
-        from okf.agents.server import serve
+        from okf.agents.server import build
     except ImportError as error:
         if (error.name or "").partition(".")[0] not in ("mcp", "pydantic"):
             raise
@@ -160,7 +160,7 @@ def mcp_command() -> None:
         ) from None
     os.chdir(project.root)
     installation.left_behind.clear()
-    serve()
+    build().run("stdio")
 
 
 def _result_lines(project: Project | None, result: dict[str, Any]) -> Iterator[str]:

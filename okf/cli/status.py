@@ -17,6 +17,7 @@ _LISTS = {
     "edited_views": "Edited views, not published",
     "stale_views": "Stale views",
     "missing_journals": "Missing journals",
+    "deleted_records": "Published, and deleted by the last commit",
     "uncommitted_records": "Published, not committed",
 }
 

@@ -47,6 +47,7 @@ class Comparison:
     bases: tuple[Base, ...]
     target: Base | None = None
     unmerged: tuple[str, ...] = ()
+    untracked: tuple[str, ...] = ()
 
     @cached_property
     def own(self) -> dict[str, Delta]:
@@ -125,7 +126,9 @@ def working(repository: Repository, folder: str = "") -> Comparison:
             theirs[path] = Delta(before, deltas[path].new)
         bases.append(Base(parent, {path: delta for path, delta in theirs.items() if _differs(repository, path, delta)}))
     unmerged = tuple(entry.split(" ", 10)[10] for entry in entries if entry.startswith("u "))
-    return Comparison(None, True, tuple(bases), unmerged=unmerged)
+    return Comparison(
+        None, True, tuple(bases), unmerged=unmerged, untracked=tuple(e[2:] for e in entries if e.startswith("? "))
+    )
 
 
 def expect_ignored(repository: Repository, folder: str) -> None:

@@ -201,6 +201,8 @@ def _heading(key: str) -> str:
 
 
 def _shown(value: object) -> str:
+    if isinstance(value, dict) and list(value) == ["description"]:
+        value = value["description"]
     if isinstance(value, dict):
         said = (
             (key, item if isinstance(item, str) else json.dumps(item, ensure_ascii=False))

@@ -58,7 +58,7 @@ def using(file: Path | None, work: Callable[[Database], T]) -> T:
 
 def _run(name: str, work: Callable[[Database], T]) -> T:
     with closing(sqlite3.connect(name, timeout=limits.LOCK_SECONDS, isolation_level=None)) as database:
-        # Text that was taken out of a file, such as a secret, must not linger here.
+        # So that text that was taken out of a file does not linger in free pages.
         database.execute("PRAGMA secure_delete = ON")
         if not _is_current(database):
             with writing(database):

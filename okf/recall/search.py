@@ -26,6 +26,7 @@ class Filters:
 
     def condition(self) -> tuple[str, list[str]]:
         types = [database.storable(name.casefold()) for name in self.types]
+        types += [pages.RECORD] * ("update" in types)
         among = ", ".join("?" * len(types))
         parts = [
             f"project IN ({', '.join('?' * len(self.projects))})",
@@ -69,7 +70,7 @@ def search(
 
 
 def _unknown(index: Database, filters: Filters) -> Iterator[Notice]:
-    types = "SELECT type FROM entries UNION SELECT kind FROM entries"
+    types = "SELECT type FROM entries UNION SELECT kind FROM entries UNION SELECT 'update'"
     for noun, names, statement in (
         ("type", filters.types, types),
         ("tag", filters.tags, "SELECT DISTINCT tag FROM tags"),

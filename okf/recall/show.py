@@ -27,9 +27,10 @@ def show(project: Project, what: str, start: Path | None = None) -> tuple[str, d
         return "ledger", ledger if name in layout.LEDGER_FILES else {name: ledger[name]}
     if what.partition(":")[0] in (*layout.LEDGER_FILES, *layout.LEDGER_OF_SECTION):
         return "item", _item(project, tree, history.item_name(what))
-    path = _numbered(project, what) or _file(project, what, start) or _file(project, unquote(what), start)
+    path = _file(project, what, start) or _file(project, unquote(what), start)
     if path is None and (record := store.by_prefix(store.record_paths(tree), what)):
         path = prefix + record
+    path = path or by_name(project, what)
     if path is None and project.config.contract:
         known = store.state_of(project, tree).items
         if len(named := [item for ledger in layout.SECTIONS if (item := f"{ledger}:{what}") in known]) == 1:
@@ -85,18 +86,20 @@ def _item(project: Project, tree: Tree, item: str) -> dict[str, Any]:
     }
 
 
-def _numbered(project: Project, what: str) -> str | None:
-    number = numbers.parsed(what)
-    if number is None:
-        return None
-    found = indexing.consult(
-        project, lambda index: database.pages_where(index, "kind = 'concept' AND id = ?", number.casefold())
+def by_name(project: Project, what: str) -> str | None:
+    """The path of the concept that has this number, or this name."""
+    name = numbers.parsed(what) or what
+    condition = "kind = 'concept' AND id = ?"
+    found = (
+        indexing.consult(
+            project, lambda index: database.pages_where(index, condition, database.storable(name.casefold()))
+        )
+        if what
+        else []
     )
     paths = [page.path for page in found if not page.is_stand_in] or [page.path for page in found][:1]
     if len(paths) > 1:
-        raise Refusal(
-            f"{number} could mean {text.some(paths)}", "Name it by its path. `okf validate` says how to renumber one."
-        )
+        raise Refusal(f"{name} could mean {text.some(paths)}", "Name it by its path.")
     return next(iter(paths), None)
 
 

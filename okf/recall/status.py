@@ -52,12 +52,13 @@ def status(project: Project) -> dict[str, Any]:
             prefix + s.journal for s in state.newest_streams if s.snapshot and not tree.has(s.journal)
         ],
         "uncommitted_records": [prefix + path for path in new_records],
+        "deleted_records": [prefix + path for path in _just_deleted(project) if not tree.has(path)],
         "plan_waiting": plan_state.waiting_since(project) is not None,
         "conflicts": [
             {"item": item, "versions": list(map(ledgers.competing, found))} for item, found in state.conflicts.items()
         ],
     }
-    unstaged = any(own[path].new == ON_DISK for path in new_records)
+    unstaged = any(delta.new == ON_DISK and not layout.is_view(path) for path, delta in own.items())
     return {**report, "next_command": _next_command(project, report, unstaged)}
 
 
@@ -104,6 +105,14 @@ def _is_unpublished(tree: Tree, state: State, path: str) -> bool:
     return data is not None and not (stream and text.has_digest(data, stream.digest))
 
 
+def _just_deleted(project: Project) -> list[str]:
+    """By the last commit, as a plain `git revert` does, for which no hook runs."""
+    head, parent = project.git.commit("HEAD"), project.git.commit("HEAD^")
+    deltas = changes.diff(project.git, parent, head, project.bundle_prefix + layout.UPDATES) if parent else {}
+    paths = (path.removeprefix(project.bundle_prefix) for path, delta in deltas.items() if delta.new is None)
+    return list(filter(layout.is_record, paths))
+
+
 def _needing_a_record(project: Project, comparison: Comparison) -> list[str]:
     prefix = project.config.bundle_prefix
     paths = (path.removeprefix(project.prefix) for path in comparison.own)
@@ -121,6 +130,8 @@ def _next_command(project: Project, report: dict[str, Any], unstaged: bool) -> s
         return "okf migrate"
     if report["broken_records"]:
         return "okf validate"
+    if report["deleted_records"]:
+        return "okf record retract " + " ".join(layout.record_id(path)[:8] for path in report["deleted_records"])
     if any(
         layout.is_journal(p.removeprefix(prefix)) or layout.is_view(p.removeprefix(prefix)) for p in report["unmerged"]
     ):
@@ -139,6 +150,8 @@ def _next_command(project: Project, report: dict[str, Any], unstaged: bool) -> s
         return f"okf resolve {conflict['item']} --keep {conflict['versions'][-1]['record'][:8]}"
     if report["future_records"]:
         return f"okf record retract {report['future_records'][0][:8]}"
-    if report["uncommitted_records"]:
-        return f"git add {text.shell_word(':/' + project.bundle_prefix)} && git commit" if unstaged else "git commit"
+    is_rebasing = any((project.git.git_dir / name).is_dir() for name in ("rebase-merge", "rebase-apply"))
+    if report["uncommitted_records"] or is_rebasing:
+        adding = f"git add {text.shell_word(':/' + project.bundle_prefix)} && " if unstaged else ""
+        return adding + ("git rebase --continue" if is_rebasing else "git commit")
     return "okf plan show" if report["plan_waiting"] else None

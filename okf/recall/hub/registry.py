@@ -144,7 +144,9 @@ def _added(new: Member, team: str | None, name: str | None) -> tuple[Member, boo
         known = next(same, None)
         others = [member for member in registry.members if member is not known]
         if known:
-            places = [place for place in dict.fromkeys((*known.places, *new.places)) if Path(place).exists()]
+            # Where the first has gone, this is presumably where it went.
+            order = (*known.places, *new.places) if Path(known.places[0]).exists() else (*new.places, *known.places)
+            places = [place for place in dict.fromkeys(order) if Path(place).exists()]
             new = replace(known, kind=new.kind, places=places, marks=sorted({*known.marks, *new.marks}))
         wanted = text.slug(name or new.name) or "project"
         member = replace(new, team=text.slug(team or new.team) or DEFAULT_TEAM, name=wanted)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from okf import files, secrets, text
+from okf import files, secrets, text, user_config
 from okf.errors import Notice, OkfError, Refusal
 from okf.knowledge import entities, ukb
 from okf.knowledge.ukb import Json
@@ -58,7 +58,7 @@ def merged(hub: Hub, team: str) -> tuple[list[Json], list[Json], list[Notice]]:
         newest.append(entity)
         winners.add(winner)
         notices += (
-            Notice(f"{name} differs in {origin}; the newer {winner} is used")
+            Notice(f"{name} differs in {origin}; {winner} is used, being no older")
             for _, _, origin, other in older
             if other != entity
         )
@@ -70,7 +70,7 @@ def export_to(team: str, target: Path, *, keep_current: bool | None) -> list[Not
     """`keep_current` of None leaves that as it was."""
     with registry.changing() as known:
         data, notices = exported(team)
-        _write(known, target, data)
+        notices += _write(known, target, data)
         was_kept = known.exports.get(str(target), ("", "", False))[2]
         known.exports[str(target)] = (
             text.slug(team),
@@ -87,23 +87,32 @@ def keep_current() -> Iterator[Notice]:
             if is_kept and not Path(path).parent.is_dir():
                 raise OkfError("its folder is gone", f"To stop this, take it out of {registry.file()}.")
             if is_kept and text.digest(exported(team)[0]) != text.digest(files.read(Path(path)) or digest.encode()):
-                export_to(team, Path(path), keep_current=None)
+                yield from export_to(team, Path(path), keep_current=None)
         except (OkfError, OSError) as error:
             yield Notice(
                 f"{path} was not brought up to date: {error}", error.fix if isinstance(error, OkfError) else ""
             )
 
 
-def _write(known: Registry, target: Path, data: bytes) -> None:
+def _write(known: Registry, target: Path, data: bytes) -> list[Notice]:
     """Only over what okf wrote there, or over a file whose content is part of this export."""
     present = files.read(target)
     if present is not None and text.digest(present) == text.digest(data):
-        return
+        return []
     team = json.loads(data)["metadata"]["team"]
     is_member = any(str(target) in member.places and member.team == team for member in known.members)
     is_as_written = present and known.exports.get(str(target), ("", ""))[1] == text.digest(present)
     if present and not (is_as_written or (is_member and not registry.read_export(target).skipped)):
         shown = text.shell_word(relative_to_here(target))
-        fix = f"To merge it in, run `okf hub import {shown} --team {team}` and export again. Or name another file."
+        fix = (
+            f"To take in what is newer there, run `okf hub import {shown} --team {team}` and export "
+            "again. Or name another file."
+        )
         raise Refusal(f"{shown} holds something that the export would overwrite", fix)
+    notices = []
+    if present and not is_as_written:
+        copy = user_config.folder() / "saved" / f"{text.digest(present)[:12]}-{target.name}"
+        files.write(copy, present)
+        notices.append(Notice(f"{target} had changed since okf wrote it, and is saved as {copy}"))
     files.write(target, data)
+    return notices

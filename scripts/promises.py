@@ -1,0 +1,215 @@
+"""Records what users can rely on: the public names, and a project as this version writes it. It only ever adds."""
+
+import asyncio
+import dataclasses
+import inspect
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+import okf
+from okf import cli, schema
+from okf.agents import server
+from okf.check import catalog
+
+TESTS = Path(__file__).resolve().parent.parent / "tests"
+sys.path.append(str(TESTS))
+import support  # noqa: E402
+import transcripts  # noqa: E402
+
+FOLDER = TESTS / "promises"
+NAMES = FOLDER / "names.txt"
+NOW = "2026-02-01T00:00:00Z"
+# What a frozen project must always answer. None of it depends on the machine.
+STATE = (
+    *(f"show {ledger}" for ledger in support.LEDGERS),
+    *("show goals:sso", "show ADR-001", "log", "journal list", "gap"),
+    *("decision list --all", "pitfall list", "feature list", "insight list", "hub export --team shop"),
+)
+# With those, every command that prints JSON. The ones that write come last.
+OTHERS = (
+    *(
+        "status",
+        "validate",
+        "sync",
+        "doctor",
+        "rules",
+        "rules link-broken",
+        "identity show",
+        "context oidc --budget 200",
+    ),
+    *("search oidc", "search oidc --all-projects", "why src/login.py", "decision review", "pitfall review", "reflect"),
+    *(
+        "learn --status",
+        "hub list",
+        "hub add",
+        "dashboard",
+        "plan show",
+        "plan check",
+        "plan apply ok --dry-run",
+        "index --dry-run",
+    ),
+    *(
+        "init --dry-run",
+        "uninstall --dry-run",
+        "migrate --dry-run",
+        "import journals --dry-run",
+        "import adr --dry-run",
+    ),
+    *(
+        "mv limits.md moved.md --dry-run",
+        "verify limits.md --dry-run",
+        "publish -m M --dry-run",
+        "record restore --dry-run",
+    ),
+    *("resolve specification:region --text T --dry-run", "feature confirm login --dry-run", "plan discard", "learn"),
+    *("decision add --title T --decision D --rationale R", "decision renumber ADR-003", "decision deprecate ADR-002"),
+    "hub remove",
+)
+_STORY = """
+git add -A && git commit -qm Before
+okf migrate && okf init --no-hooks && okf import journals
+okf journal new login --title 'Single sign-on'
+okf decision add --title 'Use SAML' --decision SAML --rationale Known
+okf decision add --title 'Use OIDC' --decision OIDC --rationale Simpler --supersedes ADR-001 --watch src/
+okf pitfall add --title 'Clock skew' --issue 'Tokens are refused.' --resolution 'Allow a minute.' --draft
+okf insight add --title 'Retry budget' --problem 'Retries pile up.' --solution 'Cap them.' --relation uses=Jitter
+okf feature add login --title 'Signing in' --watch src/
+okf publish -m 'Chose OIDC' --set goals:sso='Staff sign in' --set open_questions:who='Who pays?' \\
+    --run good=true --run bad=false --next 'Add logout'
+okf publish -m 'Answered it' --unset open_questions:who --set constraints:place='Zürich 数据'
+okf record retract "$(okf publish -m Mistaken --set goals:sso='Nobody signs in')"
+okf publish -m 'The example is password: x7Kq9mZ2pLw4' --allow-secret
+okf publish -m 'Leaked the-code-word' && okf record redact --text the-code-word
+echo changed > src/login.py && okf feature confirm login
+okf-knowledge record --topic login --stream "$(basename knowledge/journals/login/*--* | cut -c1-36)" \\
+    --journal knowledge/journals/login/*--*.md --summary 'As ClineFlow does' --review goals=changed \\
+    --review specification=unchanged --review verification=unchanged --review last_session=changed \\
+    --review timeline=changed --item goals:audit='Log sign-ins'
+okf journal close && git add -A && git commit -qm Work
+for side in left right; do
+    git switch -qc $side main
+    okf publish -m $side --set goals:size=$side --set constraints:region=$side --next $side && git commit -qm $side
+done
+git merge -q --no-edit left && okf resolve goals:size --text Both
+echo changed again > src/login.py
+okf show ADR-002 && okf gap 'Nothing on logout' && okf hub add --team shop --name shop
+okf learn --enable && okf learn --transcript ../session.jsonl && okf plan apply no
+echo 'items: [{verb: change, path: limits.md, old: Ten., new: Twelve., reason: Raised}]' | okf plan new --from -
+"""
+
+
+def written(scratch: Path) -> support.Folder:
+    """A project with every kind of record, and local state of every kind."""
+    project = support.new_repository(scratch / "shop")
+    support.write_schema_1(project)
+    project.write("src/login.py", "pass\n")
+    project.write("docs/journals/2025-01-02-start.md", "# The start\n\nIt began.\n")
+    project.write("docs/adr/0009-queues.md", "# 9. Use queues\n")
+    project.write("knowledge/limits.md", support.concept(body="Ten.\n\n[Gone](gone.md)"))
+    (scratch / "session.jsonl").write_text(transcripts.plain(transcripts.DECISION, transcripts.WORKFLOW))
+    project.shell(_STORY)
+    return project
+
+
+def frozen(project: support.Folder) -> dict:
+    """The files as text, so that no formatter, ignore file or line-ending setting can touch them."""
+    views = project.views()
+    state = (file for file in (project / ".git/okf/state").rglob("*") if file.is_file() and "lock" not in file.name)
+    local = {file.relative_to(project.path).as_posix(): file.read_bytes() for file in state}
+    files = {name: data for name, data in {**project.files(), **local}.items() if name not in views}
+    hub = (Path(os.environ["OKF_HOME"]) / "projects.json").read_text().replace(str(project.path), "@@root")
+    return {"files": {name: data.decode("latin-1") for name, data in sorted(files.items())}, "hub": hub}
+
+
+def thawed(stored: dict, scratch: Path) -> support.Folder:
+    project = support.new_repository(scratch / "thawed")
+    for name, content in stored["files"].items():
+        project.write(name, content.encode("latin-1"))
+    project.commit()
+    home = support.Folder(Path(os.environ["OKF_HOME"]))
+    home.write("projects.json", stored["hub"].replace("@@root", project.path.as_posix()))
+    return project
+
+
+def answers(project: support.Folder, commands) -> dict:
+    found = {}
+    for command in commands:
+        words = [*command.split(), *([] if command.startswith("hub export") else ["--format", "json"])]
+        result = project.okf(*words, status=None, env={"OKF_NOW": NOW})
+        assert result.status in (0, 1) and result.out, f"{command}: {result.err}"
+        found[command] = result.json
+    return found
+
+
+def names(project: support.Folder) -> set[str]:
+    """`project` is a thawed one, and is changed."""
+    found = {f"rule {name}" for name in catalog.load()}
+    found.update(_commands(cli.okf, "okf"))
+    for name in ("config", "user_config"):
+        found.update(f"{name} {key}" for key in _settings(schema.load(name)))
+    for command, answer in answers(project, (*STATE, *OTHERS)).items():
+        found.update(f"json {command}: {key}" for key in _keys(answer))
+    for tool in asyncio.run(server.build().list_tools()):
+        found.update(f"mcp {tool.name} {field}".strip() for field in ("", *tool.input_schema["properties"]))
+    for name in okf.__all__:
+        value = getattr(okf, name)
+        parts = inspect.signature(value).parameters if inspect.isfunction(value) else getattr(value, "_fields", ())
+        parts = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else parts
+        found.update(f"python {name} {part}".strip() for part in ("", *parts))
+    return found
+
+
+def _commands(command, path):
+    yield f"command {path}"
+    for parameter in (
+        parameter for parameter in command.params if isinstance(parameter, click.Option) and parameter.expose_value
+    ):
+        for flag in (*parameter.opts, *parameter.secondary_opts):
+            yield from (
+                f"command {path} {flag} {choice}".strip() for choice in getattr(parameter.type, "choices", [""])
+            )
+    context = click.Context(command)
+    for name in command.list_commands(context) if isinstance(command, click.Group) else ():
+        yield from _commands(command.get_command(context, name), f"{path} {name}")
+
+
+def _settings(table, above=""):
+    for key, setting in table["properties"].items():
+        yield from _settings(setting, f"{above}{key}.") if "properties" in setting else [above + key]
+
+
+def _keys(value, above=""):
+    if isinstance(value, list):
+        for item in value:
+            yield from _keys(item, f"{above}[]")
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield f"{above}.{key}"
+            # The keys of these are the user's own, or name what happens to be there.
+            if key not in ("frontmatter", "renumbered", "counts"):
+                yield from _keys(item, f"{above}.{key}")
+
+
+def newest() -> dict:
+    return json.loads((FOLDER / f"project-{okf.__version__}.json").read_text())
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(temporary).resolve()
+        (scratch / "gitconfig").write_text(
+            "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n"
+        )
+        os.environ |= {"GIT_CONFIG_GLOBAL": f"{scratch}/gitconfig", "GIT_CONFIG_NOSYSTEM": "1", "OKF_NOW": NOW}
+        os.environ |= {"OKF_HOME": f"{scratch}/home", "PATH": f"{support.SCRIPTS}{os.pathsep}{os.environ['PATH']}"}
+        if not (file := FOLDER / f"project-{okf.__version__}.json").exists():
+            stored = frozen(written(scratch))
+            stored["answers"] = answers(thawed(stored, scratch / "first"), STATE)
+            file.write_text(json.dumps(stored, indent=1) + "\n")
+        known = set(NAMES.read_text().splitlines()) if NAMES.exists() else set()
+        NAMES.write_text("".join(f"{name}\n" for name in sorted(known | names(thawed(newest(), scratch)))))
