@@ -157,6 +157,14 @@ sources:
     commit_all(root)
 
 
+def project(root: Path, count: int) -> None:
+    """The same concepts, in a project with one record."""
+    concepts(root / "knowledge", count)
+    (root / "knowledge/.git").rename(root / ".git")
+    subprocess.run(["okf", "init", "--no-hooks"], cwd=root, check=True, capture_output=True)
+    commit_all(root)
+
+
 def hub(root: Path, count: int) -> None:
     """Projects of 200 concepts, in a hub that is kept in `root/home`. `root` is a repository for the floor's sake."""
     for number in range(max(count // 200, 1)):

@@ -64,7 +64,7 @@ QUESTION = "okf search how does the invoice queue retry a payment"
 BRIEFING = "okf context retry a payment --path src/app.py"
 RECALL_CASES = [
     Case("search", 5, QUESTION),
-    Case("search, after one edit", 0, QUESTION, before_each="echo More. >> area-0/concept-0.md"),
+    Case("search, after one edit", 0, QUESTION, before_each="echo More. >> knowledge/area-0/concept-0.md"),
     Case("context", 5, "okf context"),
     Case("context, with a query and a path", 5, BRIEFING),
     Case("search, no index", 0, QUESTION, before_each=NO_CACHE),
@@ -137,7 +137,7 @@ def main() -> None:
         suites = (
             (generate.records, RECORD_CASES, FLOOR, RESET),
             (generate.concepts, CONCEPT_CASES, rival, "git checkout -qf"),
-            (generate.concepts, RECALL_CASES, FLOOR, "git checkout -qf"),
+            (generate.project, RECALL_CASES, FLOOR, "git checkout -qf"),
             (generate.hub, [Case("search --all-projects", 8, f"{QUESTION} --all-projects")], FLOOR, "true"),
         )
         for size in options.sizes:

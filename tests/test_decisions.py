@@ -235,6 +235,21 @@ def test_a_duplicate_that_is_already_merged_keeps_the_citations_as_they_are(proj
     land(project)
     (finding,) = project.findings()
     assert finding["severity"] == "warning"
-    project.okf("decision", "renumber", "ADR-001", status=2)
+    project.okf("decision", "renumber", "ADR-001", status=1)
     project.shell(commands_in(finding["fix"])[0])
     assert "ADR-001, and [it](decisions/ADR-002-b.md)" in project.read("knowledge/note.md")
+
+
+def test_several_that_cite_each_other_are_renumbered_together(project):
+    mine = project.clone("mine")
+    mine.branch("work")
+    for folder in (project, mine):
+        decide(folder, f"{folder.path.name} a", "--context", "Before ADR-002.")
+        decide(folder, f"{folder.path.name} b", "--context", "After ADR-001.")
+        land(folder)
+    mine.git("fetch", "-q")
+    assert mine.okf("decision", "renumber", "--format", "json").json["renumbered"] == {
+        "ADR-001": "ADR-003",
+        "ADR-002": "ADR-004",
+    }
+    assert "Before ADR-004." in mine.okf("show", "ADR-003").out and "After ADR-003." in mine.okf("show", "ADR-004").out

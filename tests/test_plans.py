@@ -265,3 +265,10 @@ def test_an_approval_that_was_undone_hides_nothing_and_a_loss_is_not_dropped_sil
     assert "8080" in propose(bundle, ITEMS[0]).err
     bundle.edit("knowledge/a.md", "| timeout | 30 |", "")
     assert "30" in bundle.okf("plan", "check", status=1).out
+
+
+def test_removing_one_of_two_equal_lines_is_approved_too(bundle):
+    bundle.append("knowledge/c.md", "Port 8080 is obsolete.\n")
+    propose(bundle, item("remove", "c.md", old="Port 8080 is obsolete.", line=6))
+    bundle.okf("plan", "apply", "ok")
+    bundle.okf("plan", "check")

@@ -16,7 +16,7 @@ def locked(project: Project, *, dry_run: bool = False) -> AbstractContextManager
     return files.lock(project.clone_state_dir / "numbers.lock") if project.repository and not dry_run else nullcontext()
 
 
-def next_numbers(project: Project, kind: Kind, count: int) -> list[str]:
+def next_numbers(project: Project, kind: Kind, count: int, also_taken: Iterable[str] = ()) -> list[str]:
     """Above every number that is here, that any branch has ever had, or that this clone has given out."""
     seen = [
         page.id
@@ -29,7 +29,7 @@ def next_numbers(project: Project, kind: Kind, count: int) -> list[str]:
             for path in searches.names_ever_added(project.git, project.bundle_prefix, f"*{kind.prefix}-[0-9]*.md")
         )
         seen += map(str, files.read_state(project.clone_state_dir / "numbers.json").values())
-    first = numbers.highest(kind.prefix, seen) + 1
+    first = numbers.highest(kind.prefix, [*seen, *also_taken]) + 1
     return [numbers.written(kind.prefix, number) for number in range(first, first + count)]
 
 

@@ -9,7 +9,7 @@ from okf import files, text
 from okf.actions import editing, numbering
 from okf.actions.editing import Edited
 from okf.bundle import edits, frontmatter
-from okf.errors import Notice, OkfError
+from okf.errors import Notice
 from okf.git import branches, changes
 from okf.git.trees import GitTree
 from okf.knowledge import numbers
@@ -17,7 +17,7 @@ from okf.knowledge.kinds import Kind
 from okf.knowledge.pages import Page
 from okf.ledger import layout, store, transaction
 from okf.ledger.transaction import Write
-from okf.project import Project, relative_to_here
+from okf.project import Project
 from okf.recall import roster
 
 
@@ -31,44 +31,42 @@ def renumber(
     members = roster.members(project, kind)
     with numbering.locked(project, dry_run=dry_run):
         theirs = _numbers_in(project, target, kind) if target else {}
-        if name:
-            chosen = (
-                [roster.one(project, kind, name)] if not numbers.parsed(name) else _own(project, members, fork, name)
-            )
-        else:
-            taken = {**{page.path: page.id for page in members}, **_new_since(project, theirs, fork)}
-            new_here = (page for page in members if not _is_in(project, fork, page.path) and page.path not in theirs)
-            clashing = (p for p in new_here if any(number == p.id and path != p.path for path, number in taken.items()))
-            chosen = list({page.id: page for page in clashing}.values())
-        fresh = numbering.next_numbers(project, kind, len(chosen) + len(theirs))
-        free = [
-            n for n in fresh if numbers.highest(kind.prefix, [n]) > numbers.highest(kind.prefix, theirs.values())
-        ] or fresh
+        chosen = [_named(project, kind, members, fork, name)] if name else _clashing(project, members, fork, theirs)
+        free = numbering.next_numbers(project, kind, len(chosen), also_taken=theirs.values())
         names = {posixpath.basename(path) for path in (*theirs, *(page.path for page in members))}
         before: dict[str, bytes | None] = {}
         after: dict[str, bytes | None] = {}
-        for page, number in zip(chosen, free, strict=False):
-            _renumber(project, page, number, fork, names, before, after)
+        # All the citations first, since one of these may cite another.
+        for page, number in zip(chosen, free, strict=True):
+            _correct_citations(project, page, number, fork, names, before, after)
+        for page, number in zip(chosen, free, strict=True):
+            _rename(project, page, number, after)
         writes = [Write(path, before.get(path), data) for path, data in after.items() if before.get(path) != data]
         notices = list(_consequences(project, writes, chosen, members))
         if writes and not dry_run:
             with transaction.locked(project):
                 notices += transaction.commit(project, writes)
-            numbering.note_taken(project, free[: len(chosen)])
-    return {page.id: number for page, number in zip(chosen, free, strict=False)}, Edited(project, writes, notices)
+            numbering.note_taken(project, free)
+    return {page.id: number for page, number in zip(chosen, free, strict=True)}, Edited(project, writes, notices)
 
 
 def _is_in(project: Project, commit: str, path: str) -> bool:
     return bool(commit and project.git.objects.id_of(f"{commit}:{project.prefix}{path}"))
 
 
-def _own(project: Project, members: list[Page], fork: str, name: str) -> list[Page]:
-    having = [page for page in members if page.id == numbers.parsed(name)]
-    found = having if len(having) < 2 else [page for page in having if not _is_in(project, fork, page.path)]
-    if len(found) != 1:
-        places = text.some([relative_to_here(project.root / page.path) for page in having])
-        raise OkfError(f"{name} could mean {places}" if having else f"there is no {name}", "Name it by its path.")
-    return found
+def _named(project: Project, kind: Kind, members: list[Page], fork: str, name: str) -> Page:
+    """Of two with one number, the one that this branch added."""
+    added = [page for page in members if page.id == numbers.parsed(name) and not _is_in(project, fork, page.path)]
+    return added[0] if len(added) == 1 else roster.one(project, kind, name)
+
+
+def _clashing(project: Project, members: list[Page], fork: str, theirs: Mapping[str, str]) -> list[Page]:
+    # One that was there at the fork, and is not here, is only this branch's own under its former name.
+    taken = {path: number for path, number in theirs.items() if not _is_in(project, fork, path)}
+    taken |= {page.path: page.id for page in members}
+    added = (page for page in members if not _is_in(project, fork, page.path) and page.path not in theirs)
+    clashing = (p for p in added if any(number == p.id and path != p.path for path, number in taken.items()))
+    return list({page.id: page for page in clashing}.values())
 
 
 def _numbers_in(project: Project, commit: str, kind: Kind) -> dict[str, str]:
@@ -84,12 +82,12 @@ def _numbers_in(project: Project, commit: str, kind: Kind) -> dict[str, str]:
     return found
 
 
-def _new_since(project: Project, theirs: Mapping[str, str], fork: str) -> dict[str, str]:
-    """One that was there at the fork, and is not here, is only this branch's own under its former name."""
-    return {path: number for path, number in theirs.items() if not _is_in(project, fork, path)}
+def _spellings(number: str) -> re.Pattern[str]:
+    prefix, _, digits = number.partition("-")
+    return re.compile(rf"(?<![A-Za-z0-9]){prefix}-0*{int(digits)}(?![A-Za-z0-9]|\.[0-9])")
 
 
-def _renumber(
+def _correct_citations(
     project: Project,
     page: Page,
     number: str,
@@ -98,8 +96,7 @@ def _renumber(
     before: dict[str, bytes | None],
     after: dict[str, bytes | None],
 ) -> None:
-    prefix, (folder, own_name) = number.partition("-")[0], posixpath.split(page.path)
-    old = re.compile(rf"(?<![A-Za-z0-9]){prefix}-0*{int(page.id.partition('-')[2])}(?![A-Za-z0-9]|\.[0-9])")
+    prefix, own_name, old = number.partition("-")[0], posixpath.basename(page.path), _spellings(page.id)
     others = [name for name in names if name != own_name and old.match(name)]
     is_branchs_own = bool(fork) and not _is_in(project, fork, page.path)
     for path in {page.path, *(path for path, _, line in roster.lines_with(project, f"{prefix}-") if old.search(line))}:
@@ -118,19 +115,18 @@ def _renumber(
                 name in source for name in others
             )
             lines.append(_corrected(source, old, number, None if is_ours else own_name).encode("latin-1"))
-        if after[path] is not None:
-            after[path] = b"\n".join(lines)
+        after[path] = b"\n".join(lines)
+
+
+def _rename(project: Project, page: Page, number: str, after: dict[str, bytes | None]) -> None:
+    folder, name = posixpath.split(page.path)
     with editing.reading(project, page.path.removeprefix(project.config.bundle_prefix)):
-        data = edits.set_field(after[page.path] or b"", ("x-okf-id",), number)
-        fields = frontmatter.read_if_readable(before[page.path])
+        data = edits.set_field(after.pop(page.path) or b"", ("x-okf-id",), number)
+        fields = frontmatter.read_if_readable(data)
         former = fields.get("x-okf-former-ids") if fields else None
         data = edits.set_field(data, ("x-okf-former-ids",), [*(former if isinstance(former, list) else []), page.id])
-        data = edits.append(
-            data, f"\nFormerly {page.id}. Updates from before it was renumbered may cite it by that number.\n"
-        )
-    path = posixpath.join(folder, old.sub(number, own_name))
-    del after[page.path]
-    after[path] = data
+        note = f"\nFormerly {page.id}. Updates from before it was renumbered may cite it by that number.\n"
+    after[posixpath.join(folder, _spellings(page.id).sub(number, name))] = edits.append(data, note)
     after.setdefault(page.path, None)
 
 

@@ -15,7 +15,7 @@ from okf.check.selection import DISK, INDEX, Sides
 from okf.check.subject import Scope, Subject
 from okf.config import FILE_NAME
 from okf.errors import OkfError
-from okf.git import branches, changes
+from okf.git import branches, changes, trees
 from okf.git import repository as repositories
 from okf.git.changes import Comparison, Delta
 from okf.git.repository import Repository
@@ -69,6 +69,14 @@ def check(path: Project | str | os.PathLike[str] | None, request: Request) -> Re
     sides = _sides(start, repository, comparison)
     if repository and comparison is None and (start / "index.md").exists():
         changes.expect_ignored(repository, repository.prefix_of(start))
+    if repository and comparison and staged:
+        # A new record means that its bundle will be listed. Git can do that while the rules are imported.
+        for folder in {
+            path.partition(f"/{layout.UPDATES}")[0]
+            for path in comparison.own
+            if "--t-" in path and f"/{layout.UPDATES}" in path
+        }:
+            trees.expect_index(repository, f"{folder}/")
     only_new = comparison is not None and not inherited
     changed = comparison.touched if comparison and only_new else None
     found: list[Finding] = []

@@ -15,6 +15,17 @@ from okf.text import some, with_lf
 ON_DISK = "on-disk"
 # Symlinks and submodules get ids with this prefix: they change, but they are not files.
 _NOT_A_FILE = "link:"
+_JUST_DELETED = (
+    "diff-tree",
+    "-r",
+    "-z",
+    "--name-only",
+    "--no-commit-id",
+    "--no-renames",
+    "--diff-filter=D",
+    "HEAD",
+    "--",
+)
 _IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--")
 
 
@@ -129,6 +140,16 @@ def working(repository: Repository, folder: str = "") -> Comparison:
     return Comparison(
         None, True, tuple(bases), unmerged=unmerged, untracked=tuple(e[2:] for e in entries if e.startswith("? "))
     )
+
+
+def expect_just_deleted(repository: Repository, folder: str) -> None:
+    repository.start(*_JUST_DELETED, literal(folder))
+
+
+def just_deleted(repository: Repository, folder: str) -> list[str]:
+    """What the last commit deleted below `folder`, as a plain `git revert` does, for which no hook runs."""
+    output = repository.run(*_JUST_DELETED, literal(folder), accept=(0,) if repository.parents() else (128,))
+    return decode(output).split("\0")[:-1]
 
 
 def expect_ignored(repository: Repository, folder: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from okf.git.repository import GitError, Repository, decode, encode, literal
 
 _ATTEMPTS = 20
+_FILES = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--")
 
 
 def stage(repository: Repository, paths: Collection[str]) -> None:
@@ -31,7 +32,11 @@ def _update(repository: Repository, paths: Collection[str], *options: str) -> No
             time.sleep(0.05)
 
 
+def expect_files(repository: Repository, folder: str) -> None:
+    repository.start(*_FILES, literal(folder))
+
+
 def files(repository: Repository, folder: str) -> list[str]:
     """The files below `folder`, relative to it: those that Git tracks, and the others that it does not ignore."""
-    output = repository.run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", literal(folder))
+    output = repository.run(*_FILES, literal(folder))
     return [path[len(folder) :] for path in dict.fromkeys(decode(output).split("\0")) if path]

@@ -2,7 +2,9 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -36,6 +38,7 @@ class Repository:
         """Lets Git work on a slow query while okf does something else. The next `run` of it collects the answer."""
         if arguments not in self._started:
             self._started[arguments] = _start(self.top, self.environment, arguments)
+            _widen(self._started[arguments])
 
     def run(self, *arguments: str, stdin: bytes = b"", accept: Collection[int] = (0,)) -> bytes:
         self.start(*arguments)
@@ -138,6 +141,15 @@ def _start(folder: Path, environment: Mapping[str, str], arguments: tuple[str, .
         return subprocess.Popen(["git", *arguments], cwd=folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
     except FileNotFoundError:
         raise GitError("git is not on the path", "Install Git 2.31 or later.") from None
+
+
+def _widen(process: "subprocess.Popen[bytes]") -> None:
+    """With the usual small pipe, Git would stop after 64 KB and wait until okf comes to read."""
+    if sys.platform == "linux" and process.stdout:
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 def _finish(process: "subprocess.Popen[bytes]", stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":

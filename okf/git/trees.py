@@ -51,6 +51,15 @@ def from_top(prefix: str, path: str) -> str | None:
     return None if joined == ".." or joined.startswith("../") else joined
 
 
+def expect_index(repository: Repository, folder: str) -> None:
+    """Starts on the listing that a tree of this folder in the index will ask for."""
+    repository.start(*_index_listing(folder))
+
+
+def _index_listing(folder: str) -> tuple[str, ...]:
+    return "ls-files", "--stage", "-z", "--", literal(folder)
+
+
 class GitTree:
     """The folder `prefix` in a commit, or in the index when `commit` is None. It is listed on first use."""
 
@@ -123,7 +132,7 @@ class GitTree:
                 )
             )
             return output.split("\0")[:-1], slice(12, 12 + len(nothing)), 13 + len(nothing)
-        output = decode(repository.run("ls-files", "--stage", "-z", "--", literal(folder)))
+        output = decode(repository.run(*_index_listing(folder)))
         entries = output.split("\0")[:-1]
         # An intent-to-add entry is listed as an empty file, though nothing is staged.
         if nothing in output:

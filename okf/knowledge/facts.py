@@ -58,7 +58,9 @@ def losses(
     old = {path: fact_words.words_of(path, before[path], gone.__contains__) for path in changed if path in before}
     new = [fact_words.words_of(path, after[path], lambda _: False) for path in changed if path in after]
     lines = {path: ["", *before[path].split("\n")] for path in old}
-    kept = {path: set(map(str.strip, after.get(path, "").split("\n"))) for path in old}
+    taken_out = {
+        p: Counter(map(str.strip, lines[p])) - Counter(map(str.strip, after.get(p, "").split("\n"))) for p in old
+    }
     redacted = {p for p in old if after.get(p, "").count(secrets.REDACTED) > before[p].count(secrets.REDACTED)}
 
     def is_approved(path: str, word: "Word") -> bool:
@@ -66,7 +68,7 @@ def losses(
         return (
             path in redacted
             or ((path, WHOLE_FILE) in approved and path not in after)
-            or ((path, line) in approved and line not in kept[path])
+            or ((path, line) in approved and line in taken_out[path])
         )
 
     missing: dict[tuple[str, int], list[Word]] = defaultdict(list)

@@ -1,12 +1,14 @@
 """`context`: the briefing to start work from. Paths in it are relative to the project."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from okf import installation, limits, text
 from okf.config import Config
 from okf.errors import Notice, OkfError
 from okf.git import branches, changes
+from okf.git import index as git_index
 from okf.git.changes import Comparison
 from okf.knowledge import tokens
 from okf.ledger import latest
@@ -36,33 +38,41 @@ def context(
     has_branch = project.repository is not None and project.config.contract
     if has_branch:
         changes.expect_working(project.git, project.prefix)
-    tree = project.disk()
-    state = latest.state_and_views(project, tree)[0] if project.config.contract else None
-    working = changes.working(project.git, project.prefix) if has_branch else None
-    recorded = list(context_ledgers.sections(project, tree, state, working, budget // _CHEAPEST_ENTRY)) if state else []
-    changed = [] if question or places or not working else _changed_files(project, working)
+    if places and project.repository:
+        git_index.expect_files(project.git, project.prefix)
+
+    # Git works on that while the index is brought up to date, so its answer is collected as late as can be.
+    @cache
+    def working() -> Comparison | None:
+        return changes.working(project.git, project.prefix) if has_branch else None
 
     def from_index(index: Database) -> tuple[list[Section], list[Notice]]:
-        return context_concepts.sections(index, project, question, places, changed, budget), indexing.unread(
-            index, project
-        )
+        changed = [] if question or places else _changed_files(project, working())
+        found = context_concepts.sections(index, project, question, places, changed, budget)
+        return found, indexing.unread(index, project)
 
     concepts, notices = indexing.consult(project, from_index)
-    nudge = reviews.nudge(project)
-    concepts.append(
-        Section("nudge", "Upkeep", [Entry(f"- {installation.runnable(nudge)}\n")] if nudge else [], "okf reflect", 0.05)
-    )
+    tree = project.disk()
+    state = latest.state_and_views(project, tree)[0] if project.config.contract else None
+    recorded = context_ledgers.sections(project, tree, state, working(), budget // _CHEAPEST_ENTRY) if state else ()
+    nudges = [Entry(f"- {installation.runnable(nudge)}\n")] if (nudge := reviews.nudge(project)) else []
+    sections = [*recorded, *concepts, Section("nudge", "Upkeep", nudges, "okf reflect", 0.05)]
     # A section with no share is only ever named among what was left out, and comes last there.
-    sections = sorted((*recorded, *concepts), key=lambda section: not section.share)
-    larger = f"okf context --budget {min(max(budget * 4, Config.budget), limits.BRIEFING_TOKENS)}"
-    asked = "".join(f" --path {text.shell_word(path)}" for path in paths) + (
-        f" -- {text.shell_word(question)}" if question else ""
-    )
-    larger += asked if asked.isprintable() and tokens.estimate(larger + asked) < budget // 2 else ""
-    return briefing.fit(sections, budget, larger), notices
+    sections.sort(key=lambda section: not section.share)
+    return briefing.fit(sections, budget, _larger(question, paths, budget)), notices
 
 
-def _changed_files(project: Project, working: Comparison) -> list[str]:
+def _larger(question: str, paths: Sequence[str], budget: int) -> str:
+    """The command for a larger briefing: on the same subject, if there is room to say that."""
+    command = f"okf context --budget {min(max(budget * 4, Config.budget), limits.BRIEFING_TOKENS)}"
+    arguments = [*(word for path in paths for word in ("--path", path)), *(("--", question) if question else ())]
+    same = " ".join([command, *map(text.shell_word, arguments)])
+    return same if same.isprintable() and tokens.estimate(same) < budget // 2 else command
+
+
+def _changed_files(project: Project, working: Comparison | None) -> list[str]:
+    if working is None:
+        return []
     committed = (path for paths in branches.files_by_commit(project.git, project.config.base) for path in paths)
     paths = (
         p[len(project.prefix) :] for p in dict.fromkeys((*working.own, *committed)) if p.startswith(project.prefix)

@@ -88,15 +88,9 @@ def _item(project: Project, tree: Tree, item: str) -> dict[str, Any]:
 
 def by_name(project: Project, what: str) -> str | None:
     """The path of the concept that has this number, or this name."""
-    name = numbers.parsed(what) or what
-    condition = "kind = 'concept' AND id = ?"
-    found = (
-        indexing.consult(
-            project, lambda index: database.pages_where(index, condition, database.storable(name.casefold()))
-        )
-        if what
-        else []
-    )
+    name = database.storable(numbers.parsed(what) or what)
+    condition = "kind = 'concept' AND id != '' AND id = ?"
+    found = indexing.consult(project, lambda index: database.pages_where(index, condition, name.casefold()))
     paths = [page.path for page in found if not page.is_stand_in] or [page.path for page in found][:1]
     if len(paths) > 1:
         raise Refusal(f"{name} could mean {text.some(paths)}", "Name it by its path.")

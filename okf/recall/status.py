@@ -17,6 +17,7 @@ def status(project: Project) -> dict[str, Any]:
     branches.require_checked_out(project.git, project.bundle_prefix)
     transaction.recover(project)
     changes.expect_working(project.git, project.prefix)
+    changes.expect_just_deleted(project.git, project.bundle_prefix + layout.UPDATES)
     tree, prefix = project.disk(), project.config.bundle_prefix
     state, views = latest.state_and_views(project, tree)
     known, detected = identity.current(project.git, pin_now=False)
@@ -28,6 +29,10 @@ def status(project: Project) -> dict[str, Any]:
         if path.startswith(project.bundle_prefix)
     }
     new_records = sorted(path for path, delta in own.items() if layout.is_record(path) and delta.old is None)
+    deleted = (
+        path[len(project.bundle_prefix) :]
+        for path in changes.just_deleted(project.git, project.bundle_prefix + layout.UPDATES)
+    )
     is_schema_1 = seals.is_schema_1(tree)
     differences = [] if is_schema_1 else staleness.differences(tree, views)
     report = {
@@ -52,7 +57,7 @@ def status(project: Project) -> dict[str, Any]:
             prefix + s.journal for s in state.newest_streams if s.snapshot and not tree.has(s.journal)
         ],
         "uncommitted_records": [prefix + path for path in new_records],
-        "deleted_records": [prefix + path for path in _just_deleted(project) if not tree.has(path)],
+        "deleted_records": [prefix + path for path in deleted if layout.is_record(path) and not tree.has(path)],
         "plan_waiting": plan_state.waiting_since(project) is not None,
         "conflicts": [
             {"item": item, "versions": list(map(ledgers.competing, found))} for item, found in state.conflicts.items()
@@ -103,14 +108,6 @@ def _title(tree: Tree, path: str) -> str | None:
 def _is_unpublished(tree: Tree, state: State, path: str) -> bool:
     data, stream = tree.read(path) if layout.is_journal(path) else None, state.streams.get(path)
     return data is not None and not (stream and text.has_digest(data, stream.digest))
-
-
-def _just_deleted(project: Project) -> list[str]:
-    """By the last commit, as a plain `git revert` does, for which no hook runs."""
-    head, parent = project.git.commit("HEAD"), project.git.commit("HEAD^")
-    deltas = changes.diff(project.git, parent, head, project.bundle_prefix + layout.UPDATES) if parent else {}
-    paths = (path.removeprefix(project.bundle_prefix) for path, delta in deltas.items() if delta.new is None)
-    return list(filter(layout.is_record, paths))
 
 
 def _needing_a_record(project: Project, comparison: Comparison) -> list[str]:

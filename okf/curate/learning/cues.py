@@ -25,12 +25,11 @@ IMPERATIVE = lazy(
     re.IGNORECASE,
 )
 BECAUSE = _any(
-    "because, bc, since(?! (?:last|the last|yesterday|\\d)), so that, in order to, otherwise, given "
-    "that, due to, mostly as, as it, as they, the reason is"
+    "because, bc, since(?! (?:last|the last|yesterday|\\d)), so that, in order to, otherwise, "
+    "given that, due to, mostly as, as it, as they, the reason is"
 )
 CHOICE = _any(
-    """
-    we(?:'ll| will| are going to|'re going to)? (?:only )?(?:use|go with|adopt|stick with|switch to),
+    """we(?:'ll| will| are going to|'re going to)? (?:only )?(?:use|go with|adopt|stick with|switch to),
     we(?:'ll| will)? (?:stay (?:with|on)|host|store|keep), let'?s settle, that'?s final,
     let'?s (?:use|go with|adopt|stick with|switch to|make),
     we(?:'re| are) (?:using|going with|switching to|moving to|adopting),
@@ -54,13 +53,13 @@ HARM = _any(
     (?:is|are)(?:n't| not) (?:allowed|acceptable|safe|permitted|supported), unencrypted, last time, times? out"""
 )
 PROHIBITION = lazy(
-    r"^(?:(?:no|please|and|but)\W+)*(?:don'?t|do not|never|stop \w+ing|we (?:don'?t|never|do not)|you "
-    r"(?:can'?t|must not|shouldn'?t))\b(?! (?:mind|know|worry|bother|think|see|get|understand|care|remember))",
+    r"^(?:(?:no|please|and|but)\W+)*(?:don'?t|do not|never|stop \w+ing|we (?:don'?t|never|do not)"
+    r"|you (?:can'?t|must not|shouldn'?t))\b(?! (?:mind|know|worry|bother|think|see|get|understand|care|remember))",
     re.IGNORECASE,
 )
 REMEDY = _any(
-    "instead, rather than, should(?: always| only)?, must, has to, have to, needs? (?:a|an|to), the "
-    "right way, always, (?:goes|go|belongs?|lives?) (?:in|through)"
+    "instead, rather than, should(?: always| only)?, must, has to, have to, needs? (?:a|an|to), "
+    "the right way, always, (?:goes|go|belongs?|lives?) (?:in|through)"
 )
 # Anything here means that the words are for the moment, unsure, about a slip, or somebody else's.
 PASSING = _any(
@@ -74,23 +73,23 @@ PASSING = _any(
     i(?:'m| am| was|'ve only| want| need| just|'d like|'ll| can'?t| have to| only)(?! calling)"""
 )
 HABIT = _any(
-    "always, every time, each time, whenever, as usual, before "
-    "(?:you|every|each|any|committing|merging|pushing), after (?:you|every|each|any)"
+    "always, every time, each time, whenever, as usual, "
+    "before (?:you|every|each|any|committing|merging|pushing), after (?:you|every|each|any)"
 )
 HOW_TO = lazy(
-    r"^(?:to \w+|how to|here'?s how|the (?:way|steps|procedure|process) (?:to|for|is)|when "
-    r"(?:you|we)|for (?:a|each|every)|in order to|if )",
+    r"^(?:to \w+|how to|here'?s how|the (?:way|steps|procedure|process) (?:to|for|is)"
+    r"|when (?:you|we)|for (?:a|each|every)|in order to|if )",
     re.IGNORECASE,
 )
 THEN = lazy(
-    r"(?:[,;.]\s*|\s+)(?:and )?(?:then|after "
-    r"that|afterwards|next|finally|lastly)\b[,:]?\s+|\s*(?:->|=>|→)\s*|\s*(?:^|\n|(?<=[:.;]) "
-    r")\s*(?:[0-9]{1,2}[.)]|[-*]) +",
+    r"(?:[,;.]\s*|\s+)(?:and )?(?:then|after that|afterwards|next|finally|lastly)\b[,:]?\s+"
+    r"|\s*(?:->|=>|→)\s*"
+    r"|\s*(?:^|\n|(?<=[:.;]) )\s*(?:[0-9]{1,2}[.)]|[-*]) +",
     re.IGNORECASE,
 )
 CHANGE_OF_COURSE = lazy(
-    r"^(?:\w+(?:\([^()]*\))?!?: "
-    r")?(?:use|switch|adopt|replace|migrate|move|drop|pin|prefer|standardi[sz]e|store|keep|stop using)\b",
+    r"^(?:\w+(?:\([^()]*\))?!?: )?"
+    r"(?:use|switch|adopt|replace|migrate|move|drop|pin|prefer|standardi[sz]e|store|keep|stop using)\b",
     re.IGNORECASE,
 )
 FIX = lazy(r"^(?:(?:hot|bug)?fix(?:e[sd])?\b(?:\([^()]*\))?!?:? *)", re.IGNORECASE)
