@@ -17,7 +17,8 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
         return lambda path: path.startswith(folders)
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(patterns).match_file
+    matches = GitIgnoreSpec.from_lines(patterns).match_file
+    return lambda path: bool(matches(path))  # pathspec 0.12.0 says None for no match.
 
 
 def literal(path: str) -> str:

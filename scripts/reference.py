@@ -30,7 +30,11 @@ def _command(command, name, parent):
             yield from _command(subcommand, inner, context)
         return
     yield f"Usage: `{context.command_path} {' '.join(command.collect_usage_pieces(context))}`\n"
-    records = [option.get_help_record(context) for option in command.params if option.expose_value]
+    records = [
+        option.get_help_record(context)
+        for option in command.params
+        if isinstance(option, click.Option) and option.expose_value
+    ]
     if rows := [
         f"| `{flags}` | {text} |" for flags, text in ((a.replace("|", "\\|"), b) for a, b in filter(None, records))
     ]:

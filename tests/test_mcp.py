@@ -4,7 +4,7 @@ import asyncio
 import os
 import sys
 
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 from support import SCRIPTS, concept
 
 TOOLS = {"context", "search", "show", "why", "status", "journal_note", "publish", "validate", "gap"}
@@ -15,7 +15,7 @@ def talk(folder, conversation):
         server = StdioServerParameters(
             command=str(SCRIPTS / "okf"), args=["mcp"], cwd=folder.path, env=dict(os.environ)
         )
-        async with Client(server) as client:
+        async with Client(stdio_client(server)) as client:
 
             async def call(tool, fails=False, **arguments):
                 result = await client.call_tool(tool, arguments)
