@@ -49,7 +49,7 @@ def driver():
 
 class Page:
     def __init__(self, driver):
-        self.driver = driver
+        self.driver, self.address = driver, None
 
     def open(self, folder, *options, route=""):
         self.address = (folder / folder.okf("dashboard", *options).out.strip()).resolve().as_uri()
@@ -88,7 +88,7 @@ def page(driver):
     events = [json.loads(entry["message"])["message"] for entry in driver.get_log("performance")]
     asked = {event["params"]["request"]["url"] for event in events if event["method"] == "Network.requestWillBeSent"}
     assert driver.get_log("browser") == []
-    assert {url for url in asked if not url.startswith(("data:", "about:"))} == {opened.address}
+    assert {url for url in asked if not url.startswith(("data:", "about:"))} == {opened.address} - {None}
 
 
 @pytest.fixture

@@ -102,13 +102,9 @@ def after_session(project: Project, transcript: Path) -> None:
 
 
 def missing_hook(project: Project) -> list[Notice]:
-    has_it = all(
-        hook.name != "session-end"
-        for hook in claude_hooks.missing(files.read(project.root / claude_hooks.SETTINGS) or b"")
-    )
-    return (
-        [] if has_it else [Notice("no hook starts the learners in this project yet", "Run `okf init --agent claude`.")]
-    )
+    missing = claude_hooks.missing(files.read(project.root / claude_hooks.SETTINGS) or b"")
+    notice = Notice("no hook starts the learners in this project yet", "Run `okf init --agent claude`.")
+    return [notice for hook in missing if hook.name == "session-end"]
 
 
 def status(project: Project, learner: Learner) -> dict[str, Any]:
@@ -147,7 +143,9 @@ def _take_queue(project: Project, learner: Learner, kept: Memory, chosen: Settin
         try:
             exchanges = inputs.from_transcript(Path(str(files.read_state(entry).get("transcript"))))[0]
         except FileNotFoundError:
-            exchanges = []
+            memory.log(project, learner, "skipped a transcript that is gone")
+            entry.unlink()
+            continue
         except (OkfError, OSError) as error:
             memory.log(project, learner, f"failed: {error}")
             outcome.failures.append(Notice(f"{error}; to give up on it, delete {entry}"))

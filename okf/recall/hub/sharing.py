@@ -22,6 +22,12 @@ def exported(team: str) -> tuple[bytes, list[Notice]]:
         for notice in hub.notices:
             raise Refusal(f"the export would be incomplete, since it {notice.message}", notice.fix)
         newest, relations, notices = merged(hub, members[0].team)
+        for part in (*newest, *relations):
+            for secret in secrets.find(files.to_json(part).decode()):
+                name = secrets.masked(part.get("name") or part["from"])
+                raise Refusal(
+                    f"the insight {text.one_line(name, 100)} holds what looks like {secret.kind}", "Take it out."
+                )
         times = filter(None, map(ukb.updated_at, newest))
         about = {
             "team": members[0].team,
@@ -31,13 +37,7 @@ def exported(team: str) -> tuple[bytes, list[Notice]]:
         }
         return files.to_json({"entities": newest, "relations": relations, "metadata": about}), notices
 
-    data, notices = store.consult(members, gather)
-    for secret in secrets.find(data.decode()):
-        raise Refusal(
-            f"the export would hold what looks like {secret.kind}",
-            f"Take it out; `okf search --all-projects {secret.value[:8]}` may find it.",
-        )
-    return data, notices
+    return store.consult(members, gather)
 
 
 def merged(hub: Hub, team: str) -> tuple[list[Json], list[Json], list[Notice]]:
