@@ -1,7 +1,6 @@
 """Adds a concept of one of the kinds. The next `publish` covers them."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from okf import clock, globs, limits, schema, text
@@ -144,7 +143,7 @@ def _from_root(project: Project, pattern: str) -> str:
     """One that starts with a dot or at the disk's root is a path as the shell means it."""
     if pattern.partition("/")[0] not in (".", "..") and not pattern.startswith(f"{project.root.as_posix()}/"):
         return pattern
-    place = why.in_project(project, pattern, Path.cwd())
+    place = why.in_project(project, pattern)
     return f"/{place}" if place else "**"
 
 

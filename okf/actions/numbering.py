@@ -8,7 +8,7 @@ from okf.git import searches
 from okf.knowledge import numbers
 from okf.knowledge.kinds import Kind
 from okf.project import Project
-from okf.recall import database, indexing
+from okf.recall import indexing
 
 
 def locked(project: Project, *, dry_run: bool = False) -> AbstractContextManager[None]:
@@ -18,10 +18,7 @@ def locked(project: Project, *, dry_run: bool = False) -> AbstractContextManager
 
 def next_numbers(project: Project, kind: Kind, count: int, also_taken: Iterable[str] = ()) -> list[str]:
     """Above every number that is here, that any branch has ever had, or that this clone has given out."""
-    seen = [
-        page.id
-        for page in indexing.consult(project, lambda db: database.pages_where(db, "kind = 'concept' AND id != ''"))
-    ]
+    seen = [page.id for page in indexing.named_concepts(project)]
     seen += (path.rpartition("/")[2] for path in project.disk().paths(kind.folder))
     if project.repository:
         seen += (

@@ -13,7 +13,7 @@ from okf.git import searches
 from okf.knowledge import kinds, numbers
 from okf.ledger import layout
 from okf.project import Project, relative_to_here
-from okf.recall import database, indexing
+from okf.recall import indexing
 
 PRODUCER = "process:okf-import"
 _ENDED = (
@@ -95,7 +95,7 @@ def bring_in(project: Project, found: Iterable[Found], skipped: Sequence[Skipped
     written: dict[str, Found] = {}
     present, left = [], list(skipped)
     with numbering.locked(project, dry_run=dry_run):
-        pages = indexing.consult(project, lambda index: database.pages_where(index, "kind = 'concept' AND id != ''"))
+        pages = indexing.named_concepts(project)
         tree, prefix = project.disk(), project.config.bundle_prefix
         ever_here = (
             searches.arrivals(project.git, project.bundle_prefix, project.bundle_prefix + layout.UPDATES)

@@ -2,7 +2,7 @@
 
 import hashlib
 import posixpath
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Protocol
 
@@ -39,6 +39,12 @@ class Tree(Protocol):
 
 def object_id(hash_name: str, data: bytes, kind: bytes = b"blob") -> str:
     return hashlib.new(hash_name, b"%s %d\0%s" % (kind, len(data), data), usedforsecurity=False).hexdigest()
+
+
+def fingerprint(ids: Mapping[str, str]) -> str:
+    """One id for a listing of paths and their content ids."""
+    listing = "//".join([*ids, *ids.values()]).encode(errors="replace")
+    return hashlib.sha1(listing, usedforsecurity=False).hexdigest()
 
 
 def empty_tree(repository: Repository) -> str:

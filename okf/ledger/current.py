@@ -1,6 +1,6 @@
 """Each branch's current journal, which is what keeps parallel branches writing different files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from okf import files, text
@@ -10,6 +10,7 @@ from okf.git.changes import Comparison
 from okf.git.trees import GitTree, Tree
 from okf.ledger import layout, store
 from okf.ledger.fold import State
+from okf.ledger.records import Record
 from okf.project import Project
 
 
@@ -30,14 +31,19 @@ def find(
             return path
     comparison = working() if working else changes.working(project.git, project.prefix)
     added = [path for path, delta in comparison.own.items() if delta.old is None]
-    added += branches.added_on_branch(project.git, project.config.base, project.bundle_prefix + layout.UPDATES)
-    inner = (path.removeprefix(project.bundle_prefix) for path in added)
     streams = store.described(state, tree).streams
-    for record in reversed(store.readable(tree, [path for path in inner if layout.is_record(path) and tree.has(path)])):
+    for record in added_on_branch(project, tree, added):
         stream = streams.get(record.journal)
         if stream and stream.is_open and layout.journal_parts(record.journal)[2] == tenant:
             return record.journal
     return None
+
+
+def added_on_branch(project: Project, tree: Tree, uncommitted: Sequence[str] = ()) -> list[Record]:
+    """The records that the branch added, and any among the `uncommitted` paths, newest first."""
+    committed = branches.added_on_branch(project.git, project.config.base, project.bundle_prefix + layout.UPDATES)
+    inner = (path.removeprefix(project.bundle_prefix) for path in (*uncommitted, *committed))
+    return store.readable(tree, [path for path in inner if layout.is_record(path) and tree.has(path)])[::-1]
 
 
 def records_not_in(project: Project, tree: Tree, commits: list[str]) -> list[str]:

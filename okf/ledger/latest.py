@@ -1,9 +1,8 @@
 """The state and the views of the records on disk, kept whole for as long as no record changes."""
 
-import hashlib
 from collections.abc import Iterable
 
-from okf.git.trees import Tree
+from okf.git.trees import Tree, fingerprint
 from okf.ledger import checkpoints, store, views
 from okf.ledger.fold import State
 from okf.project import Project
@@ -14,13 +13,7 @@ _NAME = "latest.json"
 def state_and_views(project: Project, tree: Tree) -> tuple[State, dict[str, str]]:
     """The state has been through `store.described`."""
     config, files = project.config, tree.ids(store.record_paths(tree))
-    listing = "//".join([*files, *files.values()]).encode(errors="replace")
-    settings = [
-        hashlib.sha1(listing, usedforsecurity=False).hexdigest(),
-        config.entries,
-        config.events,
-        config.log_entries,
-    ]
+    settings = [fingerprint(files), config.entries, config.events, config.log_entries]
     if stored := project.cache.load(_NAME, settings):
         others, state, rendered = stored
         if _ids(tree, others) == others:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 
 from okf import installation, limits, text
 from okf.config import Config
@@ -27,14 +26,13 @@ def context(
     question: str = "",
     paths: Sequence[str] = (),
     budget: int | None = None,
-    start: Path | None = None,
 ) -> tuple[Briefing, list[Notice]]:
-    """`paths` are relative to `start`, by default the current folder."""
+    """`paths` are relative to the current folder."""
     budget = project.config.budget if budget is None else budget
     if not briefing.SMALLEST_BUDGET <= budget <= limits.BRIEFING_TOKENS:
         fix = f"Give a number from {briefing.SMALLEST_BUDGET} to {limits.BRIEFING_TOKENS:,}."
         raise OkfError(f"a briefing cannot have a budget of {budget:,} tokens", fix)
-    places = [why.in_project(project, path, start or Path.cwd()) for path in paths]
+    places = [why.in_project(project, path) for path in paths]
     has_branch = project.repository is not None and project.config.contract
     if has_branch:
         changes.expect_working(project.git, project.prefix)

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from okf import text
-from okf.git import branches
 from okf.git.changes import Comparison
 from okf.git.trees import Tree
 from okf.knowledge import pages
-from okf.ledger import current, identity, layout, ledgers, seals, store
+from okf.ledger import current, identity, layout, ledgers, seals
 from okf.ledger.fold import State, Stream, Version
 from okf.project import Project
 from okf.recall import briefing
@@ -72,11 +71,7 @@ def _handoff(project: Project, tree: Tree, state: State, working: Comparison | N
             return state.streams.get(path) or Stream(
                 "", 0, "", path, "", tenant, "", title, "draft", "", False, None, None, None
             ), True
-        added = branches.added_on_branch(project.git, project.config.base, project.bundle_prefix + layout.UPDATES)
-        inner = (path.removeprefix(project.bundle_prefix) for path in added)
-        for record in reversed(
-            store.readable(tree, [path for path in inner if layout.is_record(path) and tree.has(path)])
-        ):
+        for record in current.added_on_branch(project, tree):
             if record.journal in state.streams:
                 return state.streams[record.journal], True
     return next((stream for stream in state.newest_streams if stream.is_open or stream.next), state.active), False

@@ -1,6 +1,5 @@
 """Keeps the search index equal to the files, reading only those that changed."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -9,6 +8,7 @@ from okf.bundle import documents
 from okf.bundle.names import is_document
 from okf.errors import Notice, Unreadable
 from okf.git.disk import DiskTree
+from okf.git.trees import fingerprint
 from okf.knowledge import pages
 from okf.knowledge.pages import Page
 from okf.ledger import layout, records, store, transaction
@@ -36,6 +36,11 @@ def consult(project: Project, work: Callable[[Database], T]) -> T:
     return database.using(project.cache.folder and project.cache.folder / "search.sqlite", refreshed)
 
 
+def named_concepts(project: Project) -> list[Page]:
+    """Those that have a number or a name."""
+    return consult(project, lambda index: database.pages_where(index, "kind = 'concept' AND id != ''"))
+
+
 def unread(index: Database, project: Project) -> list[Notice]:
     found = database.pages_where(index, "project = ? AND kind = ? ORDER BY key", HERE, pages.UNREADABLE)
     if not found:
@@ -51,7 +56,7 @@ def refresh(index: Database, project: Project, name: str, with_git: Callable[[],
     listed = _listed(project, root)
     bundle = project.disk()
     published = bundle.ids(store.record_paths(bundle)) if config.contract else {}
-    wanted = (_fingerprint(listed), _fingerprint(published), repr((config.bundle, config.exclude, config.contract)))
+    wanted = (fingerprint(listed), fingerprint(published), repr((config.bundle, config.exclude, config.contract)))
 
     def stored() -> Sequence[str]:
         row = index.execute("SELECT files, records, settings FROM projects WHERE project = ?", (name,)).fetchone()
@@ -97,11 +102,6 @@ def _listed(project: Project, root: DiskTree) -> dict[str, str]:
     paths = [*root.paths(prefix, skipped=skipped), *(root.paths(layout.LEGACY_JOURNALS) if has_records else ())]
     paths += filter(root.has, [".gitignore"])
     return root.ids([path for path in paths if path.endswith((".md", ".gitignore"))])
-
-
-def _fingerprint(ids: Mapping[str, str]) -> str:
-    listing = "//".join([*ids, *ids.values()]).encode(errors="replace")
-    return hashlib.sha1(listing, usedforsecurity=False).hexdigest()
 
 
 def _refresh_files(index: Database, project: Project, name: str, root: DiskTree, listed: Mapping[str, str]) -> None:

@@ -15,7 +15,7 @@ from okf.knowledge.kinds import Kind
 from okf.knowledge.pages import Page
 from okf.ledger import layout
 from okf.project import Project, relative_to_here
-from okf.recall import database, indexing, why
+from okf.recall import indexing, why
 
 # One that nothing has cited in this time may not be worth keeping.
 UNCITED_AFTER = timedelta(days=180)
@@ -30,7 +30,7 @@ class Citation(NamedTuple):
 
 def members(project: Project, kind: Kind) -> list[Page]:
     """In order of number or name. A reservation is no member, and neither is the stub that a move left."""
-    found = indexing.consult(project, lambda index: database.pages_where(index, "kind = 'concept' AND id != ''"))
+    found = indexing.named_concepts(project)
     if not kind.prefix:
         return sorted((page for page in found if page.type == kind.type), key=lambda page: page.id)
     own = [page for page in found if page.id.startswith(f"{kind.prefix}-") and page.type != kinds.RESERVATION]

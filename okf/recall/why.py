@@ -30,9 +30,9 @@ class Update(NamedTuple):
     number: int
 
 
-def why(project: Project, typed: str, start: Path | None = None, *, limit: int | None = None) -> dict[str, Any]:
+def why(project: Project, typed: str, *, limit: int | None = None) -> dict[str, Any]:
     """Newest first; what has no date comes last. `limit` bounds the updates alone."""
-    place = in_project(project, typed, start or Path.cwd())
+    place = in_project(project, typed)
     former = _former_names(project, place)
     files = known_files(project)
     names = [(project.prefix + name).rstrip("/") for name in (place, *former)]
@@ -69,9 +69,9 @@ def why(project: Project, typed: str, start: Path | None = None, *, limit: int |
     return {**about, **indexing.consult(project, find)}
 
 
-def in_project(project: Project, typed: str, start: Path) -> str:
+def in_project(project: Project, typed: str) -> str:
     """Relative to the project, and empty for the project itself. The file need not exist any more."""
-    place = Path(os.path.normpath(start / typed))
+    place = Path(os.path.normpath(Path.cwd() / typed))
     if not place.is_relative_to(project.root) and place.is_absolute():
         place = Path(os.path.realpath(place.parent)) / place.name  # The way to the project may be through a symlink.
     if "\0" in typed or not place.is_relative_to(project.root):
