@@ -1,12 +1,13 @@
 """Records what users can rely on: the public names, and a project as this version writes it. It only ever adds."""
 
 import asyncio
-import dataclasses
+import contextlib
 import inspect
 import json
 import os
 import sys
 import tempfile
+from importlib import metadata
 from pathlib import Path
 
 import click
@@ -15,6 +16,8 @@ import okf
 from okf import cli, schema
 from okf.agents import server
 from okf.check import catalog
+from okf.check.validation import Request, check
+from okf.cli import clineflow
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"
 sys.path.append(str(TESTS))
@@ -70,6 +73,45 @@ OTHERS = (
     *("decision add --title T --decision D --rationale R", "decision renumber ADR-003", "decision deprecate ADR-002"),
     "hub remove",
 )
+# One command line for each way to end.
+EXIT_STATUSES = (
+    *(
+        "okf validate",
+        "okf validate --strict",
+        "okf validate --base nowhere",
+        "okf show nothing",
+        "okf no-such-command",
+    ),
+    *("okf sync --check", "okf doctor", "okf publish", "okf resolve goals:sso --text T"),
+    *("okf-knowledge topics", "okf-knowledge journal resume --topic none --stream none", "okf-knowledge record"),
+    *("validate-okf", "validate-okf nowhere", "validate-knowledge-sync --against nowhere"),
+)
+MCP_CALLS = (
+    ("search", {"query": "oidc"}),
+    ("show", {"what": "ADR-001"}),
+    ("show", {"what": "goals:sso"}),
+    ("show", {"what": "goals"}),
+    ("why", {"path": "src/login.py"}),
+    ("journal_note", {"text": "A note"}),
+    ("status", {}),
+    ("validate", {}),
+    ("publish", {"summary": "Through MCP"}),
+    ("gap", {"note": "Nothing on logout"}),
+)
+# What is promised beyond the fields of the classes in `okf.__all__`. docs/promises.md lists the same.
+ATTRIBUTES = {
+    "Project": "git top prefix bundle_prefix bundle_dir state_dir file",
+    "Project.config": "bundle bundle_prefix views exclude max_severity contract base require exempt rules ignore types "
+    "entries events log_entries budget always always_budget usage promotion requires_update",
+    "Project.repository": "top git_dir common_dir hooks_dir branch",
+    "SyncResult": "ok changed",
+    "Report": "count",
+    "Report.updates[]": "id at seq path author topic stream journal snapshot summary log title status next changes "
+    "retracts",
+    "Report.updates[].changes[]": "ledger id item section statement removed",
+    "OkfError": "message fix exit_status",
+    "Refusal": "message fix exit_status",
+}
 _STORY = """
 git add -A && git commit -qm Before
 okf migrate && okf init --no-hooks && okf import journals
@@ -147,28 +189,88 @@ def answers(project: support.Folder, commands) -> dict:
 
 
 def names(project: support.Folder) -> set[str]:
-    """`project` is a thawed one, and is changed."""
+    """Collect every promised name. `project` is a thawed project, and the commands that run here change it."""
     found = {f"rule {name}" for name in catalog.load()}
-    found.update(_commands(cli.okf, "okf"))
+    programs = {
+        "okf": cli.okf,
+        "okf-knowledge": clineflow.knowledge,
+        "validate-okf": clineflow.validate_okf,
+        "validate-knowledge-sync": clineflow.validate_sync,
+    }
+    for name, program in programs.items():
+        found.update(_commands(program, name))
+    for script in metadata.distribution("okf-ledger").entry_points:
+        if callable(script.load()):
+            found.add(f"script {script.name} = {script.value}")
     for name in ("config", "user_config"):
         found.update(f"{name} {key}" for key in _settings(schema.load(name)))
     for command, answer in answers(project, (*STATE, *OTHERS)).items():
         found.update(f"json {command}: {key}" for key in _keys(answer))
-    for tool in asyncio.run(server.build().list_tools()):
-        found.update(f"mcp {tool.name} {field}".strip() for field in ("", *tool.input_schema["properties"]))
-    for name in okf.__all__:
-        value = getattr(okf, name)
-        parts = inspect.signature(value).parameters if inspect.isfunction(value) else getattr(value, "_fields", ())
-        parts = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else parts
-        found.update(f"python {name} {part}".strip() for part in ("", *parts))
+    identity = json.loads(project.run("okf-knowledge", "identity", "show").out)
+    found.update(f"json okf-knowledge identity show: {key}" for key in _keys(identity))
+    for command in EXIT_STATUSES:
+        found.add(f"status {command}: {project.run(*command.split(), status=None).status}")
+    with contextlib.chdir(project.path):
+        found.update(_mcp_names())
+        found.update(_python_names())
+        found.update(_python_attributes(project))
     return found
+
+
+def _mcp_names():
+    mcp = server.build()
+    for tool in asyncio.run(mcp.list_tools()):
+        yield from (f"mcp {tool.name} {field}".strip() for field in ("", *tool.input_schema["properties"]))
+    for tool, arguments in MCP_CALLS:
+        result = asyncio.run(mcp.call_tool(tool, arguments))
+        assert not result.is_error, result.content
+        yield from (f"mcp {tool} result {key}" for key in _keys(result.structured_content))
+
+
+def _python_names():
+    """Yield the names in `okf.__all__`, and each parameter or field with the position that a caller can give it in."""
+    for name in okf.__all__:
+        yield f"python {name}"
+        value = getattr(okf, name)
+        if not callable(value):
+            continue
+        for position, parameter in enumerate(inspect.signature(value).parameters.values()):
+            yield f"python {name} {parameter.name}"
+            if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
+                yield f"python {name} {parameter.name} is at position {position}"
+            if parameter.default is not parameter.empty:
+                yield f"python {name} {parameter.name} is optional"
+
+
+def _python_attributes(folder):
+    """Yield the attributes in `ATTRIBUTES` that real objects still have."""
+    project = okf.open_project()
+    folder.commit()
+    okf.publish(project, okf.Update("Set a goal", set={"goals:promised": "Kept"}))
+    (record,) = check(project, Request(staged=True, describe=True)).updates
+    objects = {
+        "Project": project,
+        "Project.config": project.config,
+        "Project.repository": project.repository,
+        "SyncResult": okf.sync(project),
+        "Report": okf.validate(project),
+        "Report.updates[]": record,
+        "Report.updates[].changes[]": record.changes[0],
+        "OkfError": okf.OkfError("message", "fix"),
+        "Refusal": okf.Refusal("message", "fix"),
+    }
+    for owner, attributes in ATTRIBUTES.items():
+        yield from (f"python {owner} .{name}" for name in attributes.split() if hasattr(objects[owner], name))
 
 
 def _commands(command, path):
     yield f"command {path}"
-    for parameter in (
-        parameter for parameter in command.params if isinstance(parameter, click.Option) and parameter.expose_value
-    ):
+    arguments = [parameter for parameter in command.params if isinstance(parameter, click.Argument)]
+    yield from (f"command {path} takes argument {number}" for number in range(1, len(arguments) + 1))
+    for parameter in command.params:
+        # Every command has the two eager options, -C and --version, so the program's own are enough.
+        if not isinstance(parameter, click.Option) or (parameter.is_eager and " " in path):
+            continue
         for flag in (*parameter.opts, *parameter.secondary_opts):
             yield from (
                 f"command {path} {flag} {choice}".strip() for choice in getattr(parameter.type, "choices", [""])
