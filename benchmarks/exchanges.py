@@ -4,9 +4,9 @@ import argparse
 import json
 from pathlib import Path
 
-from okf.config import Config
-from okf.curate.learning import findings, rules
-from okf.curate.learning.inputs import Exchange
+from okf.learning import heuristics, lessons
+from okf.learning.transcripts import Exchange
+from okf.project.config import Config
 
 SETS = ("tuning", "held-out")
 
@@ -17,7 +17,7 @@ def measure(name: str) -> list[tuple[dict, str]]:
     for line in (Path(__file__).parent / "exchanges" / f"{name}.jsonl").read_text(encoding="utf-8").splitlines():
         entry = json.loads(line)
         exchange = Exchange("", "", "conversation", entry["assistant"], entry["user"])
-        found = findings.grounded(rules.extract(findings.DECISIONS, exchange), exchange)
+        found = lessons.grounded(heuristics.extract(lessons.DECISIONS, exchange), exchange)
         outcomes.append((entry, next((f.kind for f in found if f.confidence >= Config().promotion[f.kind][1]), "none")))
     return outcomes
 

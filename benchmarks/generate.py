@@ -9,7 +9,8 @@ import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from okf.ledger import journals, layout
+from okf.project import layout
+from okf.records import journal_text
 
 WORDS = (  # noqa: SIM905
     "account batch cache client column deploy event export field index invoice job key ledger limit metric order "
@@ -57,7 +58,7 @@ def records(root: Path, count: int) -> None:
         body = "".join(
             f"\n# {name}\n\n{paragraph(choose, 8)}\n" for name in ("Goal", "Work Log", "Decisions", "Testing")
         )
-        text = journals.header(journal, title, title, at, status=status).decode() + body
+        text = journal_text.header(journal, title, title, at, status=status).decode() + body
         changes = []
         for item in choose.sample(range(max(count // 5, 2)), 2):
             section = list(layout.LEDGER_OF_SECTION)[item % len(layout.LEDGER_OF_SECTION)]

@@ -10,7 +10,7 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from okf.knowledge import facts
+from okf.drift import lost_facts
 
 BUNDLES = ("memory-bank", "okf/acme_retail", "okf/stackoverflow", "okf/tuika")
 DROPPED = {
@@ -65,7 +65,7 @@ def drops(files, kind, count, choose, *, rewrap) -> Iterator[tuple[bool, str]]:
     targets = [(path, match) for path, source in files.items() for match in re.finditer(DROPPED[kind], blanked(source))]
     for path, match in choose.sample(targets, min(count, len(targets))):
         after = files[path][: match.start()] + files[path][match.end() :]
-        found = facts.losses({path: files[path]}, {path: rewrapped(after, choose) if rewrap else after})
+        found = lost_facts.losses({path: files[path]}, {path: rewrapped(after, choose) if rewrap else after})
         yield bool(found), f"{path}: {match[0]}"
 
 
@@ -84,7 +84,7 @@ def harmless(files, kind, count, choose) -> Iterator[tuple[bool, str]]:
             after = {f"moved/{path}": source, other: files[other]}
         else:
             after = {path: (rewrapped if kind == "rewrap" else as_lists)(source, choose), other: files[other]}
-        found = facts.losses({path: source, other: files[other]}, after)
+        found = lost_facts.losses({path: source, other: files[other]}, after)
         yield bool(found), f"{path}: {found[:1]}"
 
 

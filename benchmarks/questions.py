@@ -9,15 +9,16 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from okf.check.selection import open_bundle
-from okf.recall import indexing, search, words
+from okf.check.projects import open_bundle
+from okf.recall import search
+from okf.search import engine, indexing, query
 
 SETS = ("tuning", "held-out")
 
 
 def with_okf(bundle: Path, question: str) -> list[str]:
     project = open_bundle(bundle)
-    results, _ = search.search(project, question, search.Filters(), 3)
+    results, _ = search.search(project, question, engine.Filters(), 3)
     return [result["path"].removeprefix(project.config.bundle_prefix) for result in results]
 
 
@@ -38,7 +39,7 @@ def with_grep_as_typed(bundle: Path, question: str) -> list[str]:
 
 def with_grep_by_word(bundle: Path, question: str) -> list[str]:
     """Most distinct words first, then most matching lines. Common words are left out, as okf leaves them out."""
-    terms = [word for word in dict.fromkeys(re.findall(r"[\w.-]*\w", question.lower())) if word not in words.COMMON]
+    terms = [word for word in dict.fromkeys(re.findall(r"[\w.-]*\w", question.lower())) if word not in query.COMMON]
     found = [grep(bundle, "-e", term) for term in terms]
     paths = sorted({path for counts in found for path in counts})
     return sorted(paths, key=lambda path: (-sum(path in c for c in found), -sum(c.get(path, 0) for c in found)))[:3]

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING
 from okf.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from okf.actions.publish import Update, publish
-    from okf.actions.recording import Published
     from okf.check.findings import Finding, Report
-    from okf.check.validation import validate
+    from okf.check.run import validate
     from okf.errors import Notice, OkfError, Refusal
-    from okf.ledger.sync import SyncResult, sync
-    from okf.project import Project, open_project
+    from okf.project.discovery import open_project
+    from okf.project.model import Project
+    from okf.publishing.publish import publish
+    from okf.publishing.update_input import Update
+    from okf.publishing.writer import Published
+    from okf.views.rebuild import SyncResult, sync
 
 __all__ = [
     "Finding",
@@ -35,13 +37,15 @@ __all__ = [
 ]
 
 _HOMES = {
-    "okf.actions.publish": ("Update", "publish"),
-    "okf.actions.recording": ("Published",),
+    "okf.publishing.publish": ("publish",),
+    "okf.publishing.update_input": ("Update",),
+    "okf.publishing.writer": ("Published",),
     "okf.check.findings": ("Finding", "Report"),
-    "okf.check.validation": ("validate",),
+    "okf.check.run": ("validate",),
     "okf.errors": ("Notice", "OkfError", "Refusal"),
-    "okf.ledger.sync": ("SyncResult", "sync"),
-    "okf.project": ("Project", "open_project"),
+    "okf.views.rebuild": ("SyncResult", "sync"),
+    "okf.project.discovery": ("open_project",),
+    "okf.project.model": ("Project",),
 }
 
 if not TYPE_CHECKING:

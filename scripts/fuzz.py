@@ -11,10 +11,11 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 with atheris.instrument_imports(include=["okf"]):
     import inputs
 
-    from okf.bundle import documents, markdown, yaml_reader  # noqa: F401
-    from okf.check import catalog
+    from okf.bundle import documents
+    from okf.bundle.yaml import reader  # noqa: F401
+    from okf.check import registry
 
-    RULES = catalog.load()
+    RULES = registry.load()
 
 
 def one_input(data):

@@ -13,11 +13,12 @@ from pathlib import Path
 import click
 
 import okf
-from okf import cli, schema
-from okf.agents import server
-from okf.check import catalog
-from okf.check.validation import Request, check
+from okf import cli
+from okf.check import registry
+from okf.check.run import Request, run_checks
 from okf.cli import clineflow
+from okf.servers.mcp import build
+from okf.util import schema
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"
 sys.path.append(str(TESTS))
@@ -190,7 +191,7 @@ def answers(project: support.Folder, commands) -> dict:
 
 def names(project: support.Folder) -> set[str]:
     """Collect every promised name. `project` is a thawed project, and the commands that run here change it."""
-    found = {f"rule {name}" for name in catalog.load()}
+    found = {f"rule {name}" for name in registry.load()}
     programs = {
         "okf": cli.okf,
         "okf-knowledge": clineflow.knowledge,
@@ -218,7 +219,7 @@ def names(project: support.Folder) -> set[str]:
 
 
 def _mcp_names():
-    mcp = server.build()
+    mcp = build()
     for tool in asyncio.run(mcp.list_tools()):
         yield from (f"mcp {tool.name} {field}".strip() for field in ("", *tool.input_schema["properties"]))
     for tool, arguments in MCP_CALLS:
@@ -247,7 +248,7 @@ def _python_attributes(folder):
     project = okf.open_project()
     folder.commit()
     okf.publish(project, okf.Update("Set a goal", set={"goals:promised": "Kept"}))
-    (record,) = check(project, Request(staged=True, describe=True)).updates
+    (record,) = run_checks(project, Request(staged=True, describe=True)).updates
     objects = {
         "Project": project,
         "Project.config": project.config,

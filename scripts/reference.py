@@ -6,8 +6,10 @@ from pathlib import Path
 
 import click
 
-from okf import cli, schema
-from okf.check import catalog, explanations
+from okf import cli
+from okf.check import registry
+from okf.check.output import rule_docs
+from okf.util import schema
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 _GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -15,7 +17,7 @@ _GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DO
 
 def commands():
     root = click.Context(cli.okf, info_name="okf")
-    for title, names in cli.groups().items():
+    for title, names in cli.GROUPS.items():
         yield f"## {title}\n"
         for name in names:
             yield from _command(cli.okf.get_command(root, name), name, root)
@@ -43,10 +45,10 @@ def _command(command, name, parent):
 
 
 def rules():
-    found = catalog.load().values()
+    found = registry.load().values()
     yield "| Rule | Default | Holds when |\n|---|---|---|"
     yield "".join(f"| [{rule.name}](#{rule.name}) | {rule.severity} | {rule.summary} |\n" for rule in found)
-    yield from (explanations.explain(rule, level=2) + "\n" for rule in found)
+    yield from (rule_docs.explain(rule, level=2) + "\n" for rule in found)
 
 
 def settings(properties=None, table=""):

@@ -2,11 +2,12 @@
 
 from hypothesis import strategies as st
 
-from okf import config, secrets
 from okf.bundle import documents, edits
-from okf.check import catalog, summaries
+from okf.check import registry, summaries
 from okf.errors import OkfError, Unreadable
-from okf.ledger import journals, records, schema_1
+from okf.project import config
+from okf.records import journal_text, legacy_ledgers, record
+from okf.util import secrets
 
 KEYS = "type title tags resource sources id generated verified by at status stale_after superseded_by runtime parameters name computation executor attester usage_window from to usage_count timestamp okf_version Type x-a".split()  # noqa: SIM905
 SCALARS = [
@@ -198,17 +199,18 @@ pages = st.tuples(frontmatters, bodies).map(lambda parts: f"---\n{parts[0]}---\n
 
 def exercise(data, path="a.md", version="0.3"):
     """Feeds `data` to every parser. Each may refuse it, in its own way and no other."""
-    catalog.load()
-    summary = summaries.summarize(path, data, version)
+    registry.load()
+    summary = summaries.summarize(path, data, version, summaries.DocumentChecks(registry.checks().document))
     assert all(finding.line >= 1 and finding.column >= 1 and finding.fix for finding in summary.findings)
-    assert isinstance(records.read("updates/t/a--t.yml", data), records.Broken)
+    assert summary.error is None or (min(summary.error.position) >= 1 and summary.error.fix)
+    assert isinstance(record.read_record("updates/t/a--t.yml", data), record.Broken)
     secrets.find(data.decode(errors="replace"))
     parsers = (
         lambda: config.parse(data, "okf.toml"),
-        lambda: schema_1.log_entries(data),
-        lambda: schema_1.statements({"goals": schema_1.read_ledger(data).data}),
-        lambda: journals.with_note(path, data, "Note", "2026-01-02T03:04:05Z"),
-        lambda: journals.stamped(data, "2026-01-02T03:04:05Z", "stable"),
+        lambda: legacy_ledgers.log_entries(data),
+        lambda: legacy_ledgers.statements({"goals": legacy_ledgers.read_ledger(data).data}),
+        lambda: journal_text.with_note(path, data, "Note", "2026-01-02T03:04:05Z"),
+        lambda: journal_text.stamped(data, "2026-01-02T03:04:05Z", "stable"),
         lambda: edits.add_entry(data, "verified", {"by": "a/1"}),
         lambda: [documents.read(path, edits.apply(data, finding.edit)) for finding in summary.findings],
     )

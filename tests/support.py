@@ -14,7 +14,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from okf import cli
-from okf.cli import running
+from okf.cli import runner
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 SCRIPTS = Path(sysconfig.get_path("scripts"))
@@ -81,7 +81,7 @@ class Folder:
         return Folder(self.path / name)
 
     def okf(self, *arguments, status=0, env=None, stdin=b""):
-        return expect(call(lambda words: running.run(cli.okf, "okf", words), self.path, arguments, env, stdin), status)
+        return expect(call(lambda words: runner.run(cli.okf, "okf", words), self.path, arguments, env, stdin), status)
 
     def run(self, *command, status=0, env=None):
         words = [str(word) for word in command]

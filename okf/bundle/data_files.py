@@ -5,11 +5,12 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from okf import limits, schema, text
+from okf import limits
 from okf.errors import START, OverLimit, Position, Unreadable
-from okf.patterns import lazy
+from okf.util import schema, text
+from okf.util.regex import lazy_compile
 
-_SURROGATE = lazy("[\ud800-\udfff]")
+_SURROGATE = lazy_compile("[\ud800-\udfff]")
 
 
 def read(data: bytes, typed_keys: Collection[str] | None) -> Any:
@@ -18,9 +19,9 @@ def read(data: bytes, typed_keys: Collection[str] | None) -> Any:
     try:
         value = _JSON.decode(source)
     except (ValueError, RecursionError):
-        from okf.bundle import yaml_reader
+        from okf.bundle.yaml import reader
 
-        return yaml_reader.parse(source, typed_keys=typed_keys, item_limit=limits.RECORD_ITEMS).data
+        return reader.parse_yaml(source, typed_keys=typed_keys, item_limit=limits.RECORD_ITEMS).data
     # A short text with few brackets cannot be past a limit, and needs no closer look.
     if len(source) > limits.RECORD_ITEMS or source.count("{") + source.count("[") > limits.YAML_DEPTH:
         _require_within_limits(value)
@@ -33,10 +34,10 @@ def read_input(data: bytes, typed_keys: Collection[str]) -> Any:
     """For what a user gives a command. In `see PR #42` YAML sees a comment, and would drop it without a word."""
     value, source = read(data, typed_keys), text.decode(data)
     if re.search(r" #[^\s#]", source):
-        from okf.bundle import yaml_reader
+        from okf.bundle.yaml import reader
 
         try:
-            spots = yaml_reader.parse(source, 0, len(source)).spots.values()
+            spots = reader.parse_yaml(source, 0, len(source)).spots.values()
         except Unreadable:  # JSON that is not YAML, and has no comments.
             return value
         for spot in (
@@ -56,10 +57,10 @@ def conforming(data: bytes, value: Any, schema_name: str, fix: str) -> Any:
 
 
 def position_of(data: bytes, keys: schema.KeyPath) -> Position:
-    from okf.bundle import yaml_reader
+    from okf.bundle.yaml import reader
 
     try:
-        return yaml_reader.parse(text.decode(data), item_limit=limits.RECORD_ITEMS).position(keys)
+        return reader.parse_yaml(text.decode(data), item_limit=limits.RECORD_ITEMS).position(keys)
     except Unreadable:
         return START
 

@@ -2,8 +2,8 @@
 
 import re
 
-from okf import clock
-from okf.patterns import lazy
+from okf.util import clock
+from okf.util.regex import lazy_compile
 
 _MONTHS = (
     "january",
@@ -19,12 +19,12 @@ _MONTHS = (
     "november",
     "december",
 )
-_YEAR_FIRST = lazy(r"(?P<year>[0-9]{4})[-/.](?P<month>[0-9]{1,2})[-/.](?P<day>[0-9]{1,2})")
+_YEAR_FIRST = lazy_compile(r"(?P<year>[0-9]{4})[-/.](?P<month>[0-9]{1,2})[-/.](?P<day>[0-9]{1,2})")
 _NAMED_MONTH = (
     re.compile(r"(?P<day>[0-9]{1,2})[ -](?P<month>[A-Za-z]{3,9})\.?,?[ -](?P<year>[0-9]{4})"),
     re.compile(r"(?P<month>[A-Za-z]{3,9})\.? (?P<day>[0-9]{1,2}),? (?P<year>[0-9]{4})"),
 )
-_TIME = lazy(r"[Tt ]([0-9]{2}:[0-9]{2})(:[0-9]{2}(?:\.[0-9]+)?)? ?(?:Z|UTC|GMT|([+-][0-9]{2}):?([0-9]{2})?)")
+_TIME = lazy_compile(r"[Tt ]([0-9]{2}:[0-9]{2})(:[0-9]{2}(?:\.[0-9]+)?)? ?(?:Z|UTC|GMT|([+-][0-9]{2}):?([0-9]{2})?)")
 
 
 def respelled(written: str) -> str | None:

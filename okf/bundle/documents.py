@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from okf import limits, text
-from okf.bundle import frontmatter, native_markdown
-from okf.bundle.outline import Heading, Outline
-from okf.bundle.yaml_values import Parsed
+from okf import limits
+from okf.bundle import frontmatter
+from okf.bundle.markdown import fast
+from okf.bundle.markdown.outline import Heading, Outline
+from okf.bundle.yaml.values import Parsed
 from okf.errors import OverLimit, Unreadable
-from okf.git.trees import Tree
-from okf.schema import KeyPath
+from okf.trees import Tree
+from okf.util import text
+from okf.util.schema import KeyPath
 
 KNOWN_VERSIONS = ("0.1", "0.2", "0.3")
 DEFAULT_VERSION = "0.2"
@@ -62,12 +64,12 @@ def is_absent(value: object) -> bool:
 
 
 def read(path: str, data: bytes, version: str = DEFAULT_VERSION) -> Document:
-    from okf.bundle import markdown
+    from okf.bundle.markdown import parser
 
     source = text.decode(data)
     _require_within_limits(source)
     block, fields = frontmatter.locate(source), frontmatter.read(source, exactly=True)
-    outline = markdown.read(source, block.body if block else 0)
+    outline = parser.parse_markdown(source, block.body if block else 0)
     return Document(path, version, source, block is not None, fields or Parsed(source, {}), outline)
 
 
@@ -82,7 +84,7 @@ def skim_all(files: Mapping[str, bytes], version: str) -> list[Document]:
         except Unreadable:
             continue
     headers = [frontmatter.skim(source, block) if block else Parsed(source, {}) for _, source, block in located]
-    outlines = [native_markdown.read(source[block.body :] if block else source) for _, source, block in located]
+    outlines = [fast.read_outline(source[block.body :] if block else source) for _, source, block in located]
     return [
         Document(path, version, source, block is not None, fields, outline)
         for (path, source, block), fields, outline in zip(located, headers, outlines, strict=True)

@@ -5,15 +5,16 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from okf import text
-from okf.bundle import frontmatter, yaml_writer
-from okf.bundle.yaml_values import Parsed
+from okf.bundle import frontmatter
+from okf.bundle.yaml import writer
+from okf.bundle.yaml.values import Parsed
 from okf.errors import Unreadable
-from okf.patterns import lazy
-from okf.schema import KeyPath, dotted
+from okf.util import text
+from okf.util.regex import lazy_compile
+from okf.util.schema import KeyPath, dotted
 
 # A path needs no quotes, though it starts with a character that makes other text need them.
-_PLAIN_PATH = lazy(r"(?:\.{1,2})?/[\w./%#-]*")
+_PLAIN_PATH = lazy_compile(r"(?:\.{1,2})?/[\w./%#-]*")
 
 
 class Splice(NamedTuple):
@@ -50,7 +51,7 @@ def set_field(data: bytes, keys: KeyPath, value: Any) -> bytes:
     """Sets a frontmatter value, adding the key and its parents if need be. One past the end of a list appends."""
     before = frontmatter.read(text.decode(data))
     if before is None:
-        block = yaml_writer.dump(_nested(keys, value))
+        block = writer.dump(_nested(keys, value))
         return apply(data, [Splice(0, 0, f"---\n{block}---\n" + ("\n" if data else ""))])
     if before.get(*keys) == value and type(before.get(*keys)) is type(value):
         return data
@@ -129,21 +130,19 @@ def _replacing(parsed: Parsed, keys: KeyPath, value: Any) -> Splice:
     spot, source = parsed.spots[keys], parsed.source
     in_flow = bool(keys) and parsed.spots[keys[:-1]].style == "flow"
     if isinstance(value, dict | list):
-        written = yaml_writer.flow(value)
+        written = writer.flow(value)
     elif isinstance(value, str) and spot.style == "'" and value == text.one_line(value):
         written = "'" + value.replace("'", "''") + "'"
     elif isinstance(value, str) and spot.style == '"':
-        written = yaml_writer.quoted(value)
+        written = writer.quoted(value)
     else:
-        written = yaml_writer.scalar(value, in_flow=in_flow)
+        written = writer.scalar(value, in_flow=in_flow)
         if spot.style == "plain" and isinstance(value, str) and spot.start < spot.end and _PLAIN_PATH.fullmatch(value):
             written = value
     end = spot.start + len(source[spot.start : spot.end].rstrip())
     if isinstance(value, dict | list) and spot.start == spot.end and not in_flow and source[spot.end] == "\n":
         indent = " " * (spot.key - source.rfind("\n", 0, spot.key) + 1)
-        return Splice(
-            spot.end, spot.end, "".join(f"\n{indent}{line}" for line in yaml_writer.dump(value).split("\n")[:-1])
-        )
+        return Splice(spot.end, spot.end, "".join(f"\n{indent}{line}" for line in writer.dump(value).split("\n")[:-1]))
     if spot.style == "block":
         return Splice(source.index(":", spot.key) + 1, end, f" {written}")
     return Splice(spot.start, end, f" {written}" if spot.start == spot.end else written)
@@ -154,15 +153,15 @@ def _adding(parsed: Parsed, parent: KeyPath, addition: dict[str, Any] | list[Any
     names = list(container) if isinstance(container, dict) else range(len(container))
     last = parsed.spots.get((*parent, names[-1]), parsed.spots[parent])
     if parsed.spots[parent].style != "block":
-        return Splice(last.end, last.end, ", " + yaml_writer.flow(addition)[1:-1].strip())
+        return Splice(last.end, last.end, ", " + writer.flow(addition)[1:-1].strip())
     first = parsed.spots[*parent, names[0]].key
     if isinstance(container, list):
         hyphen = re.compile(r"^ *(-)\s", re.MULTILINE).search(source, parsed.spots[parent].key)
         first = hyphen.start(1) if hyphen else first
     indent = " " * (first - source.rfind("\n", 0, first) - 1)
-    lines = yaml_writer.dump(addition)
+    lines = writer.dump(addition)
     if isinstance(addition, list) and last.style == "flow":
-        lines = f"- {yaml_writer.flow(addition[0])}\n"
+        lines = f"- {writer.flow(addition[0])}\n"
     place = source.index("\n", last.end - 1) + 1
     return Splice(place, place, "".join(f"{indent}{line}\n" for line in lines.split("\n")[:-1]))
 

@@ -4,13 +4,17 @@ import re
 from typing import NamedTuple
 
 from okf import limits
-from okf.bundle import native_yaml
-from okf.bundle.yaml_values import Parsed
-from okf.errors import OverLimit, Unreadable
-from okf.patterns import lazy
-from okf.text import decode
+from okf.bundle.yaml import fast
+from okf.bundle.yaml.values import Parsed
+from okf.errors import OverLimit, Position, Unreadable
+from okf.util.regex import lazy_compile
+from okf.util.text import decode, position_at
 
-_FENCE = lazy(r"^---[ \t]*(?:\n|\Z)", re.MULTILINE)
+_FENCE = lazy_compile(r"^---[ \t]*(?:\n|\Z)", re.MULTILINE)
+_LATE_FRONTMATTER = lazy_compile(
+    r"^[ \t]*(?:-{3,}|[\u2013\u2014]+-*)[ \t]*\n(?=(?:.*\n){0,30}?[ \t]*(?:type|okf_version)[ \t]*:)",
+    re.MULTILINE | re.IGNORECASE,
+)
 
 
 class Block(NamedTuple):
@@ -50,14 +54,14 @@ def read_if_readable(data: bytes | None) -> Parsed | None:
 
 def skim(text: str, block: Block, *, has_positions: bool = False) -> Parsed | None:
     """None if the native reader cannot vouch for it."""
-    data = native_yaml.read(text[block.start : block.end])
+    data = fast.read_mapping(text[block.start : block.end])
     return None if data is None else Parsed(text, data, lambda: _read_exactly(text, block).spots, has_positions)
 
 
 def _read_exactly(text: str, block: Block) -> Parsed:
-    from okf.bundle import yaml_reader
+    from okf.bundle.yaml import reader
 
-    parsed = yaml_reader.parse(text, block.start, block.end)
+    parsed = reader.parse_yaml(text, block.start, block.end)
     if not isinstance(parsed.data, dict):
         found = "empty" if parsed.data is None else "a list" if isinstance(parsed.data, list) else "plain text"
         fix = "Write `key: value` lines, with a space after each colon."
@@ -68,3 +72,31 @@ def _read_exactly(text: str, block: Block) -> Parsed:
 def body(text: str) -> str:
     block = locate(text)
     return text[block.body :] if block else text
+
+
+class LeadingBlankLines(Unreadable):
+    """Frontmatter that would be fine without the `length` blank characters above it."""
+
+    def __init__(self, position: Position, length: int) -> None:
+        super().__init__(
+            "there is a blank line above the frontmatter", "Delete it: --- must be the first line.", position
+        )
+        self.length = length
+
+
+def find_misplaced(text: str) -> Unreadable | None:
+    """Explain why a file that seems meant to have frontmatter has none. Return None if nothing suggests it was."""
+    if text.startswith("+++"):
+        return Unreadable("the frontmatter is TOML, between +++ lines", "Write it as YAML between --- lines.")
+    match = _LATE_FRONTMATTER.search(text[:2000])
+    above = text[: match.start()] if match else ""
+    if not match or above.count("\n") > 6 or "```" in above or "~~~" in above:
+        return None
+    position = position_at(text, match.start())
+    if match[0].rstrip() != "---":
+        return Unreadable(
+            "the frontmatter's first line is not exactly ---", "Write three hyphens, not indented.", position
+        )
+    if above.strip():
+        return Unreadable("there is a title or other text above the frontmatter", "Move that text below it.", position)
+    return LeadingBlankLines(position, match.start())

@@ -5,11 +5,11 @@ import re
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from okf.patterns import lazy
-from okf.text import composed
+from okf.util.regex import lazy_compile
+from okf.util.text import composed
 
-_EXTERNAL = lazy(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
-_UNSAFE = lazy(r"[\x00-,:-@\[-^`{-}\x7f-\xa0]+")
+_EXTERNAL = lazy_compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+_UNSAFE = lazy_compile(r"[\x00-,:-@\[-^`{-}\x7f-\xa0]+")
 
 
 class Destination(NamedTuple):
@@ -67,3 +67,12 @@ def relative(source: str, path: str) -> str:
         shared = len(posixpath.commonprefix([here, there]))
         steps = "/".join([".."] * (len(here) - shared) + there[shared:]) or "."
     return _UNSAFE.sub(lambda match: quote(match[0]), steps) if _UNSAFE.search(steps) else steps
+
+
+def is_document(path: str) -> bool:
+    return path.endswith(".md") and not is_hidden(path)
+
+
+def is_hidden(path: str) -> bool:
+    """Dot-paths are not part of a bundle, and neither are a JavaScript project's dependencies."""
+    return path.startswith((".", "node_modules/")) or "/." in path or "/node_modules/" in path

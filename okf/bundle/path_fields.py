@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from okf.bundle import links
 from okf.bundle.documents import Document
-from okf.patterns import lazy
-from okf.schema import KeyPath
+from okf.util.regex import lazy_compile
+from okf.util.schema import KeyPath
 
 COMPUTATION = "Attested Computation"
 # Starts like a path; or has a folder that is no host's name, and an extension; or has an extension that only files do.
-_FILE_LIKE = lazy(
+_FILE_LIKE = lazy_compile(
     r"\.{0,2}/.*|[\w%-]+/.*\.[a-z][a-z0-9]{0,7}(?:#.*)?|[^/]*\.(?:md|sql|py|sh|json|ya?ml|toml|csv|txt|pdf|png|svg)(?:#.*)?"
 )
 

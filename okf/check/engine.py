@@ -5,19 +5,19 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from okf import globs
-from okf.check import catalog
-from okf.check.change import Change
+from okf.check import registry
+from okf.check.context import Change, Scope, Subject
 from okf.check.findings import SEVERITIES, Finding
-from okf.check.subject import Scope, Subject
-from okf.config import FILE_NAME
+from okf.check.summaries import DocumentChecks
+from okf.project.config import FILE_NAME, Config
+from okf.util import globs
 
 
 def run(
     subject: Subject, change: Change | None = None, *, only_new: bool = False, records: bool = True
 ) -> list[Finding]:
     """With `only_new`, what a parent or the target already had is left out."""
-    config, checks = subject.project.config, catalog.checks()
+    config, checks = subject.project.config, registry.checks()
     found: list[Finding] = []
     for check in (
         _own_findings,
@@ -33,8 +33,16 @@ def run(
     return [f._replace(severity=chosen[f.rule]) if f.rule in chosen else lowered(f, config.max_severity) for f in found]
 
 
+def document_checks(config: Config) -> DocumentChecks:
+    """Return the checks that run on each file, with the rules that these settings turn off."""
+    off = {name for name, rule in registry.load().items() if config.rules.get(name, rule.severity) == "off"}
+    if not config.contract:
+        off.add("journal-invalid")
+    return DocumentChecks(registry.checks().document, frozenset(off))
+
+
 def as_work_in_progress(found: Iterable[Finding]) -> list[Finding]:
-    rules = catalog.load()
+    rules = registry.load()
     return [lowered(finding, "warning") if rules[finding.rule].about_unpublished_work else finding for finding in found]
 
 
@@ -48,7 +56,7 @@ def _own_findings(subject: Subject) -> Iterator[Finding]:
 
 
 def _wanted(found: Iterable[Finding], subject: Subject) -> list[Finding]:
-    rules, config = catalog.load(), subject.project.config
+    rules, config = registry.load(), subject.project.config
 
     def is_ignored(finding: Finding) -> bool:
         path = posixpath.normpath(config.bundle_prefix + finding.path)

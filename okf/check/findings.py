@@ -1,17 +1,14 @@
 """Rules, what they find, and the report of a run."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from okf.errors import START, Position
 
 if TYPE_CHECKING:
-    from okf.bundle.documents import Document
-    from okf.check.change import Change
-    from okf.check.subject import Subject
-    from okf.ledger.records import Record
+    from okf.records.record import Record
 
 SEVERITIES = ("error", "warning", "note")
 
@@ -88,37 +85,3 @@ class Report:
 
     def count(self, severity: str) -> int:
         return sum(finding.severity == severity for finding in self.findings)
-
-
-class Checks(NamedTuple):
-    document: list[Callable[["Document"], Iterable[Finding]]]
-    bundle: list[Callable[["Subject"], Iterable[Finding]]]
-    record: list[Callable[["Subject"], Iterable[Finding]]]
-    change: list[Callable[["Subject", "Change"], Iterable[Finding]]]
-    edit: list[Callable[["Subject", "Change"], Iterable[Finding]]]
-
-
-# Empty until the rules are imported, and running an empty list would pass anything. Read it through `catalog.checks`.
-registered = Checks([], [], [], [], [])
-
-F = TypeVar("F", bound=Callable[..., Iterable[Finding]])
-
-
-def _registering(checks: list[Any]) -> Callable[[F], F]:
-    def register(check: F) -> F:
-        checks.append(check)
-        return check
-
-    return register
-
-
-# Looks at one Markdown file, and at nothing else: not the clock, the settings or another file.
-document_check = _registering(registered.document)
-# Looks across the files of any bundle.
-bundle_check = _registering(registered.bundle)
-# Looks at a project's records. As with the two above, the engine drops what the base already had.
-record_check = _registering(registered.record)
-# Judges a change to a project.
-change_check = _registering(registered.change)
-# Judges a change to any bundle, plain ones too.
-edit_check = _registering(registered.edit)

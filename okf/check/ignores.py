@@ -6,15 +6,15 @@ from typing import NamedTuple
 from okf.bundle import frontmatter
 from okf.bundle.documents import Document
 from okf.errors import Position
-from okf.patterns import lazy
-from okf.text import Lines
+from okf.util.regex import lazy_compile
+from okf.util.text import Lines
 
 MARK = "okf-ignore"
 # Rule names, then an optional reason after two hyphens or in brackets.
 _NAMES = rf"\s*{MARK}(-file)?(?![\w-]):?((?:[ \t,]+[a-z]\w*(?:-\w+)*)*)"
-_IN_BODY = lazy(f"<!--{_NAMES}")
-_IN_FRONTMATTER = lazy(rf"(?<!\S)#{_NAMES}")
-_NEXT_TEXT = lazy(r"\S")
+_IN_BODY = lazy_compile(f"<!--{_NAMES}")
+_IN_FRONTMATTER = lazy_compile(rf"(?<!\S)#{_NAMES}")
+_NEXT_TEXT = lazy_compile(r"\S")
 
 
 class Ignore(NamedTuple):

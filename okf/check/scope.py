@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 
-from okf import config
 from okf.bundle import documents
-from okf.check import catalog
-from okf.check.change import Change
-from okf.check.subject import Scope
-from okf.check.summaries import summarize
-from okf.git.changes import Comparison
-from okf.git.trees import Tree
-from okf.ledger import layout, store
-from okf.project import Project
+from okf.check.context import Change, Scope
+from okf.check.summaries import DocumentChecks, summarize
+from okf.git.diff import Comparison
+from okf.project import config, layout
+from okf.project.model import Project
+from okf.records import store
+from okf.trees import Tree
 
 
 def affected(project: Project, tree: Tree, comparison: Comparison, change: Change) -> Scope:
@@ -43,10 +41,10 @@ def _changed_for_others(project: Project, tree: Tree, change: Change) -> Iterato
     for parent in change.parents:
         for path, delta in parent.deltas.items():
             if delta.old and delta.was_file and layout.is_page(project, path):
-                # With every rule silenced, since only what the file shows to others matters here.
+                # With no checks, since only what the file shows to others matters here.
                 old = project.git.objects.data_of(delta.old) or b""
-                before = summarize(path, old, documents.DEFAULT_VERSION, catalog.load())
-                after = summarize(path, tree.read(path) or b"", documents.DEFAULT_VERSION, catalog.load())
+                before = summarize(path, old, documents.DEFAULT_VERSION, DocumentChecks())
+                after = summarize(path, tree.read(path) or b"", documents.DEFAULT_VERSION, DocumentChecks())
                 lost = before.anchors is None or (
                     after.anchors is not None and not set(before.anchors) <= set(after.anchors)
                 )

@@ -1,18 +1,17 @@
 """Reduces a Markdown file to its own findings and to what other files need to know of it."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from okf import clock
 from okf.bundle import documents, edits, links, path_fields
 from okf.bundle.documents import Document
-from okf.check import catalog, ignores
+from okf.check import ignores
 from okf.check.findings import Finding
 from okf.check.ignores import Ignore
-from okf.check.rules import syntax
+from okf.concepts import keys
 from okf.errors import START, Position, Unreadable
-from okf.knowledge import extensions
-from okf.schema import dotted
+from okf.util import clock
+from okf.util.schema import dotted
 
 # Between the parts of a target. No path has it.
 SEPARATOR = "\0"
@@ -35,6 +34,22 @@ class Reference(NamedTuple):
     must_exist: bool = True
 
 
+class DocumentChecks(NamedTuple):
+    """The checks to run on each file, and the names of the rules whose findings are not wanted."""
+
+    functions: Sequence[Callable[[Document], Iterable[Finding]]] = ()
+    disabled: frozenset[str] = frozenset()
+
+
+class ReadFailure(NamedTuple):
+    """A parse error as plain values, which the cache can hold. `kind` is the name of its class."""
+
+    kind: str
+    message: str
+    fix: str
+    position: Position
+
+
 class Summary(NamedTuple):
     """A brief one says that the file itself is clean, and has no positions. Only an exact one can give a finding."""
 
@@ -53,6 +68,7 @@ class Summary(NamedTuple):
     references: Sequence[Reference] = ()
     stale_position: Position = START
     ignores: Sequence[Ignore] = ()
+    error: ReadFailure | None = None
 
     @property
     def successor(self) -> Reference | None:
@@ -60,21 +76,23 @@ class Summary(NamedTuple):
         return next((r for r in self.references if r.field == "superseded_by"), None) if self.references else None
 
 
-def summarize(path: str, data: bytes, version: str, silenced: Container[str] = (), *, exact: bool = False) -> Summary:
-    return summarize_all({path: data}, version, silenced, exact=exact)[0]
+def summarize(path: str, data: bytes, version: str, checks: DocumentChecks, *, exact: bool = False) -> Summary:
+    return summarize_all({path: data}, version, checks, exact=exact)[0]
 
 
 def summarize_all(
-    files: Mapping[str, bytes], version: str, silenced: Container[str], *, exact: bool = False
+    files: Mapping[str, bytes], version: str, checks: DocumentChecks, *, exact: bool = False
 ) -> list[Summary]:
     """Each step is taken for all the files before the next, which keeps its code in the processor's cache."""
     skimmed = (
         []
         if exact
-        else [document for document in documents.skim_all(files, version) if _can_be_brief(document, silenced)]
+        else [document for document in documents.skim_all(files, version) if _can_be_brief(document, checks.disabled)]
     )
-    for check in catalog.checks().document:
-        faulty = {document.path for document in skimmed for finding in check(document) if finding.rule not in silenced}
+    for check in checks.functions:
+        faulty = {
+            document.path for document in skimmed for finding in check(document) if finding.rule not in checks.disabled
+        }
         skimmed = [document for document in skimmed if document.path not in faulty] if faulty else skimmed
     with_fields = [(document, list(path_fields.find(document))) for document in skimmed]
     brief = {
@@ -82,7 +100,7 @@ def summarize_all(
         for document, fields in with_fields
         if all(_is_plain(field, document) for field in fields)
     }
-    return [brief.get(path) or _exactly(path, data, version, silenced) for path, data in files.items()]
+    return [brief.get(path) or _exactly(path, data, version, checks) for path, data in files.items()]
 
 
 def _can_be_brief(document: Document, silenced: Container[str]) -> bool:
@@ -98,19 +116,16 @@ def _is_plain(field: path_fields.PathField, document: Document) -> bool:
     return document.is_concept and field.keys != ("superseded_by",) and not has_space and "#" not in field.value
 
 
-def _exactly(path: str, data: bytes, version: str, silenced: Container[str]) -> Summary:
+def _exactly(path: str, data: bytes, version: str, checks: DocumentChecks) -> Summary:
     try:
         document = documents.read(path, data, version)
     except Unreadable as error:
-        return Summary(is_exact=True, findings=[syntax.unreadable(path, error)])
+        return Summary(is_exact=True, error=ReadFailure(type(error).__name__, error.message, error.fix, error.position))
     fields = list(path_fields.find(document))
     return _outward(document, fields)._replace(
         is_exact=True,
         findings=[
-            finding
-            for check in catalog.checks().document
-            for finding in check(document)
-            if finding.rule not in silenced
+            finding for check in checks.functions for finding in check(document) if finding.rule not in checks.disabled
         ],
         references=list(_references(document, fields)),
         stale_position=document.fields.position(("stale_after",)),
@@ -134,7 +149,7 @@ def _outward(document: Document, fields: list[path_fields.PathField]) -> Summary
         document.type if document.is_concept else "",
         document.fields.get("status") == "deprecated",
         clock.stamp(stale_after) if stale_after else None,
-        extensions.own_keys(document.fields.data) or None if extensions.PREFIX in document.text else None,
+        keys.own_keys(document.fields.data) or None if keys.PREFIX in document.text else None,
     )
 
 

@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from okf.check.engine import lowered
 from okf.check.findings import Finding
 from okf.git import branches
-from okf.git.changes import Comparison
-from okf.ledger import layout
-from okf.patterns import lazy
-from okf.project import Project
-from okf.text import one_line
+from okf.git.diff import Comparison
+from okf.project import layout
+from okf.project.model import Project
+from okf.util.regex import lazy_compile
+from okf.util.text import one_line
 
 RULE = "update-required"
-_TRAILER = lazy(r"^Knowledge-Exempt:[ \t]*(\S.*)$", re.MULTILINE | re.IGNORECASE)
+_TRAILER = lazy_compile(r"^Knowledge-Exempt:[ \t]*(\S.*)$", re.MULTILINE | re.IGNORECASE)
 
 
 def apply(

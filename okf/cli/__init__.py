@@ -1,14 +1,12 @@
 """The command line. Each command parses its arguments, calls one function and renders the result."""
 
-import os
 from importlib import import_module
 
 import click
 
-from okf.cli import base, running
+from okf.cli import base, runner
 
 # Commands in the order of the help, each with its module, which is imported only when the command runs.
-# One that is not listed here is found as `NAME_command` in the module NAME, and comes last in that module's `GROUP`.
 GROUPS = {
     "Daily": {
         "init": "setup",
@@ -17,23 +15,24 @@ GROUPS = {
         "publish": "publish",
         "sync": "sync",
         "validate": "validate",
-        "log": "history",
-        "show": "history",
+        "log": "show",
+        "show": "show",
         "resolve": "record",
     },
     "Recall": {
-        "context": "recall",
-        "search": "recall",
-        "why": "recall",
-        "gap": "recall",
+        "context": "search",
+        "search": "search",
+        "why": "search",
+        "gap": "search",
         "hub": "hub",
-        "mcp": "recall",
+        "mcp": "search",
+        "dashboard": "dashboard",
     },
     "Curate": {
-        "decision": "kinds",
-        "pitfall": "kinds",
-        "feature": "kinds",
-        "insight": "kinds",
+        "decision": "concepts",
+        "pitfall": "concepts",
+        "feature": "concepts",
+        "insight": "concepts",
         "plan": "plan",
         "learn": "learn",
         "reflect": "learn",
@@ -55,30 +54,16 @@ GROUPS = {
 _MODULES = {"hook": "hook"} | {name: module for group in GROUPS.values() for name, module in group.items()}
 
 
-def groups() -> dict[str, list[str]]:
-    found = {title: list(names) for title, names in GROUPS.items()}
-    for name in sorted(_unlisted()):
-        module = import_module(f"{__name__}.{name}")
-        if hasattr(module, f"{name}_command"):
-            found.setdefault(module.GROUP, []).append(name)
-    return found
-
-
-def _unlisted() -> set[str]:
-    names = (name.removesuffix(".py") for folder in __path__ for name in os.listdir(folder) if name.endswith(".py"))
-    return {name for name in names if name[0] != "_"} - set(_MODULES.values())
-
-
 class _Root(base.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return ["hook", *(name for names in groups().values() for name in names)]
+        return ["hook", *(name for names in GROUPS.values() for name in names)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module = _MODULES.get(cmd_name) or (cmd_name if cmd_name in _unlisted() else None)
+        module = _MODULES.get(cmd_name)
         return getattr(import_module(f"{__name__}.{module}"), f"{cmd_name}_command", None) if module else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in groups().items():
+        for title, names in GROUPS.items():
             commands = ((name, self.get_command(ctx, name)) for name in names)
             with formatter.section(title):
                 formatter.write_dl([(name, command.get_short_help_str(70)) for name, command in commands if command])
@@ -95,4 +80,4 @@ def okf() -> None:
 
 
 def main() -> None:
-    running.main(okf, "okf")
+    runner.main(okf, "okf")

@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from okf import installation, limits
+from okf import limits
+from okf.project import installation
 from okf.version import VERSION
 
 

@@ -6,19 +6,19 @@ from typing import Any
 
 import click
 
-from okf import config
-from okf import project as projects
-from okf.actions import clineflow, items, journal
-from okf.check import reporters
 from okf.check.findings import Report
-from okf.check.validation import Request, check
-from okf.cli import base, imports, migrate, output, running
+from okf.check.output import text
+from okf.check.run import Request, run_checks
+from okf.cli import base, imports, migrate, output, runner
 from okf.cli import identity as identity_commands
+from okf.clineflow import record as clineflow_record
 from okf.errors import Notice, OkfError
 from okf.git import repository as repositories
-from okf.ledger import identity, layout
-from okf.ledger.sync import sync
-from okf.project import Project
+from okf.project import config, discovery, layout
+from okf.project.model import Project
+from okf.publishing import journals, update_input
+from okf.records.identity import SOURCES, current, derive, pin
+from okf.views.rebuild import sync
 
 _PREFIX = "ERROR: "
 
@@ -27,10 +27,10 @@ def _project() -> Project:
     """A new ClineFlow project has only its `knowledge/` folder."""
     here = Path.cwd()
     repository = repositories.find(here)
-    project = projects.find(here, repository)
+    project = discovery.find(here, repository)
     if project is None and not (here / config.DEFAULT_BUNDLE).is_dir():
         raise OkfError(f"{here} has no knowledge/ folder", "Name the project with --root, or run `okf init`.")
-    return project or projects.load(here, repository)
+    return project or discovery.load(here, repository)
 
 
 def _print_path(project: Project, path: str, notices: list[Notice]) -> None:
@@ -53,16 +53,16 @@ def identity_() -> None:
 @identity_.command("show")
 def identity_show() -> None:
     """Print the tenant as JSON."""
-    identity_commands.report(*identity.current(_project().git), as_json=True)
+    identity_commands.report(*current(_project().git), as_json=True)
 
 
 @identity_.command("set")
-@click.argument("source", type=click.Choice(identity.SOURCES))
+@click.argument("source", type=click.Choice(SOURCES))
 @click.argument("value")
 @click.option("--name")
 def identity_set(source: str, value: str, name: str | None) -> None:
     """Pin another tenant."""
-    identity_commands.report(identity.pin(_project().git, identity.derive(source, value, name)), None, as_json=True)
+    identity_commands.report(pin(_project().git, derive(source, value, name)), None, as_json=True)
 
 
 @knowledge.command("topics")
@@ -85,7 +85,7 @@ def journal_() -> None:
 def journal_new(topic: str, title: str, description: str | None) -> None:
     """Start a journal, and print its path."""
     project = _project()
-    _print_path(project, *journal.new(project, topic, title, description))
+    _print_path(project, *journals.new(project, topic, title, description))
 
 
 @journal_.command("resume")
@@ -94,8 +94,8 @@ def journal_new(topic: str, title: str, description: str | None) -> None:
 def journal_resume(topic: str, stream: str) -> None:
     """Print the path of one of your journals."""
     project = _project()
-    path = layout.journal_path(topic, stream, identity.current(project.git)[0].id)
-    _print_path(project, *journal.resume(project, path))
+    path = layout.journal_path(topic, stream, current(project.git)[0].id)
+    _print_path(project, *journals.resume(project, path))
 
 
 @knowledge.command("record")
@@ -122,15 +122,15 @@ def record(
     **named: tuple[str, ...],
 ) -> None:
     """Publish a record, stage nothing, and print its path."""
-    published = clineflow.record(
+    published = clineflow_record.record(
         _project(),
         topic=topic,
         stream=stream,
         journal=path,
         summary=summary,
         timeline=timeline,
-        reviews=items.assignments(review, "--review LEDGER=changed"),
-        statements=items.assignments(item, "--item LEDGER:ID=TEXT"),
+        reviews=update_input.assignments(review, "--review LEDGER=changed"),
+        statements=update_input.assignments(item, "--item LEDGER:ID=TEXT"),
         named=named,
         allow_secret=allow_secret,
     )
@@ -156,7 +156,7 @@ def sync_(only_check: bool) -> None:
 @click.option("--mode", type=click.Choice(["working", "staged"]), default="working")
 def validate_(mode: str) -> None:
     """Check the records against the contract."""
-    _finish(check(_project(), Request(staged=mode == "staged", format_rules=False)))
+    _finish(run_checks(_project(), Request(staged=mode == "staged", format_rules=False)))
 
 
 @knowledge.command("migrate")
@@ -180,7 +180,7 @@ def import_legacy_journals() -> None:
 @click.argument("bundle", required=False)
 def validate_okf(bundle: str | None) -> None:
     """Check a bundle's format."""
-    _finish(check(bundle or _project().bundle_dir, Request(contract_rules=False)))
+    _finish(run_checks(bundle or _project().bundle_dir, Request(contract_rules=False)))
 
 
 @base.command("validate-knowledge-sync", "validate-knowledge-sync --against origin/main")
@@ -191,15 +191,15 @@ def validate_sync(staged: bool, against: str | None, root: str | None) -> None:
     """Check the contract. Unpublished work is an error in every mode."""
     if staged and against is not None:
         raise click.UsageError("give --staged or --against, not both")
-    os.chdir(projects.folder_or_error(root or "."))
+    os.chdir(discovery.folder_or_error(root or "."))
     repositories.require(Path.cwd())
-    _finish(check(None, Request(staged, against, unpublished_is_error=True, format_rules=False)))
+    _finish(run_checks(None, Request(staged, against, unpublished_is_error=True, format_rules=False)))
 
 
 def _finish(report: Report) -> None:
     for finding in report.findings:
-        output.tell([Notice(reporters.line_of(finding), finding.fix)], prefix=f"{finding.severity.upper()}: ")
-    output.say("\n".join([*report.notices, reporters.verdict(report)]))
+        output.tell([Notice(text.line_of(finding), finding.fix)], prefix=f"{finding.severity.upper()}: ")
+    output.say("\n".join([*report.notices, text.verdict(report)]))
     raise click.exceptions.Exit(0 if report.ok else 1)
 
 
@@ -207,12 +207,12 @@ ERRORS: dict[str, Any] = {"prefix": _PREFIX, "failure": 1}
 
 
 def knowledge_main() -> None:
-    running.main(knowledge, "knowledge", **ERRORS)
+    runner.main(knowledge, "knowledge", **ERRORS)
 
 
 def validate_okf_main() -> None:
-    running.main(validate_okf, "validate-okf", **ERRORS)
+    runner.main(validate_okf, "validate-okf", **ERRORS)
 
 
 def validate_sync_main() -> None:
-    running.main(validate_sync, "validate-knowledge-sync", **ERRORS)
+    runner.main(validate_sync, "validate-knowledge-sync", **ERRORS)

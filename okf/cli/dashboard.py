@@ -4,11 +4,9 @@ from pathlib import Path
 
 import click
 
-from okf.check.selection import open_bundle
+from okf.check.projects import open_bundle
 from okf.cli import base, output
-from okf.project import relative_to_here
-
-GROUP = "Recall"
+from okf.util.files import relative_to_here
 
 
 @base.command("dashboard", "okf dashboard --open")
@@ -20,9 +18,9 @@ def dashboard_command(wants_browser: bool, all_projects: bool, as_json: bool) ->
 
     It is dashboard/index.html in the bundle, which Git ignores.
     """
-    from okf.dashboard import page
+    from okf.dashboard import build
 
-    file, notices = page.for_hub() if all_projects else page.for_project(open_bundle(Path.cwd()))
+    file, notices = build.for_hub() if all_projects else build.for_project(open_bundle(Path.cwd()))
     output.say_json({"path": relative_to_here(file)}) if as_json else output.say(relative_to_here(file))
     output.tell(notices)
     if wants_browser:

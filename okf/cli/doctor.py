@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from okf import installation
-from okf.actions.doctor import examine
-from okf.actions.uninstall import uninstall
 from okf.cli import base, output
 from okf.git import repository as repositories
-from okf.project import relative_to_here
-from okf.text import count
+from okf.project import installation
+from okf.setup.doctor import examine
+from okf.setup.uninstall import uninstall
+from okf.util.files import relative_to_here
+from okf.util.text import count
 
 
 @base.command("doctor", "okf doctor")

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
-from okf.actions.editing import Edited
-from okf.actions.index import index
-from okf.actions.move import move
-from okf.actions.verify import verify
-from okf.check.selection import open_bundle
+from okf.check.projects import open_bundle
 from okf.cli import base, output
+from okf.editing.changeset import Edited
+from okf.editing.move import move
+from okf.editing.reindex import reindex
+from okf.editing.verify import verify
 
 
 @base.command("mv", "okf mv knowledge/retry.md knowledge/policies/")
@@ -37,7 +37,7 @@ def index_command(check: bool, dry_run: bool, as_json: bool) -> None:
 
     Prose, frontmatter and the entries that you wrote stay, unless their file is gone.
     """
-    result = index(open_bundle(Path.cwd()), dry_run=dry_run or check)
+    result = reindex(open_bundle(Path.cwd()), dry_run=dry_run or check)
     report(result, as_json=as_json, dry_run=dry_run or check)
     if check and result.writes:
         raise click.exceptions.Exit(1)

@@ -22,16 +22,16 @@ def hook_command() -> None:
 @click.option("--all", "inherited", is_flag=True, help="Also report what was wrong before.")
 def pre_commit(strict: bool, inherited: bool) -> None:
     """Run validate --staged, silently if it has nothing to say. A branch with no project passes."""
-    from okf.check.validation import Request, check
+    from okf.check.run import Request, run_checks
     from okf.cli.validate import finish, in_pre_commit_range
 
     # Whoever lists okf in a pre-commit configuration wants it to check something, so a plain bundle counts there.
     in_framework = bool(os.environ.get("PRE_COMMIT"))
     request = in_pre_commit_range(Request(staged=True, inherited=inherited, strict=strict, plain=in_framework))
-    report = check(None, request)
+    report = run_checks(None, request)
     if in_framework and report.changed == 0 and request.staged:
         # `pre-commit run --all-files` stages nothing either.
-        report = check(None, request._replace(inherited=True))
+        report = run_checks(None, request._replace(inherited=True))
     if report.findings or report.notices:
         finish(report, "text")
 
@@ -41,10 +41,10 @@ def _after(event: str) -> None:
     @click.argument("arguments", nargs=-1)
     def refresh(arguments: tuple[str, ...]) -> None:
         """Rebuild the views quietly. This never fails, so that it never blocks Git."""
-        from okf.actions import after_git
+        from okf.setup import after_checkout
 
         try:
-            for notice, root in after_git.refresh(Path.cwd(), event):
+            for notice, root in after_checkout.refresh(Path.cwd(), event):
                 output.tell([notice], root)
         except Exception as error:
             fix = error.fix if isinstance(error, OkfError) else "Run `okf sync`."
@@ -60,9 +60,9 @@ def _for_agent(event: str) -> None:
     @click.argument("arguments", nargs=-1)
     def respond(arguments: tuple[str, ...]) -> None:
         """Answer a Claude Code hook, given its JSON on standard input. This never fails."""
-        from okf.agents import hooks
+        from okf.servers import claude_hooks
 
-        if answer := hooks.respond(event, b"" if sys.stdin.isatty() else sys.stdin.buffer.read()):
+        if answer := claude_hooks.respond(event, b"" if sys.stdin.isatty() else sys.stdin.buffer.read()):
             output.say_json(answer)
 
 
@@ -78,13 +78,15 @@ for _event in ("session-start", "post-tool-use", "stop", "session-end"):
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 def github(path: str, revision: str, label: str, bots: str, strict: bool) -> None:
     """Validate against the right base for the GitHub Actions event."""
-    from okf.check import github_events
-    from okf.check.validation import Request, check
+    from okf.check import github as check_github
+    from okf.check.run import Request, run_checks
     from okf.cli.validate import finish
     from okf.git import repository as repositories
 
     repository = repositories.find(Path(path or ".").resolve())
     if repository is None:
         raise OkfError("nothing is checked out", "Run actions/checkout first, with fetch-depth: 0.")
-    plan = github_events.plan(repository, revision, label, bots.replace(",", " ").split())
-    finish(check(path or None, Request(base=plan.base, exempt=plan.exempt, strict=strict, describe=True)), "github")
+    plan = check_github.plan(repository, revision, label, bots.replace(",", " ").split())
+    finish(
+        run_checks(path or None, Request(base=plan.base, exempt=plan.exempt, strict=strict, describe=True)), "github"
+    )

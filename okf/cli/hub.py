@@ -5,12 +5,14 @@ from pathlib import Path
 
 import click
 
-from okf.check.selection import open_bundle
+from okf.check.projects import open_bundle
 from okf.cli import base, output
-from okf.project import folder_or_error, relative_to_here
-from okf.recall.hub import queries, registry, sharing
-from okf.recall.hub.registry import Member
-from okf.text import count, one_line
+from okf.hub import members, queries
+from okf.hub.export import export_to, exported
+from okf.hub.members import Member
+from okf.project.discovery import folder_or_error
+from okf.util.files import relative_to_here
+from okf.util.text import count, one_line
 
 _team_option = click.option(
     "--team", metavar="TEAM", help="The first part of its ids. Default: as it was, or else default."
@@ -36,7 +38,7 @@ def add(path: str, team: str | None, name: str | None, as_json: bool) -> None:
 
     Add it again after moving it, or to change its team or name.
     """
-    _report_added(*registry.add(folder_or_error(path), team, name), as_json=as_json)
+    _report_added(*members.add(folder_or_error(path), team, name), as_json=as_json)
 
 
 @hub_command.command("import", example="okf hub import shared/platform.json")
@@ -46,8 +48,8 @@ def add(path: str, team: str | None, name: str | None, as_json: bool) -> None:
 @base.json_option
 def import_(file: Path, team: str | None, name: str | None, as_json: bool) -> None:
     """Add a file from `hub export` or ukb, and follow its changes."""
-    _report_added(*registry.add_file(file, team, name), as_json=as_json)
-    for what, reason in registry.read_export(file).skipped:
+    _report_added(*members.add_file(file, team, name), as_json=as_json)
+    for what, reason in members.read_export(file).skipped:
         output.aside(f"okf: skipped {one_line(what)}: {reason}")
 
 
@@ -67,7 +69,7 @@ def _report_added(member: Member, is_new: bool, *, as_json: bool) -> None:
 @base.json_option
 def remove(what: str | None, as_json: bool) -> None:
     """Take a project or a file out of the hub. Its own files stay."""
-    key = registry.remove(what or str(open_bundle(Path.cwd()).root)).key
+    key = members.remove(what or str(open_bundle(Path.cwd()).root)).key
     output.say_json({"removed": key}) if as_json else output.say(f"Removed {key} from the hub.")
     output.tell(queries.listing()[1])
 
@@ -100,9 +102,9 @@ def export(file: Path | None, team: str, keep_current: bool | None) -> None:
     if file is None and keep_current is not None:
         raise click.UsageError("only a FILE can be kept current")
     if file:
-        notices = sharing.export_to(team, file, keep_current=keep_current)
+        notices = export_to(team, file, keep_current=keep_current)
         output.say(relative_to_here(file))
     else:
-        data, notices = sharing.exported(team)
+        data, notices = exported(team)
         output.say_json(json.loads(data))
     output.tell(notices)

@@ -6,8 +6,8 @@ import click
 
 from okf.cli import base, output
 from okf.git import repository as repositories
-from okf.ledger import identity
-from okf.ledger.identity import Identity
+from okf.records import identity
+from okf.records.identity import Identity
 
 
 @base.group("identity", "okf identity show")

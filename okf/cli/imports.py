@@ -1,4 +1,4 @@
-"""`okf import`. Each module of `okf.curate.importers` is one of its commands."""
+"""`okf import`. Each module of `okf.importers` is one of its commands."""
 
 import pkgutil
 from collections import Counter
@@ -7,13 +7,16 @@ from pathlib import Path
 
 import click
 
-from okf.actions.import_journals import import_journals
-from okf.check.selection import open_bundle
+from okf import importers
+from okf.check.projects import open_bundle
 from okf.cli import base, output
-from okf.curate import importers, importing
+from okf.clineflow.import_journals import import_journals
 from okf.errors import Notice
-from okf.project import Project, open_project, relative_to_here
-from okf.text import count, one_line
+from okf.importers import _base
+from okf.project.discovery import open_project
+from okf.project.model import Project
+from okf.util.files import relative_to_here
+from okf.util.text import count, one_line
 
 _REPEATABLE = "The originals stay as they are. Repeating it imports only what is new, and it reports all that it skips."
 
@@ -48,7 +51,7 @@ def _importer(name: str) -> None:
     def command(path: str, dry_run: bool, as_json: bool) -> None:
         project = open_bundle(Path.cwd())
         found, skipped = module.read(project, Path(path).resolve())
-        result = importing.bring_in(project, found, skipped, dry_run=dry_run)
+        result = _base.bring_in(project, found, skipped, dry_run=dry_run)
         types = Counter(entry.type.lower() for entry in result.written)
         if as_json:
             imported = [project.shown(entry.path) for entry in result.written]
@@ -64,7 +67,8 @@ def _importer(name: str) -> None:
 
 
 for _module in pkgutil.iter_modules(importers.__path__):
-    _importer(_module.name)
+    if not _module.name.startswith("_"):
+        _importer(_module.name)
 
 
 def run_import(

@@ -2,14 +2,15 @@
 
 import click
 
-from okf.actions import journal
 from okf.cli import base, output
 from okf.cli.publish import report
 from okf.errors import Notice
-from okf.ledger import identity
-from okf.project import Project, open_project
+from okf.project.discovery import open_project
+from okf.project.model import Project
+from okf.publishing import journals
 from okf.recall import status
-from okf.text import one_line
+from okf.records import identity
+from okf.util.text import one_line
 
 
 @base.group("journal", 'okf journal new login --title "Single sign-on"')
@@ -27,7 +28,7 @@ def journal_command() -> None:
 def new(topic: str, title: str | None, description: str | None) -> None:
     """Start a journal for this branch, and print its path."""
     project = open_project()
-    _print_path(project, *journal.new(project, topic, title, description))
+    _print_path(project, *journals.new(project, topic, title, description))
 
 
 @journal_command.command("resume", example="okf journal resume login")
@@ -38,7 +39,7 @@ def resume(name: str | None) -> None:
     Without JOURNAL, your newest open one. The next publish reopens a closed one.
     """
     project = open_project()
-    _print_path(project, *journal.resume(project, name))
+    _print_path(project, *journals.resume(project, name))
 
 
 @journal_command.command("list", example="okf journal list")
@@ -66,7 +67,7 @@ def list_(as_json: bool) -> None:
 def note(text: str, name: str | None, dry_run: bool) -> None:
     """Add a dated line to the work log, and print the journal's path."""
     project = open_project()
-    _print_path(project, *journal.note(project, text, name, dry_run=dry_run))
+    _print_path(project, *journals.note(project, text, name, dry_run=dry_run))
 
 
 @journal_command.command("close", example='okf journal close -m "Sign-on is live"')
@@ -77,7 +78,7 @@ def note(text: str, name: str | None, dry_run: bool) -> None:
 def close(name: str | None, summary: str | None, dry_run: bool, as_json: bool) -> None:
     """Close a journal (its status becomes stable) and publish it."""
     project = open_project()
-    report(project, journal.close(project, name, summary, dry_run=dry_run), as_json=as_json, dry_run=dry_run)
+    report(project, journals.close(project, name, summary, dry_run=dry_run), as_json=as_json, dry_run=dry_run)
 
 
 def _print_path(project: Project, path: str, notices: list[Notice]) -> None:

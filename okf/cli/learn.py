@@ -6,16 +6,16 @@ from typing import Any
 
 import click
 
-from okf.check.selection import open_bundle
+from okf.check.projects import open_bundle
 from okf.cli import base, output, plan
-from okf.curate import reflection, reflection_plan
-from okf.curate.learning import memory, running
-from okf.curate.learning.findings import LEARNERS
-from okf.curate.plans import planning
 from okf.errors import Notice, OkfError
-from okf.project import Project
-from okf.recall import reviews, usage
-from okf.text import count, one_line
+from okf.learning import reflect, run, state
+from okf.learning.lessons import LEARNERS
+from okf.plans import lifecycle
+from okf.project.model import Project
+from okf.recall import usage
+from okf.setup.agents import claude
+from okf.util.text import count, one_line
 
 _GROUPS = {
     "write": "Concepts to write",
@@ -65,21 +65,21 @@ def learn_command(
         raise click.UsageError("give input, or one of --enable, --disable, --status and --background")
     project, learners = open_bundle(Path.cwd()), [LEARNERS[name]] if name else list(LEARNERS.values())
     if background:
-        running.in_background(project, learners)
+        run.in_background(project, learners)
     elif enable or disable or wants_status:
         for learner in learners if not wants_status else ():
-            memory.switch(project, learner, on=enable)
-        report = {learner.name: running.status(project, learner) for learner in learners}
+            state.switch(project, learner, on=enable)
+        report = {learner.name: run.status(project, learner) for learner in learners}
         output.say_json(report) if as_json else output.say(
             "\n".join(line for entry in report.items() for line in _status_lines(*entry))
         )
-        output.tell(running.missing_hook(project) if enable else ())
+        output.tell(claude.missing_hook(project) if enable else ())
     else:
-        outcome = running.by_hand(project, learners, transcripts, revisions)
+        outcome = run.by_hand(project, learners, transcripts, revisions)
         _report(project, outcome, as_json=as_json, had_input=bool(transcripts or revisions))
 
 
-def _report(project: Project, outcome: running.Outcome, *, as_json: bool, had_input: bool) -> None:
+def _report(project: Project, outcome: run.Outcome, *, as_json: bool, had_input: bool) -> None:
     if as_json:
         output.say_json({"read": outcome.read, "found": outcome.found, "plan": plan.as_data(project, outcome.made)})
     else:
@@ -127,18 +127,18 @@ def reflect_command(wants_plan: bool, mark_reviewed: bool, as_json: bool) -> Non
     It goes by this clone's usage log and gaps.
     """
     project = open_bundle(Path.cwd())
-    if project.git and mark_reviewed and not wants_plan and reviews.was_shown(project):
-        reviews.mark_reviewed(project)
-        left = len(reviews.pending(project, usage.GAPS))
+    if project.git and mark_reviewed and not wants_plan and usage.was_shown(project):
+        usage.mark_reviewed(project)
+        left = len(usage.unreviewed_events(project, usage.GAPS))
         output.say_json({"pending_gaps": left}) if as_json else output.say(
             f"Marked as reviewed; {count(left, 'newer gap')} pending."
         )
         return
     if wants_plan:
-        planning.require_none_pending(project)
-    report = reflection.reflect(project)
-    items = reflection_plan.items(project, report) if wants_plan else []
-    made = planning.new(project, "From the usage log", items) if items else planning.Made(None, 0)
+        lifecycle.require_none_pending(project)
+    report = reflect.reflect(project)
+    items = reflect.plan_items(project, report) if wants_plan else []
+    made = lifecycle.new(project, "From the usage log", items) if items else lifecycle.Made(None, 0)
     if as_json:
         groups = {
             name: [{key: value for key, value in e.items() if key != "key"} for e in report[name]] for name in _GROUPS
@@ -153,7 +153,7 @@ def reflect_command(wants_plan: bool, mark_reviewed: bool, as_json: bool) -> Non
     if not usage.is_on(project):
         output.tell([Notice("the usage log is switched off, so nothing new is logged")])
     if mark_reviewed:
-        reviews.mark_reviewed(project)
+        usage.mark_reviewed(project)
     elif any(report[name] for name in ("write", "link", "promote")):
         output.hint("When you have dealt with this, run `okf reflect --mark-reviewed`.")
 
@@ -162,8 +162,8 @@ def _report_lines(report: dict[str, Any]) -> Iterator[str]:
     for name, title in _GROUPS.items():
         if report[name]:
             yield f"{title}:"
-            yield from (f"    {one_line(reflection.describe(name, entry))}" for entry in report[name])
+            yield from (f"    {one_line(reflect.describe(name, entry))}" for entry in report[name])
     if not any(report[name] for name in _GROUPS):
         yield "There is nothing to suggest."
-    if report["reads"] < reflection.READS_FOR_A_VERDICT:
+    if report["reads"] < reflect.READS_FOR_A_VERDICT:
         yield f"With {count(report['reads'], 'read')} logged, it is too early to say what goes unread."

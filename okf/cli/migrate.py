@@ -4,12 +4,14 @@ from pathlib import Path
 
 import click
 
-from okf.actions import shims
-from okf.actions.migrate import migrate
-from okf.actions.upgrade import upgrade
-from okf.check.selection import open_bundle
+from okf.check.projects import open_bundle
 from okf.cli import base, edit, output
-from okf.project import Project, open_project, relative_to_here
+from okf.clineflow import shims
+from okf.clineflow.migrate import migrate
+from okf.editing.upgrade import upgrade
+from okf.project.discovery import open_project
+from okf.project.model import Project
+from okf.util.files import relative_to_here
 
 
 @base.command("migrate", 'okf migrate --shims && git add -A && git commit -m "Switch to okf"')

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import click
 
-from okf import installation
 from okf.errors import Notice
-from okf.text import printable
+from okf.project import installation
+from okf.util.text import printable
 
 _PATIENCE_SECONDS = 0.7
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}

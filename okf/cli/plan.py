@@ -6,13 +6,14 @@ from pathlib import Path
 
 import click
 
-from okf.actions.editing import Edited
-from okf.check.selection import open_bundle
+from okf.check.projects import open_bundle
 from okf.cli import base, edit, output
-from okf.curate.plans import items, page, planning, replies, store
-from okf.knowledge.facts import Loss
-from okf.project import Project, relative_to_here
-from okf.text import count, one_line
+from okf.drift.lost_facts import Loss
+from okf.editing.changeset import Edited
+from okf.plans import items, lifecycle, render, storage
+from okf.project.model import Project
+from okf.util.files import relative_to_here
+from okf.util.text import count, one_line
 
 _FILES_NAMED = 3
 _EXAMPLE = """okf plan new --from - <<'END'
@@ -41,15 +42,17 @@ def new(source: str, replacing: bool, rejected_too: bool, as_json: bool) -> None
     `old` and `after` quote whole lines. Where those occur twice, `line` says which.
     """
     project = open_bundle(Path.cwd())
-    made = planning.new(project, *items.read(*base.read_source(source)), replacing=replacing, rejected_too=rejected_too)
+    made = lifecycle.new(
+        project, *items.read(*base.read_source(source)), replacing=replacing, rejected_too=rejected_too
+    )
     report(project, made, as_json=as_json)
 
 
-def report(project: Project, made: planning.Made, *, as_json: bool) -> None:
+def report(project: Project, made: lifecycle.Made, *, as_json: bool) -> None:
     if as_json:
         output.say_json(as_data(project, made))
     elif made.plan:
-        output.say(f"{page.summary(made.plan.items)}\n{relative_to_here(store.page(project))}")
+        output.say(f"{render.summary(made.plan.items)}\n{relative_to_here(storage.page(project))}")
     else:
         output.say("There is nothing to propose.")
     if made.rejected_before:
@@ -64,10 +67,10 @@ def report(project: Project, made: planning.Made, *, as_json: bool) -> None:
         output.hint("Read it, then run `okf plan apply ok`; or answer no, 1,3-4 or not 5-12.")
 
 
-def as_data(project: Project, made: planning.Made) -> dict[str, object]:
+def as_data(project: Project, made: lifecycle.Made) -> dict[str, object]:
     return {
-        "path": relative_to_here(store.page(project)) if made.plan else None,
-        "counts": page.counts(made.plan.items if made.plan else ()),
+        "path": relative_to_here(storage.page(project)) if made.plan else None,
+        "counts": render.counts(made.plan.items if made.plan else ()),
         "rejected_before": made.rejected_before,
         "losses": _losses(project, made.losses),
     }
@@ -78,7 +81,7 @@ def as_data(project: Project, made: planning.Made) -> dict[str, object]:
 def show(as_json: bool) -> None:
     """Print the plan."""
     project = open_bundle(Path.cwd())
-    plan, prefix = planning.current(project), project.config.bundle_prefix
+    plan, prefix = lifecycle.current(project), project.config.bundle_prefix
     if as_json:
         listed = [
             {
@@ -94,11 +97,16 @@ def show(as_json: bool) -> None:
             for number, i in enumerate(plan.items, 1)
         ]
         output.say_json(
-            {"title": plan.title, "status": plan.status, "path": relative_to_here(store.page(project)), "items": listed}
+            {
+                "title": plan.title,
+                "status": plan.status,
+                "path": relative_to_here(storage.page(project)),
+                "items": listed,
+            }
         )
     else:
-        output.say(store.page(project).read_text(encoding="utf-8", errors="replace").rstrip("\n"))
-    if plan.status != store.PENDING:
+        output.say(storage.page(project).read_text(encoding="utf-8", errors="replace").rstrip("\n"))
+    if plan.status != storage.PENDING:
         output.hint("This plan has been answered.")
 
 
@@ -112,16 +120,18 @@ def apply(reply: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     REPLY is ok, no, numbers such as 1,3-4, or not and numbers. The other items are remembered as rejected.
     """
     project = open_bundle(Path.cwd())
-    answer = planning.apply(project, " ".join(reply), dry_run=dry_run)
+    answer = lifecycle.apply(project, " ".join(reply), dry_run=dry_run)
     outcome = {"applied": answer.applied, "rejected": answer.rejected, "outdated": answer.outdated}
     if as_json:
         output.say_json({**outcome, **edit.as_data(answer.edited)})
     else:
-        tally = "; ".join(f"{name} {replies.written(set(numbers))}" for name, numbers in outcome.items() if numbers)
+        tally = "; ".join(
+            f"{name} {lifecycle.format_numbers(set(numbers))}" for name, numbers in outcome.items() if numbers
+        )
         lines = edit.described(answer.edited, dry_run) if dry_run else _by_folder(answer.edited)
         output.say("\n".join([*lines, f"Would have {tally}." if dry_run else f"{tally.capitalize()}."]))
     output.tell(answer.edited.notices, project.root)
-    if answer.applied and not dry_run and (losses := planning.check(project)):
+    if answer.applied and not dry_run and (losses := lifecycle.check(project)):
         output.hint(f"Facts are gone from {count(len(losses), 'line')}; `okf plan check` lists them.")
 
 
@@ -144,7 +154,7 @@ def check(as_json: bool) -> None:
     Exits 1 if there are any. Line numbers are those from then.
     """
     project = open_bundle(Path.cwd())
-    losses = planning.check(project)
+    losses = lifecycle.check(project)
     if as_json:
         output.say_json({"ok": not losses, "losses": _losses(project, losses)})
     else:
@@ -163,7 +173,7 @@ def _losses(project: Project, losses: Sequence[Loss]) -> list[dict[str, object]]
 @base.json_option
 def discard(as_json: bool) -> None:
     """Drop the plan. Its items may be proposed again."""
-    dropped = planning.discard(open_bundle(Path.cwd()))
+    dropped = lifecycle.discard(open_bundle(Path.cwd()))
     output.say_json({"dropped": dropped}) if as_json else output.say(
         "Dropped the plan." if dropped else "There is no plan."
     )

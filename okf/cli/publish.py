@@ -4,11 +4,14 @@ from dataclasses import asdict
 
 import click
 
-from okf.actions import items, update_file
-from okf.actions.publish import Update, publish
-from okf.actions.recording import Published
 from okf.cli import base, output
-from okf.project import Project, open_project, relative_to_here
+from okf.project.discovery import open_project
+from okf.project.model import Project
+from okf.publishing import update_input
+from okf.publishing.publish import publish
+from okf.publishing.update_input import Update
+from okf.publishing.writer import Published
+from okf.util.files import relative_to_here
 
 _EXAMPLE = """okf publish -m "Chose OIDC" --set goals:sso="Staff sign in with the company account" \\
     --run unit="pytest -q" --next "Add logout\""""
@@ -64,7 +67,7 @@ def publish_command(
     Stamps the journal, writes its snapshot and a record, rebuilds the views, and stages the three files.
     Edits that you made to the ledgers are published too.
     """
-    given = update_file.read(*base.read_source(source)) if source else Update("")
+    given = update_input.read_update_file(*base.read_source(source)) if source else Update("")
     if summary is None and not (given.summary or redo or given.redo):
         raise click.UsageError(
             f"{source} has no summary: add one, or give -m SUMMARY" if source else "say what changed, with -m SUMMARY"
@@ -72,9 +75,9 @@ def publish_command(
     update = Update(
         summary=given.summary if summary is None else summary,
         journal=journal or given.journal,
-        set={**given.set, **items.assignments(settings, "--set SECTION:ID=TEXT")},
+        set={**given.set, **update_input.assignments(settings, "--set SECTION:ID=TEXT")},
         unset=(*given.unset, *removals),
-        run=items.assignments(runs, "--run ID=COMMAND"),
+        run=update_input.assignments(runs, "--run ID=COMMAND"),
         next=given.next if next_step is None else next_step,
         close=close or given.close,
         redo=redo or given.redo,

@@ -4,14 +4,14 @@ import sys
 
 import click
 
-from okf.actions.redact import redact
-from okf.actions.resolve import resolve
-from okf.actions.restore import restore
-from okf.actions.retract import retract
 from okf.cli import base, output
 from okf.cli.publish import report
 from okf.errors import Notice
-from okf.project import open_project
+from okf.project.discovery import open_project
+from okf.publishing.redact import redact
+from okf.publishing.resolve import resolve
+from okf.publishing.restore import restore
+from okf.publishing.retract import retract
 
 
 @base.command("resolve", 'okf resolve goals:sso --text "Staff sign in with OIDC"')

@@ -2,10 +2,11 @@
 
 import click
 
-from okf import schema
-from okf.check import catalog, explanations
+from okf.check import registry
+from okf.check.output import rule_docs
 from okf.cli import base, output
 from okf.errors import OkfError
+from okf.util import schema
 
 
 @base.command("rules", "okf rules link-broken")
@@ -13,13 +14,13 @@ from okf.errors import OkfError
 @base.json_option
 def rules_command(name: str | None, as_json: bool) -> None:
     """List the rules, or explain one."""
-    rules = catalog.load()
+    rules = registry.load()
     if name is not None and name not in rules:
         raise OkfError(f"no rule is called {name}{schema.closest(name, list(rules))}", "`okf rules` lists them.")
     if as_json:
-        output.say_json({"rules": [explanations.as_json(rule) for rule in rules.values() if name in (None, rule.name)]})
+        output.say_json({"rules": [rule_docs.as_json(rule) for rule in rules.values() if name in (None, rule.name)]})
     elif name:
-        output.say(explanations.explain(rules[name]))
+        output.say(rule_docs.explain(rules[name]))
     else:
         width = max(map(len, rules))
         output.say("\n".join(f"{rule.name:{width}}  {rule.severity:7}  {rule.summary}" for rule in rules.values()))

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import click
 
-from okf.actions import agent_setup, demo, init
 from okf.cli import base, output
-from okf.project import relative_to_here
-from okf.text import shell_word
+from okf.setup import demo, init
+from okf.setup.agents import connect
+from okf.util.files import relative_to_here
+from okf.util.text import shell_word
 
 
 @base.command("init", 'okf init && git add -A && git commit -m "Add knowledge bundle"')
@@ -24,7 +25,7 @@ from okf.text import shell_word
 @click.option(
     "--agent",
     "agents",
-    type=click.Choice(list(agent_setup.AGENTS)),
+    type=click.Choice(list(connect.AGENTS)),
     multiple=True,
     help="Give this coding agent instructions and the MCP server.",
 )

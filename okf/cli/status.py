@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from okf import installation
 from okf.cli import base, output
-from okf.ledger import identity
-from okf.project import Project, open_project, relative_to_here
+from okf.project import installation
+from okf.project.discovery import open_project
+from okf.project.model import Project
 from okf.recall.status import status
-from okf.text import count, one_line, some
+from okf.records import identity
+from okf.util.files import relative_to_here
+from okf.util.text import count, one_line, some
 
 _LISTS = {
     "unmerged": "Unmerged in Git",

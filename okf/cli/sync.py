@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from okf import project as projects
 from okf.cli import base, output
 from okf.git import repository as repositories
-from okf.ledger.sync import SyncResult, sync
-from okf.project import Project
-from okf.text import some
+from okf.project import discovery
+from okf.project.model import Project
+from okf.util.text import some
+from okf.views.rebuild import SyncResult, sync
 
 _VERBS = {"settled": "settle", "restored": "restore", "written": "write", "removed": "remove"}
 
@@ -52,11 +52,11 @@ def sync_command(check: bool, discard: bool, dry_run: bool, as_json: bool) -> No
 
 def _projects() -> list[Project]:
     here = Path.cwd()
-    found = projects.every_project(here, repositories.find(here))
+    found = discovery.every_project(here, repositories.find(here))
     is_plain_bundle = (here / "index.md").is_file() or (here / "knowledge" / "index.md").is_file()
     return [
         project
-        for project in found or ([] if is_plain_bundle else [projects.open_project()])
+        for project in found or ([] if is_plain_bundle else [discovery.open_project()])
         if project.config.contract
     ]
 

@@ -4,9 +4,9 @@ import os
 
 import click
 
-from okf.check import reporters
 from okf.check.findings import Report
-from okf.check.validation import Request, check
+from okf.check.output import text
+from okf.check.run import Request, run_checks
 from okf.cli import base, output
 
 
@@ -31,9 +31,9 @@ from okf.cli import base, output
     "-n",
     "--limit",
     type=click.IntRange(min=0),
-    default=reporters.SHOWN_PER_RULE,
+    default=text.SHOWN_PER_RULE,
     metavar="N",
-    help=f"Print N findings of each rule; 0 prints all. Default: {reporters.SHOWN_PER_RULE}. JSON and SARIF hold all.",
+    help=f"Print N findings of each rule; 0 prints all. Default: {text.SHOWN_PER_RULE}. JSON and SARIF hold all.",
 )
 def validate_command(
     path: str | None,
@@ -56,7 +56,7 @@ def validate_command(
         raise click.UsageError("--dry-run goes with --fix")
     fixed = _repaired(path, dry_run) if fix else None
     request = Request(staged, revision, inherited=inherited, strict=strict, describe=form == "github")
-    finish(check(path, in_pre_commit_range(request)), form, limit, fixed)
+    finish(run_checks(path, in_pre_commit_range(request)), form, limit, fixed)
 
 
 def in_pre_commit_range(request: Request) -> Request:
@@ -69,27 +69,27 @@ def in_pre_commit_range(request: Request) -> Request:
     )
 
 
-def finish(report: Report, form: str, limit: int = reporters.SHOWN_PER_RULE, fixed: list[str] | None = None) -> None:
+def finish(report: Report, form: str, limit: int = text.SHOWN_PER_RULE, fixed: list[str] | None = None) -> None:
     if form == "json":
-        output.say_json(reporters.as_json(report, fixed))
+        output.say_json(text.as_json(report, fixed))
     elif form == "text":
-        click.echo("\n".join(reporters.as_text(report, output.painted, limit)), color=output.uses_colour())
+        click.echo("\n".join(text.as_text(report, output.painted, limit)), color=output.uses_colour())
     else:
-        from okf.check import ci_reporters
+        from okf.check.output import ci
 
         if form == "sarif":
-            output.say_json(ci_reporters.as_sarif(report))
+            output.say_json(ci.as_sarif(report))
         else:
-            output.say("\n".join(ci_reporters.as_annotations(report, limit)))
+            output.say("\n".join(ci.as_annotations(report, limit)))
             if summary_file := os.environ.get("GITHUB_STEP_SUMMARY"):
                 with open(summary_file, "a", encoding="utf-8") as file:
-                    file.write(ci_reporters.as_job_summary(report))
+                    file.write(ci.as_job_summary(report))
     raise click.exceptions.Exit(0 if report.ok else 1)
 
 
 def _repaired(path: str | None, dry_run: bool) -> list[str]:
-    from okf.actions.fix import fix
     from okf.cli.edit import described
+    from okf.editing.autofix import fix
 
     results = fix(path, dry_run=dry_run)
     for result in results:

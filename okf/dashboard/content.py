@@ -4,14 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from okf import bulk, clock, text
-from okf.dashboard import rendering
-from okf.knowledge import features, pages, plan_state
-from okf.knowledge.pages import Page
-from okf.ledger import fold, layout, seals, store
-from okf.ledger.fold import State
-from okf.project import Project
-from okf.recall import reviews, usage
+from okf.dashboard import html
+from okf.drift import feature_notes
+from okf.project import layout, local_state
+from okf.project.model import Project
+from okf.recall import usage
+from okf.records import fold, store
+from okf.records.fold import State
+from okf.search import pages
+from okf.search.pages import Page
+from okf.util import clock, parallel, text
+from okf.views import header
 
 Json = dict[str, Any]
 _HANDOFFS = 20
@@ -55,7 +58,9 @@ def add(content: Content, key: str, found: Sequence[Page], prefix: str, project:
         "has_records": False,
     }
     content.projects.append(about)
-    stale = {prefix + entry.note.path: entry for entry in features.survey(project) if entry.changed} if project else {}
+    stale = (
+        {prefix + entry.note.path: entry for entry in feature_notes.survey(project) if entry.changed} if project else {}
+    )
     if project and project.config.contract:
         _add_records(content, project, lead, lambda path: names.get(prefix + path))
     now = clock.stamp(clock.now())
@@ -63,22 +68,22 @@ def add(content: Content, key: str, found: Sequence[Page], prefix: str, project:
         marks = pages.marks(page._replace(stale_after=pages.ALWAYS_STALE) if page.path in stale else page, now)
         if page.path in stale:
             said = f"{page.title}: {text.some(list(stale[page.path].changed))} changed"
-            content.flag("stale", said, rendering.route(names[page.path]), f"okf feature confirm {page.id}")
+            content.flag("stale", said, html.route(names[page.path]), f"okf feature confirm {page.id}")
         elif "stale" in marks:
-            content.flag("stale", f"{page.label} is due for a check", rendering.route(names[page.path]))
+            content.flag("stale", f"{page.label} is due for a check", html.route(names[page.path]))
         if page.kind == pages.UNREADABLE or page.status == pages.FAULTY:
             content.flag("unreadable", page.path, command="okf validate")
         if page.path in names:
             content.pages.append(_page(page, key, prefix, marks, names))
     readable = [page for page in found if page.path in names]
-    bodies = bulk.each(
-        "Rendering", lambda batch: [rendering.rendered(p.body, p.path, prefix, names.get) for p in batch], readable
+    bodies = parallel.each(
+        "Rendering", lambda batch: [html.rendered(p.body, p.path, prefix, names.get) for p in batch], readable
     )
     content.bodies |= dict(zip((names[page.path] for page in readable), bodies, strict=True))
     if project and project.repository:
-        for note in dict.fromkeys(gap.subject for gap in reversed(reviews.pending(project, usage.GAPS))):
+        for note in dict.fromkeys(gap.subject for gap in reversed(usage.unreviewed_events(project, usage.GAPS))):
             content.flag("gap", note, command="okf reflect")
-        if plan_state.waiting_since(project):
+        if local_state.plan_waiting_since(project):
             content.flag("plan", "A plan is waiting for an answer", command="okf plan show")
 
 
@@ -137,7 +142,7 @@ def _add_records(content: Content, project: Project, lead: str, name_of: Callabl
     )
     for broken in state.broken:
         content.flag("unreadable", f"{broken.path}: {broken.message}", command="okf validate")
-    if seals.is_schema_1(tree):
+    if header.is_schema_1(tree):
         content.flag("unreadable", "The ledgers are hand-written, and are not shown", command="okf migrate")
 
 

@@ -1,7 +1,7 @@
 """Questions about the current branch and the one it will be merged into."""
 
 from okf.errors import OkfError
-from okf.git import changes
+from okf.git import diff
 from okf.git.repository import Repository, decode, literal
 
 _USUAL_NAMES = ("main", "master", "trunk")
@@ -26,7 +26,7 @@ def added_on_branch(repository: Repository, configured_base: str | None, folder:
     base, head = base_commit(repository, configured_base), repository.commit("HEAD")
     if not base or not head or base == head:
         return []
-    deltas = changes.diff(repository, base, head, folder)
+    deltas = diff.diff(repository, base, head, folder)
     return [path for path, delta in deltas.items() if delta.old is None and delta.is_file]
 
 

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from okf import files
 from okf.git.repository import Repository, decode, literal
+from okf.util import files
 
 # Longer than any marker in a person's text.
 MARKER_LENGTH = 41

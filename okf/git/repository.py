@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from okf import files
 from okf.errors import OkfError
 from okf.git.objects import ObjectReader
+from okf.util import files
 
 # Git exports these to hooks. They describe the hook's repository, which may not be the one okf was pointed at.
 _LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")

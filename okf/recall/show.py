@@ -5,16 +5,23 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from okf import schema, text
 from okf.bundle import frontmatter
-from okf.bundle.names import is_document
+from okf.bundle.links import is_document
+from okf.concepts import kinds
 from okf.errors import Refusal, Unreadable
-from okf.git.disk import DiskTree
-from okf.git.trees import Tree
-from okf.knowledge import numbers
-from okf.ledger import fold, layout, ledgers, records, store
-from okf.project import Project, relative_to_here
-from okf.recall import database, history, indexing, usage
+from okf.hub import index
+from okf.hub.members import FILE, load, with_git
+from okf.project import layout
+from okf.project.model import Project
+from okf.recall import log, usage
+from okf.records import fold, store
+from okf.records.record import load_record
+from okf.search import database, indexing
+from okf.search.lookup import path_by_name
+from okf.trees import DiskTree, Tree
+from okf.util import schema, text
+from okf.util.files import relative_to_here
+from okf.views import ledgers
 
 
 def show(project: Project, what: str, start: Path | None = None) -> tuple[str, dict[str, Any]]:
@@ -26,11 +33,11 @@ def show(project: Project, what: str, start: Path | None = None) -> tuple[str, d
         ledger = ledgers.build(state, None)[layout.LEDGER_OF_SECTION.get(name, name)]
         return "ledger", ledger if name in layout.LEDGER_FILES else {name: ledger[name]}
     if what.partition(":")[0] in (*layout.LEDGER_FILES, *layout.LEDGER_OF_SECTION):
-        return "item", _item(project, tree, history.item_name(what))
+        return "item", _item(project, tree, log.item_name(what))
     path = _file(project, what, start) or _file(project, unquote(what), start)
     if path is None and (record := store.by_prefix(store.record_paths(tree), what)):
         path = prefix + record
-    path = path or by_name(project, what)
+    path = path or path_by_name(project, what)
     if path is None and project.config.contract:
         known = store.state_of(project, tree).items
         if len(named := [item for ledger in layout.SECTIONS if (item := f"{ledger}:{what}") in known]) == 1:
@@ -41,7 +48,7 @@ def show(project: Project, what: str, start: Path | None = None) -> tuple[str, d
     data = DiskTree(project.root).read(path) or b""
     try:
         if not path.endswith(".md"):
-            return "record", records.load(data)
+            return "record", load_record(data)
         source = text.decode(data)
         fields = frontmatter.read(source)
     except Unreadable as error:
@@ -61,7 +68,7 @@ def _item(project: Project, tree: Tree, item: str) -> dict[str, Any]:
     live = state.live_records(item)
     versions = [
         {
-            **history.change_of(change),
+            **log.change_of(change),
             "record": record.id,
             "at": record.at,
             "author": record.author,
@@ -86,17 +93,6 @@ def _item(project: Project, tree: Tree, item: str) -> dict[str, Any]:
     }
 
 
-def by_name(project: Project, what: str) -> str | None:
-    """The path of the concept that has this number, or this name."""
-    name = database.storable(numbers.parsed(what) or what)
-    condition = "kind = 'concept' AND id != '' AND id = ?"
-    found = indexing.consult(project, lambda index: database.pages_where(index, condition, name.casefold()))
-    paths = [page.path for page in found if not page.is_stand_in] or [page.path for page in found][:1]
-    if len(paths) > 1:
-        raise Refusal(f"{name} could mean {text.some(paths)}", "Name it by its path.")
-    return next(iter(paths), None)
-
-
 def _file(project: Project, what: str, start: Path | None) -> str | None:
     """A page or a record, named from here, from the project or from the bundle, with or without `.md`."""
     root, prefix = DiskTree(project.root), project.config.bundle_prefix
@@ -109,3 +105,27 @@ def _file(project: Project, what: str, start: Path | None) -> str | None:
             if is_known and root.has(candidate):
                 return candidate
     return None
+
+
+def show_from_hub(what: str) -> tuple[str, dict[str, Any]]:
+    key, _, inner = what.partition("/")
+    member = next((member for member in load().members if member.key == key), None)
+    if member is None or member.place is None:
+        raise Refusal(f"{key} is {'gone from where it was' if member else 'not in the hub'}", "See `okf hub list`.")
+    if member.kind != FILE:
+        project = with_git(member, member.place)
+        # A concept may have a ledger's name.
+        name = f"{inner}.md" if project.disk().has(f"{inner}.md") else inner
+        return show(project, name, start=project.bundle_dir)
+    page = index.with_hub([member], lambda hub: database.page_at(hub.index, key, f"{inner.removesuffix('.md')}.md"))
+    if page is None:
+        raise Refusal(
+            f"nothing is called {text.one_line(what, 200)}", "`okf search --all-projects QUERY` shows the ids."
+        )
+    fields = {"type": page.type, "title": page.title}
+    return "concept", {
+        "path": page.path,
+        "frontmatter": fields,
+        "body": page.body,
+        "text": kinds.document(fields, page.body).decode(),
+    }

@@ -2,27 +2,28 @@
 
 from typing import Any
 
-from okf import clock, text
-from okf.git import branches, changes
-from okf.git.changes import ON_DISK, Comparison
-from okf.git.trees import Tree
-from okf.knowledge import plan_state
-from okf.ledger import current, identity, latest, layout, ledgers, seals, staleness, store, transaction
-from okf.ledger.fold import State
-from okf.ledger.seals import Origin
-from okf.project import Project
+from okf.git import branches, diff
+from okf.git.diff import ON_DISK, Comparison
+from okf.project import layout, local_state, transaction
+from okf.project.model import Project
+from okf.records import branch_journal, identity, store
+from okf.records.fold import State
+from okf.trees import Tree
+from okf.util import clock, text
+from okf.views import cached, compare, header, ledgers
+from okf.views.header import ViewOrigin
 
 
 def status(project: Project) -> dict[str, Any]:
     branches.require_checked_out(project.git, project.bundle_prefix)
     transaction.recover(project)
-    changes.expect_working(project.git, project.prefix)
-    changes.expect_just_deleted(project.git, project.bundle_prefix + layout.UPDATES)
+    diff.expect_working(project.git, project.prefix)
+    diff.expect_just_deleted(project.git, project.bundle_prefix + layout.UPDATES)
     tree, prefix = project.disk(), project.config.bundle_prefix
-    state, views = latest.state_and_views(project, tree)
+    state, views = cached.state_and_views(project, tree)
     known, detected = identity.current(project.git, pin_now=False)
-    comparison = changes.working(project.git, project.prefix)
-    journal = current.find(project, tree, state, known.id, lambda: comparison)
+    comparison = diff.working(project.git, project.prefix)
+    journal = branch_journal.find_current(project, tree, state, known.id, lambda: comparison)
     own = {
         path.removeprefix(project.bundle_prefix): delta
         for path, delta in comparison.own.items()
@@ -31,17 +32,18 @@ def status(project: Project) -> dict[str, Any]:
     new_records = sorted(path for path, delta in own.items() if layout.is_record(path) and delta.old is None)
     deleted = (
         path[len(project.bundle_prefix) :]
-        for path in changes.just_deleted(project.git, project.bundle_prefix + layout.UPDATES)
+        for path in diff.just_deleted(project.git, project.bundle_prefix + layout.UPDATES)
     )
-    is_schema_1 = seals.is_schema_1(tree)
-    differences = [] if is_schema_1 else staleness.differences(tree, views)
+    is_schema_1 = header.is_schema_1(tree)
+    differences = [] if is_schema_1 else compare.differences(tree, views)
     report = {
         "branch": project.git.branch or None,
         "tenant": known.id,
         "identity_changed": detected is not None,
         "journal": _journal(project, tree, state, journal) if journal else None,
         "records": state.count,
-        "needs_migration": is_schema_1 or any(d.found and d.found.origin is Origin.HANDWRITTEN for d in differences),
+        "needs_migration": is_schema_1
+        or any(d.found and d.found.origin is ViewOrigin.HANDWRITTEN for d in differences),
         "unmerged": [path.removeprefix(project.prefix) for path in comparison.unmerged],
         "broken_records": [
             {"path": prefix + e.path, "message": e.message, "fix": store.repair(e)} for e in state.broken
@@ -51,14 +53,14 @@ def status(project: Project) -> dict[str, Any]:
             prefix + path for path in sorted({*own, journal or ""}) if _is_unpublished(tree, state, path)
         ],
         "unpublished_changes": [] if new_records else _needing_a_record(project, comparison),
-        "edited_views": [prefix + d.path for d in differences if d.found and d.found.origin is Origin.EDITED],
+        "edited_views": [prefix + d.path for d in differences if d.found and d.found.origin is ViewOrigin.EDITED],
         "stale_views": [prefix + d.path for d in differences if d.replaceable],
         "missing_journals": [
             prefix + s.journal for s in state.newest_streams if s.snapshot and not tree.has(s.journal)
         ],
         "uncommitted_records": [prefix + path for path in new_records],
         "deleted_records": [prefix + path for path in deleted if layout.is_record(path) and not tree.has(path)],
-        "plan_waiting": plan_state.waiting_since(project) is not None,
+        "plan_waiting": local_state.plan_waiting_since(project) is not None,
         "conflicts": [
             {"item": item, "versions": list(map(ledgers.competing, found))} for item, found in state.conflicts.items()
         ],
@@ -71,7 +73,7 @@ def journals(project: Project) -> list[dict[str, Any]]:
     """The current one first, then those never published, then the rest, newest first."""
     tree = project.disk()
     state = store.described(store.state_of(project, tree), tree)
-    chosen = current.find(project, tree, state, identity.current(project.git, pin_now=False)[0].id)
+    chosen = branch_journal.find_current(project, tree, state, identity.current(project.git, pin_now=False)[0].id)
     published = [stream.journal for stream in state.newest_streams if not stream.legacy]
     paths = dict.fromkeys(
         [

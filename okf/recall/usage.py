@@ -2,20 +2,25 @@
 
 import json
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from okf import clock, files, limits, secrets, text
+from okf import limits
 from okf.errors import OkfError, Refusal
-from okf.project import Project
+from okf.project import local_state
+from okf.project.model import Project
+from okf.util import clock, files, secrets, text
 
 # Gaps have a file of their own, so that no amount of reading pushes one out.
 READS, GAPS = "reads", "gaps"
 # Whoever gives no session's name joins the last one, unless it has been quiet for this long.
 SESSION_PAUSE = timedelta(minutes=30)
 _TAIL_BYTES = 64 * 1024
+NUDGE_AT_GAPS = 3
+NUDGE_AFTER = timedelta(days=14)
 
 
 class Event(NamedTuple):
@@ -116,3 +121,42 @@ def _parsed(data: bytes, newest: int | None = None) -> list[Event]:
         if len(found) == newest:
             break
     return found[::-1]
+
+
+def watermark(project: Project, log: str, name: str = "reviewed") -> int:
+    """The number of the last event that was reviewed; or, by the other name, that was shown."""
+    marks = files.read_state(_watermark_file(project, name)) if project.repository else {}
+    return number if isinstance(number := marks.get(log), int) else 0
+
+
+def note_shown(project: Project, marks: Mapping[str, int]) -> None:
+    files.write(_watermark_file(project, "shown"), files.to_json(marks))
+
+
+def was_shown(project: Project) -> bool:
+    return _watermark_file(project, "shown").exists()
+
+
+def mark_reviewed(project: Project) -> None:
+    """Whatever was logged after the last report stays pending."""
+    _watermark_file(project, "shown").replace(_watermark_file(project, "reviewed"))
+
+
+def unreviewed_events(project: Project, log: str) -> list[Event]:
+    logged, mark = events(project, log), watermark(project, log)
+    # A log that was deleted starts again at 1.
+    return logged if logged and logged[-1].number < mark else [event for event in logged if event.number > mark]
+
+
+def nudge(project: Project) -> str | None:
+    if not is_on(project):
+        return None
+    gaps, overdue = unreviewed_events(project, GAPS), clock.stamp(clock.now() - NUDGE_AFTER)
+    if len(gaps) >= NUDGE_AT_GAPS or (gaps and gaps[0].at <= overdue):
+        return f"{text.count(len(gaps), 'gap')} in the knowledge to review: `okf reflect`"
+    since = local_state.plan_waiting_since(project)
+    return f"A plan has been waiting since {since[:10]}: `okf plan show`" if since and since <= overdue else None
+
+
+def _watermark_file(project: Project, name: str) -> Path:
+    return folder(project) / f"{name}.json"

@@ -1,23 +1,22 @@
 """`why`: the updates that touched a file or folder, and the concepts that cite or watch it."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from okf import clock, globs, limits, text
-from okf.errors import OkfError
-from okf.git import index as git_index
-from okf.git import renames
-from okf.git.disk import DiskTree
-from okf.knowledge import numbers
-from okf.knowledge.pages import Page
-from okf.ledger import layout
-from okf.project import Project
-from okf.recall import database, freshness, indexing, search
-from okf.recall.database import Database
-from okf.recall.indexing import HERE
+from okf import limits
+from okf.concepts import numbers
+from okf.git import history
+from okf.project import layout
+from okf.project.model import Project
+from okf.project.paths import in_project, known_files
+from okf.recall import stale_notes
+from okf.search import database, engine, indexing
+from okf.search.database import Database
+from okf.search.indexing import HERE
+from okf.search.pages import Page
+from okf.trees import DiskTree
+from okf.util import clock, globs, text
 
 _FOREVER = "9999"
 
@@ -38,10 +37,10 @@ def why(project: Project, typed: str, *, limit: int | None = None) -> dict[str, 
     names = [(project.prefix + name).rstrip("/") for name in (place, *former)]
     has_records = project.repository and project.config.contract
     commits = (
-        renames.commits_touching(project.git, names, project.bundle_prefix + layout.UPDATES) if has_records else []
+        history.commits_touching(project.git, names, project.bundle_prefix + layout.UPDATES) if has_records else []
     )
 
-    marked = freshness.marker(project)
+    marked = stale_notes.marker(project)
 
     def find(index: Database) -> dict[str, Any]:
         found: dict[str, tuple[Page, str, str]] = {}
@@ -55,8 +54,8 @@ def why(project: Project, typed: str, *, limit: int | None = None) -> dict[str, 
         touched = ((database.numbered(index, update.number)[1], "touched", updates[update]) for update in newest)
         results = [
             {
-                **search.described(
-                    marked(page), search.successor_of(index, HERE, page), [name.rpartition("/")[2].lower()]
+                **engine.described(
+                    marked(page), engine.successor_of(index, HERE, page), [name.rpartition("/")[2].lower()]
                 ),
                 "relation": relation,
                 "former_name": None if name == place else name,
@@ -69,26 +68,12 @@ def why(project: Project, typed: str, *, limit: int | None = None) -> dict[str, 
     return {**about, **indexing.consult(project, find)}
 
 
-def in_project(project: Project, typed: str) -> str:
-    """Relative to the project, and empty for the project itself. The file need not exist any more."""
-    place = Path(os.path.normpath(Path.cwd() / typed))
-    if not place.is_relative_to(project.root) and place.is_absolute():
-        place = Path(os.path.realpath(place.parent)) / place.name  # The way to the project may be through a symlink.
-    if "\0" in typed or not place.is_relative_to(project.root):
-        raise OkfError(f"{text.one_line(typed, 200)} is outside the project", "Name a file or folder in it.")
-    return "" if place == project.root else text.composed(database.storable(place.relative_to(project.root).as_posix()))
-
-
-def known_files(project: Project) -> list[str]:
-    return git_index.files(project.git, project.prefix) if project.repository else []
-
-
 def concerning(index: Database, project: Project, place: str, files: Sequence[str]) -> Iterator[tuple[Page, str]]:
     """Each page with how it relates to `place`: it watches it, cites it, or is cited in it.
 
     `files` are those of the project.
     """
-    inside = [path for path in files if renames.is_within(path, place)] or [place]
+    inside = [path for path in files if history.is_within(path, place)] or [place]
     watchers = database.pages_where(index, "project = ? AND watches", HERE)
     watching = [page for page in watchers if any(map(globs.matcher(tuple(page.watches)), inside))]
     yield from ((page, "watches") for page in watching)
@@ -127,9 +112,9 @@ def _short_names(place: str, files: Sequence[str]) -> list[str]:
 
 def _former_names(project: Project, place: str) -> dict[str, str]:
     """Each with the time at which it ceased to be the name."""
-    found = renames.leading_to(project.git, project.prefix + place) if project.repository and place else []
+    found = history.renames_leading_to(project.git, project.prefix + place) if project.repository and place else []
     return {
-        database.storable(rename.old[len(project.prefix) :]): _FOREVER
+        text.storable(rename.old[len(project.prefix) :]): _FOREVER
         if rename.time is None
         else clock.stamp(datetime.fromtimestamp(rename.time, UTC))
         for rename in found
@@ -140,9 +125,9 @@ def _former_names(project: Project, place: str) -> dict[str, str]:
 def _committed(index: Database, project: Project, commits: Sequence[Mapping[str, str]], place: str) -> Iterator[Update]:
     """Records that share a commit with `place`. Of several in a commit, only those whose own list may lack it."""
     from_top, updates = (project.prefix + place).rstrip("/"), project.bundle_prefix + layout.UPDATES
-    for commit in (commit for commit in commits if any(renames.is_within(path, from_top) for path in commit)):
+    for commit in (commit for commit in commits if any(history.is_within(path, from_top) for path in commit)):
         added = (path for path, status in commit.items() if status == "A" and path.startswith(updates))
-        keys = (database.storable(path[len(project.prefix) :]) for path in added)
+        keys = (text.storable(path[len(project.prefix) :]) for path in added)
         statement = "SELECT number FROM entries WHERE project = ? AND key = ?"
         found = [number for key in keys for (number,) in index.execute(statement, (HERE, key))]
         for number in found:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from okf.bundle.documents import Document, is_absent
-from okf.bundle.outline import CodeBlock, Heading
 from okf.bundle.path_fields import COMPUTATION
-from okf.check.findings import Finding, Rule, document_check
+from okf.bundle.spec import inline_blocks
+from okf.check.findings import Finding, Rule
+from okf.check.registry import document_check
 from okf.check.rules._examples import note
 
 _BLOCK = "```sql\nSELECT 1\n```"
@@ -28,19 +29,6 @@ COMPUTATION_AMBIGUOUS = Rule(
     bad=note("runtime: postgres", type=COMPUTATION, body=f"# Computation\n\n{_BLOCK}\n\n{_BLOCK}"),
     good=note("runtime: postgres", type=COMPUTATION, body=f"# Computation\n\n{_BLOCK}\n\n# Examples\n\n{_BLOCK}"),
 )
-
-
-def inline_blocks(document: Document) -> tuple[Heading | None, list[CodeBlock]]:
-    """The Computation heading and the code blocks that count under it, by the document's version."""
-    is_0_3 = document.version >= "0.3"
-    headings = (
-        h
-        for h in document.outline.headings
-        if h.text.strip() == "Computation" and (h.is_atx if is_0_3 else h.level == 1)
-    )
-    heading = next(headings, None)
-    lines = document.section(heading) if heading else range(0)
-    return heading, [b for b in document.outline.code_blocks if b.position.line in lines and (b.fenced or not is_0_3)]
 
 
 @document_check

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from okf import text
-from okf.bundle import edits
+from okf.bundle import edits, frontmatter
 from okf.bundle.documents import RESERVED, Document, is_absent
-from okf.bundle.names import is_document
-from okf.check.findings import Finding, Rule, bundle_check, document_check
+from okf.bundle.links import is_document
+from okf.check.context import Subject
+from okf.check.findings import Finding, Rule
+from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import note
-from okf.check.subject import Subject
-from okf.patterns import lazy
+from okf.util.regex import lazy_compile
 
 FRONTMATTER_MISSING = Rule(
     "frontmatter-missing",
@@ -41,14 +41,10 @@ BUNDLE_EMPTY = Rule(
     good=note(body="Retry three times."),
 )
 
-_CONVENTIONAL = lazy(
+_CONVENTIONAL = lazy_compile(
     "(readme|agents?|claude|gemini|skill|contributing|changelog|changes|licen[cs]e|notice|security|support|authors"
     r"|code[_-]of[_-]conduct|governance|maintainers)(\.[\w-]+)?\.md",
     re.IGNORECASE,
-)
-_LATE_FRONTMATTER = lazy(
-    r"^[ \t]*(?:-{3,}|[\u2013\u2014]+-*)[ \t]*\n(?=(?:.*\n){0,30}?[ \t]*(?:type|okf_version)[ \t]*:)",
-    re.MULTILINE | re.IGNORECASE,
 )
 
 
@@ -78,27 +74,12 @@ def concept_has_a_type(document: Document) -> Iterator[Finding]:
 
 
 def misplaced_frontmatter(document: Document) -> Finding | None:
-    """For a file whose writer meant it to have frontmatter."""
-    path, source = document.path, document.text
-    if source.startswith("+++"):
-        return FRONTMATTER_MISSING.at(
-            path, "the frontmatter is TOML, between +++ lines", "Write it as YAML between --- lines."
-        )
-    match = _LATE_FRONTMATTER.search(source[:2000])
-    above = source[: match.start()] if match else ""
-    if not match or above.count("\n") > 6 or "```" in above or "~~~" in above:
+    """Report frontmatter that is in the wrong place or form. `--fix` can remove blank lines above it."""
+    error = frontmatter.find_misplaced(document.text)
+    if error is None:
         return None
-    position = text.position_at(source, match.start())
-    if match[0].rstrip() != "---":
-        return FRONTMATTER_MISSING.at(
-            path, "the frontmatter's first line is not exactly ---", "Write three hyphens, not indented.", position
-        )
-    if above.strip():
-        return FRONTMATTER_MISSING.at(
-            path, "there is a title or other text above the frontmatter", "Move that text below it.", position
-        )
-    message, fix = "there is a blank line above the frontmatter", "Delete it: --- must be the first line."
-    return FRONTMATTER_MISSING.at(path, message, fix, position, edit=[edits.Splice(0, match.start(), "")])
+    edit = [edits.Splice(0, error.length, "")] if isinstance(error, frontmatter.LeadingBlankLines) else []
+    return FRONTMATTER_MISSING.at(document.path, error.message, error.fix, error.position, edit=edit)
 
 
 @bundle_check

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 
-from okf import text
-from okf.check.change import Change
-from okf.check.findings import Finding, Rule, change_check, edit_check
-from okf.check.subject import Subject
+from okf.check.context import Change, Subject
+from okf.check.findings import Finding, Rule
+from okf.check.registry import change_check, edit_check
+from okf.concepts import kinds
+from okf.drift import approved_removals, feature_notes, lost_facts
 from okf.errors import Position
-from okf.git import searches
-from okf.git.trees import GitTree
-from okf.knowledge import facts, features, kinds, plan_state
-from okf.ledger import layout
+from okf.git import queries
+from okf.git.tree import GitTree
+from okf.project import layout
+from okf.util import text
 
 _NOTE = (
     'echo "pass" > login.py\nokf feature add login --title "Signing in" --watch login.py\n'
@@ -49,19 +50,19 @@ def feature_notes_are_confirmed(subject: Subject, change: Change) -> Iterator[Fi
         return
     project, folder = subject.project, kinds.FEATURE.folder
     if change.comparison.on_disk or change.in_bundle:
-        notes = features.notes_in(subject.tree)
+        notes = feature_notes.notes_in(subject.tree)
     else:  # Listing the whole bundle would be most of what a commit of code costs.
-        notes = features.notes_in(GitTree(project.git, change.comparison.head, project.bundle_prefix + folder), "")
+        notes = feature_notes.notes_in(GitTree(project.git, change.comparison.head, project.bundle_prefix + folder), "")
     now: Mapping[str, str | None] | None = None
     for note in notes:
-        touched = list(filter(features.watcher(project, note.watches), change.in_project))
+        touched = list(filter(feature_notes.watcher(project, note.watches), change.in_project))
         if not (touched or change.wants_all):
             continue
         confirm = f"`okf feature confirm {text.shell_word(note.name)}`"
-        if confirmations := features.standing(subject.state, note):
+        if confirmations := feature_notes.standing(subject.state, note):
             now = _content_ids(subject, change, notes) if now is None else now
-            confirmed = features.confirmed_ids(subject.tree, confirmations)
-            if paths := features.differing(project, note, confirmed, now, is_whole=change.wants_all):
+            confirmed = feature_notes.confirmed_ids(subject.tree, confirmations)
+            if paths := feature_notes.differing(project, note, confirmed, now, is_whole=change.wants_all):
                 message = f"{text.some(paths, 10)} changed since this note was confirmed"
                 yield FEATURE_STALE.at(note.path, message, f"Bring the note up to date if need be, then run {confirm}.")
         elif touched and note.path not in change.in_bundle:
@@ -69,12 +70,12 @@ def feature_notes_are_confirmed(subject: Subject, change: Change) -> Iterator[Fi
             yield FEATURE_STALE.at(note.path, message, f"Check it against the code, then run {confirm}.")
 
 
-def _content_ids(subject: Subject, change: Change, notes: list[features.Note]) -> Mapping[str, str | None]:
+def _content_ids(subject: Subject, change: Change, notes: list[feature_notes.Note]) -> Mapping[str, str | None]:
     project, comparison = subject.project, change.comparison
     if comparison.on_disk:
-        return features.watched_on_disk(project, notes, comparison)
+        return feature_notes.watched_on_disk(project, notes, comparison)
     if change.wants_all:
-        return searches.ids_in(project.git, comparison.head, project.prefix)
+        return queries.ids_in(project.git, comparison.head, project.prefix)
     return {path: delta.new if delta.is_file else None for path, delta in change.in_project.items()}
 
 
@@ -87,10 +88,12 @@ def facts_are_kept(subject: Subject, change: Change) -> Iterator[Finding]:
     if FACT_LOST.name in subject.silenced or not any(delta.was_file for delta in deltas.values()):
         return
     before = {
-        path: facts.decoded(project.git.objects.data_of(d.old)) for path, d in deltas.items() if d.old and d.was_file
+        path: lost_facts.decoded(project.git.objects.data_of(d.old))
+        for path, d in deltas.items()
+        if d.old and d.was_file
     }
-    after = {path: facts.decoded(subject.tree.read(path)) for path, delta in deltas.items() if delta.is_file}
-    for loss in facts.losses(before, after, plan_state.approved_removals(project)):
+    after = {path: lost_facts.decoded(subject.tree.read(path)) for path, delta in deltas.items() if delta.is_file}
+    for loss in lost_facts.losses(before, after, approved_removals.approved_removals(project)):
         line = min(loss.line, after.get(loss.path, "").count("\n") or 1)
         fix = "Put it back if it still holds. If it does not, there is nothing to do."
         yield FACT_LOST.at(loss.path, f"former line {loss.line} {loss.describe()}", fix, Position(line, 1))

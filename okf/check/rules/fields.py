@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from okf import schema
 from okf.bundle import edits
 from okf.bundle.documents import Document, is_absent
 from okf.bundle.path_fields import COMPUTATION
-from okf.check.findings import Finding, Rule, document_check
+from okf.check.findings import Finding, Rule
+from okf.check.registry import document_check
 from okf.check.rules._examples import concept, declaring, note
-from okf.schema import KeyPath, dotted
-from okf.text import one_line
+from okf.util import schema
+from okf.util.schema import KeyPath, dotted
+from okf.util.text import one_line
 
 _INLINE = "# Computation\n\n```sql\nSELECT 1\n```"
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from okf.bundle import links
 from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
-from okf.check.findings import Finding, Rule, bundle_check, document_check
+from okf.check.context import Subject
+from okf.check.findings import Finding, Rule
+from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import concept, declaring, note
-from okf.check.subject import Subject
 from okf.check.summaries import NOT_A_LINK, Reference
-from okf.patterns import lazy
-from okf.schema import closest, dotted
-from okf.text import one_line
+from okf.util.regex import lazy_compile
+from okf.util.schema import closest, dotted
+from okf.util.text import one_line
 
 _SPACED = {"retry policy.md": concept()}
 
@@ -55,7 +56,7 @@ TARGET_UNENCODED = Rule(
 )
 
 # The top of a page, a line of its source, and a footnote.
-_ALWAYS_THERE = lazy(r"top|l[0-9]+(?:c[0-9]+)?(?:-l[0-9]+(?:c[0-9]+)?)?|fn(?:ref)?[-:].*|:~:.*")
+_ALWAYS_THERE = lazy_compile(r"top|l[0-9]+(?:c[0-9]+)?(?:-l[0-9]+(?:c[0-9]+)?)?|fn(?:ref)?[-:].*|:~:.*")
 
 
 @bundle_check

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from okf import schema, text
 from okf.bundle.documents import Document
-from okf.check.change import Change
-from okf.check.findings import Finding, Rule, bundle_check, document_check, edit_check
+from okf.check.context import Change, Subject
+from okf.check.findings import Finding, Rule
+from okf.check.registry import bundle_check, document_check, edit_check
 from okf.check.rules._examples import concept, note
-from okf.check.subject import Subject
 from okf.check.summaries import Summary, summarize
-from okf.knowledge import kinds, numbers
-from okf.knowledge.numbers import Claim
-from okf.ledger import layout
+from okf.concepts import kinds, numbers
+from okf.concepts.numbers import Claim
+from okf.project import layout
+from okf.util import schema, text
 
 _ADD = 'okf decision add --title "Use OIDC" --decision "Sign in with OIDC." --rationale "The directory speaks it."'
 _PUBLISH = 'okf publish -m "Chose OIDC"'
@@ -111,7 +111,12 @@ def numbers_are_free_in_the_target(subject: Subject, change: Change) -> Iterator
         ]
         pages = (path for path in arriving if layout.is_linted(path) and not layout.is_journal(path))
         theirs = numbers.by_number(
-            _claims({path: summarize(path, target.read(path) or b"", subject.version) for path in pages})
+            _claims(
+                {
+                    path: summarize(path, target.read(path) or b"", subject.version, subject.document_checks)
+                    for path in pages
+                }
+            )
         )
         for claim in ours:
             for other in theirs.get(claim.number, ()):

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
-from okf import clock, text
 from okf.bundle import frontmatter
 from okf.bundle.documents import Document
-from okf.check.change import Change
-from okf.check.findings import Finding, Rule, change_check, document_check
+from okf.check.context import Change, Subject
+from okf.check.findings import Finding, Rule
+from okf.check.registry import change_check, document_check
 from okf.check.rules.records import position_in
-from okf.check.subject import Subject
-from okf.ledger import journals, layout, seals, store
-from okf.ledger.records import Record
+from okf.project import layout
+from okf.records import journal_text, store
+from okf.records.record import Record
+from okf.util import clock, text
+from okf.views import header
 
 _NEW_JOURNAL = 'journal=$(okf journal new login --title "Single sign-on")'
 _NEW_DOC = 'mkdir docs\necho "Staff sign in with OIDC." > docs/login.md'
@@ -71,13 +73,13 @@ _REDO = (
 @document_check
 def journal_is_well_formed(document: Document) -> Iterator[Finding]:
     if document.has_frontmatter and layout.is_journal(document.path):
-        for problem in journals.problems(document.path, document.fields):
+        for problem in journal_text.problems(document.path, document.fields):
             yield JOURNAL_INVALID.at(document.path, problem.message, problem.fix, problem.position)
 
 
 @change_check
 def change_adds_a_record(subject: Subject, change: Change) -> Iterator[Finding]:
-    if change.added_records or not (paths := needing_a_record(subject, change)) or seals.is_schema_1(subject.tree):
+    if change.added_records or not (paths := needing_a_record(subject, change)) or header.is_schema_1(subject.tree):
         return
     others = f" and {text.count(len(paths) - 1, 'other')}" if len(paths) > 1 else ""
     fix = (

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
-from okf import bulk, text
 from okf.bundle import data_files
-from okf.check.findings import Finding, Rule, record_check
-from okf.check.subject import Subject
+from okf.check.context import Subject
+from okf.check.findings import Finding, Rule
+from okf.check.registry import record_check
 from okf.errors import Position
-from okf.ledger import layout, store
-from okf.ledger.fold import Version
-from okf.ledger.records import Record
+from okf.project import layout
+from okf.records import store
+from okf.records.fold import Version
+from okf.records.record import Record
+from okf.util import parallel, text
 
 RECORD_INVALID = Rule(
     "record-invalid",
@@ -86,7 +88,7 @@ def snapshots_match(subject: Subject) -> Iterator[Finding]:
     present = [record for record in named if subject.tree.has(record.snapshot or "")]
     altered = [
         record
-        for batch in bulk.batches("Checking snapshots", present)
+        for batch in parallel.batches("Checking snapshots", present)
         for record, data in zip(batch, subject.tree.read_each([record.snapshot or "" for record in batch]), strict=True)
         if not text.has_digest(data, record.digest)
     ]

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
-from okf import text
-from okf.bundle import documents, listings
+from okf.bundle import documents, index_files
 from okf.bundle.documents import Document
-from okf.check.findings import Finding, Rule, bundle_check, document_check
+from okf.check.context import Subject
+from okf.check.findings import Finding, Rule
+from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import concept, declaring
-from okf.check.subject import Subject
 from okf.check.summaries import SEPARATOR
 from okf.errors import Position
-from okf.ledger import layout
+from okf.project import layout
+from okf.util import text
 
 _TWO = {"retry.md": concept(), "backoff.md": concept()}
 _DESCRIBED = {"retry.md": concept("description: When to retry.")}
@@ -69,7 +70,7 @@ def indexes_are_complete(subject: Subject) -> Iterator[Finding]:
     missed: dict[tuple[str, str], list[str]] = {}
     for folder, paths in _by_answering_folder(subject).items():
         for path in paths if folder in linked else ():
-            if path not in linked[folder] and not listings.is_listed(
+            if path not in linked[folder] and not index_files.is_listed(
                 text.composed(path), text.composed(folder), linked[folder]
             ):
                 page = subject.summary_of(path)
@@ -99,7 +100,7 @@ def _by_answering_folder(subject: Subject) -> dict[str, list[str]]:
         own = path.removesuffix("/index.md")
         folder = own[: own.rfind("/") + 1]
         if folder not in answering:
-            indexed = (above for above in listings.folders_above(own) if subject.tree.has(f"{above}index.md"))
+            indexed = (above for above in index_files.folders_above(own) if subject.tree.has(f"{above}index.md"))
             is_ours = is_project and layout.is_view(f"{folder.partition('/')[0]}/index.md")
             answering[folder] = None if is_ours else next(indexed, None)
         if (
@@ -114,10 +115,10 @@ def _by_answering_folder(subject: Subject) -> dict[str, list[str]]:
 @document_check
 def index_entries_are_described(document: Document) -> Iterator[Finding]:
     if document.name == "index.md":
-        for line, path in listings.entry_lines(document).items():
+        for line, path in index_files.entry_lines(document).items():
             if (
-                listings.line_of(document, line).rstrip().endswith(")")
-                and ") " not in listings.line_of(document, line).rstrip()
+                index_files.line_of(document, line).rstrip().endswith(")")
+                and ") " not in index_files.line_of(document, line).rstrip()
             ):
                 yield INDEX_DESCRIPTION.at(
                     document.path,

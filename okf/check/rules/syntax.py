@@ -1,9 +1,13 @@
 """Files that cannot be read at all."""
 
+from collections.abc import Iterator
+
 from okf import limits
+from okf.check.context import Subject
 from okf.check.findings import Finding, Rule
+from okf.check.registry import bundle_check
 from okf.check.rules._examples import concept, note
-from okf.errors import BadEncoding, OverLimit, Unreadable
+from okf.errors import BadEncoding, OverLimit
 
 ENCODING_INVALID = Rule(
     "encoding-invalid",
@@ -34,7 +38,9 @@ LIMIT_EXCEEDED = Rule(
 )
 
 
-def unreadable(path: str, error: Unreadable) -> Finding:
-    kinds = {BadEncoding: ENCODING_INVALID, OverLimit: LIMIT_EXCEEDED}
-    rule = next((rule for kind, rule in kinds.items() if isinstance(error, kind)), FRONTMATTER_INVALID)
-    return rule.at(path, error.message, error.fix, error.position)
+@bundle_check
+def files_are_readable(subject: Subject) -> Iterator[Finding]:
+    rules = {BadEncoding.__name__: ENCODING_INVALID, OverLimit.__name__: LIMIT_EXCEEDED}
+    for path, summary in subject.documents.items():
+        if error := summary.error:
+            yield rules.get(error.kind, FRONTMATTER_INVALID).at(path, error.message, error.fix, error.position)

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from okf import clock
 from okf.bundle import dates, edits
 from okf.bundle.documents import Document, is_absent
-from okf.check.findings import Finding, Rule, document_check
+from okf.check.findings import Finding, Rule
+from okf.check.registry import document_check
 from okf.check.rules._examples import declaring, note
 from okf.check.rules.fields import SOURCE_INVALID
-from okf.patterns import lazy
-from okf.schema import KeyPath, dotted
-from okf.text import one_line
+from okf.util import clock
+from okf.util.regex import lazy_compile
+from okf.util.schema import KeyPath, dotted
+from okf.util.text import one_line
 
 TIMESTAMP_INVALID = Rule(
     "timestamp-invalid",
@@ -32,7 +33,9 @@ TIMESTAMP_DATE_ONLY = Rule(
     good={**declaring("0.3"), **note("generated: { by: writer/1.4, at: 2026-05-03T09:00:00Z }")},
 )
 
-_SHAPED = lazy(clock.DATE.pattern + r"(?:[Tt ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?(?:[Zz]|[+-][0-9]{2}:[0-9]{2}))?")
+_SHAPED = lazy_compile(
+    clock.DATE.pattern + r"(?:[Tt ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?(?:[Zz]|[+-][0-9]{2}:[0-9]{2}))?"
+)
 _WRITE_IT = "Write it as 2026-06-30T14:00:00Z, or as the date alone: 2026-06-30."
 
 

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 
-from okf import clock
 from okf.bundle import edits
 from okf.bundle.documents import Document, is_absent
-from okf.check.findings import Finding, Rule, bundle_check, document_check
+from okf.bundle.spec import _SCHEMES, is_actor
+from okf.check.context import Subject
+from okf.check.findings import Finding, Rule
+from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import declaring, note
 from okf.check.rules.fields import SUCCESSOR_INVALID
 from okf.check.rules.timestamps import instant
-from okf.check.subject import Subject
-from okf.patterns import lazy
-from okf.schema import KeyPath, dotted
-from okf.text import one_line
+from okf.util import clock
+from okf.util.schema import KeyPath, dotted
+from okf.util.text import one_line
 
 _GENERATED = "generated: { by: writer/1.4, at: 2026-05-03T09:00:00Z }"
 
@@ -43,15 +44,6 @@ CONCEPT_STALE = Rule(
     bad=note("stale_after: 2020-01-01"),
     good=note("stale_after: 2126-01-01"),
 )
-
-_ACTOR = lazy(r"[^\s/:][^/:\n]*/\S.*|([A-Za-z][\w+.-]*):\S.*")
-_SCHEMES = ("human", "team", "process")
-
-
-def is_actor(value: object) -> bool:
-    match = _ACTOR.fullmatch(value) if isinstance(value, str) else None
-    # `Human:` is a scheme of its own, and would not count as a person.
-    return match is not None and (match[1] is None or match[1] in _SCHEMES or match[1].lower() not in _SCHEMES)
 
 
 @document_check

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from okf.check.change import Change
-from okf.check.findings import Finding, Rule, change_check
+from okf.check.context import Change, Subject
+from okf.check.findings import Finding, Rule
+from okf.check.registry import change_check
 from okf.check.rules.records import stage_command
-from okf.check.subject import Subject
-from okf.git.disk import DiskTree
-from okf.ledger import layout, seals, staleness, views
-from okf.ledger.seals import Origin
-from okf.text import shell_word
+from okf.project import layout
+from okf.trees import DiskTree
+from okf.util.text import shell_word
+from okf.views import compare, header, render
+from okf.views.header import ViewOrigin
 
 _COMMITTED = """sed -i.old 's/views = "local"/views = "committed"/' okf.toml
 okf init
@@ -42,17 +43,17 @@ def views_are_current(subject: Subject, change: Change) -> Iterator[Finding]:
     config, tree = subject.project.config, subject.tree
     committed = config.views == "committed"
     affected = subject.scope.records is None or subject.scope.records or any(map(layout.is_view, change.touched))
-    if not (affected and (committed or isinstance(tree, DiskTree))) or seals.is_schema_1(tree):
+    if not (affected and (committed or isinstance(tree, DiskTree))) or header.is_schema_1(tree):
         return
-    for difference in staleness.differences(tree, views.render(subject.state, tree, config)):
+    for difference in compare.differences(tree, render.render_views(subject.state, tree, config)):
         found = difference.found
         if committed:
             what = "is missing" if found is None else "does not match the records"
             fix = f"Run `okf sync`, then `git add -A {shell_word(':/' + subject.project.bundle_prefix)}`."
             if found and not difference.replaceable:
-                what, fix = "was changed by hand", staleness.way_forward(difference.path, found.origin)
+                what, fix = "was changed by hand", compare.way_forward(difference.path, found.origin)
             yield VIEW_STALE.at(difference.path, f"this view {what}", fix)
-        elif found and found.origin is Origin.GENERATED:
+        elif found and found.origin is ViewOrigin.GENERATED:
             yield VIEW_STALE.at(
                 difference.path, "this view is behind the records", "Run `okf sync`.", severity="warning"
             )
@@ -62,17 +63,17 @@ def views_are_current(subject: Subject, change: Change) -> Iterator[Finding]:
 def views_hold_no_edits(subject: Subject, _change: Change) -> Iterator[Finding]:
     project = subject.project
     if project.config.views == "local" and not project.bundle_dir.is_symlink():
-        for path, found in staleness.existing(project.disk()):
-            if found.origin is Origin.EDITED:
+        for path, found in compare.existing(project.disk()):
+            if found.origin is ViewOrigin.EDITED:
                 message = "this view holds an edit that is not published, and Git ignores it"
-                yield VIEW_EDITED.at(path, message, staleness.way_forward(path, found.origin))
+                yield VIEW_EDITED.at(path, message, compare.way_forward(path, found.origin))
             elif (
-                found.origin is Origin.HANDWRITTEN
+                found.origin is ViewOrigin.HANDWRITTEN
                 and not project.git.objects.get(f":0:{project.bundle_prefix}{path}")
                 and project.git.line("check-ignore", "--", project.bundle_prefix + path)
             ):
                 fix = (
-                    staleness.way_forward(path, found.origin)
+                    compare.way_forward(path, found.origin)
                     if path in layout.FIXED_VIEWS
                     else f"Give it another name, or run `{stage_command(subject, path)}`."
                 )

@@ -1,0 +1,29 @@
+"""A rule's explanation as Markdown, for `okf rules NAME` and for the manual."""
+
+from collections.abc import Mapping
+
+from okf.bundle.markdown.outline import fenced
+from okf.check.findings import Rule
+
+_LANGUAGES = {"md": "markdown", "toml": "toml", "json": "json"}
+
+
+def explain(rule: Rule, level: int = 1) -> str:
+    source = {"contract": "The contract", "okf": "okf's own rule"}.get(rule.clause, f"OKF {rule.clause}")
+    parts = [f"{'#' * level} {rule.name}", f"{source}; {rule.severity} by default.", f"{rule.summary} {rule.why}"]
+    return "\n\n".join([*parts, "Reported:", _example(rule.bad), "Accepted:", _example(rule.good)])
+
+
+def as_json(rule: Rule) -> dict[str, object]:
+    described = {key: getattr(rule, key) for key in ("name", "severity", "clause", "summary", "why")}
+    return {**described, "bad": _example(rule.bad), "good": _example(rule.good)}
+
+
+def _example(example: Mapping[str, str | bytes] | str) -> str:
+    if isinstance(example, str):
+        return fenced("sh", example)
+    blocks = []
+    for name, content in example.items():
+        shown = content if isinstance(content, str) else content.decode(errors="backslashreplace")
+        blocks.append(f"`{name}`\n\n" + fenced(_LANGUAGES.get(name.rpartition(".")[2], "text"), shown))
+    return "\n\n".join(blocks)

@@ -1,0 +1,151 @@
+"""Which projects a run covers, and whose settings judge each. In the Git modes this reads no file on disk."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from okf.check import registry
+from okf.errors import OkfError
+from okf.git import repository as repositories
+from okf.git.repository import Repository
+from okf.git.tree import GitTree
+from okf.project import config, discovery
+from okf.project.config import Config
+from okf.project.model import Project
+from okf.trees import DiskTree, Tree
+from okf.util import files
+
+# In place of a commit id.
+INDEX = ":0"
+DISK = "disk"
+
+
+@dataclass(frozen=True)
+class Sides:
+    """What is being judged (a commit, `INDEX` or `DISK`), what it started from, and what it is to be merged into."""
+
+    top: Path
+    repository: Repository | None
+    head: str
+    bases: tuple[str, ...] = ()
+    target: str | None = None
+    notices: list[str] = field(default_factory=list)
+    _trees: dict[tuple[str, str], Tree] = field(default_factory=dict)
+
+    def tree(self, side: str, prefix: str) -> Tree:
+        if (side, prefix) not in self._trees:
+            if side == DISK or self.repository is None:
+                self._trees[side, prefix] = DiskTree(self.top, prefix)
+            else:
+                self._trees[side, prefix] = GitTree(self.repository, None if side == INDEX else side, prefix)
+        return self._trees[side, prefix]
+
+    def read(self, side: str, file: Path) -> bytes | None:
+        if side == DISK or self.repository is None:
+            return files.read(files.confined(file.parent, file.name))
+        return self.repository.objects.data_of(f"{side}:{file.relative_to(self.top).as_posix()}")
+
+    def keeps_records(self, side: str, bundle: Path) -> bool:
+        if side == DISK or self.repository is None:
+            return discovery.keeps_records_on_disk(bundle)
+        # One cheap question first, so that most folders are never listed. The index cannot be asked about a folder.
+        probe = bundle / "index.md" if side == INDEX or bundle == self.top else bundle
+        return self.read(side, probe) is not None and discovery.keeps_records(
+            self.tree(side, self.repository.prefix_of(bundle))
+        )
+
+
+def select(start: Path, sides: Sides, *, named: bool, changed: Iterable[str] | None) -> list[Project]:
+    """`named` says that the user gave the path. Without `changed`, every project below counts as affected."""
+    repository = sides.repository
+    found = (_project(root, sides) for root in discovery.upwards(start, repository))
+    nearest = next(filter(None, found), None)
+    if nearest and named and start != nearest.root and not start.is_relative_to(nearest.bundle_dir):
+        nearest = None
+    if repository is None or (nearest and start != repository.top):
+        return [nearest or plain_bundle(start, sides)]
+    listed = (
+        []
+        if nearest and changed is not None
+        else discovery.listed_below(start, repository, untracked=sides.head == DISK)
+    )
+    roots = listed if changed is None else _folders_of(changed, start, repository)
+    below = (_project(root, sides, marked=True) for root in roots if not (nearest and nearest.excludes_project(root)))
+    chosen = [project for project in (nearest, *below) if project]
+    return chosen if chosen or listed else [plain_bundle(start, sides)]
+
+
+def plain_bundle(start: Path, sides: Sides) -> Project:
+    """A folder that is no project is a bundle, unless the bundle is evidently its `knowledge/`."""
+    inner = start / config.DEFAULT_BUNDLE
+    is_outer = (
+        sides.read(sides.head, start / "index.md") is None and sides.read(sides.head, inner / "index.md") is not None
+    )
+    has_records = not is_outer and any(sides.keeps_records(side, start) for side in (sides.head, *sides.bases))
+    return Project(start, Config(bundle=inner.name if is_outer else "", contract=has_records), sides.repository)
+
+
+def open_bundle(start: Path) -> Project:
+    """The project that holds `start`; in a plain bundle, `start` is the bundle."""
+    repository = repositories.find(start)
+    project = discovery.find(start, repository)
+    if project is None and repository and discovery.projects_below(start, repository):
+        return discovery.open_project(start)  # Which says to pick one.
+    return project or plain_bundle(start, Sides(repository.top if repository else start, repository, DISK))
+
+
+def type_schemas(project: Project, sides: Sides) -> dict[str, bytes]:
+    found = {}
+    for name, path in project.config.types.items():
+        file = files.confined(project.root, path) if sides.head == DISK else project.root / path
+        # The target's settings may name a schema that this change does not have yet, or any more.
+        versions = (sides.read(side, file) for side in (sides.head, sides.target) if side)
+        data = next((data for data in versions if data is not None), None)
+        if data is None:
+            raise OkfError(f"{path}, the schema for {name}, does not exist", "Add it, or correct [types] in okf.toml.")
+        found[name] = data
+    return found
+
+
+def _folders_of(changed: Iterable[str], start: Path, repository: Repository) -> list[Path]:
+    prefix, folders = repository.prefix_of(start), set()
+    for path in changed:
+        while (path := path.rpartition("/")[0]) not in folders and path.startswith(prefix) and path:
+            folders.add(path)
+    return [repository.top / folder for folder in sorted(folders)]
+
+
+def _project(root: Path, sides: Sides, *, marked: bool = False) -> Project | None:
+    """`marked` asks for an `okf.toml`, and does not settle for a ClineFlow bundle."""
+
+    def settings(side: str) -> Config | None:
+        file = root / config.FILE_NAME
+        data = sides.read(side, file)
+        if data is not None:
+            where = "" if side == sides.head else f" in {side[:12]}"
+            name, cache = files.relative_to_here(file) + where, Project(root, Config(), sides.repository).cache
+            return registry.with_known_rules(config.parse(data, name, cache), name)
+        return Config() if not marked and sides.keeps_records(side, root / config.DEFAULT_BUNDLE) else None
+
+    def settled(side: str) -> Config | None:
+        try:
+            return settings(side)
+        except OkfError as error:
+            # Otherwise the change that repairs the file could never pass.
+            if sides.target:
+                sides.notices.append(f"{error.message}; the default settings were used instead")
+            return Config(bundle=head.bundle if head else config.DEFAULT_BUNDLE)
+
+    head = settings(sides.head)
+    base = next(filter(None, map(settled, sides.bases)), None)
+    judge = head or base
+    if sides.target:
+        judge = settled(sides.target) or base or head
+    if judge is None:
+        return None
+    # How views are kept is part of the change itself.
+    own = head or judge
+    judge = replace(judge, views=own.views, entries=own.entries, events=own.events, log_entries=own.log_entries)
+    allowing = (judge,) if sides.target or base is None else (judge, base)
+    may_move = any(not c.contract or c.rules.get("record-immutable", c.max_severity) != "error" for c in allowing)
+    return Project(root, replace(judge, bundle=(own if may_move else base or own).bundle), sides.repository)

@@ -1,0 +1,139 @@
+"""What was published stays as it was."""
+
+from collections.abc import Iterator, Sequence
+
+from okf import limits
+from okf.check.context import Change, Subject
+from okf.check.findings import Finding, Rule
+from okf.check.registry import change_check
+from okf.git.history import additions, versions_of_files
+from okf.git.tree import empty_tree
+from okf.project import layout
+from okf.records import redaction
+from okf.records.record import Redaction
+from okf.util import text
+
+RECORD_IMMUTABLE = Rule(
+    "record-immutable",
+    "error",
+    "contract",
+    "Every file under `updates/` and `baseline/` stays, unchanged but for line endings and redactions.",
+    "History that can be rewritten proves nothing. A move counts as a deletion. To take a record back, retract it.",
+    bad="git rm -r knowledge/updates/setup",
+    good='okf record retract "$(basename knowledge/updates/setup/*.yml | cut -c1-8)"',
+)
+RECORD_REDACTED = Rule(
+    "record-redacted",
+    "warning",
+    "contract",
+    "Each redaction of a published file is brought to the reviewer's attention.",
+    "It is the one change to history that the contract accepts: spans replaced by `[REDACTED]`, announced by a record.",
+    bad='okf publish -m "The door code is 8271"\ngit commit -m "Door"\nokf record redact --text "code is 8271"',
+    good='okf publish -m "The door code is in the vault"',
+)
+LEGACY_JOURNAL_CHANGED = Rule(
+    "legacy-journal-changed",
+    "error",
+    "contract",
+    "Nothing under `docs/journals/` is added, changed or deleted.",
+    "That folder holds journals from before the bundle, and is kept only to be read.",
+    bad='mkdir -p docs/journals\necho "Chose OIDC" > docs/journals/login.md\nokf publish -m "Chose OIDC"',
+    good='okf journal new login --title "Single sign-on"\nokf publish -m "Chose OIDC"',
+)
+
+_RESTORE = "Run `okf record restore`."
+
+
+@change_check
+def published_files_stay(subject: Subject, change: Change) -> Iterator[Finding]:
+    deleted, altered = [], []
+    for path in sorted(path for path in change.touched if path.startswith(layout.IMMUTABLE)):
+        deltas = [
+            parent.deltas[path] for parent in change.parents if path in parent.deltas and parent.deltas[path].was_file
+        ]
+        if deltas and not deltas[0].is_file:
+            deleted.append(path)
+        elif deltas and path in change.in_bundle:
+            new, olds = subject.tree.read(path) or b"", [_content(subject, delta.old) for delta in deltas]
+            if any(_same_text(old, new) for old in olds):
+                continue
+            if any(redaction.explains(subject.state.redactions, path, old, new) for old in olds):
+                yield RECORD_REDACTED.at(
+                    path,
+                    "text in this published file was redacted",
+                    "Check that the secret has been revoked: Git history still holds it.",
+                )
+            else:
+                altered.append(path)
+    ways_back = _ways_back(subject, change, deleted) if deleted else {}
+    for path in deleted:
+        yield RECORD_IMMUTABLE.at(
+            path, "this published file was deleted or moved", ways_back.get(layout.record_id(path), _RESTORE)
+        )
+    yield from _not_restorations(subject, change, altered) if altered else ()
+
+
+def _ways_back(subject: Subject, change: Change, deleted: list[str]) -> dict[str, str]:
+    """By record id. A deleted record most often means `git revert`, and then the fix is to retract."""
+    prefix, fixes = subject.project.bundle_prefix, {}
+    gone = set(filter(layout.is_record, deleted))
+    for commit, paths in additions(subject.project.git, change.parents[0].commit, prefix + layout.UPDATES).items():
+        added = {path[len(prefix) :] for path in paths if layout.is_record(path[len(prefix) :])}
+        for path in added & gone:
+            what = f"--commit {commit[:12]}" if added <= gone else text.shell_word(layout.record_id(path))
+            fixes[layout.record_id(path)] = (
+                f"To revert what it says, run `okf record retract {what}` and then "
+                "`git commit -m 'Retract reverted records'`. "
+                "If it was deleted by accident, run `okf record restore` instead."
+            )
+    return fixes
+
+
+def _not_restorations(subject: Subject, change: Change, altered: list[str]) -> Iterator[Finding]:
+    """Putting back what was first committed undoes an edit that got in, and is no edit itself."""
+    prefix = subject.project.bundle_prefix
+    tips, folders = [parent.commit for parent in change.parents], [prefix + folder for folder in layout.IMMUTABLE]
+    history = versions_of_files(subject.project.git, tips, subject.project.config.base, folders)
+    for path in altered:
+        new, blobs = subject.tree.read(path) or b"", history.get(prefix + path)
+        first, redactions = _content(subject, blobs[0]) if blobs else None, subject.state.redactions
+        if redaction.is_result(redactions, path, _content(subject, change.in_bundle[path].old)):
+            fix = (
+                "Run `okf record restore`; if two branches redacted it, redact the other's text here too, with --text."
+            )
+            yield RECORD_IMMUTABLE.at(path, "this published file was redacted, and has been changed since", fix)
+        elif first is None or not _is_restored(redactions, path, first, new):
+            fix = f"{_RESTORE} To correct it, publish a new record."
+            if path.startswith("baseline/"):
+                fix = f"If Git merged an old branch's edit into it, `okf migrate` carries that over. If not: {_RESTORE}"
+            yield RECORD_IMMUTABLE.at(path, "this published file was changed", fix)
+
+
+def _is_restored(redactions: Sequence[Redaction], path: str, first: bytes, new: bytes) -> bool:
+    is_latest = not redaction.successors(redactions, path, text.digest(new))
+    return is_latest and (_same_text(first, new) or redaction.explains(redactions, path, first, new))
+
+
+def _content(subject: Subject, blob: str | None) -> bytes:
+    return subject.project.git.objects.data_of(blob or "") or b""
+
+
+def _same_text(old: bytes, new: bytes) -> bool:
+    return len(new) <= limits.FILE_BYTES and text.with_lf(old) == text.with_lf(new)
+
+
+@change_check
+def legacy_journals_stay(subject: Subject, change: Change) -> Iterator[Finding]:
+    if subject.project.config.bundle_prefix + "journals/" == layout.LEGACY_JOURNALS:
+        return  # The bundle is docs/ itself, so these are its own journals.
+    if change.parents[0].commit == empty_tree(subject.project.git):
+        return  # A first commit brings in whatever the project already had.
+    for path, delta in change.in_project.items():
+        if path.startswith(layout.LEGACY_JOURNALS):
+            what = "added" if delta.old is None else "deleted" if delta.new is None else "changed"
+            fix = "Move it elsewhere, or put its text in a journal: `okf journal new TOPIC --title TITLE`."
+            if delta.old:
+                place = text.shell_word(f":/{subject.project.prefix}{path}")
+                restore = f"git checkout {change.parents[0].commit[:12]} -- {place}"
+                fix = f"Put any new text in a journal, then run `{restore}`."
+            yield LEGACY_JOURNAL_CHANGED.at(subject.from_project(path), f"a legacy journal was {what}", fix)

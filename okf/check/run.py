@@ -1,0 +1,220 @@
+"""`validate`: picks the trees for a mode, checks each project, and gathers one report."""
+
+import os
+import posixpath
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from okf.check import engine, projects, registry, scope, waivers
+from okf.check.context import Change, Parent, Scope, Subject
+from okf.check.findings import Finding, Report
+from okf.check.projects import DISK, INDEX, Sides
+from okf.errors import OkfError
+from okf.git import branches, diff, tree
+from okf.git import repository as repositories
+from okf.git.diff import Comparison, Delta
+from okf.git.repository import Repository
+from okf.project import installation, layout, transaction
+from okf.project.config import FILE_NAME
+from okf.project.discovery import folder_or_error
+from okf.project.model import Project
+from okf.records import store
+from okf.records.record import Record
+from okf.util import secrets
+from okf.util.files import relative_to_here
+
+
+class Request(NamedTuple):
+    """`validate`'s options, and those that only the hooks and ClineFlow's command lines need."""
+
+    staged: bool = False
+    base: str | None = None
+    head: str = "HEAD"
+    inherited: bool = False
+    strict: bool = False
+    exempt: str | None = None
+    # Whether a folder that is no project is checked as a bundle, or passed over.
+    plain: bool = True
+    unpublished_is_error: bool = False
+    # Whether the report also says what knowledge the change adds.
+    describe: bool = False
+    format_rules: bool = True
+    contract_rules: bool = True
+
+
+def validate(
+    path: Project | str | os.PathLike[str] | None = None,
+    *,
+    staged: bool = False,
+    base: str | None = None,
+    head: str = "HEAD",
+    inherited: bool = False,
+    strict: bool = False,
+    exempt: str | None = None,
+) -> Report:
+    """Checks the project or bundle at `path`, by default the one that holds the current folder.
+
+    `staged` judges the index, and `base` the commit `head` against its merge base with that revision. Both report
+    only what the change introduces, unless `inherited`. `strict` fails on warnings, and `exempt` is a reason to waive
+    `update-required`.
+    """
+    return run_checks(path, Request(staged, base, head, inherited, strict, exempt))
+
+
+def run_checks(path: Project | str | os.PathLike[str] | None, request: Request) -> Report:
+    staged, base, head, inherited, strict, exempt = request[:6]
+    start = path.root if isinstance(path, Project) else folder_or_error(path or ".")
+    repository = repositories.find(start)
+    comparison = _comparison(start, repository, base, None if staged else head) if staged or base is not None else None
+    sides = _sides(start, repository, comparison)
+    if repository and comparison is None and (start / "index.md").exists():
+        diff.expect_ignored(repository, repository.prefix_of(start))
+    if repository and comparison and staged:
+        # A new record means that its bundle will be listed. Git can do that while the rules are imported.
+        for folder in {
+            path.partition(f"/{layout.UPDATES}")[0]
+            for path in comparison.own
+            if "--t-" in path and f"/{layout.UPDATES}" in path
+        }:
+            tree.expect_index(repository, f"{folder}/")
+    only_new = comparison is not None and not inherited
+    changed = comparison.touched if comparison and only_new else None
+    found: list[Finding] = []
+    updates: list[Record] = []
+    pages: list[tuple[str, str]] = []
+    documents, paths = 0, len(comparison.own) if comparison else None
+    for project in _covered(projects.select(start, sides, named=path is not None, changed=changed), sides, request):
+        compared = comparison or (_working_comparison(project, sides) if request.contract_rules else None)
+        subject, change = _subject(project, sides, compared, only_new=only_new)
+        wanted = {True: request.contract_rules, False: request.format_rules}
+        reported = [
+            f for f in engine.run(subject, change, only_new=only_new) if wanted[registry.load()[f.rule].is_contract]
+        ]
+        if compared:
+            reported, waiver = waivers.apply(reported, project, compared, exempt)
+            sides.notices.extend([waiver] if waiver else [])
+        if comparison is None and not request.unpublished_is_error:
+            reported = engine.as_work_in_progress(reported)
+        found += _as_seen_from_here(reported, project)
+        documents += len(subject.documents)
+        if change and request.describe:
+            updates += store.readable(subject.tree, change.added_records)
+            pages += _pages(project, change)
+    found.sort(key=lambda finding: (finding.path, finding.line, finding.column, finding.rule, finding.message))
+    ok = not any(finding.severity == "error" or (strict and finding.severity == "warning") for finding in found)
+    mode = "-".join(name for name, used in (("staged", staged), ("base", base is not None)) if used) or "working"
+    return Report(
+        ok, tuple(found), mode, documents, paths, tuple(dict.fromkeys(sides.notices)), sides.top, updates, pages
+    )
+
+
+def in_working_tree(path: str | None) -> list[Subject]:
+    """What `validate` would look at there, for `--fix`."""
+    start = folder_or_error(path or ".")
+    sides = _sides(start, repositories.find(start), None)
+    chosen = projects.select(start, sides, named=path is not None, changed=None)
+    return [_subject(project, sides, None, only_new=False)[0] for project in chosen]
+
+
+def _covered(projects: list[Project], sides: Sides, request: Request) -> Iterator[Project]:
+    for project in projects:
+        if project.config.contract or sides.read(sides.head, project.root / FILE_NAME) is not None:
+            yield project
+        elif request.format_rules:
+            yield from [project] if request.plain else []
+        elif project.config.bundle:
+            # ClineFlow installs a bundle with no record in it, and holds it to the contract from the start.
+            yield replace(project, config=replace(project.config, contract=True))
+        else:
+            raise OkfError(f"{project.root} has no knowledge/ folder", "Name the project, or run `okf init`.")
+
+
+def _comparison(start: Path, repository: Repository | None, base: str | None, head: str | None) -> Comparison:
+    if repository is None:
+        raise repositories.not_a_repository(start)
+    return diff.staged(repository) if base is None else diff.since(repository, base, head)
+
+
+def _sides(start: Path, repository: Repository | None, comparison: Comparison | None) -> Sides:
+    if repository is None:
+        return Sides(start, None, DISK)
+    if comparison is None:
+        return Sides(repository.top, repository, DISK, tuple(repository.parents()))
+    bases = tuple(base.commit for base in comparison.bases)
+    return Sides(
+        repository.top, repository, comparison.head or INDEX, bases, comparison.target and comparison.target.commit
+    )
+
+
+def _working_comparison(project: Project, sides: Sides) -> Comparison | None:
+    transaction.recover(project)
+    if not project.config.contract:
+        return None
+    if project.repository is None:
+        sides.notices.append("This is not a Git repository, so the rules that judge a change did not run.")
+        return None
+    branches.require_checked_out(project.git, project.bundle_prefix)
+    return diff.working(project.git, project.prefix)
+
+
+def _subject(
+    project: Project, sides: Sides, comparison: Comparison | None, *, only_new: bool
+) -> tuple[Subject, Change | None]:
+    prefix = project.bundle_prefix
+    on_disk = sides.head == DISK
+    tree = project.disk() if on_disk else sides.tree(sides.head, prefix)
+    ignored = diff.ignored(project.git, prefix) if on_disk and project.repository else ()
+    subject = Subject(
+        project,
+        tree,
+        Scope(),
+        engine.document_checks(project.config),
+        sides.tree(sides.target, prefix) if sides.target else None,
+        ignored,
+        projects.type_schemas(project, sides),
+    )
+    if comparison is None:
+        return subject, None
+    parents = [
+        Parent(base.commit, sides.tree(base.commit, prefix), _below(base.deltas, prefix)) for base in comparison.bases
+    ]
+    incoming = _below(comparison.target.deltas, prefix) if comparison.target else {}
+    subject = replace(
+        subject,
+        target_commit=sides.target,
+        arriving=[
+            path for path, delta in incoming.items() if delta.was_file and not delta.is_file and layout.is_record(path)
+        ],
+    )
+    change = Change(
+        _below(comparison.own, project.prefix), _below(comparison.own, prefix), parents, comparison, not only_new
+    )
+    return replace(subject, scope=scope.affected(project, tree, comparison, change)) if only_new else subject, change
+
+
+def _pages(project: Project, change: Change) -> list[tuple[str, str]]:
+    return [
+        (project.bundle_prefix + path, "added" if delta.old is None else "deleted" if delta.new is None else "changed")
+        for path, delta in sorted(change.in_bundle.items())
+        if path.endswith(".md") and layout.is_source(path) and not layout.is_journal(path)
+    ]
+
+
+def _below(deltas: Mapping[str, Delta], prefix: str) -> dict[str, Delta]:
+    return {path[len(prefix) :]: delta for path, delta in deltas.items() if path.startswith(prefix)}
+
+
+def _as_seen_from_here(found: list[Finding], project: Project) -> list[Finding]:
+    paths = {finding.path for finding in found}
+    shown = {
+        path: relative_to_here(project.root / posixpath.normpath(project.config.bundle_prefix + path)) for path in paths
+    }
+    fixes = {
+        fix: installation.runnable(secrets.masked(fix), project.root) for fix in {finding.fix for finding in found}
+    }
+    return [
+        finding._replace(path=shown[finding.path], message=secrets.masked(finding.message), fix=fixes[finding.fix])
+        for finding in found
+    ]

@@ -1,0 +1,90 @@
+"""Runs a command line, and turns whatever goes wrong into one message and an exit status."""
+
+import errno
+import gc
+import io
+import os
+import sys
+from contextlib import suppress
+from typing import Any, NoReturn
+
+import click
+
+from okf.cli import output
+from okf.errors import Notice, OkfError
+from okf.project import installation
+from okf.util import parallel
+
+_OS_FIXES = {
+    errno.ENOSPC: "Free some space, then run this again. Nothing was lost.",
+    errno.EDQUOT: "Free some space, then run this again. Nothing was lost.",
+    errno.EACCES: "Check its permissions, then run this again.",
+    errno.EROFS: "Make it writable, then run this again.",
+}
+
+
+def main(command: click.Command, name: str, **options: Any) -> NoReturn:
+    """For a process that exists to run this one command."""
+    # Almost nothing that okf makes is cyclic, and looking for cycles would take a fifth of its time.
+    gc.set_threshold(2_000_000)
+    if sys.stderr.isatty():
+        parallel.on_progress = output.progress_display()
+    try:
+        run(command, name, **options)
+    except SystemExit as stop:
+        # Everything is written and flushed. Freeing it object by object would take longer than some commands do.
+        sys.stderr.flush()
+        os._exit(stop.code if isinstance(stop.code, int) else 2)
+
+
+def run(
+    command: click.Command,
+    name: str,
+    arguments: list[str] | None = None,
+    prefix: str = "okf: error: ",
+    failure: int | None = None,
+) -> NoReturn:
+    """`failure` replaces the exit status of every error but wrong usage."""
+    _use_utf8()
+    installation.left_behind.clear()
+    status = 2
+    try:
+        status = command.main(arguments, prog_name=name, standalone_mode=False, windows_expand_args=False) or 0
+        sys.stdout.flush()
+    except (click.Abort, KeyboardInterrupt):
+        status = 130
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        output.tell(
+            [Notice(error.format_message(), f"See `{context.command_path if context else name} --help`.")],
+            prefix=prefix,
+        )
+    except OkfError as error:
+        output.tell([Notice(error.message, error.fix)], prefix=prefix)
+        status = failure or error.exit_status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        output.tell(
+            [Notice(message, _OS_FIXES.get(error.errno or 0, "Deal with that, then run this again."))], prefix=prefix
+        )
+    except Exception as error:
+        if os.environ.get("OKF_DEBUG"):
+            raise
+        fix = "This is a fault in okf. Please report it, with what OKF_DEBUG=1 prints."
+        output.tell([Notice(f"unexpected {type(error).__name__}: {error}", fix)], prefix=prefix)
+    with suppress(OSError):
+        sys.stdout.flush()
+    sys.exit(status)
+
+
+def _use_utf8() -> None:
+    if sys.getfilesystemencoding() == "ascii":
+        # Under an ASCII locale Python could not even open a path with an accent.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

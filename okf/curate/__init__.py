@@ -1,1 +1,0 @@
-"""Proposed edits and where they come from: plans, importers, learning and reflection."""

@@ -1,1 +1,0 @@
-"""Plans: the one way that proposed edits reach the bundle."""

@@ -1,0 +1,155 @@
+"""`index`: keeps the listings in `index.md` files current, and everything else in them as it is."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from okf.bundle import documents, edits, frontmatter, index_files, links
+from okf.bundle.documents import Document
+from okf.bundle.index_files import Entry
+from okf.bundle.markdown.outline import as_markdown
+from okf.editing import changeset
+from okf.editing.changeset import Edited
+from okf.errors import Notice, Unreadable
+from okf.project import layout
+from okf.project.model import Project
+from okf.trees import Tree
+from okf.util import text
+
+
+class _Contents(NamedTuple):
+    """Of one folder: its concepts, and the folders in it that have any."""
+
+    concepts: list[Entry]
+    folders: set[str]
+
+
+def reindex(project: Project, *, dry_run: bool = False) -> Edited:
+    """Adds what is missing, drops entries whose file is gone, and gives an index to a folder that no other covers."""
+    tree = project.disk()
+    contents, notices = _contents(project, tree)
+    before: dict[str, bytes | None] = {}
+    after: dict[str, bytes] = {}
+    covered: set[str] = set()
+    # Parents first: one may list a subfolder's concepts itself, and then that folder needs no index.
+    for folder in sorted(contents):
+        path = f"{folder}index.md"
+        if not changeset.is_editable(project, path) or (folder.startswith(tuple(covered)) and not tree.has(path)):
+            continue
+        before[path] = tree.read(path)
+        heading = f"# {as_markdown(folder.rstrip('/').rpartition('/')[2] or 'Contents')}\n".encode()
+        with changeset.reading(project, path):
+            data = _without_dead_entries(project, tree, path, before[path] or heading, notices)
+            after[path] = _with_entries(tree, path, data, contents, covered, creating=True)
+    return changeset.write(project, before, after, notices, dry_run=dry_run)
+
+
+def complete_index(project: Project, tree: Tree, path: str) -> bytes:
+    """One existing index with what it misses added, and no other file needed."""
+    return _with_entries(
+        tree,
+        path,
+        tree.read(path) or b"",
+        _contents(project, tree, path.removesuffix("index.md"))[0],
+        set(),
+        creating=False,
+    )
+
+
+def _contents(project: Project, tree: Tree, below: str = "") -> tuple[dict[str, _Contents], list[Notice]]:
+    contents, notices = {"": _Contents([], set())}, []
+    for path in changeset.pages(project, tree):
+        folder, _, name = path.rpartition("/")
+        if not path.startswith(below) or (
+            project.config.contract and layout.is_view(f"{path.partition('/')[0]}/index.md")
+        ):
+            continue
+        try:
+            fields = frontmatter.read(text.decode(tree.read(path) or b""))
+        except Unreadable as error:
+            notices.append(Notice(f"left out {error.describe(project.shown(path))}", error.fix))
+            continue
+        is_listed = (
+            name not in documents.RESERVED
+            and fields
+            and (fields.text("type") or "").strip()
+            and fields.get("status") != "deprecated"
+        )
+        if is_listed or name == "index.md":
+            inner = ""
+            for above in index_files.folders_above(path):
+                contents.setdefault(above, _Contents([], set())).folders.update([inner] if inner else [])
+                inner = above
+        if is_listed and fields:
+            entry = Entry(path, fields.text("title") or name.removesuffix(".md"), fields.text("description") or "")
+            contents[f"{folder}/" if folder else ""].concepts.append(entry)
+    return contents, notices
+
+
+def _without_dead_entries(project: Project, tree: Tree, path: str, data: bytes, notices: list[Notice]) -> bytes:
+    page = documents.read(path, data)
+    block, dead = index_files.block_lines(page), []
+    for line, target in index_files.entry_lines(page).items():
+        is_view = project.config.contract and layout.is_generated_place(target)
+        if (
+            line not in block
+            and not target.startswith("..")
+            and not is_view
+            and not tree.exists(target)
+            and _folded(target) not in set(map(_folded, tree.paths()))
+        ):
+            entry = index_files.line_of(page, line).strip()
+            dead.append(edits.Splice(page.line_starts[line], page.line_starts[line + 1], ""))
+            notices.append(Notice(f"{project.shown(path)}: dropped an entry whose file is gone: {entry}"))
+    return edits.apply(data, dead)
+
+
+def _folded(path: str) -> str:
+    """An entry that is wrong only in its case or its backslashes is for `--fix` to repair, not for dropping."""
+    return text.composed(path).replace("\\", "/").casefold()
+
+
+def _with_entries(
+    tree: Tree, path: str, data: bytes, contents: Mapping[str, _Contents], covered: set[str], *, creating: bool
+) -> bytes:
+    page = documents.read(path, data)
+    linked = set(_linked_by_hand(page))
+    entries = list(_entries(tree, path.removesuffix("index.md"), contents, linked, covered, creating))
+    edited = edits.apply(data, index_files.with_block(page, entries))
+    if edited != data and not index_files.block_lines(documents.read(path, edited)):
+        raise Unreadable("this index ends inside a code block or a comment", "Close it.")
+    return edited
+
+
+def _linked_by_hand(page: Document) -> Iterator[str]:
+    block, generated = index_files.block_lines(page), index_files.entry_lines(page)
+    for link in page.outline.links:
+        destination = links.resolve(page.path, link.target)
+        if destination and link.used and not (link.position.line in block and link.position.line in generated):
+            yield destination.path
+
+
+def _entries(
+    tree: Tree,
+    folder: str,
+    contents: Mapping[str, _Contents],
+    linked: Collection[str],
+    covered: set[str],
+    creating: bool,
+) -> Iterator[Entry]:
+    misspelled = {_folded(target) for target in linked if not tree.has(target)}
+    here = contents.get(folder, _Contents([], set()))
+    yield from (
+        entry
+        for entry in here.concepts
+        if text.composed(entry.path) not in linked and _folded(entry.path) not in misspelled
+    )
+    for inner in sorted(here.folders):
+        name, has_index = text.composed(inner), tree.has(f"{inner}index.md")
+        if name[:-1] in linked or f"{name}index.md" in linked:
+            continue
+        is_entered = any(target.startswith(name) for target in linked)
+        if not has_index and (is_entered or not creating):
+            covered.add(inner)
+            yield from _entries(tree, inner, contents, linked, covered, creating)
+        elif not is_entered:
+            yield Entry(f"{inner}index.md", inner[:-1].rpartition("/")[2])

@@ -1,0 +1,222 @@
+"""What differs between the thing being checked and its bases. Paths are relative to the top of the repository."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from okf.errors import OkfError
+from okf.git.repository import Repository, decode, literal
+from okf.git.tree import REGULAR_FILE, empty_tree
+from okf.trees import object_id
+from okf.util import files
+from okf.util.text import some, with_lf
+
+# Stands for the id of content that is on disk and that Git has not hashed.
+ON_DISK = "on-disk"
+# Symlinks and submodules get ids with this prefix: they change, but they are not files.
+_NOT_A_FILE = "link:"
+_JUST_DELETED = (
+    "diff-tree",
+    "-r",
+    "-z",
+    "--name-only",
+    "--no-commit-id",
+    "--no-renames",
+    "--diff-filter=D",
+    "HEAD",
+    "--",
+)
+_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--")
+
+
+class Delta(NamedTuple):
+    """Content ids before and after; None where the path is absent."""
+
+    old: str | None
+    new: str | None
+
+    @property
+    def was_file(self) -> bool:
+        return self.old is not None and not self.old.startswith(_NOT_A_FILE)
+
+    @property
+    def is_file(self) -> bool:
+        return self.new is not None and not self.new.startswith(_NOT_A_FILE)
+
+
+class Base(NamedTuple):
+    commit: str
+    deltas: Mapping[str, Delta]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`head` is a commit, or None for the index or the disk. `target` is the branch it would be merged into."""
+
+    head: str | None
+    on_disk: bool
+    bases: tuple[Base, ...]
+    target: Base | None = None
+    unmerged: tuple[str, ...] = ()
+    untracked: tuple[str, ...] = ()
+
+    @cached_property
+    def own(self) -> dict[str, Delta]:
+        """What differs from every base and from the target: the part that this change is answerable for."""
+        first, *others = (*self.bases, self.target) if self.target else self.bases
+        own = {}
+        for path, delta in first.deltas.items():
+            if all(path in other.deltas for other in others):
+                versions = (base.deltas[path].old for base in (first, *others))
+                own[path] = Delta(next(filter(None, versions), None), delta.new)
+        return own
+
+    @cached_property
+    def touched(self) -> set[str]:
+        return {path for base in self.bases for path in base.deltas}
+
+
+def staged(repository: Repository) -> Comparison:
+    parents = repository.parents() or [empty_tree(repository)]
+    return Comparison(None, False, tuple(Base(parent, _resolved(diff(repository, parent))) for parent in parents))
+
+
+def since(repository: Repository, revision: str, head: str | None) -> Comparison:
+    """The commit `head`, or the index, against its merge base with `revision`."""
+    target = commit_or_error(repository, revision)
+    tips = [commit_or_error(repository, head)] if head else repository.parents()
+    merge_bases = repository.line("merge-base", "--all", target, *tips).split() if tips else []
+    if not merge_bases:
+        if (repository.common_dir / "shallow").exists():
+            message = f"this clone is shallow, and holds no commit that {revision} and HEAD share"
+            raise OkfError(message, "Run `git fetch --unshallow`. In GitHub Actions, check out with fetch-depth: 0.")
+        raise OkfError(f"{revision} and HEAD have no history in common", "Name the branch that this one started from.")
+    tip = tips[0] if head else None
+    against = {base: Base(base, _resolved(diff(repository, base, tip))) for base in {*merge_bases, target}}
+    return Comparison(tip, False, tuple(against[base] for base in merge_bases), against[target])
+
+
+def expect_working(repository: Repository, folder: str) -> None:
+    """Starts on what `working` will ask. Call that before writing anything."""
+    repository.start(*_status(folder))
+
+
+def _status(folder: str) -> tuple[str, ...]:
+    options = ("--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+    return "status", *options, "--", literal(folder)
+
+
+def working(repository: Repository, folder: str = "") -> Comparison:
+    """The files on disk below `folder`, untracked ones included, against HEAD."""
+    entries = decode(repository.run(*_status(folder))).split("\0")
+    deltas: dict[str, Delta] = {}
+    unstaged: set[str] = set()
+    for entry in entries:
+        if entry.startswith("1 "):
+            _, states, _, old_mode, _, disk_mode, old, in_index, path = entry.split(" ", 8)
+            deltas[path] = Delta(
+                _content(old_mode, old), _content(disk_mode, in_index if states[1] == "." else ON_DISK)
+            )
+            if states[1] != ".":
+                unstaged.add(path)
+        elif entry.startswith("u "):
+            _, _, _, _, our_mode, _, disk_mode, _, ours, _, path = entry.split(" ", 10)
+            deltas[path] = Delta(_content(our_mode, ours), _content(disk_mode, ON_DISK))
+            unstaged.add(path)
+        elif entry.startswith("? "):
+            path = entry[2:]
+            is_file = not path.endswith("/") and not (repository.top / path).is_symlink()
+            deltas[path] = Delta(deltas[path].old if path in deltas else None, ON_DISK if is_file else _NOT_A_FILE)
+            unstaged.add(path)
+    head, *merged = repository.parents() or [empty_tree(repository)]
+    bases = [Base(head, {path: delta for path, delta in deltas.items() if _differs(repository, path, delta)})]
+    for parent in merged:
+        theirs = diff(repository, parent)
+        for path in unstaged:
+            before = theirs[path].old if path in theirs else repository.objects.id_of(f"{parent}:{path}")
+            theirs[path] = Delta(before, deltas[path].new)
+        bases.append(Base(parent, {path: delta for path, delta in theirs.items() if _differs(repository, path, delta)}))
+    unmerged = tuple(entry.split(" ", 10)[10] for entry in entries if entry.startswith("u "))
+    return Comparison(
+        None, True, tuple(bases), unmerged=unmerged, untracked=tuple(e[2:] for e in entries if e.startswith("? "))
+    )
+
+
+def expect_just_deleted(repository: Repository, folder: str) -> None:
+    repository.start(*_JUST_DELETED, literal(folder))
+
+
+def just_deleted(repository: Repository, folder: str) -> list[str]:
+    """What the last commit deleted below `folder`, as a plain `git revert` does, for which no hook runs."""
+    output = repository.run(*_JUST_DELETED, literal(folder), accept=(0,) if repository.parents() else (128,))
+    return decode(output).split("\0")[:-1]
+
+
+def expect_ignored(repository: Repository, folder: str) -> None:
+    repository.start(*_IGNORED, literal(folder))
+
+
+def ignored(repository: Repository, folder: str) -> tuple[str, ...]:
+    """What Git ignores strictly below `folder`, relative to it. A whole folder ends in `/`."""
+    # Git 2.39 fails, instead of listing nothing, when a folder above this one is ignored.
+    names = decode(repository.run(*_IGNORED, literal(folder), accept=(0, 128))).split("\0")
+    return tuple(name[len(folder) :] for name in names if name.startswith(folder) and name != folder)
+
+
+def covers(ignored_paths: tuple[str, ...], path: str) -> bool:
+    return any(path == name or (name.endswith("/") and path.startswith(name)) for name in ignored_paths)
+
+
+def diff(repository: Repository, old: str, new: str | None = None, folder: str = "") -> dict[str, Delta]:
+    """From the commit `old` to the commit `new`, or to the index."""
+    options = ("-z", "--no-renames", "--no-ext-diff")
+    if new:
+        output = repository.run("diff-tree", "-r", *options, old, new, "--", literal(folder))
+    else:
+        output = repository.run(
+            "diff-index", "--cached", "--ita-invisible-in-index", *options, old, "--", literal(folder)
+        )
+    fields = decode(output).split("\0")
+    deltas = {}
+    for details, path in zip(fields[::2], fields[1::2], strict=False):
+        old_mode, new_mode, old_id, new_id, status = details[1:].split()
+        deltas[path] = Delta(_content(old_mode, old_id), ON_DISK if status == "U" else _content(new_mode, new_id))
+    return deltas
+
+
+def commit_or_error(repository: Repository, revision: str) -> str:
+    if len(revision) >= 7 and not revision.strip("0"):
+        message = "the base is all zeros, which is how CI says that a pushed branch is new"
+        raise OkfError(message, "Compare with the default branch instead: `okf validate --base origin/main`.")
+    commit = repository.commit(revision) if revision else None
+    if commit:
+        return commit
+    if revision == "HEAD":
+        raise OkfError("this repository has no commit yet", "Commit first, or use `okf validate --staged`.")
+    fix = "Check the name, or run `git fetch`."
+    if (repository.common_dir / "shallow").exists():
+        fix = "This clone is shallow: fetch that branch with its history. In GitHub Actions, set fetch-depth: 0."
+    raise OkfError(f"Git knows no commit called {revision!r}", fix)
+
+
+def _content(mode: str, content_id: str) -> str | None:
+    if mode == "000000":
+        return None
+    return content_id if mode.startswith(REGULAR_FILE) else _NOT_A_FILE + content_id
+
+
+def _resolved(deltas: dict[str, Delta]) -> dict[str, Delta]:
+    if unmerged := [path for path, delta in deltas.items() if delta.new == ON_DISK]:
+        fix = "Run `okf sync`, which settles journals and views. Resolve and `git add` any other file."
+        raise OkfError(f"the index still has conflicts in {some(unmerged)}", fix)
+    return deltas
+
+
+def _differs(repository: Repository, path: str, delta: Delta) -> bool:
+    """False for a file that was changed in the index and then changed back on disk."""
+    if delta.new != ON_DISK or not delta.was_file:
+        return delta.old != delta.new
+    file = repository.top / path
+    data = files.read(file) if file.is_file() and file.stat().st_size < 1 << 24 else None
+    return data is None or all(delta.old != object_id(repository.hash_name, form) for form in (data, with_lf(data)))

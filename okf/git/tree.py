@@ -1,0 +1,114 @@
+"""One view of a folder, whether it is on disk, in the index or in a commit."""
+
+import posixpath
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+
+from okf.errors import OkfError
+from okf.git.repository import Repository, decode, literal
+from okf.trees import from_top, object_id
+from okf.util.text import composed
+
+REGULAR_FILE = "100"
+
+
+def empty_tree(repository: Repository) -> str:
+    return object_id(repository.hash_name, b"", b"tree")
+
+
+def expect_index(repository: Repository, folder: str) -> None:
+    """Starts on the listing that a tree of this folder in the index will ask for."""
+    repository.start(*_index_listing(folder))
+
+
+def _index_listing(folder: str) -> tuple[str, ...]:
+    return "ls-files", "--stage", "-z", "--", literal(folder)
+
+
+class GitTree:
+    """The folder `prefix` in a commit, or in the index when `commit` is None. It is listed on first use."""
+
+    kind = "git"
+
+    def __init__(self, repository: Repository, commit: str | None, prefix: str = "") -> None:
+        self._repository, self._commit, self._prefix = repository, commit, prefix
+
+    def paths(self, folder: str = "", depth: int | None = None) -> Collection[str]:
+        if depth is not None:
+            return [path for path in self._files if path.count("/") <= depth and path.startswith(folder)]
+        return [path for path in self._files if path.startswith(folder)] if folder else self._files
+
+    def has(self, path: str) -> bool:
+        return path in self._files
+
+    def ids(self, paths: Collection[str]) -> dict[str, str]:
+        return {path: self._files[path] for path in paths}
+
+    def read(self, path: str) -> bytes | None:
+        return next(self.read_each([path])) if path in self._files else None
+
+    def read_each(self, paths: Sequence[str]) -> Iterator[bytes]:
+        objects = self._repository.objects.each([self._files[path] for path in paths])
+        for path, found in zip(paths, objects, strict=True):
+            if found is None:
+                raise OkfError(
+                    f"Git does not have the content of {self._prefix}{path}", "Run `git fetch` or `git fsck`."
+                )
+            yield found.data
+
+    def exists(self, path: str) -> bool | None:
+        name = from_top(self._prefix, path)
+        if name is None:
+            return None
+        name = composed(name)
+        names, opaque = self._whole_repository
+        while name not in names and name not in opaque:
+            # What lies behind a symlink or in a submodule cannot be seen, so it cannot be called missing.
+            name, names = posixpath.dirname(name), set()
+            if not name:
+                return False
+        return True
+
+    @cached_property
+    def _files(self) -> dict[str, str]:
+        entries, blob, path = self._entries(self._prefix)
+        name = slice(path + len(self._prefix), None)
+        return {entry[name]: entry[blob] for entry in entries if entry.startswith(REGULAR_FILE)}
+
+    @cached_property
+    def _whole_repository(self) -> tuple[set[str], set[str]]:
+        names, opaque = {"."}, set()
+        for entry in self._entries("")[0]:
+            path = composed(entry.partition("\t")[2])
+            if not entry.startswith(REGULAR_FILE):
+                opaque.add(path)
+            while path and path not in names:
+                names.add(path)
+                path = path.rpartition("/")[0]
+        return names, opaque
+
+    def _entries(self, folder: str) -> tuple[list[str], slice, int]:
+        """Git's listing, and where a regular file's entry has its id and its path."""
+        repository, nothing = self._repository, object_id(self._repository.hash_name, b"")
+        if self._commit:
+            output = decode(
+                repository.run(
+                    "ls-tree", "-r", "-z", "--full-tree", self._commit, "--", *([literal(folder)] if folder else [])
+                )
+            )
+            return output.split("\0")[:-1], slice(12, 12 + len(nothing)), 13 + len(nothing)
+        output = decode(repository.run(*_index_listing(folder)))
+        entries = output.split("\0")[:-1]
+        # An intent-to-add entry is listed as an empty file, though nothing is staged.
+        if nothing in output:
+            options = (
+                "--cached",
+                "--name-only",
+                "-z",
+                "--no-renames",
+                "--ita-invisible-in-index",
+                empty_tree(repository),
+            )
+            staged = set(decode(repository.run("diff-index", *options, "--", literal(folder))).split("\0"))
+            entries = [entry for entry in entries if entry.partition("\t")[2] in staged]
+        return entries, slice(7, 7 + len(nothing)), 10 + len(nothing)

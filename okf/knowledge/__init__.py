@@ -1,1 +1,0 @@
-"""What concepts mean to okf beyond the OKF format: how they load, what they concern, and their kinds."""

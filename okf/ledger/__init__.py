@@ -1,1 +1,0 @@
-"""Records, journals, the fold and the views."""

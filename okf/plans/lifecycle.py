@@ -1,0 +1,195 @@
+"""Making a plan, answering it, and checking afterwards that no fact went missing."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import NamedTuple
+
+from okf.authoring import allocate
+from okf.drift import approved_removals, lost_facts
+from okf.drift.lost_facts import Loss
+from okf.editing import changeset, move
+from okf.editing.changeset import Edited
+from okf.errors import OkfError, Refusal
+from okf.plans import preview, render, storage
+from okf.plans.items import Item
+from okf.plans.storage import Plan
+from okf.project import layout, local_state
+from okf.project.model import Project
+from okf.util import clock, files, text
+from okf.util.files import relative_to_here
+from okf.util.text import one_line
+
+# After this long, what differs from a plan's starting point is mostly other work.
+RECENT = timedelta(days=1)
+_RANGE = r"[0-9]{1,9}(?: ?- ?[0-9]{1,9})?"
+
+
+class Made(NamedTuple):
+    # None where every item had been rejected before.
+    plan: Plan | None
+    rejected_before: int
+    losses: Sequence[Loss] = ()
+    # What the last plan's check was still reporting, and the new one will not.
+    unresolved: Sequence[Loss] = ()
+
+
+class Answered(NamedTuple):
+    applied: Sequence[int]
+    rejected: Sequence[int]
+    # Left out because their lines had changed, and so not held against them.
+    outdated: Sequence[int]
+    edited: Edited
+
+
+def new(
+    project: Project, title: str, items: Sequence[Item], *, replacing: bool = False, rejected_too: bool = False
+) -> Made:
+    tree, pinned = project.disk(), {}
+    for number, item in enumerate(items, 1):
+        try:
+            pinned[number] = preview.pinned(project, tree, item)
+        except OkfError as error:
+            raise type(error)(f"item {number}: {error.message}", error.fix) from None
+    rejected = set() if rejected_too else storage.rejected(project)
+    kept = {number: item for number, item in pinned.items() if item.fingerprint not in rejected}
+    outcome = preview.compute_preview(project, tree, kept)
+    if not kept:
+        return Made(None, len(items))
+    texts = _texts(project)
+    after = {
+        path: lost_facts.decoded(data)
+        for path, data in outcome.after.items()
+        if data is not None and path.endswith(".md")
+    }
+    losses = lost_facts.losses(
+        {path: texts[path] for path in outcome.after if path in texts}, after, set(outcome.removed), outcome.moves
+    )
+    plan = Plan(title, clock.stamp(clock.now()), _branch(project), list(kept.values()))
+    with storage.locked(project):
+        if not replacing:
+            require_none_pending(project)
+        unresolved = _unresolved(project)
+        storage.drop(project)
+        approved_removals.forget_undone(project, texts)
+        storage.save_baseline(project, texts)
+        files.write(storage.page(project), render.render_plan(project, plan, losses))
+        storage.save(project, plan)
+    return Made(plan, len(items) - len(kept), losses, unresolved)
+
+
+def _unresolved(project: Project) -> list[Loss]:
+    try:
+        return check(project) if is_recent(project) else []
+    except OkfError:
+        return []
+
+
+def require_none_pending(project: Project) -> None:
+    if (plan := storage.load(project)) and plan.status == storage.PENDING:
+        message = f"a plan with {render.summary(plan.items)} is waiting in {relative_to_here(storage.page(project))}"
+        raise Refusal(message, "Answer it with `okf plan apply REPLY`, or drop it with `okf plan discard`.")
+
+
+def current(project: Project, *, pending: bool = False) -> Plan:
+    plan = storage.load(project)
+    if plan is None or (pending and plan.status != storage.PENDING):
+        raise Refusal(
+            "there is no plan" if plan is None else "the plan has been answered",
+            "Make one with `okf plan new --from FILE`.",
+        )
+    return plan
+
+
+def apply(project: Project, reply: str, *, dry_run: bool = False) -> Answered:
+    current(project, pending=True)  # Before the lock, which would leave a folder behind.
+    with storage.locked(project), allocate.locked(project, dry_run=dry_run):
+        plan, tree = current(project, pending=True), project.disk()
+        items, chosen = dict(enumerate(plan.items, 1)), parse_reply(reply, len(plan.items))
+        outdated = {number for number, item in items.items() if preview.has_changed(project, tree, item)}
+        if refused := chosen & outdated:
+            places = text.some(
+                list(
+                    dict.fromkeys(
+                        project.shown(items[number].to if tree.has(items[number].to) else items[number].path)
+                        for number in sorted(refused)
+                    )
+                )
+            )
+            rest = (
+                f"Apply the others with `okf plan apply {format_numbers(chosen - outdated)}`, or "
+                if chosen - outdated
+                else ""
+            )
+            fix = f"{rest or 'Now '}make the plan again with --replace. Nothing was changed."
+            raise Refusal(
+                f"item {format_numbers(refused)} no longer fits: {places} changed since the plan was made", fix
+            )
+        outcome = preview.compute_preview(
+            project, tree, {number: items[number] for number in sorted(chosen)}, numbered=True
+        )
+        with move.keeping_modes(project, {} if dry_run else outcome.moves):
+            edited = changeset.write(project, outcome.before, outcome.after, outcome.notices, dry_run=dry_run)
+        rejected, now = sorted(items.keys() - chosen - outdated), clock.stamp(clock.now())
+        if not dry_run:
+            allocate.note_taken(project, outcome.numbers)
+            approved_removals.remember_removals(project, outcome.removed)
+            storage.remember_answers(project, map(items.__getitem__, chosen), map(items.__getitem__, rejected))
+            storage.save(project, replace(plan, status=storage.APPLIED, at=now, moves=outcome.moves))
+    return Answered(sorted(chosen), rejected, sorted(outdated), edited)
+
+
+def discard(project: Project) -> bool:
+    """Unlike the answer `no`, this holds nothing against the items."""
+    if not local_state.plan_folder(project).exists():
+        return False
+    with storage.locked(project):
+        return storage.drop(project)
+
+
+def check(project: Project) -> list[Loss]:
+    """What the bundle has lost since the plan was made, by the plan or in any other way."""
+    plan = current(project)
+    return lost_facts.losses(
+        storage.baseline(project), _texts(project), approved_removals.approved_removals(project), plan.moves
+    )
+
+
+def is_recent(project: Project) -> bool:
+    plan = storage.load(project)
+    return bool(plan and plan.branch == _branch(project) and plan.at >= clock.stamp(clock.now() - RECENT))
+
+
+def _branch(project: Project) -> str:
+    return project.git.branch if project.repository else ""
+
+
+def _texts(project: Project) -> Mapping[str, str]:
+    tree, is_left_out, prefix = project.disk(), project.left_out(), project.config.bundle_prefix
+    paths = (path for path in tree.paths() if layout.is_page(project, path) and not is_left_out(prefix + path))
+    return {path: lost_facts.decoded(tree.read(path)) for path in paths}
+
+
+def parse_reply(reply: str, count: int) -> set[int]:
+    """The numbers of the approved items. An answer that is not plainly one of the four forms approves nothing."""
+    said, everything = " ".join(reply.lower().split()), set(range(1, count + 1))
+    if said in ("ok", "no"):
+        return everything if said == "ok" else set()
+    match = re.fullmatch(rf"(not )?({_RANGE}(?: ?, ?{_RANGE})*)", said)
+    fix = "Answer ok, no, some numbers such as 1,3-4, or not and some numbers. Nothing was changed."
+    if not match:
+        raise OkfError(f"{one_line(reply, 80)!r} is not an answer to a plan", fix)
+    named: set[int] = set()
+    for part in match[2].split(","):
+        first, last = int(part.partition("-")[0]), int(part.rpartition("-")[2])
+        if not 1 <= first <= last <= count:
+            raise OkfError(f"{part.strip()} is not among the items, which are 1 to {count}", fix)
+        named.update(range(first, last + 1))
+    return everything - named if match[1] else named
+
+
+def format_numbers(numbers: set[int]) -> str:
+    """The shortest answer that approves these."""
+    starts, ends = (sorted(n for n in numbers if n + step not in numbers) for step in (-1, 1))
+    return ",".join(str(a) if a == b else f"{a}-{b}" for a, b in zip(starts, ends, strict=True)) or "no"

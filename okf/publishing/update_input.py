@@ -1,0 +1,146 @@
+"""Reads what `publish --from` is given."""
+
+import re
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from okf import limits
+from okf.bundle import data_files
+from okf.errors import OkfError, Refusal, Unreadable
+from okf.project import layout
+from okf.records.draft import Run
+from okf.records.fold import State
+from okf.records.record import Change
+from okf.util import schema, text
+from okf.util.text import checked_text
+
+_SHAPE = "Give a mapping with any of summary, journal, set, unset, next, close, redo and stage."
+
+
+@dataclass(frozen=True)
+class Update:
+    """What to publish. `set` maps `SECTION:ID` to text, and `run` maps an id to a shell command.
+
+    With `redo` and an empty summary, the new record says all that the replaced one did.
+    """
+
+    summary: str
+    journal: str | None = None
+    set: Mapping[str, str] = field(default_factory=dict)
+    unset: Sequence[str] = ()
+    run: Mapping[str, str] = field(default_factory=dict)
+    next: str | None = None
+    close: bool = False
+    redo: bool = False
+    stage: bool = True
+    allow_secret: bool = False
+
+
+def read_update_file(data: bytes, name: str) -> Update:
+    try:
+        value = data_files.read_input(data, typed_keys=("close", "redo", "stage"))
+        fields: dict[str, Any] = data_files.conforming(data, value, "update", _SHAPE)
+    except Unreadable as error:
+        raise OkfError(error.describe(name), error.fix) from None
+    settings, removals = fields.get("set") or {}, fields.get("unset") or []
+    return Update(
+        summary=fields.get("summary") or fields.get("message") or "",
+        journal=fields.get("journal"),
+        set=assignments(settings, "SECTION:ID=TEXT") if isinstance(settings, list) else settings,
+        unset=[removals] if isinstance(removals, str) else removals,
+        next=fields.get("next"),
+        close=fields.get("close", False),
+        redo=fields.get("redo", False),
+        stage=fields.get("stage", True),
+    )
+
+
+def checked_id(name: str) -> str:
+    if not re.fullmatch("[a-z0-9][a-z0-9-]*", name) or len(name) > limits.NAME_CHARACTERS:
+        example = text.slug(name) or "sso"
+        fix = f"Use up to {limits.NAME_CHARACTERS} lower-case letters, digits and hyphens, as in {example}."
+        raise OkfError(f"{text.one_line(name, 120)!r} cannot be an item's id", fix)
+    return name
+
+
+def address(key: str) -> tuple[str, str | None, str]:
+    """The ledger, the section if one was named, and the id in `SECTION:ID`."""
+    place, colon, name = key.strip().partition(":")
+    if not colon:
+        raise OkfError(f"{text.one_line(key, 60)!r} does not name an item", "Write SECTION:ID, as in goals:sso.")
+    if place in layout.LEDGER_FILES:
+        return place, None, checked_id(name)
+    if place not in layout.LEDGER_OF_SECTION:
+        known = [*layout.SECTIONS, *layout.LEDGER_OF_SECTION]
+        raise OkfError(
+            f"{text.one_line(place, 60)} is no ledger or section{schema.closest(place, known)}",
+            f"Use one of {', '.join(known)}.",
+        )
+    return layout.LEDGER_OF_SECTION[place], place, checked_id(name)
+
+
+def assignments(values: Iterable[str], form: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for value in values:
+        key, equals, rest = value.partition("=")
+        if not equals:
+            raise OkfError(f"{text.one_line(value, 60)!r} has no =", f"Write {form}.")
+        if key in found:
+            raise OkfError(f"{text.one_line(key, 60)} is given twice", "Give each item once.")
+        found[key] = rest
+    return found
+
+
+def setting(state: State, key: str, statement: str, settling: Container[str] = ()) -> Change:
+    """Given only a ledger, an item stays in its section, and a new one goes in the ledger's first.
+
+    An item in conflict is refused, unless `settling` names one of its versions' records.
+    """
+    ledger, section, name = address(key)
+    item, statement = f"{ledger}:{name}", checked_text(statement, f"the text of {key}")
+    if ledger not in layout.SECTIONS:
+        return Change(ledger, name, statement)
+    if not any(record in settling for record in state.live_records(item)):
+        require_settled(state, item)
+    shown = state.current(item)
+    section = section or (shown.section if shown else layout.SECTIONS[ledger][0])
+    return Change(ledger, name, statement, section, state.live_records(item))
+
+
+def unsetting(state: State, key: str) -> Change:
+    """It also ends a conflict: removing the item is a decision about every version."""
+    ledger, _, name = address(key)
+    item = f"{ledger}:{name}"
+    stated = [version for version in state.items.get(item, ()) if not version.removed]
+    if not stated:
+        known = [other for other in state.items if state.current(other)]
+        raise Refusal(
+            f"there is no item {item} to unset{schema.closest(item, known)}", f"`okf show {ledger}` lists the items."
+        )
+    return Change(ledger, name, stated[-1].statement, stated[-1].section, state.live_records(item), removed=True)
+
+
+def outcome(state: State, run: Run) -> Change:
+    """Says only what ran and whether it passed, so that two green branches agree."""
+    verdict, section = ("passed", "evidence_refs") if run.exit == 0 else ("failed", "open_verification")
+    return Change(
+        "verification", run.id, f"`{run.command}` {verdict}", section, state.live_records(f"verification:{run.id}")
+    )
+
+
+def require_settled(state: State, item: str) -> None:
+    if item in state.conflicts:
+        fix = f"See them with `okf show {item}`, then run `okf resolve {item} --text TEXT` or keep one with --keep."
+        raise Refusal(f"{item} has competing versions", fix)
+
+
+def require_distinct(changes: list[Change]) -> list[Change]:
+    if len(changes) > limits.CHANGES_PER_RECORD:
+        raise OkfError(f"one record can change {limits.CHANGES_PER_RECORD:,} items at most", "Publish them in parts.")
+    seen = set()
+    for change in changes:
+        if change.item in seen:
+            raise OkfError(f"{change.item} is changed twice", "Give each item once.")
+        seen.add(change.item)
+    return changes

@@ -1,0 +1,84 @@
+"""`context`: the briefing to start work from. Paths in it are relative to the project."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from okf import limits
+from okf.errors import Notice, OkfError
+from okf.git import branches, diff, staging
+from okf.git.diff import Comparison
+from okf.project import installation
+from okf.project.config import Config
+from okf.project.model import Project
+from okf.project.paths import in_project
+from okf.recall import usage
+from okf.recall.briefing import from_index as briefing_from_index
+from okf.recall.briefing import from_records
+from okf.recall.briefing.budget import SMALLEST_BUDGET, Briefing, Entry, Section, fit
+from okf.search import indexing
+from okf.search.database import Database
+from okf.util import text, tokens
+from okf.views import cached
+
+# No entry costs fewer tokens than this, which bounds how many are worth preparing.
+_CHEAPEST_ENTRY = 8
+_MOST_CHANGED_FILES = 20
+
+
+def context(
+    project: Project,
+    question: str = "",
+    paths: Sequence[str] = (),
+    budget: int | None = None,
+) -> tuple[Briefing, list[Notice]]:
+    """`paths` are relative to the current folder."""
+    budget = project.config.budget if budget is None else budget
+    if not SMALLEST_BUDGET <= budget <= limits.BRIEFING_TOKENS:
+        fix = f"Give a number from {SMALLEST_BUDGET} to {limits.BRIEFING_TOKENS:,}."
+        raise OkfError(f"a briefing cannot have a budget of {budget:,} tokens", fix)
+    places = [in_project(project, path) for path in paths]
+    has_branch = project.repository is not None and project.config.contract
+    if has_branch:
+        diff.expect_working(project.git, project.prefix)
+    if places and project.repository:
+        staging.expect_list_files(project.git, project.prefix)
+
+    # Git works on that while the index is brought up to date, so its answer is collected as late as can be.
+    @cache
+    def working() -> Comparison | None:
+        return diff.working(project.git, project.prefix) if has_branch else None
+
+    def from_index(index: Database) -> tuple[list[Section], list[Notice]]:
+        changed = [] if question or places else _changed_files(project, working())
+        found = briefing_from_index.sections(index, project, question, places, changed, budget)
+        return found, indexing.unread(index, project)
+
+    concepts, notices = indexing.consult(project, from_index)
+    tree = project.disk()
+    state = cached.state_and_views(project, tree)[0] if project.config.contract else None
+    recorded = from_records.sections(project, tree, state, working(), budget // _CHEAPEST_ENTRY) if state else ()
+    nudges = [Entry(f"- {installation.runnable(nudge)}\n")] if (nudge := usage.nudge(project)) else []
+    sections = [*recorded, *concepts, Section("nudge", "Upkeep", nudges, "okf reflect", 0.05)]
+    # A section with no share is only ever named among what was left out, and comes last there.
+    sections.sort(key=lambda section: not section.share)
+    return fit(sections, budget, _larger(question, paths, budget)), notices
+
+
+def _larger(question: str, paths: Sequence[str], budget: int) -> str:
+    """The command for a larger briefing: on the same subject, if there is room to say that."""
+    command = f"okf context --budget {min(max(budget * 4, Config.budget), limits.BRIEFING_TOKENS)}"
+    arguments = [*(word for path in paths for word in ("--path", path)), *(("--", question) if question else ())]
+    same = " ".join([command, *map(text.shell_word, arguments)])
+    return same if same.isprintable() and tokens.estimate(same) < budget // 2 else command
+
+
+def _changed_files(project: Project, working: Comparison | None) -> list[str]:
+    if working is None:
+        return []
+    committed = (path for paths in branches.files_by_commit(project.git, project.config.base) for path in paths)
+    paths = (
+        p[len(project.prefix) :] for p in dict.fromkeys((*working.own, *committed)) if p.startswith(project.prefix)
+    )
+    return [text.storable(path) for path in paths if not path.startswith(project.config.bundle_prefix)][
+        :_MOST_CHANGED_FILES
+    ]

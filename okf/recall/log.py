@@ -1,0 +1,58 @@
+"""`log`: the records, newest first."""
+
+from typing import Any
+
+from okf.errors import OkfError
+from okf.project import layout
+from okf.project.model import Project
+from okf.records import fold, store
+from okf.records.record import Broken, Change, Record
+from okf.util import clock, text
+
+
+def log(
+    project: Project, *, topic: str | None = None, since: str | None = None, item: str | None = None
+) -> tuple[list[dict[str, Any]], list[Broken]]:
+    """The entries, and the records that could not be read."""
+    records, broken, retracted = fold.usable(store.read(project.disk()))
+    start = clock.parse_instant(since) if since is not None else None
+    if since is not None and start is None:
+        raise OkfError(f"{text.one_line(since, 60)!r} is not a date", "Write it as 2026-01-31 or 2026-01-31T09:30:00Z.")
+    wanted = item_name(item) if item else None
+    entries = [
+        entry_of(project, record, record.id in retracted)
+        for record in reversed(records)
+        if (topic is None or record.topic == text.slug(topic))
+        and (start is None or record.at >= clock.stamp(start))
+        and (wanted is None or any(change.item == wanted for change in record.changes))
+    ]
+    return entries, broken
+
+
+def item_name(key: str) -> str:
+    """`ledger:id`, given that or `section:id`."""
+    place, colon, name = key.partition(":")
+    ledger = layout.LEDGER_OF_SECTION.get(place, place)
+    if not colon or ledger not in layout.LEDGER_FILES:
+        raise OkfError(f"{text.one_line(key, 60)!r} does not name an item", "Write LEDGER:ID, as in goals:sso.")
+    return f"{ledger}:{name}"
+
+
+def entry_of(project: Project, record: Record, retracted: bool) -> dict[str, Any]:
+    return {
+        "id": record.id,
+        "at": record.at,
+        "author": record.author,
+        "topic": record.topic,
+        "summary": record.log,
+        "changes": [change_of(change) for change in record.changes],
+        "next": record.next,
+        "retracts": list(record.retracts),
+        "retracted": retracted,
+        "path": project.config.bundle_prefix + record.path,
+        "journal": project.config.bundle_prefix + record.journal,
+    }
+
+
+def change_of(change: Change) -> dict[str, Any]:
+    return {"item": change.item, "section": change.section, "statement": change.statement, "removed": change.removed}

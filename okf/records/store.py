@@ -1,0 +1,160 @@
+"""Loads a bundle's records from a tree."""
+
+import heapq
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from okf.errors import OkfError, Refusal, Unreadable
+from okf.project import layout
+from okf.project.model import Project
+from okf.records import fold, incremental, record
+from okf.records.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from okf.records.fold import State, Stream
+from okf.records.record import Broken, Record
+from okf.trees import Tree
+from okf.util import parallel, text
+
+# A checkpoint leaves out this many of the newest records, so that it still serves on a branch that lacks them.
+HELD_BACK = 20
+# It is renewed once this many have been added to it.
+RENEWED_AFTER = 80
+
+
+def record_paths(tree: Tree) -> list[str]:
+    return [
+        path
+        for path in tree.paths(layout.UPDATES, layout.RECORD_DEPTH)
+        if path.endswith((".yml", ".yaml")) and "/." not in path
+    ]
+
+
+def read(tree: Tree, paths: Collection[str] | None = None) -> list[Record | Broken]:
+    wanted = record_paths(tree) if paths is None else list(paths)
+    if len(wanted) < parallel.FORK_FROM:
+        return list(map(record.read_record, wanted, tree.read_each(wanted)))
+
+    def work(batch: Sequence[str]) -> list[Any]:
+        return list(map(record.pack_record, map(record.read_record, batch, list(tree.read_each(batch)))))
+
+    packed = parallel.each("Reading records", work, wanted)
+    return [
+        record.unpack_record(entry) if entry else record.read_record(path, tree.read(path) or b"")
+        for path, entry in zip(wanted, packed, strict=True)
+    ]
+
+
+def readable(tree: Tree, paths: Collection[str] | None = None) -> list[Record]:
+    """In display order, retracted ones included."""
+    return fold.usable(read(tree, paths))[0]
+
+
+def state_of(
+    project: Project,
+    tree: Tree,
+    *,
+    also: Sequence[Record | Broken] = (),
+    without: str | None = None,
+    files: Mapping[str, str] | None = None,
+) -> State:
+    """The fold of the tree's records, and of those in `also`. `files` is their content ids, if the caller has them."""
+    files = files or tree.ids([path for path in record_paths(tree) if path != without])
+    keep, paths = _events_kept(project), list(files)
+    checkpoint = load_checkpoint(project.cache, tree.kind, keep)
+    if checkpoint and checkpoint.files.items() <= files.items():
+        added = [path for path in paths if path not in checkpoint.files]
+        if len(added) <= RENEWED_AFTER and (
+            state := extended(project, checkpoint.state, checkpoint.files, [*read(tree, added), *also])
+        ):
+            return state
+    found = read(tree, paths)
+    if without or project.repository is None:
+        return fold.fold([*found, *also], keep)
+
+    def folded_without(held_back: list[Record]) -> Checkpoint:
+        held = {record.path for record in held_back}
+        older = [entry for entry in found if entry.path not in held]
+        return Checkpoint({entry.path: files[entry.path] for entry in older}, fold.fold(older, keep))
+
+    newest = heapq.nlargest(HELD_BACK, (entry for entry in found if isinstance(entry, Record)))
+    checkpoint = folded_without(newest)
+    if not extended(project, checkpoint.state, checkpoint.files, newest):
+        checkpoint, newest = folded_without([]), []
+    save_checkpoint(project.cache, tree.kind, keep, checkpoint)
+    return extended(project, checkpoint.state, checkpoint.files, [*newest, *also]) or fold.fold([*found, *also], keep)
+
+
+def _events_kept(project: Project) -> int:
+    return max(project.config.events, project.config.log_entries)
+
+
+def extended(project: Project, state: State, paths: Iterable[str], found: Sequence[Record | Broken]) -> State | None:
+    """`state`, which was folded from the files at `paths`, with `found` added. None where only a full fold will do."""
+    if not found:
+        return state
+    return incremental.extended(state, {path[layout.ID_IN_RECORD_PATH] for path in paths}, found, _events_kept(project))
+
+
+def described(state: State, tree: Tree) -> State:
+    """ClineFlow's records do not hold their journal's title and status, so take those from the snapshots."""
+    untitled = {path: stream for path, stream in state.streams.items() if stream.title is None or stream.status is None}
+    if not untitled:
+        return state
+    return replace(state, streams={**state.streams, **{path: _described(s, tree) for path, s in untitled.items()}})
+
+
+def _described(stream: Stream, tree: Tree) -> Stream:
+    from okf.bundle import frontmatter
+
+    fields = frontmatter.read_if_readable(tree.read(stream.snapshot)) if stream.snapshot else None
+    title, status = (fields.text("title"), fields.text("status") or "stable") if fields else (None, None)
+    return stream._replace(title=stream.title or title or stream.topic, status=stream.status or status or "draft")
+
+
+def snapshot_of(stream: Stream, tree: Tree) -> bytes | None:
+    """The journal as it was last published, if that snapshot is here and intact."""
+    data = tree.read(stream.snapshot) if stream.snapshot else None
+    return data if data is not None and text.has_digest(data, stream.snapshot_digest or "") else None
+
+
+def require_readable(project: Project, state: State) -> None:
+    require_known_format(project, state)
+    for entry in state.broken:
+        raise Refusal(describe(project, entry), repair(entry))
+
+
+def require_known_format(project: Project, state: State) -> None:
+    for entry in state.broken:
+        if entry.newer_format:
+            raise OkfError(describe(project, entry), repair(entry))
+
+
+def describe(project: Project, entry: Broken) -> str:
+    return Unreadable(entry.message, "", entry.position).describe(project.shown(entry.path))
+
+
+def repair(entry: Broken) -> str:
+    if entry.newer_format:
+        return "Upgrade okf: a later version wrote this record."
+    name = text.shell_word(layout.record_id(entry.path))
+    return (
+        "If the file was edited, run `okf record restore`. If it is not committed, delete it and publish again. "
+        f"Otherwise set it aside with `okf record retract {name}`."
+    )
+
+
+def by_prefix(paths: Collection[str], prefix: str) -> str | None:
+    """The path of the one record whose id starts with `prefix`."""
+    matches = sorted(path for path in paths if prefix and layout.record_id(path).startswith(prefix))
+    names = sorted({layout.record_id(path) for path in matches})
+    if len(names) > 1 and prefix not in names:
+        raise OkfError(f"{prefix} could mean {text.some(names)}", "Give more of the id.")
+    return next((path for path in matches if layout.record_id(path) == names[0]), None)
+
+
+def one_record(paths: Collection[str], name: str) -> str:
+    """Like `by_prefix`, for a command that needs one. It also takes the path that `publish` printed."""
+    path = by_prefix(paths, layout.record_id(name.replace("\\", "/")) if name.endswith(".yml") else name)
+    if path is None:
+        raise OkfError(f"no record's id starts with {text.one_line(name, 60)}", "`okf log` shows the ids.")
+    return path

@@ -1,0 +1,111 @@
+"""TODO"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from okf.errors import OkfError
+from okf.search import database, indexing, pages, query, ranking, snippets
+from okf.search.database import Database
+from okf.search.pages import Page
+from okf.util import clock, text
+
+_LONGEST_SUCCESSION = 20
+
+
+@dataclass(frozen=True)
+class Filters:
+    """A hit has any one of the types, which are concept types or kinds, and all of the tags."""
+
+    types: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    projects: Sequence[str] = (indexing.HERE,)
+
+    def condition(self) -> tuple[str, list[str]]:
+        types = [text.storable(name.casefold()) for name in self.types]
+        types += [pages.RECORD] * ("update" in types)
+        among = ", ".join("?" * len(types))
+        parts = [
+            f"project IN ({', '.join('?' * len(self.projects))})",
+            *([f"(type IN ({among}) OR kind IN ({among}))"] if types else []),
+            *["EXISTS (SELECT 1 FROM tags WHERE tags.number = entries.number AND tag = ?)"] * len(self.tags),
+        ]
+        return " AND ".join(parts), [
+            *self.projects,
+            *types,
+            *types,
+            *(text.storable(tag.casefold()) for tag in self.tags),
+        ]
+
+
+class Hit(NamedTuple):
+    project: str
+    page: Page
+    score: float = 0
+    # What stands in place of a deprecated page.
+    successor: Page | None = None
+
+
+def checked(question: str) -> query.Query:
+    if not question.strip():
+        raise OkfError("the query is empty", "Give some words, or a question.")
+    return query.parse_query(question)
+
+
+def ranked(index: Database, query: query.Query, filters: Filters, limit: int) -> list[Hit]:
+    hits = [
+        Hit(*database.numbered(index, number), score)
+        for number, score in ranking.best(index, query, *filters.condition(), limit)
+    ]
+    return list(with_successors(index, hits, filters))[:limit]
+
+
+def with_successors(index: Database, hits: Sequence[Hit], filters: Filters | None = None) -> Iterator[Hit]:
+    """A replacement comes just before what it replaced, even if it has none of the words."""
+    seen = set()
+    for hit in hits:
+        successor = successor_of(index, hit.project, hit.page)
+        is_wanted = successor and (filters is None or _passes(index, hit.project, successor, filters))
+        for found in (
+            *([Hit(hit.project, successor, hit.score)] if successor and is_wanted else []),
+            hit._replace(successor=successor),
+        ):
+            if (name := (found.project, found.page.name)) not in seen:
+                seen.add(name)
+                yield found
+
+
+def _passes(index: Database, project: str, page: Page, filters: Filters) -> bool:
+    condition, values = filters.condition()
+    return bool(
+        database.pages_where(
+            index, f"project = ? AND key = ? AND {condition}", project, text.storable(page.path), *values
+        )
+    )
+
+
+def successor_of(index: Database, project: str, page: Page) -> Page | None:
+    """The end of the chain of replacements. None for a chain that is a circle."""
+    last = page
+    for _ in range(_LONGEST_SUCCESSION):
+        places = last.successors if last.status == "deprecated" else ()
+        following = next(filter(None, (database.page_at(index, project, place) for place in places)), None)
+        if following is None:
+            return None if last is page else last
+        last = following
+    return None
+
+
+def described(page: Page, successor: Page | None, terms: Sequence[str]) -> dict[str, Any]:
+    return {
+        "path": page.path,
+        "kind": page.kind,
+        "id": page.id or None,
+        "title": text.one_line(page.label or page.body, 200),
+        "snippet": snippets.best(f"{page.description}\n{page.body}", terms),
+        "type": page.type or None,
+        "tags": list(page.tags),
+        "at": page.at or None,
+        "marks": pages.marks(page, clock.stamp(clock.now())),
+        "superseded_by": successor.path if successor else None,
+    }

@@ -1,0 +1,197 @@
+"""Keeps the search index equal to the files, reading only those that changed."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+from okf.bundle import documents
+from okf.bundle.links import is_document
+from okf.errors import Notice, Unreadable
+from okf.project import layout, transaction
+from okf.project.model import Project
+from okf.records import record, store
+from okf.records.fold import State
+from okf.search import database, pages
+from okf.search.database import Database
+from okf.search.pages import Page
+from okf.trees import DiskTree, fingerprint
+from okf.util import clock, parallel, text
+from okf.util.files import relative_to_here
+from okf.util.text import count, digest
+
+T = TypeVar("T")
+# The project's name in its own index.
+HERE = ""
+_FILES = (pages.CONCEPT, pages.JOURNAL, pages.UNREADABLE)
+
+
+def consult(project: Project, work: Callable[[Database], T]) -> T:
+    """Brings the project's index up to date, and does `work` with it."""
+
+    def refreshed(index: Database) -> T:
+        refresh(index, project, HERE)
+        index.execute("BEGIN")  # So that `work` sees one state, whoever else refreshes.
+        return work(index)
+
+    transaction.recover(project)
+    return database.using(project.cache.folder and project.cache.folder / "search.sqlite", refreshed)
+
+
+def named_concepts(project: Project) -> list[Page]:
+    """Those that have a number or a name."""
+    return consult(project, lambda index: database.pages_where(index, "kind = 'concept' AND id != ''"))
+
+
+def unread(index: Database, project: Project) -> list[Notice]:
+    found = database.pages_where(index, "project = ? AND kind = ? ORDER BY key", HERE, pages.UNREADABLE)
+    if not found:
+        return []
+    others = f", nor {count(len(found) - 1, 'other file')}" if len(found) > 1 else ""
+    message = f"{relative_to_here(project.root / found[0].path)} was not searched{others}: {found[0].title}"
+    return [Notice(message, "`okf validate` says how to repair it.")]
+
+
+def refresh(index: Database, project: Project, name: str, with_git: Callable[[], Project] | None = None) -> None:
+    """Git is asked only when a file has changed. `with_git` then opens the project, if it was opened without."""
+    root, config = DiskTree(project.root), project.config
+    listed = _listed(project, root)
+    bundle = project.disk()
+    published = bundle.ids(store.record_paths(bundle)) if config.contract else {}
+    wanted = (fingerprint(listed), fingerprint(published), repr((config.bundle, config.exclude, config.contract)))
+
+    def stored() -> Sequence[str]:
+        row = index.execute("SELECT files, records, settings FROM projects WHERE project = ?", (name,)).fetchone()
+        return row or ("", "", "")
+
+    if stored() == wanted:
+        return
+    project = with_git() if with_git else project
+    with database.writing(index):
+        before = stored()
+        if before[2] != wanted[2]:
+            forget(index, name)
+            before = stored()
+        if before[0] != wanted[0]:
+            _refresh_files(index, project, name, root, listed)
+        if before[1] != wanted[1]:
+            _refresh_records(index, project, name, bundle, published)
+        index.execute("INSERT OR REPLACE INTO projects VALUES (?, ?, ?, ?)", (name, *wanted))
+
+
+def forget(index: Database, name: str) -> None:
+    database.remove(
+        index, [number for (number,) in index.execute("SELECT number FROM entries WHERE project = ?", (name,))]
+    )
+    index.execute("DELETE FROM projects WHERE project = ?", (name,))
+
+
+def is_searched(project: Project, path: str) -> bool:
+    """`path` is relative to the project. Listings, logs and snapshots only repeat what is said elsewhere."""
+    prefix = project.config.bundle_prefix
+    inner = path[len(prefix) :]
+    if path.rpartition("/")[2] in documents.RESERVED:
+        return False
+    if not path.startswith(prefix):
+        return path.startswith(layout.LEGACY_JOURNALS) and is_document(path)
+    return layout.is_linted(inner) if project.config.contract else is_document(inner)
+
+
+def _listed(project: Project, root: DiskTree) -> dict[str, str]:
+    """The content ids of the Markdown files, and of the files that say which of those Git ignores."""
+    prefix, has_records = project.config.bundle_prefix, project.config.contract
+    skipped = tuple(prefix + folder for folder in (*layout.IMMUTABLE, layout.DASHBOARD)) if has_records else ()
+    paths = [*root.paths(prefix, skipped=skipped), *(root.paths(layout.LEGACY_JOURNALS) if has_records else ())]
+    paths += filter(root.has, [".gitignore"])
+    return root.ids([path for path in paths if path.endswith((".md", ".gitignore"))])
+
+
+def _refresh_files(index: Database, project: Project, name: str, root: DiskTree, listed: Mapping[str, str]) -> None:
+    prefix, is_left_out = project.config.bundle_prefix, project.left_out()
+    version = documents.version_of(project.disk())
+    wanted = {
+        path: f"{version} {content}"
+        for path, content in listed.items()
+        if is_searched(project, path) and not is_left_out(path)
+    }
+
+    def work(batch: Sequence[str]) -> list[Any]:
+        inside = {path[len(prefix) :]: root.read(path) or b"" for path in batch if path.startswith(prefix)}
+        found = {page.path: page for page in pages.read_all(inside, version, prefix)}
+        return [
+            database.row(found.get(path) or pages.read(path, root.read(path) or b"", version, "")) for path in batch
+        ]
+
+    _replace(index, name, _FILES, wanted, work)
+
+
+def _refresh_records(index: Database, project: Project, name: str, tree: DiskTree, ids: Mapping[str, str]) -> None:
+    prefix, state = project.config.bundle_prefix, store.state_of(project, tree, files=ids)
+    unusable = {entry.path for entry in state.broken}
+    standing = {
+        prefix + path: content
+        for path, content in ids.items()
+        if path not in unusable and layout.record_id(path) not in state.retracted
+    }
+
+    def read(batch: Sequence[str]) -> list[Any]:
+        return [database.row(_record_page(path, tree.read(path[len(prefix) :]) or b"")) for path in batch]
+
+    _replace(index, name, (pages.RECORD,), standing, read)
+    items = {page.id: page for page in _item_pages(state, prefix)}
+    versions = {key: digest(repr(page).encode()) for key, page in items.items()}
+    _replace(index, name, (pages.ITEM,), versions, lambda batch: [database.row(items[key]) for key in batch])
+
+
+def _replace(
+    index: Database,
+    name: str,
+    kinds: Iterable[str],
+    wanted: Mapping[str, str],
+    work: Callable[[Sequence[str]], list[Any]],
+) -> None:
+    """Makes the entries of these kinds those in `wanted`, which gives a version for each key."""
+    among = ", ".join(f"'{kind}'" for kind in kinds)
+    rows = index.execute(f"SELECT key, version, number FROM entries WHERE project = ? AND kind IN ({among})", (name,))
+    present = {(key, version): number for key, version, number in rows}
+    missing = [key for key, version in wanted.items() if present.pop((text.storable(key), version), None) is None]
+    database.remove(index, present.values())
+    for key, values in zip(missing, parallel.each("Indexing", work, missing), strict=True):
+        database.add(index, name, key, wanted[key], values)
+
+
+def _record_page(path: str, data: bytes) -> Page:
+    try:
+        stored = record.load_record(data)
+    except Unreadable:  # It changed a moment ago, and will be read again next time.
+        return Page(path, pages.RECORD, "")
+    summary, event = stored["log"]["summary"], stored["timeline"]["summary"]
+    ours = stored.get("okf", {})
+    return Page(
+        path,
+        pages.RECORD,
+        title="",
+        id=stored["id"],
+        tags=[stored["topic"]],
+        at=clock.normalized(stored["at"]) or "",
+        seq=int(ours.get("seq", 0)),
+        links=ours.get("files", ()),
+        details=ours.get("next") or "",
+        body=summary if event == summary else f"{summary}\n{event}",
+    )
+
+
+def _item_pages(state: State, prefix: str) -> Iterator[Page]:
+    for item, versions in state.items.items():
+        shown = [version for version in state.conflicts.get(item, versions[-1:]) if not version.removed]
+        if shown:
+            body = "\n".join(version.statement for version in shown)
+            yield Page(
+                prefix + shown[-1].path,
+                pages.ITEM,
+                title="",
+                id=item,
+                type=shown[-1].section,
+                status="conflict" if item in state.conflicts else "",
+                at=shown[-1].at,
+                files=pages.files_named(body),
+                body=body,
+            )

@@ -1,0 +1,194 @@
+"""Connects coding agents to a project, and disconnects them. Every file here is one that a team commits."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from okf.bundle import edits
+from okf.errors import Notice, Refusal, Unreadable
+from okf.project import installation
+from okf.project.model import Project
+from okf.project.transaction import Write
+from okf.setup import github_workflow
+from okf.setup.agents import claude, instructions, jsonc
+from okf.util import files, text
+from okf.util.files import relative_to_here
+
+
+class Agent(NamedTuple):
+    instructions: str
+    # The project's file that lists MCP servers. Empty where only the user's own settings can.
+    servers: str = ""
+    table: str = "mcpServers"
+    arguments: Sequence[str] = ("mcp",)
+
+    @property
+    def entry(self) -> dict[str, Any]:
+        return {"command": "okf", "args": list(self.arguments)}
+
+
+# An editor may start a server in any folder.
+_IN_WORKSPACE = ("mcp", "-C", "${workspaceFolder}")
+AGENTS = {
+    "claude": Agent("CLAUDE.md", ".mcp.json"),
+    "codex": Agent("AGENTS.md", ".codex/config.toml"),
+    "cursor": Agent("AGENTS.md", ".cursor/mcp.json", arguments=_IN_WORKSPACE),
+    "cline": Agent(".clinerules/okf.md"),
+    "copilot": Agent(".github/copilot-instructions.md", ".vscode/mcp.json", "servers", _IN_WORKSPACE),
+    "gemini": Agent("GEMINI.md", ".gemini/settings.json"),
+    "windsurf": Agent(".windsurf/rules/okf.md"),
+}
+_CODEX_TABLE = '[mcp_servers.okf]\ncommand = "okf"\nargs = ["mcp"]\n'
+
+
+def connect(project: Project, names: Sequence[str], source: str | None) -> tuple[list[Write], list[Notice]]:
+    """What is there already stays as it is, even where it differs from what okf would write."""
+    planned: dict[str, Write] = {}
+    notices: list[Notice] = []
+    for name in dict.fromkeys(names):
+        agent = AGENTS[name]
+
+        def with_block(data: bytes, name: str = name) -> bytes | None:
+            preamble = instructions.ALWAYS_ON if name == "windsurf" else ""
+            return (
+                data
+                if instructions.is_in(data)
+                else instructions.added(data, project, source or _source(notices), preamble)
+            )
+
+        _plan(project.root, planned, _instruction_file(project.root, agent), with_block)
+        if agent.servers:
+            _plan(project.root, planned, agent.servers, partial(_with_server, agent))
+        else:
+            entry = {"command": str(installation.program()), "args": ["mcp", "-C", str(project.root)]}
+            message = f"{name} reads MCP servers only from your own settings, which okf does not touch"
+            notices.append(Notice(message, f'Add this under mcpServers there: "okf": {json.dumps(entry)}'))
+        if name == "claude":
+            _plan(project.root, planned, claude.SETTINGS, claude.added)
+    if any(AGENTS[name].servers for name in names):
+        notices += _server_problems()
+    return [write for write in planned.values() if write.before != write.after], list(dict.fromkeys(notices))
+
+
+def disconnect(root: Path) -> tuple[list[Write], list[Notice]]:
+    """A file that cannot be read is reported and left."""
+    planned: dict[str, Write] = {}
+    steps: list[tuple[str, Callable[[bytes], bytes | None]]] = [(claude.SETTINGS, claude.removed)]
+    for agent in AGENTS.values():
+        steps.append((_instruction_file(root, agent), instructions.removed))
+        steps += [(agent.servers, partial(_without_server, agent))] if agent.servers else []
+    notices = []
+    for path, edit in steps:
+        if _mentions_okf(root / path) and (path not in planned or planned[path].after):
+            try:
+                _plan(root, planned, path, edit)
+            except Refusal as error:
+                notices.append(Notice(error.message, "Take okf out of that file by hand."))
+    return [write for write in planned.values() if write.before != write.after], notices
+
+
+def problems(project: Project) -> Iterator[Notice]:
+    if any(agent.servers and _mentions_okf(project.root / agent.servers) for agent in AGENTS.values()):
+        yield from _server_problems()
+    settings = project.root / claude.SETTINGS
+    if _mentions_okf(settings):
+        with _reading(project.root, claude.SETTINGS):
+            missing = claude.missing(settings.read_bytes())
+        if 0 < len(missing) < len(claude.HOOKS):
+            yield Notice(
+                f"{claude.SETTINGS} lacks okf's hooks for {', '.join(hook.event for hook in missing)}",
+                "Run `okf init --agent claude`.",
+            )
+
+
+def _server_problems() -> Iterator[Notice]:
+    if not find_spec("mcp"):
+        yield Notice("the MCP server cannot start without the mcp package", installation.adding(installation.MCP))
+    if installation.command() != "okf":
+        fix = f"Link {installation.command()} into a folder on your path."
+        yield Notice("agents start the MCP server as okf, which on your path is not this installation", fix)
+
+
+def _source(notices: list[Notice]) -> str:
+    pinned = github_workflow.pinned_source()
+    if "${{" not in pinned:
+        return pinned
+    message = (
+        f"this okf came from a place on this machine, so the instructions say to install {github_workflow.DISTRIBUTION}"
+    )
+    notices.append(Notice(message, "If your team gets okf from elsewhere, edit that line of the block."))
+    return github_workflow.DISTRIBUTION
+
+
+def _mentions_okf(file: Path) -> bool:
+    return file.is_file() and b"okf" in file.read_bytes()
+
+
+def _instruction_file(root: Path, agent: Agent) -> str:
+    """`.clinerules` may be a file or a folder, and CLAUDE.md is often a symlink to AGENTS.md."""
+    path = (
+        ".clinerules"
+        if agent.instructions.startswith(".clinerules") and (root / ".clinerules").is_file()
+        else agent.instructions
+    )
+    target = Path(os.path.realpath(root / path))
+    is_shared = (root / path).is_symlink() and target.is_relative_to(root) and target.suffix == ".md"
+    return target.relative_to(root).as_posix() if is_shared else path
+
+
+def _plan(root: Path, planned: dict[str, Write], path: str, edit: Callable[[bytes], bytes | None]) -> None:
+    stored = files.read(files.confined(root, path))
+    so_far = planned.get(path, Write(path, stored, stored))
+    with _reading(root, path):
+        planned[path] = so_far._replace(after=edit(so_far.after or b""))
+
+
+@contextmanager
+def _reading(root: Path, path: str) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as error:
+        raise Refusal(error.describe(relative_to_here(root / path)), f"{error.fix} Nothing was changed.") from None
+
+
+def _with_server(agent: Agent, data: bytes) -> bytes | None:
+    if not agent.servers.endswith(".toml"):
+        is_there = jsonc.value_at(data, (agent.table, "okf")) is not None
+        return data if is_there else jsonc.added(data, (agent.table,), {"okf": agent.entry})
+    if _codex_entry(data) is not None:
+        return data
+    after = edits.append(data, ("\n" if data else "") + _CODEX_TABLE)
+    _codex_entry(after)  # Which fails where mcp_servers is an inline table, since that cannot be added to.
+    return after
+
+
+def _without_server(agent: Agent, data: bytes) -> bytes | None:
+    """An entry that someone has changed is theirs."""
+    if not agent.servers.endswith(".toml"):
+        keys = (agent.table, "okf")
+        return jsonc.removed(data, keys) if jsonc.value_at(data, keys) == agent.entry else data
+    source = text.decode(data)
+    start = source.find(_CODEX_TABLE)
+    if start < 0 or _codex_entry(data) != agent.entry:
+        return data
+    return (
+        edits.apply(data, [edits.Splice(start - source.endswith("\n\n", 0, start), start + len(_CODEX_TABLE), "")])
+        or None
+    )
+
+
+def _codex_entry(data: bytes) -> Any:
+    import tomllib
+
+    try:
+        servers = tomllib.loads(text.decode(data)).get("mcp_servers")
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(
+            f"okf cannot add a table to this TOML: {error}", "Correct it, or add [mcp_servers.okf] by hand."
+        ) from None
+    return servers.get("okf") if isinstance(servers, dict) else None

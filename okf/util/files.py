@@ -1,0 +1,153 @@
+"""Reads and writes that stay inside a folder, never leave half a file, and take turns."""
+
+import errno
+import json
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from okf import limits
+from okf.errors import OkfError, Refusal
+from okf.util.regex import lazy_compile
+
+_PLAIN_PATH = lazy_compile(r"(?:[a-z0-9][a-z0-9.-]*+/)*+[a-z0-9][a-z0-9.-]*+")
+
+
+def is_safe_relative(path: str) -> bool:
+    """Whether a path from a file stays below the folder it starts in and out of `.git`, on every system."""
+    if _PLAIN_PATH.fullmatch(path):
+        return True
+    parts = path.replace("\\", "/").split("/")
+    return (
+        "\0" not in path
+        and path[1:2] != ":"
+        and all(part not in ("", ".", "..") and part.lower().rstrip(". ") not in (".git", "git~1") for part in parts)
+    )
+
+
+def confined(root: Path, path: str) -> Path:
+    """`root / path`, unless that leaves `root` or passes through a symlink."""
+    if not is_safe_relative(path):
+        raise Refusal(f"{path} is outside the project", "okf only reads and writes inside the project.")
+    target = root
+    for part in path.split("/"):
+        target /= part
+        if target.is_symlink():
+            raise Refusal(f"{target} is a symlink, which okf never follows", "Replace it with a real file or folder.")
+    return target
+
+
+def read(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def write(path: Path, data: bytes, scratch: Path | None = None, *, mode: int | None = None, flush: bool = True) -> None:
+    """Writes aside, flushes and renames. With `scratch`, a killed process leaves nothing beside the file."""
+    if mode is None:
+        with suppress(FileNotFoundError):
+            mode = stat.S_IMODE(path.stat().st_mode)
+    aside = (scratch or path.parent) / f".{os.urandom(8).hex()}.okf-tmp"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        aside.parent.mkdir(parents=True, exist_ok=True)
+        with open(aside, "xb") as handle:
+            if mode is not None:
+                os.chmod(aside, mode)
+            handle.write(data)
+            if flush:
+                handle.flush()
+                os.fsync(handle.fileno())
+        os.replace(aside, path)
+    except OSError as error:
+        if error.errno == errno.EXDEV and scratch:
+            write(path, data, mode=mode, flush=flush)
+            return
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        with suppress(OSError):
+            aside.unlink()
+    if flush:
+        _flush_folder(path.parent)
+
+
+def _flush_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows and some network file systems cannot open or flush a folder.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def remove(path: Path, keep: Path) -> None:
+    """Removes a file, and the folders below `keep` that this leaves empty."""
+    path.unlink(missing_ok=True)
+    for folder in path.parents:
+        if folder == keep or not folder.is_relative_to(keep):
+            return
+        try:
+            folder.rmdir()
+        except FileNotFoundError:
+            continue
+        except OSError:
+            return
+
+
+def read_state(path: Path) -> dict[str, Any]:
+    """A JSON object of local state. A damaged one reads as empty: no command may be stuck behind it."""
+    try:
+        value = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def to_json(value: object) -> bytes:
+    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
+
+
+@contextmanager
+def lock(path: Path) -> Iterator[None]:
+    """An operating-system lock, which a killed process cannot leave behind."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "ab") as file:
+        if _take_at_once(file.fileno()):
+            yield
+            return
+    from filelock import FileLock, Timeout
+
+    try:
+        held = FileLock(path).acquire(timeout=limits.LOCK_SECONDS, poll_interval=0.02)
+    except Timeout:
+        message = f"another okf has been writing to this project for {limits.LOCK_SECONDS} seconds"
+        raise OkfError(message, "Let it finish or stop it, then run this again.") from None
+    with held:
+        yield
+
+
+def _take_at_once(descriptor: int) -> bool:
+    """The lock that filelock would take. It is nearly always free, and importing filelock costs half a sync."""
+    if sys.platform == "win32":
+        return False
+    import fcntl
+
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    # A file that its last holder has removed locks nothing.
+    return os.fstat(descriptor).st_nlink > 0
+
+
+def relative_to_here(path: Path) -> str:
+    try:
+        return Path(os.path.relpath(path)).as_posix()
+    except ValueError:  # Another drive, on Windows.
+        return path.as_posix()

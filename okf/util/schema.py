@@ -1,0 +1,126 @@
+"""Checks data against the files in `schemas/`, and words each failure for a person."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from okf.util import native, resources
+from okf.util.text import one_line
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+    from jsonschema.protocols import Validator
+
+KeyPath = tuple[str | int, ...]
+
+_TYPES = {"string": "text", "array": "a list", "object": "a mapping", "boolean": "true or false", "null": "empty"}
+
+
+class Violation(NamedTuple):
+    keys: KeyPath
+    message: str
+    keyword: str
+
+
+@cache
+def load(name: str) -> dict[str, Any]:
+    schema: dict[str, Any] = json.loads(resources.read(f"schemas/{name}.schema.json"))
+    return schema
+
+
+def violations(name: str, data: object) -> list[Violation]:
+    return [] if _is_plainly_valid(name, data) else explain(_bundled(name), data)
+
+
+def _is_plainly_valid(name: str, data: object) -> bool:
+    try:
+        return native.is_enabled and (check := _native_check(name)) is not None and check(data)
+    except ValueError:  # A value that JSON does not have, such as a date in TOML.
+        return False
+
+
+@cache
+def _native_check(name: str) -> Callable[[object], bool] | None:
+    library = native.module("jsonschema_rs")
+    return library.Draft202012Validator(load(name)).is_valid if library else None
+
+
+@cache
+def _bundled(name: str) -> "Validator":
+    return validator_for(load(name))
+
+
+def validator_for(schema: dict[str, Any]) -> "Validator":
+    from jsonschema import Draft202012Validator, ValidationError, validators
+    from referencing import Registry
+
+    def pattern(_validator: object, expression: str, instance: object, _schema: object) -> Iterator[ValidationError]:
+        # In JSON Schema `$` is the very end. Python's also matches before a final newline.
+        strict = re.sub(r"(?<!\\)\$$", r"\\Z", expression)
+        if isinstance(instance, str) and not re.search(strict, instance):
+            yield ValidationError(f"does not match {expression}")
+
+    draft = validators.validator_for(schema, default=Draft202012Validator)
+    strict_draft = validators.extend(draft, {"pattern": pattern})  # type: ignore[no-untyped-call]
+    # An empty registry: a `$ref` to another document fails instead of being fetched.
+    validator: Validator = strict_draft(schema, registry=Registry())
+    return validator
+
+
+def explain(validator: "Validator", data: Any) -> list[Violation]:
+    return list(dict.fromkeys(found for error in validator.iter_errors(data) for found in _worded(error)))
+
+
+def dotted(keys: KeyPath) -> str:
+    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).removeprefix(".")
+
+
+def closest(word: str, known: list[str]) -> str:
+    from difflib import get_close_matches
+
+    matches = get_close_matches(word.lower(), known, n=1)
+    return f" (did you mean {matches[0]}?)" if matches else ""
+
+
+def _worded(error: "ValidationError") -> Iterator[Violation]:
+    keys = tuple(error.absolute_path)
+    keyword = str(error.validator)
+    expected: Any = error.validator_value
+    instance: Any = error.instance
+    schema = error.schema if isinstance(error.schema, dict) else {}
+    if keyword == "required":
+        for key in expected:
+            if key not in instance:
+                yield Violation(keys, f"{dotted((*keys, key))} is missing", keyword)
+    elif keyword == "additionalProperties" and "patternProperties" not in schema:
+        known = list(schema.get("properties", {}))
+        for key in instance:
+            if key not in known:
+                yield Violation((*keys, key), f"unknown key {dotted((*keys, key))}{closest(key, known)}", keyword)
+    elif keyword == "not" and expected == {} and "title" in schema:
+        yield Violation(keys, f"{dotted(keys)} is not allowed: {schema['title']}", keyword)
+    else:
+        name = dotted(keys) or "the document"
+        wanted = _wanted(keyword, expected, schema)
+        shown = one_line(json.dumps(instance, ensure_ascii=False, default=str), 60)
+        message = f"{name} must be {wanted}, not {shown}" if wanted else f"{name}: {one_line(error.message, 200)}"
+        yield Violation(keys, message, keyword)
+
+
+def _wanted(keyword: str, expected: Any, schema: dict[str, Any]) -> str:
+    if keyword == "type" and schema.get("title") == "text":
+        return "text"
+    if keyword == "minimum":
+        return f"at least {expected}"
+    if keyword == "type":
+        names = [expected] if isinstance(expected, str) else expected
+        return " or ".join(_TYPES.get(name, "a whole number" if name == "integer" else f"a {name}") for name in names)
+    if keyword == "enum":
+        return "one of " + ", ".join(map(str, expected))
+    if keyword == "const":
+        return json.dumps(expected)
+    if keyword in ("pattern", "not", "anyOf") and "title" in schema:
+        return str(schema["title"])
+    return f"text that matches {expected}" if keyword == "pattern" else ""

@@ -1,0 +1,19 @@
+"""How many tokens a text may cost. No tokenizer is at hand, and models differ, so this errs on the high side."""
+
+from okf.util.regex import lazy_compile
+
+# Each match is one token: a syllable-sized run of letters, two capitals, a digit, a mark, or an indent.
+_PIECE = lazy_compile(r"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|[^ ]| {2,4}| (?=[0-9])")
+_HEX = lazy_compile(r"[0-9a-f]{8,}")
+
+
+def estimate(text: str) -> int:
+    """Lines add up: the estimate of a text is the sum of those of its lines, each with its line break."""
+    return sum(map(_of_line, text.splitlines(keepends=True)))
+
+
+def _of_line(line: str) -> int:
+    # Outside ASCII a character often takes a token for most of its bytes, and in an id so does each letter.
+    extra_bytes = len(line.encode(errors="replace")) - len(line)
+    in_ids = sum(map(len, _HEX.findall(line))) // 5
+    return max(len(_PIECE.findall(line)) + (extra_bytes + 1) // 2 + in_ids, (len(line) + 3) // 4)

@@ -1,0 +1,58 @@
+"""Compares the views in a tree with what the records say they should be."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from okf import limits
+from okf.project import layout
+from okf.trees import DiskTree, Tree
+from okf.views import header
+from okf.views.header import ViewOrigin
+
+
+class Found(NamedTuple):
+    data: bytes
+    content: str
+    origin: ViewOrigin
+
+
+class Difference(NamedTuple):
+    path: str
+    found: Found | None
+    # None for a view that no longer has a source.
+    wanted: str | None
+
+    @property
+    def replaceable(self) -> bool:
+        return self.found is None or self.found.origin is ViewOrigin.GENERATED
+
+
+def existing(tree: Tree) -> Iterator[tuple[str, Found]]:
+    for path in (*layout.FIXED_VIEWS, *sorted(filter(layout.is_view, tree.paths("topics/")))):
+        data = tree.read(path, limits.VIEW_BYTES) if isinstance(tree, DiskTree) else tree.read(path)
+        if data is not None:
+            content = header.decode_view(data)
+            yield path, Found(data, content, header.view_origin(path, content))
+
+
+def differences(tree: Tree, wanted: Mapping[str, str]) -> list[Difference]:
+    present = dict(existing(tree))
+    changed = [
+        Difference(path, present.get(path), content)
+        for path, content in wanted.items()
+        if path not in present or present[path].content != content
+    ]
+    # A team's own topics/<name>/index.md is no view of ours unless a topic of that name needs its place.
+    return changed + [
+        Difference(path, found, None)
+        for path, found in present.items()
+        if path not in wanted and found.origin is not ViewOrigin.HANDWRITTEN
+    ]
+
+
+def way_forward(path: str, origin: ViewOrigin) -> str:
+    if origin is ViewOrigin.HANDWRITTEN:
+        return "Run `okf migrate`, which archives it in baseline/ and carries its entries into the views."
+    if path in layout.EDITABLE_VIEWS:
+        return "Publish the edit with `okf publish -m SUMMARY`, or discard it with `okf sync --discard`."
+    return "This view cannot publish edits: run `okf sync --discard`, which saves a copy and rebuilds it."
