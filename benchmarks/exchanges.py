@@ -17,7 +17,7 @@ def measure(name: str) -> list[tuple[dict, str]]:
     for line in (Path(__file__).parent / "exchanges" / f"{name}.jsonl").read_text(encoding="utf-8").splitlines():
         entry = json.loads(line)
         exchange = Exchange("", "", "conversation", entry["assistant"], entry["user"])
-        found = lessons.grounded(heuristics.extract(lessons.DECISIONS, exchange), exchange)
+        found = lessons.keep_grounded(heuristics.extract(lessons.DECISIONS, exchange), exchange)
         outcomes.append((entry, next((f.kind for f in found if f.confidence >= Config().promotion[f.kind][1]), "none")))
     return outcomes
 

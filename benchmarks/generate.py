@@ -58,7 +58,7 @@ def records(root: Path, count: int) -> None:
         body = "".join(
             f"\n# {name}\n\n{paragraph(choose, 8)}\n" for name in ("Goal", "Work Log", "Decisions", "Testing")
         )
-        text = journal_text.header(journal, title, title, at, status=status).decode() + body
+        text = journal_text.render_header(journal, title, title, at, status=status).decode() + body
         changes = []
         for item in choose.sample(range(max(count // 5, 2)), 2):
             section = list(layout.LEDGER_OF_SECTION)[item % len(layout.LEDGER_OF_SECTION)]

@@ -65,7 +65,7 @@ def drops(files, kind, count, choose, *, rewrap) -> Iterator[tuple[bool, str]]:
     targets = [(path, match) for path, source in files.items() for match in re.finditer(DROPPED[kind], blanked(source))]
     for path, match in choose.sample(targets, min(count, len(targets))):
         after = files[path][: match.start()] + files[path][match.end() :]
-        found = lost_facts.losses({path: files[path]}, {path: rewrapped(after, choose) if rewrap else after})
+        found = lost_facts.find_losses({path: files[path]}, {path: rewrapped(after, choose) if rewrap else after})
         yield bool(found), f"{path}: {match[0]}"
 
 
@@ -84,7 +84,7 @@ def harmless(files, kind, count, choose) -> Iterator[tuple[bool, str]]:
             after = {f"moved/{path}": source, other: files[other]}
         else:
             after = {path: (rewrapped if kind == "rewrap" else as_lists)(source, choose), other: files[other]}
-        found = lost_facts.losses({path: source, other: files[other]}, after)
+        found = lost_facts.find_losses({path: source, other: files[other]}, after)
         yield bool(found), f"{path}: {found[:1]}"
 
 

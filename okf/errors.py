@@ -30,7 +30,7 @@ class Position(NamedTuple):
 START = Position()
 
 
-class Unreadable(Exception):
+class ParseError(Exception):
     """Content that cannot be parsed. Whoever knows the file's name turns this into a finding or an error."""
 
     def __init__(self, message: str, fix: str, position: Position = START) -> None:
@@ -43,11 +43,11 @@ class Unreadable(Exception):
         return f"{name}:{self.position.line}:{self.position.column}: {self.message}"
 
 
-class BadEncoding(Unreadable):
+class EncodingError(ParseError):
     """Content that is not UTF-8 text."""
 
 
-class OverLimit(Unreadable):
+class LimitError(ParseError):
     """Content past one of the limits in `okf.limits`."""
 
 

@@ -13,10 +13,10 @@ from typing import Protocol
 
 from okf import limits
 from okf.util import files
-from okf.util.text import composed
+from okf.util.text import nfc
 
 # The coarsest clock that a file system keeps. A file written more recently could change again and look the same.
-SETTLED_AFTER_NS = 2_000_000_000
+TIMESTAMPS_TRUSTED_AFTER_NS = 2_000_000_000
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 
 
@@ -67,7 +67,7 @@ class DiskTree:
 
     def __init__(self, top: Path, prefix: str = "") -> None:
         self._top, self._prefix = top, prefix
-        self._root = os.path.join(files.confined(top, prefix[:-1]) if prefix else top, "")
+        self._root = os.path.join(files.safe_join(top, prefix[:-1]) if prefix else top, "")
         self._listings: dict[str, tuple[dict[str, None], list[str]]] = {}
         self._names: dict[Path, dict[str, str]] = {}
 
@@ -89,7 +89,7 @@ class DiskTree:
 
     def ids(self, paths: Collection[str]) -> dict[str, str]:
         """As in Git's index, a file's size and times stand for its content, unless it was written a moment ago."""
-        recent, found = time.time_ns() - SETTLED_AFTER_NS, {}
+        recent, found = time.time_ns() - TIMESTAMPS_TRUSTED_AFTER_NS, {}
         for folder, inside in groupby(paths, key=lambda path: path[: path.rfind("/") + 1]):
             with self._opened(folder) as descriptor:
                 start, skipped = ("", len(folder)) if descriptor is not None else (self._root, 0)
@@ -124,9 +124,9 @@ class DiskTree:
             return None
         here = self._top
         # By listing, so that the answer is the same on file systems that ignore case or decompose accents.
-        for part in composed(name).split("/") if name != "." else ():
+        for part in nfc(name).split("/") if name != "." else ():
             if here not in self._names:
-                self._names[here] = {composed(entry): entry for entry in (os.listdir(here) if here.is_dir() else ())}
+                self._names[here] = {nfc(entry): entry for entry in (os.listdir(here) if here.is_dir() else ())}
             if part not in self._names[here]:
                 return False
             here /= self._names[here][part]

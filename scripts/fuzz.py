@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=["okf"]):
     from okf.bundle.yaml import reader  # noqa: F401
     from okf.check import registry
 
-    RULES = registry.load()
+    RULES = registry.load_rules()
 
 
 def one_input(data):

@@ -191,7 +191,7 @@ def answers(project: support.Folder, commands) -> dict:
 
 def names(project: support.Folder) -> set[str]:
     """Collect every promised name. `project` is a thawed project, and the commands that run here change it."""
-    found = {f"rule {name}" for name in registry.load()}
+    found = {f"rule {name}" for name in registry.load_rules()}
     programs = {
         "okf": cli.okf,
         "okf-knowledge": clineflow.knowledge,

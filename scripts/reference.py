@@ -45,7 +45,7 @@ def _command(command, name, parent):
 
 
 def rules():
-    found = registry.load().values()
+    found = registry.load_rules().values()
     yield "| Rule | Default | Holds when |\n|---|---|---|"
     yield "".join(f"| [{rule.name}](#{rule.name}) | {rule.severity} | {rule.summary} |\n" for rule in found)
     yield from (rule_docs.explain(rule, level=2) + "\n" for rule in found)

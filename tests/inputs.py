@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from okf.bundle import documents, edits
 from okf.check import registry, summaries
-from okf.errors import OkfError, Unreadable
+from okf.errors import OkfError, ParseError
 from okf.project import config
 from okf.records import journal_text, legacy_ledgers, record
 from okf.util import secrets
@@ -199,23 +199,23 @@ pages = st.tuples(frontmatters, bodies).map(lambda parts: f"---\n{parts[0]}---\n
 
 def exercise(data, path="a.md", version="0.3"):
     """Feeds `data` to every parser. Each may refuse it, in its own way and no other."""
-    registry.load()
-    summary = summaries.summarize(path, data, version, summaries.DocumentChecks(registry.checks().document))
+    registry.load_rules()
+    summary = summaries.summarize(path, data, version, summaries.DocumentChecks(registry.load_checks().document))
     assert all(finding.line >= 1 and finding.column >= 1 and finding.fix for finding in summary.findings)
     assert summary.error is None or (min(summary.error.position) >= 1 and summary.error.fix)
-    assert isinstance(record.read_record("updates/t/a--t.yml", data), record.Broken)
+    assert isinstance(record.read_record("updates/t/a--t.yml", data), record.UnreadableRecord)
     secrets.find(data.decode(errors="replace"))
     parsers = (
         lambda: config.parse(data, "okf.toml"),
         lambda: legacy_ledgers.log_entries(data),
         lambda: legacy_ledgers.statements({"goals": legacy_ledgers.read_ledger(data).data}),
-        lambda: journal_text.with_note(path, data, "Note", "2026-01-02T03:04:05Z"),
-        lambda: journal_text.stamped(data, "2026-01-02T03:04:05Z", "stable"),
+        lambda: journal_text.add_note(path, data, "Note", "2026-01-02T03:04:05Z"),
+        lambda: journal_text.set_timestamp(data, "2026-01-02T03:04:05Z", "stable"),
         lambda: edits.add_entry(data, "verified", {"by": "a/1"}),
         lambda: [documents.read(path, edits.apply(data, finding.edit)) for finding in summary.findings],
     )
     for parse in parsers:
         try:
             parse()
-        except (Unreadable, OkfError):
+        except (ParseError, OkfError):
             continue

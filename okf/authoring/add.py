@@ -11,7 +11,7 @@ from okf.concepts.kinds import Kind
 from okf.drift import feature_notes
 from okf.editing import changeset, reindex
 from okf.editing.changeset import Edited
-from okf.errors import OkfError, Refusal, Unreadable
+from okf.errors import OkfError, ParseError, Refusal
 from okf.project import paths
 from okf.project.model import Project
 from okf.records import journal_text
@@ -48,39 +48,41 @@ def read_input(kind: Kind, data: bytes, name: str) -> dict[str, Any]:
         given: dict[str, Any] = data_files.read_input(data, typed_keys=("draft", "significance"))
         for violation in schema.explain(schema.validator_for(input_schema(kind)), given):
             fix = f"Give a mapping with any of {', '.join(input_schema(kind)['properties'])}."
-            raise Unreadable(violation.message, fix, data_files.position_of(data, violation.keys))
-    except Unreadable as error:
+            raise ParseError(violation.message, fix, data_files.position_of(data, violation.keys))
+    except ParseError as error:
         raise OkfError(error.describe(name), error.fix) from None
     return given
 
 
-def missing(kind: Kind, given: Mapping[str, Any]) -> list[str]:
+def missing_fields(kind: Kind, given: Mapping[str, Any]) -> list[str]:
     required = (
         "title",
         *(part.name for part in kind.parts if part.is_required),
         *["watches"] * (kind is kinds.FEATURE),
     )
-    return [key for key in required if not any(map(str.strip, listed(given.get(key))))]
+    return [key for key in required if not any(map(str.strip, as_list(given.get(key))))]
 
 
 def add_concept(
     project: Project, kind: Kind, given: Mapping[str, Any], ending: str = "", *, dry_run: bool = False
 ) -> tuple[str, str, Edited]:
     """Its number or name, its path in the bundle, and what was written."""
-    with allocate.locked(project, dry_run=dry_run):
-        name = allocate.next_numbers(project, kind, 1)[0] if kind.prefix else name_for(project, kind, given)
-        given = {**given, "watches": [_from_root(project, pattern) for pattern in listed(given.get("watches"))]}
+    with allocate.lock(project, dry_run=dry_run):
+        name = allocate.next_numbers(project, kind, 1)[0] if kind.prefix else choose_name(project, kind, given)
+        given = {**given, "watches": [_from_root(project, pattern) for pattern in as_list(given.get("watches"))]}
         path, data = render_concept(kind, name, given, ending=ending)
         if project.disk().exists(path):
-            raise Refusal(f"{project.shown(path)} already exists", "Edit that file, or choose another name.")
-        notices = feature_notes.checked_watches(project, listed(given.get("watches")), is_feature=kind is kinds.FEATURE)
+            raise Refusal(f"{project.display_path(path)} already exists", "Edit that file, or choose another name.")
+        notices = feature_notes.check_watches(project, as_list(given.get("watches")), is_feature=kind is kinds.FEATURE)
         before: dict[str, bytes | None] = {}
         after = {path: data}
         if given.get("supersedes"):
-            deprecate.link(project, lookup.get_concept(project, kind, given["supersedes"]), path, name, before, after)
-        result = changeset.write(project, before, with_listings(project, before, after), notices, dry_run=dry_run)
+            deprecate.link_replacement(
+                project, lookup.get_concept(project, kind, given["supersedes"]), path, name, before, after
+            )
+        result = changeset.write(project, before, list_in_indexes(project, before, after), notices, dry_run=dry_run)
         if not dry_run:
-            allocate.note_taken(project, [name])
+            allocate.mark_taken(project, [name])
     return name, path, result
 
 
@@ -88,34 +90,34 @@ def render_concept(
     kind: Kind, name: str, given: Mapping[str, Any], more: Mapping[str, Any] | None = None, ending: str = ""
 ) -> tuple[str, bytes]:
     """A new concept's path and bytes. `more` is other frontmatter, and `ending` follows the kind's own sections."""
-    if absent := missing(kind, given):
+    if absent := missing_fields(kind, given):
         flags = " and ".join(f"--{'watch' if key == 'watches' else key}" for key in absent)
         raise OkfError(f"{kind.one} needs its {' and '.join(absent)}", f"Give {flags}.")
-    title = text.one_line(text.checked_text(given["title"], "the title"))
-    parts = {part.name: text.printable(text.normalize(given.get(part.name) or "")) for part in kind.parts}
-    for pattern in (pattern for pattern in listed(given.get("watches")) if not globs.is_valid(pattern)):
+    title = text.one_line(text.require_text(given["title"], "the title"))
+    parts = {part.name: text.escape_controls(text.normalize(given.get(part.name) or "")) for part in kind.parts}
+    for pattern in (pattern for pattern in as_list(given.get("watches")) if not globs.is_valid(pattern)):
         raise OkfError(f"{text.one_line(pattern, 100)!r} is not a path pattern", "Write it as in .gitignore.")
     fields = {
         "type": kind.type,
         "title": title,
         "description": text.one_line(given.get("description") or "", limits.TEXT_CHARACTERS)
-        or kinds.description(parts[kind.gist]),
-        "tags": listed(given.get("tags")),
+        or kinds.description_from(parts[kind.gist]),
+        "tags": as_list(given.get("tags")),
         "status": "draft" if given.get("draft") else "stable",
-        "generated": {"by": journal_text.PRODUCER, "at": clock.stamp(clock.now())},
+        "generated": {"by": journal_text.PRODUCER, "at": clock.format_utc(clock.now())},
         "x-okf-id": name,
-        "x-okf-watches": [pattern.removeprefix("./") for pattern in listed(given.get("watches"))],
+        "x-okf-watches": [pattern.removeprefix("./") for pattern in as_list(given.get("watches"))],
         "x-okf-category": given.get("category", "transferable-pattern") if kind is kinds.INSIGHT else None,
         "x-okf-significance": given.get("significance", 5) if kind is kinds.INSIGHT else None,
         **(more or {}),
     }
-    data = kinds.document(fields, f"{kinds.body(kind, parts)}\n\n{ending}")
+    data = kinds.render_document(fields, f"{kinds.render_body(kind, parts)}\n\n{ending}")
     if len(data) > limits.FILE_BYTES:
         raise OkfError(f"the {kind.noun} would be larger than {limits.FILE_BYTES >> 20} MB", "Shorten it.")
     return kinds.path_for(kind, name, title), data
 
 
-def with_listings(
+def list_in_indexes(
     project: Project, before: dict[str, bytes | None], after: Mapping[str, bytes | None]
 ) -> dict[str, bytes | None]:
     """Also lists each new concept in its folder's index, if there is one. That index's old bytes go into `before`."""
@@ -132,7 +134,7 @@ def with_listings(
     return result
 
 
-def name_for(project: Project, kind: Kind, given: Mapping[str, Any]) -> str:
+def choose_name(project: Project, kind: Kind, given: Mapping[str, Any]) -> str:
     name = text.slug(given.get("name") or given.get("title") or "")
     if not name and given.get("title"):
         raise OkfError(f"the {kind.noun}'s name has no Latin letter or digit", "Give it a NAME, such as login.")
@@ -141,7 +143,10 @@ def name_for(project: Project, kind: Kind, given: Mapping[str, Any]) -> str:
     for other in (page for page in lookup.list_concepts(project, kind) if page.id == name):
         raise Refusal(
             f"there is {kind.one} called {name}",
-            f"Edit {project.shown(other.path.removeprefix(project.config.bundle_prefix))}, or choose another name.",
+            (
+                f"Edit {project.display_path(other.path.removeprefix(project.config.bundle_prefix))}, "
+                "or choose another name."
+            ),
         )
     return name
 
@@ -154,5 +159,5 @@ def _from_root(project: Project, pattern: str) -> str:
     return f"/{place}" if place else "**"
 
 
-def listed(value: str | Sequence[str] | None) -> list[str]:
+def as_list(value: str | Sequence[str] | None) -> list[str]:
     return [value] if isinstance(value, str) else list(value or ())

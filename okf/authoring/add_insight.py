@@ -12,7 +12,7 @@ from okf.hub import export, queries, ukb_entities
 from okf.project.model import Project
 from okf.recall import show
 from okf.search import lookup, similarity, snippets
-from okf.search.pages import Page
+from okf.search.pages import IndexEntry
 from okf.util import text
 
 # The share of their words that two insights must have in common to be one.
@@ -23,16 +23,18 @@ def add_insight(
     project: Project, given: Mapping[str, Any], *, anyway: bool = False, dry_run: bool = False
 ) -> tuple[str, str, Edited]:
     own = lookup.list_concepts(project, kinds.INSIGHT)
-    if not (anyway or add.missing(kinds.INSIGHT, given)) and (twin := near_duplicate(project, given, own)):
+    if not (anyway or add.missing_fields(kinds.INSIGHT, given)) and (twin := find_near_duplicate(project, given, own)):
         fix = f"Read it with `okf show {text.shell_word(twin[0])}`. If yours is different, add --anyway."
         raise Refusal(f"{twin[0]} says much the same: {text.one_line(twin[1].title, 100)}", fix)
-    lines = [_relation(project, relation, own) for relation in add.listed(given.get("relations"))]
+    lines = [_relation(project, relation, own) for relation in add.as_list(given.get("relations"))]
     ending = "# Relations\n\n" + "\n".join(lines) if lines else ""
     name, path, result = add.add_concept(project, kinds.INSIGHT, given, ending, dry_run=dry_run)
-    return name, path, Edited(project, result.writes, [*result.notices, *(() if dry_run else export.keep_current())])
+    return name, path, Edited(project, result.writes, [*result.notices, *(() if dry_run else export.refresh_exports())])
 
 
-def near_duplicate(project: Project, given: Mapping[str, Any], own: list[Page]) -> tuple[str, Page] | None:
+def find_near_duplicate(
+    project: Project, given: Mapping[str, Any], own: list[IndexEntry]
+) -> tuple[str, IndexEntry] | None:
     """An insight here or in the hub, with the name that `show` knows it by."""
     said = " ".join(given[key] for key in ("title", "problem", "solution"))
     title, words = similarity.stems(given["title"]), similarity.stems(said)
@@ -40,7 +42,7 @@ def near_duplicate(project: Project, given: Mapping[str, Any], own: list[Page]) 
         *((page.path, page) for page in own if page.status != "deprecated"),
         *queries.insights_elsewhere(project, said.replace('"', " "), 10),
     ):
-        theirs = similarity.stems(f"{page.title} {snippets.prose(page.body)}") - similarity.stems(
+        theirs = similarity.stems(f"{page.title} {snippets.plain_text(page.body)}") - similarity.stems(
             " ".join(page.headings)
         )
         has_same_title = similarity.overlap(title, similarity.stems(page.title)) >= 0.8
@@ -52,7 +54,7 @@ def near_duplicate(project: Project, given: Mapping[str, Any], own: list[Page]) 
     return None
 
 
-def _relation(project: Project, written: str, own: list[Page]) -> str:
+def _relation(project: Project, written: str, own: list[IndexEntry]) -> str:
     kind, equals, target = map(str.strip, written.partition("="))
     if not (kind and equals and target):
         raise OkfError(
@@ -61,6 +63,6 @@ def _relation(project: Project, written: str, own: list[Page]) -> str:
     if page := next((page for page in own if target in (page.id, page.title, page.path)), None):
         place = page.path.removeprefix(project.config.bundle_prefix)
         return ukb_entities.relation_line(kind, page.title, links.relative(kinds.INSIGHT.folder, place))
-    if queries.is_id(target):
+    if queries.is_hub_id(target):
         target = str((show.show_from_hub(target)[1].get("frontmatter") or {}).get("title") or target)
     return ukb_entities.relation_line(kind, target, None)

@@ -11,7 +11,7 @@ from okf.search import indexing
 from okf.util import files
 
 
-def locked(project: Project, *, dry_run: bool = False) -> AbstractContextManager[None]:
+def lock(project: Project, *, dry_run: bool = False) -> AbstractContextManager[None]:
     """Held from picking a number until its file is written, by all the worktrees of a clone."""
     return files.lock(project.clone_state_dir / "numbers.lock") if project.repository and not dry_run else nullcontext()
 
@@ -27,10 +27,12 @@ def next_numbers(project: Project, kind: Kind, count: int, also_taken: Iterable[
         )
         seen += map(str, files.read_state(project.clone_state_dir / "numbers.json").values())
     first = numbers.highest(kind.prefix, [*seen, *also_taken]) + 1
-    return [numbers.written(kind.prefix, number) for number in range(first, first + count)]
+    return [numbers.format_number(kind.prefix, number) for number in range(first, first + count)]
 
 
-def note_taken(project: Project, names: Iterable[str]) -> None:
-    if project.repository and (newest := {name.partition("-")[0]: name for name in names if numbers.parsed(name)}):
+def mark_taken(project: Project, names: Iterable[str]) -> None:
+    if project.repository and (
+        newest := {name.partition("-")[0]: name for name in names if numbers.parse_number(name)}
+    ):
         file = project.clone_state_dir / "numbers.json"
         files.write(file, files.to_json(files.read_state(file) | newest))

@@ -7,7 +7,7 @@ from okf.editing.changeset import Edited
 from okf.errors import Refusal
 from okf.project.model import Project
 from okf.search import lookup
-from okf.search.pages import Page
+from okf.search.pages import IndexEntry
 from okf.util import clock, text
 
 
@@ -17,7 +17,9 @@ def deprecate(project: Project, kind: Kind, name: str, reason: str | None, *, dr
     with changeset.reading(project, path):
         after = edits.set_field(data, ("status",), "deprecated")
         if reason and (after != data or text.one_line(reason) not in page.body):
-            after = edits.append(after, f"\nDeprecated on {clock.stamp(clock.now())[:10]}: {text.one_line(reason)}\n")
+            after = edits.append(
+                after, f"\nDeprecated on {clock.format_utc(clock.now())[:10]}: {text.one_line(reason)}\n"
+            )
     return changeset.write(project, {path: data}, {path: after}, [], dry_run=dry_run)
 
 
@@ -29,12 +31,17 @@ def supersede(project: Project, kind: Kind, old: str, new: str, *, dry_run: bool
     path, data = _editable(project, successor)
     before: dict[str, bytes | None] = {path: data}
     after = {path: data}
-    link(project, replaced, path, successor.id, before, after)
+    link_replacement(project, replaced, path, successor.id, before, after)
     return changeset.write(project, before, after, [], dry_run=dry_run)
 
 
-def link(
-    project: Project, replaced: Page, path: str, name: str, before: dict[str, bytes | None], after: dict[str, bytes]
+def link_replacement(
+    project: Project,
+    replaced: IndexEntry,
+    path: str,
+    name: str,
+    before: dict[str, bytes | None],
+    after: dict[str, bytes],
 ) -> None:
     """Adds the edits that make each name the other. `after` holds the replacement, at `path`."""
     old_path, data = _editable(project, replaced)
@@ -51,6 +58,6 @@ def link(
     after[path] = edits.append(after[path], f"\nSupersedes [{replaced.id}]({links.relative(path, old_path)}).\n")
 
 
-def _editable(project: Project, page: Page) -> tuple[str, bytes]:
+def _editable(project: Project, page: IndexEntry) -> tuple[str, bytes]:
     path = page.path.removeprefix(project.config.bundle_prefix)
     return path, changeset.document(project, project.disk(), path, "0.2")[0]

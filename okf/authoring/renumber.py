@@ -19,7 +19,7 @@ from okf.project.model import Project
 from okf.project.transaction import Write
 from okf.records import store
 from okf.search import lookup
-from okf.search.pages import Page
+from okf.search.pages import IndexEntry
 from okf.util import files, text
 
 
@@ -31,7 +31,7 @@ def renumber(
     target = diff.commit_or_error(git, base) if base else branches.base_commit(git, project.config.base)
     fork = git.line("merge-base", target, *git.parents()) if target and git.parents() else ""
     members = lookup.list_concepts(project, kind)
-    with allocate.locked(project, dry_run=dry_run):
+    with allocate.lock(project, dry_run=dry_run):
         theirs = _numbers_in(project, target, kind) if target else {}
         chosen = [_named(project, kind, members, fork, name)] if name else _clashing(project, members, fork, theirs)
         free = allocate.next_numbers(project, kind, len(chosen), also_taken=theirs.values())
@@ -46,9 +46,9 @@ def renumber(
         writes = [Write(path, before.get(path), data) for path, data in after.items() if before.get(path) != data]
         notices = list(_consequences(project, writes, chosen, members))
         if writes and not dry_run:
-            with transaction.locked(project):
+            with transaction.lock(project):
                 notices += transaction.commit(project, writes)
-            allocate.note_taken(project, free)
+            allocate.mark_taken(project, free)
     return {page.id: number for page, number in zip(chosen, free, strict=True)}, Edited(project, writes, notices)
 
 
@@ -56,13 +56,13 @@ def _is_in(project: Project, commit: str, path: str) -> bool:
     return bool(commit and project.git.objects.id_of(f"{commit}:{project.prefix}{path}"))
 
 
-def _named(project: Project, kind: Kind, members: list[Page], fork: str, name: str) -> Page:
+def _named(project: Project, kind: Kind, members: list[IndexEntry], fork: str, name: str) -> IndexEntry:
     """Of two with one number, the one that this branch added."""
-    added = [page for page in members if page.id == numbers.parsed(name) and not _is_in(project, fork, page.path)]
+    added = [page for page in members if page.id == numbers.parse_number(name) and not _is_in(project, fork, page.path)]
     return added[0] if len(added) == 1 else lookup.get_concept(project, kind, name)
 
 
-def _clashing(project: Project, members: list[Page], fork: str, theirs: Mapping[str, str]) -> list[Page]:
+def _clashing(project: Project, members: list[IndexEntry], fork: str, theirs: Mapping[str, str]) -> list[IndexEntry]:
     # One that was there at the fork, and is not here, is only this branch's own under its former name.
     taken = {path: number for path, number in theirs.items() if not _is_in(project, fork, path)}
     taken |= {page.path: page.id for page in members}
@@ -78,7 +78,7 @@ def _numbers_in(project: Project, commit: str, kind: Kind) -> dict[str, str]:
     found = {}
     for path, data in zip(paths, list(tree.read_each(paths)), strict=True):
         fields = frontmatter.read_if_readable(data) if b"x-okf-" in data or f"{kind.prefix}-" in path else None
-        claim = numbers.claim(path, fields.data, fields.get("status") == "deprecated") if fields else None
+        claim = numbers.number_use(path, fields.data, fields.get("status") == "deprecated") if fields else None
         if claim and claim.number.startswith(f"{kind.prefix}-"):
             found[project.config.bundle_prefix + path] = claim.number
     return found
@@ -91,7 +91,7 @@ def _spellings(number: str) -> re.Pattern[str]:
 
 def _correct_citations(
     project: Project,
-    page: Page,
+    page: IndexEntry,
     number: str,
     fork: str,
     names: Collection[str],
@@ -101,11 +101,11 @@ def _correct_citations(
     prefix, own_name, old = number.partition("-")[0], posixpath.basename(page.path), _spellings(page.id)
     others = [name for name in names if name != own_name and old.match(name)]
     is_branchs_own = bool(fork) and not _is_in(project, fork, page.path)
-    for path in {page.path, *(path for path, _, line in review.lines_with(project, f"{prefix}-") if old.search(line))}:
+    for path in {page.path, *(path for path, _, line in review.find_lines(project, f"{prefix}-") if old.search(line))}:
         if path.startswith(layout.LEGACY_JOURNALS) and project.config.bundle != "docs":
             continue
         if path not in before:
-            before[path] = after[path] = files.read(files.confined(project.root, path))
+            before[path] = after[path] = files.read(files.safe_join(project.root, path))
         at_fork = project.git.objects.data_of(f"{fork}:{project.prefix}{path}") if fork else None
         older = Counter(line.strip() for line in (at_fork or b"").split(b"\n"))
         lines = []
@@ -120,7 +120,7 @@ def _correct_citations(
         after[path] = b"\n".join(lines)
 
 
-def _rename(project: Project, page: Page, number: str, after: dict[str, bytes | None]) -> None:
+def _rename(project: Project, page: IndexEntry, number: str, after: dict[str, bytes | None]) -> None:
     folder, name = posixpath.split(page.path)
     with changeset.reading(project, page.path.removeprefix(project.config.bundle_prefix)):
         data = edits.set_field(after.pop(page.path) or b"", ("x-okf-id",), number)
@@ -138,7 +138,9 @@ def _corrected(line: str, old: re.Pattern[str], number: str, only_for: str | Non
     return re.sub(where + old.pattern, number, line)
 
 
-def _consequences(project: Project, writes: list[Write], chosen: list[Page], members: list[Page]) -> Iterator[Notice]:
+def _consequences(
+    project: Project, writes: list[Write], chosen: list[IndexEntry], members: list[IndexEntry]
+) -> Iterator[Notice]:
     if any(page.id == other.id and page.path != other.path for page in chosen for other in members):
         yield Notice(
             "both were in this tree, so a citation on a new line may have meant the other", "Check with `git diff`."
@@ -147,9 +149,11 @@ def _consequences(project: Project, writes: list[Write], chosen: list[Page], mem
         yield Notice(
             "published records keep the old number", "Run `okf publish -m Renumbered`, then add and commit everything."
         )
-        state, old = store.state_of(project, project.disk()), {page.id for page in chosen}
+        state, old = store.load_state(project, project.disk()), {page.id for page in chosen}
         statements = ((item, version.statement) for item in state.items if (version := state.current(item)))
-        if citing := [item for item, statement in statements if old & {n for n, _ in numbers.citations(statement)}]:
+        if citing := [
+            item for item, statement in statements if old & {n for n, _ in numbers.find_citations(statement)}
+        ]:
             yield Notice(
-                f"the old number is also in {text.some(citing)}", "If it meant this one, correct it with --set."
+                f"the old number is also in {text.join_some(citing)}", "If it meant this one, correct it with --set."
             )

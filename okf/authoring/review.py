@@ -14,7 +14,7 @@ from okf.project import layout, paths
 from okf.project.model import Project
 from okf.search import pages
 from okf.search.lookup import list_concepts
-from okf.search.pages import Page
+from okf.search.pages import IndexEntry
 from okf.trees import DiskTree
 from okf.util import clock, text
 
@@ -29,15 +29,15 @@ class Citation(NamedTuple):
     line: int
 
 
-def listing(project: Project, kind: Kind, *, deprecated_too: bool) -> list[dict[str, Any]]:
+def list_rows(project: Project, kind: Kind, *, deprecated_too: bool) -> list[dict[str, Any]]:
     found = list_concepts(project, kind)
-    cited = citations(project, kind.prefix) if kind.prefix and found else {}
+    cited = find_citations(project, kind.prefix) if kind.prefix and found else {}
     surveyed = (
-        {project.config.bundle_prefix + s.note.path: s for s in feature_notes.survey(project)}
+        {project.config.bundle_prefix + s.note.path: s for s in feature_notes.check_all(project)}
         if kind is kinds.FEATURE
         else {}
     )
-    by_path, now, rows = {page.path: page for page in found}, clock.stamp(clock.now()), []
+    by_path, now, rows = {page.path: page for page in found}, clock.format_utc(clock.now()), []
     for page in (page for page in found if deprecated_too or page.status != "deprecated"):
         successor = next((by_path[path].id for path in page.successors if path in by_path), None)
         row: dict[str, Any] = {
@@ -59,24 +59,22 @@ def listing(project: Project, kind: Kind, *, deprecated_too: bool) -> list[dict[
     return rows
 
 
-def citations(project: Project, prefix: str) -> dict[str, list[Citation]]:
+def find_citations(project: Project, prefix: str) -> dict[str, list[Citation]]:
     """The lines that cite each number, outside listings and published files."""
     found = defaultdict(list)
-    for path, line, source in lines_with(project, f"{prefix}-"):
+    for path, line, source in find_lines(project, f"{prefix}-"):
         if path.rpartition("/")[2] not in documents.RESERVED:
-            for number in {number for number, _ in numbers.citations(source)}:
+            for number in {number for number, _ in numbers.find_citations(source)}:
                 found[number].append(Citation(path, line))
     return found
 
 
-def lines_with(project: Project, word: str) -> Iterator[tuple[str, int, str]]:
+def find_lines(project: Project, word: str) -> Iterator[tuple[str, int, str]]:
     """In the project's own files, leaving out what is immutable or generated."""
     prefix = project.config.bundle_prefix
     ours = (*layout.IMMUTABLE, layout.DASHBOARD, *layout.FIXED_VIEWS, "topics/") if project.config.contract else ()
     if project.repository:
-        yield from queries.lines_with(
-            project.git, word, project.prefix, [project.bundle_prefix + path for path in ours]
-        )
+        yield from queries.grep(project.git, word, project.prefix, [project.bundle_prefix + path for path in ours])
         return
     tree = DiskTree(project.root)
     for path in (path for path in tree.paths() if not path.startswith(tuple(prefix + path for path in ours))):
@@ -84,9 +82,9 @@ def lines_with(project: Project, word: str) -> Iterator[tuple[str, int, str]]:
         yield from ((path, number, line) for number, line in lines if word in line)
 
 
-def review(project: Project, kind: Kind) -> list[dict[str, Any]]:
+def find_doubtful(project: Project, kind: Kind) -> list[dict[str, Any]]:
     """Those that need a second look, each with the reasons."""
-    found, cited, files = list_concepts(project, kind), citations(project, kind.prefix), paths.known_files(project)
+    found, cited, files = list_concepts(project, kind), find_citations(project, kind.prefix), paths.known_files(project)
     names = {ending for path in files for ending in _endings(path)}
     report = []
     for page in found:
@@ -100,19 +98,21 @@ def review(project: Project, kind: Kind) -> list[dict[str, Any]]:
     return report
 
 
-def _doubts(project: Project, page: Page, citing: list[Citation], files: list[str], names: set[str]) -> Iterator[str]:
+def _doubts(
+    project: Project, page: IndexEntry, citing: list[Citation], files: list[str], names: set[str]
+) -> Iterator[str]:
     now, prefix = clock.now(), project.config.bundle_prefix
     if page.status == "deprecated":
         if places := [f"{c.path}:{c.line}" for c in citing if not layout.is_journal(c.path.removeprefix(prefix))]:
-            yield f"it is deprecated, and still cited in {text.some(places)}"
+            yield f"it is deprecated, and still cited in {text.join_some(places)}"
         return
-    marks = pages.marks(page, clock.stamp(now))
+    marks = pages.marks(page, clock.format_utc(now))
     yield from (f"it is {'a draft' if mark == 'draft' else mark}" for mark in marks if mark in ("stale", "draft"))
     if pages.UNVERIFIED in marks and page.by and not page.by.startswith(("human:", "okf/", "process:okf-import")):
         yield f"{page.by} wrote it, and nobody has verified it"
-    if page.trust != pages.UNVERIFIED and page.verified_at >= clock.stamp(now - UNCITED_AFTER):
+    if page.trust != pages.UNVERIFIED and page.verified_at >= clock.format_utc(now - UNCITED_AFTER):
         return
-    if not citing and page.at and page.at < clock.stamp(now - UNCITED_AFTER):
+    if not citing and page.at and page.at < clock.format_utc(now - UNCITED_AFTER):
         yield f"nothing cites it, and it has not changed since {page.at[:10]}"
     if project.repository:
         named = (
@@ -121,10 +121,10 @@ def _doubts(project: Project, page: Page, citing: list[Citation], files: list[st
             if "/" in name and "." in name.rpartition("/")[2][1:] and name.partition("/")[0] in names
         )
         unwatched = (
-            pattern for pattern in page.watches if not any(map(feature_notes.watcher(project, [pattern]), files))
+            pattern for pattern in page.watches if not any(map(feature_notes.watch_matcher(project, [pattern]), files))
         )
         if gone := [*(name for name in named if name not in names), *unwatched]:
-            yield f"it names {text.some(gone)}, which the project does not have"
+            yield f"it names {text.join_some(gone)}, which the project does not have"
 
 
 def _endings(path: str) -> Iterator[str]:

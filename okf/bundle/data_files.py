@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from okf import limits
-from okf.errors import START, OverLimit, Position, Unreadable
+from okf.errors import START, LimitError, ParseError, Position
 from okf.util import schema, text
 from okf.util.regex import lazy_compile
 
@@ -26,7 +26,7 @@ def read(data: bytes, typed_keys: Collection[str] | None) -> Any:
     if len(source) > limits.RECORD_ITEMS or source.count("{") + source.count("[") > limits.YAML_DEPTH:
         _require_within_limits(value)
     if "\\u" in source and _SURROGATE.search(json.dumps(value, ensure_ascii=False)):
-        raise Unreadable("a \\u escape is half of a surrogate pair, which is not a character", "Remove that escape.")
+        raise ParseError("a \\u escape is half of a surrogate pair, which is not a character", "Remove that escape.")
     return value
 
 
@@ -37,22 +37,22 @@ def read_input(data: bytes, typed_keys: Collection[str]) -> Any:
         from okf.bundle.yaml import reader
 
         try:
-            spots = reader.parse_yaml(source, 0, len(source)).spots.values()
-        except Unreadable:  # JSON that is not YAML, and has no comments.
+            spots = reader.parse_yaml(source, 0, len(source)).spans.values()
+        except ParseError:  # JSON that is not YAML, and has no comments.
             return value
         for spot in (
             spot for spot in spots if spot.style == "plain" and re.match(r" +#[^\s#]", source[spot.end : spot.end + 99])
         ):
             message = "YAML reads the rest of this line, from #, as a comment"
-            raise Unreadable(
+            raise ParseError(
                 message, "Put the text in quotes, or a space after the #.", text.position_at(source, spot.end)
             )
     return value
 
 
-def conforming(data: bytes, value: Any, schema_name: str, fix: str) -> Any:
+def require_schema(data: bytes, value: Any, schema_name: str, fix: str) -> Any:
     for violation in schema.violations(schema_name, value):
-        raise Unreadable(violation.message, fix, position_of(data, violation.keys))
+        raise ParseError(violation.message, fix, position_of(data, violation.keys))
     return value
 
 
@@ -61,7 +61,7 @@ def position_of(data: bytes, keys: schema.KeyPath) -> Position:
 
     try:
         return reader.parse_yaml(text.decode(data), item_limit=limits.RECORD_ITEMS).position(keys)
-    except Unreadable:
+    except ParseError:
         return START
 
 
@@ -77,13 +77,13 @@ def _require_within_limits(value: object) -> None:
     for _ in range(limits.YAML_DEPTH + 1):
         items += len(level)
         if items > limits.RECORD_ITEMS:
-            raise OverLimit(f"the file has more than {limits.RECORD_ITEMS:,} values", "Split it.")
+            raise LimitError(f"the file has more than {limits.RECORD_ITEMS:,} values", "Split it.")
         collections = [
             item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
         ]
         level = [item for collection in collections for item in collection]
     if level:
-        raise OverLimit(f"the file is nested more than {limits.YAML_DEPTH} deep", "Flatten it.")
+        raise LimitError(f"the file is nested more than {limits.YAML_DEPTH} deep", "Flatten it.")
 
 
 _JSON = json.JSONDecoder(object_pairs_hook=_without_repeats)

@@ -27,7 +27,7 @@ _NAMED_MONTH = (
 _TIME = lazy_compile(r"[Tt ]([0-9]{2}:[0-9]{2})(:[0-9]{2}(?:\.[0-9]+)?)? ?(?:Z|UTC|GMT|([+-][0-9]{2}):?([0-9]{2})?)")
 
 
-def respelled(written: str) -> str | None:
+def to_rfc3339(written: str) -> str | None:
     """The RFC 3339 form. None for 01/02/2026, for a time with no offset, and for what is no date at all."""
     written = written.strip()
     match = next(filter(None, (pattern.match(written) for pattern in (_YEAR_FIRST, *_NAMED_MONTH))), None)

@@ -9,8 +9,8 @@ from okf import limits
 from okf.bundle import frontmatter
 from okf.bundle.markdown import fast
 from okf.bundle.markdown.outline import Heading, Outline
-from okf.bundle.yaml.values import Parsed
-from okf.errors import OverLimit, Unreadable
+from okf.bundle.yaml.values import YamlDocument
+from okf.errors import LimitError, ParseError
 from okf.trees import Tree
 from okf.util import text
 from okf.util.schema import KeyPath
@@ -28,7 +28,7 @@ class Document:
     version: str
     text: str
     has_frontmatter: bool
-    fields: Parsed
+    fields: YamlDocument
     outline: Outline
 
     def __post_init__(self) -> None:
@@ -70,7 +70,7 @@ def read(path: str, data: bytes, version: str = DEFAULT_VERSION) -> Document:
     _require_within_limits(source)
     block, fields = frontmatter.locate(source), frontmatter.read(source, exactly=True)
     outline = parser.parse_markdown(source, block.body if block else 0)
-    return Document(path, version, source, block is not None, fields or Parsed(source, {}), outline)
+    return Document(path, version, source, block is not None, fields or YamlDocument(source, {}), outline)
 
 
 def skim_all(files: Mapping[str, bytes], version: str) -> list[Document]:
@@ -81,9 +81,9 @@ def skim_all(files: Mapping[str, bytes], version: str) -> list[Document]:
             source = text.decode(data)
             _require_within_limits(source)
             located.append((path, source, frontmatter.locate(source)))
-        except Unreadable:
+        except ParseError:
             continue
-    headers = [frontmatter.skim(source, block) if block else Parsed(source, {}) for _, source, block in located]
+    headers = [frontmatter.skim(source, block) if block else YamlDocument(source, {}) for _, source, block in located]
     outlines = [fast.read_outline(source[block.body :] if block else source) for _, source, block in located]
     return [
         Document(path, version, source, block is not None, fields, outline)
@@ -97,9 +97,9 @@ def _require_within_limits(source: str) -> None:
     if len(source) <= limits.MARKDOWN_LINES:
         return
     if source.count("\n") > limits.MARKDOWN_LINES:
-        raise OverLimit(f"the file has more than {limits.MARKDOWN_LINES:,} lines", "Split it.")
+        raise LimitError(f"the file has more than {limits.MARKDOWN_LINES:,} lines", "Split it.")
     if sum(map(source.count, "[|*_~`<")) > limits.MARKDOWN_MARKS:
-        raise OverLimit(
+        raise LimitError(
             f"the file has more than {limits.MARKDOWN_MARKS:,} of the characters [ | * _ ~ ` <", "Split it."
         )
 

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from okf.bundle import frontmatter
 from okf.bundle.yaml import writer
-from okf.bundle.yaml.values import Parsed
-from okf.errors import Unreadable
+from okf.bundle.yaml.values import YamlDocument
+from okf.errors import ParseError
 from okf.util import text
 from okf.util.regex import lazy_compile
-from okf.util.schema import KeyPath, dotted
+from okf.util.schema import KeyPath, dotted_path
 
 # A path needs no quotes, though it starts with a character that makes other text need them.
 _PLAIN_PATH = lazy_compile(r"(?:\.{1,2})?/[\w./%#-]*")
@@ -55,7 +55,7 @@ def set_field(data: bytes, keys: KeyPath, value: Any) -> bytes:
         return apply(data, [Splice(0, 0, f"---\n{block}---\n" + ("\n" if data else ""))])
     if before.get(*keys) == value and type(before.get(*keys)) is type(value):
         return data
-    return verified(apply(data, [setting(before, keys, value)]), _with(before.data, keys, value), keys)
+    return verify_edit(apply(data, [set_value(before, keys, value)]), _with(before.data, keys, value), keys)
 
 
 def add_entry(data: bytes, key: str, entry: dict[str, str]) -> bytes:
@@ -65,12 +65,12 @@ def add_entry(data: bytes, key: str, entry: dict[str, str]) -> bytes:
     if before is None or value in (None, "", []):
         return set_field(data, (key,), [entry])
     if not isinstance(value, list):
-        spot, source = before.spots[key,], before.source
+        spot, source = before.spans[key,], before.source
         splices = [Splice(spot.start, spot.start, "["), Splice(spot.end, spot.end, "]")]
         if spot.style == "block":
             breaks = re.compile(r"\n(?=[^\n])").finditer(source, spot.start, spot.end - 1)
             splices = [Splice(spot.start, spot.start, "- "), *(Splice(m.end(), m.end(), "  ") for m in breaks)]
-        data, value = verified(apply(data, splices), {**before.data, key: [value]}, (key,)), [value]
+        data, value = verify_edit(apply(data, splices), {**before.data, key: [value]}, (key,)), [value]
     return set_field(data, (key, len(value)), entry)
 
 
@@ -79,31 +79,31 @@ def remove_field(data: bytes, key: str) -> bytes:
     before = frontmatter.read(text.decode(data))
     if before is None or key not in before.data:
         return data
-    spot, source = before.spots[key,], before.source
+    spot, source = before.spans[key,], before.source
     rest = re.compile(r"[ \t]*\n?").match(source, spot.end) if spot.style not in "|>" else None
     edited = apply(data, [Splice(spot.key, rest.end() if rest else spot.end, "")])
-    return verified(edited, {name: value for name, value in before.data.items() if name != key}, (key,))
+    return verify_edit(edited, {name: value for name, value in before.data.items() if name != key}, (key,))
 
 
-def verified(edited: bytes, expected: object, keys: KeyPath) -> bytes:
+def verify_edit(edited: bytes, expected: object, keys: KeyPath) -> bytes:
     """Anchors, aliases and rare layouts can make an edit mean something else, so each one is read back."""
     after = frontmatter.read_if_readable(edited)
     if after is None or repr(after.data) != repr(expected):
-        message = f"{dotted(keys)} is written in a way that okf cannot edit safely"
-        raise Unreadable(message, "Write it out as plain `key: value` lines, with no anchor or alias.")
+        message = f"{dotted_path(keys)} is written in a way that okf cannot edit safely"
+        raise ParseError(message, "Write it out as plain `key: value` lines, with no anchor or alias.")
     return edited
 
 
-def rewording(parsed: Parsed, keys: KeyPath, value: str) -> list[Splice]:
+def replace_scalar(parsed: YamlDocument, keys: KeyPath, value: str) -> list[Splice]:
     """Replaces one scalar; nothing if an anchor, a tag or an alias would make that mean more."""
-    spot = parsed.spots.get(keys)
+    spot = parsed.spans.get(keys)
     is_simple = spot and spot.style not in ("alias", "block", "flow") and parsed.source[spot.start] not in "&!"
     return [_replacing(parsed, keys, value)] if is_simple else []
 
 
-def span_of(parsed: Parsed, keys: KeyPath) -> tuple[int, int] | None:
+def span_of(parsed: YamlDocument, keys: KeyPath) -> tuple[int, int] | None:
     """Where a text value is, inside any quotes, if it is written there just as it reads."""
-    spot = parsed.spots.get(keys)
+    spot = parsed.spans.get(keys)
     if spot is None:
         return None
     quotes = int(spot.style in "\"'")
@@ -111,30 +111,30 @@ def span_of(parsed: Parsed, keys: KeyPath) -> tuple[int, int] | None:
     return (start, end) if parsed.source[start:end] == parsed.get(*keys) else None
 
 
-def renaming(parsed: Parsed, key: str, name: str) -> list[Splice]:
-    start = parsed.spots[key,].key
+def rename_key(parsed: YamlDocument, key: str, name: str) -> list[Splice]:
+    start = parsed.spans[key,].key
     start += parsed.source[start] in "\"'"
     return [Splice(start, start + len(key), name)] if parsed.source.startswith(key, start) else []
 
 
-def setting(parsed: Parsed, keys: KeyPath, value: Any) -> Splice:
+def set_value(parsed: YamlDocument, keys: KeyPath, value: Any) -> Splice:
     known = keys
-    while known not in parsed.spots:
+    while known not in parsed.spans:
         known = known[:-1]
     if known != keys and parsed.get(*known) and isinstance(parsed.get(*known), dict | list):
         return _adding(parsed, known, _nested(keys[len(known) :], value))
     return _replacing(parsed, known, _nested(keys[len(known) :], value))
 
 
-def _replacing(parsed: Parsed, keys: KeyPath, value: Any) -> Splice:
-    spot, source = parsed.spots[keys], parsed.source
-    in_flow = bool(keys) and parsed.spots[keys[:-1]].style == "flow"
+def _replacing(parsed: YamlDocument, keys: KeyPath, value: Any) -> Splice:
+    spot, source = parsed.spans[keys], parsed.source
+    in_flow = bool(keys) and parsed.spans[keys[:-1]].style == "flow"
     if isinstance(value, dict | list):
         written = writer.flow(value)
     elif isinstance(value, str) and spot.style == "'" and value == text.one_line(value):
         written = "'" + value.replace("'", "''") + "'"
     elif isinstance(value, str) and spot.style == '"':
-        written = writer.quoted(value)
+        written = writer.quote(value)
     else:
         written = writer.scalar(value, in_flow=in_flow)
         if spot.style == "plain" and isinstance(value, str) and spot.start < spot.end and _PLAIN_PATH.fullmatch(value):
@@ -148,15 +148,15 @@ def _replacing(parsed: Parsed, keys: KeyPath, value: Any) -> Splice:
     return Splice(spot.start, end, f" {written}" if spot.start == spot.end else written)
 
 
-def _adding(parsed: Parsed, parent: KeyPath, addition: dict[str, Any] | list[Any]) -> Splice:
+def _adding(parsed: YamlDocument, parent: KeyPath, addition: dict[str, Any] | list[Any]) -> Splice:
     source, container = parsed.source, parsed.get(*parent)
     names = list(container) if isinstance(container, dict) else range(len(container))
-    last = parsed.spots.get((*parent, names[-1]), parsed.spots[parent])
-    if parsed.spots[parent].style != "block":
+    last = parsed.spans.get((*parent, names[-1]), parsed.spans[parent])
+    if parsed.spans[parent].style != "block":
         return Splice(last.end, last.end, ", " + writer.flow(addition)[1:-1].strip())
-    first = parsed.spots[*parent, names[0]].key
+    first = parsed.spans[*parent, names[0]].key
     if isinstance(container, list):
-        hyphen = re.compile(r"^ *(-)\s", re.MULTILINE).search(source, parsed.spots[parent].key)
+        hyphen = re.compile(r"^ *(-)\s", re.MULTILINE).search(source, parsed.spans[parent].key)
         first = hyphen.start(1) if hyphen else first
     indent = " " * (first - source.rfind("\n", 0, first) - 1)
     lines = writer.dump(addition)
@@ -181,5 +181,5 @@ def _with(data: Any, keys: KeyPath, value: Any) -> Any:
     if isinstance(key, str) and isinstance(data, dict):
         return {**data, key: _with(data.get(key), rest, value)}
     if data not in (None, "", [], {}):
-        raise Unreadable(f"{key} cannot be added to a value of another kind", "Correct that value by hand first.")
+        raise ParseError(f"{key} cannot be added to a value of another kind", "Correct that value by hand first.")
     return _nested(keys, value)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from okf import limits
 from okf.bundle.yaml import fast
-from okf.bundle.yaml.values import Parsed
-from okf.errors import OverLimit, Position, Unreadable
+from okf.bundle.yaml.values import YamlDocument
+from okf.errors import LimitError, ParseError, Position
 from okf.util.regex import lazy_compile
 from okf.util.text import decode, position_at
 
@@ -31,41 +31,41 @@ def locate(text: str) -> Block | None:
         return None
     closing = _FENCE.search(text, opening.end())
     if not closing:
-        raise Unreadable("the frontmatter is never closed", "End it with a line that holds only ---.")
+        raise ParseError("the frontmatter is never closed", "End it with a line that holds only ---.")
     if closing.start() > limits.FRONTMATTER_CHARACTERS:
         message = f"the frontmatter is longer than {limits.FRONTMATTER_CHARACTERS:,} characters"
-        raise OverLimit(message, "Move the bulk into the body or an asset.")
+        raise LimitError(message, "Move the bulk into the body or an asset.")
     return Block(opening.end(), closing.start(), closing.end())
 
 
-def read(text: str, *, exactly: bool = False) -> Parsed | None:
+def read(text: str, *, exactly: bool = False) -> YamlDocument | None:
     """The frontmatter, whose data is always a mapping; None if the file has none."""
     block = locate(text)
     return ((not exactly and skim(text, block, has_positions=True)) or _read_exactly(text, block)) if block else None
 
 
-def read_if_readable(data: bytes | None) -> Parsed | None:
+def read_if_readable(data: bytes | None) -> YamlDocument | None:
     """For callers that can do without it, and leave it to the rules to say what is wrong with the file."""
     try:
         return read(decode(data or b""))
-    except Unreadable:
+    except ParseError:
         return None
 
 
-def skim(text: str, block: Block, *, has_positions: bool = False) -> Parsed | None:
+def skim(text: str, block: Block, *, has_positions: bool = False) -> YamlDocument | None:
     """None if the native reader cannot vouch for it."""
     data = fast.read_mapping(text[block.start : block.end])
-    return None if data is None else Parsed(text, data, lambda: _read_exactly(text, block).spots, has_positions)
+    return None if data is None else YamlDocument(text, data, lambda: _read_exactly(text, block).spans, has_positions)
 
 
-def _read_exactly(text: str, block: Block) -> Parsed:
+def _read_exactly(text: str, block: Block) -> YamlDocument:
     from okf.bundle.yaml import reader
 
     parsed = reader.parse_yaml(text, block.start, block.end)
     if not isinstance(parsed.data, dict):
         found = "empty" if parsed.data is None else "a list" if isinstance(parsed.data, list) else "plain text"
         fix = "Write `key: value` lines, with a space after each colon."
-        raise Unreadable(f"the frontmatter is {found}, not a YAML mapping", fix, parsed.position(()))
+        raise ParseError(f"the frontmatter is {found}, not a YAML mapping", fix, parsed.position(()))
     return parsed
 
 
@@ -74,7 +74,7 @@ def body(text: str) -> str:
     return text[block.body :] if block else text
 
 
-class LeadingBlankLines(Unreadable):
+class LeadingBlankLines(ParseError):
     """Frontmatter that would be fine without the `length` blank characters above it."""
 
     def __init__(self, position: Position, length: int) -> None:
@@ -84,19 +84,19 @@ class LeadingBlankLines(Unreadable):
         self.length = length
 
 
-def find_misplaced(text: str) -> Unreadable | None:
+def find_misplaced(text: str) -> ParseError | None:
     """Explain why a file that seems meant to have frontmatter has none. Return None if nothing suggests it was."""
     if text.startswith("+++"):
-        return Unreadable("the frontmatter is TOML, between +++ lines", "Write it as YAML between --- lines.")
+        return ParseError("the frontmatter is TOML, between +++ lines", "Write it as YAML between --- lines.")
     match = _LATE_FRONTMATTER.search(text[:2000])
     above = text[: match.start()] if match else ""
     if not match or above.count("\n") > 6 or "```" in above or "~~~" in above:
         return None
     position = position_at(text, match.start())
     if match[0].rstrip() != "---":
-        return Unreadable(
+        return ParseError(
             "the frontmatter's first line is not exactly ---", "Write three hyphens, not indented.", position
         )
     if above.strip():
-        return Unreadable("there is a title or other text above the frontmatter", "Move that text below it.", position)
+        return ParseError("there is a title or other text above the frontmatter", "Move that text below it.", position)
     return LeadingBlankLines(position, match.start())

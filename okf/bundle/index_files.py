@@ -6,8 +6,8 @@ from typing import NamedTuple
 from okf.bundle import links
 from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
-from okf.bundle.markdown.outline import as_markdown
-from okf.errors import Unreadable
+from okf.bundle.markdown.outline import escape_markdown
+from okf.errors import ParseError
 from okf.util.regex import lazy_compile
 
 BEGIN = "<!-- okf index: these entries are rebuilt from the files. Move one out of this block to word it yourself. -->"
@@ -15,7 +15,7 @@ END = "<!-- okf index: end -->"
 _ENTRY = lazy_compile(r"[*+-] +\[(?:\\.|[^\\\]])*\]\([^()]*\)(?: +[-:\u2013\u2014] .*)?\n?")
 
 
-class Entry(NamedTuple):
+class IndexLine(NamedTuple):
     path: str
     title: str
     description: str = ""
@@ -39,7 +39,7 @@ def block_lines(index: Document) -> range:
     markers = [html for html in index.outline.html if html.text.startswith("<!-- okf index:")]
     if markers and [marker.text.startswith(END) for marker in markers] != [False, True]:
         message = "the okf index markers are not one opening and one closing comment"
-        raise Unreadable(message, "Put the missing one back, or delete them all.", markers[-1].position)
+        raise ParseError(message, "Put the missing one back, or delete them all.", markers[-1].position)
     return range(markers[0].position.line, markers[1].position.line + 1) if markers else range(0)
 
 
@@ -61,11 +61,11 @@ def line_of(document: Document, line: int) -> str:
     return document.text[starts[line] : starts[line + 1]] if line + 1 < len(starts) else ""
 
 
-def with_block(index: Document, entries: Iterable[Entry]) -> list[Splice]:
+def block_splices(index: Document, entries: Iterable[IndexLine]) -> list[Splice]:
     """Makes the block list `entries`. Any other line that someone put inside it stays."""
     rows = "".join(
-        f"* [{as_markdown(entry.title)}]({links.relative(index.path, entry.path)})"
-        + (f" - {as_markdown(entry.description)}\n" if entry.description else "\n")
+        f"* [{escape_markdown(entry.title)}]({links.relative(index.path, entry.path)})"
+        + (f" - {escape_markdown(entry.description)}\n" if entry.description else "\n")
         for entry in entries
     )
     block, end = block_lines(index), len(index.text)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from okf.util.regex import lazy_compile
-from okf.util.text import composed
+from okf.util.text import nfc
 
 _EXTERNAL = lazy_compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 _UNSAFE = lazy_compile(r"[\x00-,:-@\[-^`{-}\x7f-\xa0]+")
@@ -40,7 +40,7 @@ def resolve(source: str, target: str) -> Destination | None:
         path = source[: source.rfind("/") + 1] + path
     path = posixpath.normpath(path)
     if not (path.isascii() and fragment.isascii()):
-        path, fragment = composed(path), composed(fragment)
+        path, fragment = nfc(path), nfc(fragment)
     return Destination(path, fragment)
 
 

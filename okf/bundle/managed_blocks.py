@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from okf.bundle import edits
-from okf.errors import Refusal, Unreadable
+from okf.errors import ParseError, Refusal
 from okf.util import text
 from okf.util.regex import lazy_compile
 
@@ -12,13 +12,13 @@ _BEGIN, _END = "# BEGIN okf", "# END okf"
 _BLOCK = lazy_compile(rf"^{_BEGIN}\n.*?^{_END}$\n?", re.MULTILINE | re.DOTALL)
 
 
-def updated(
+def set_block(
     name: str, data: bytes | None, lines: Sequence[str], *, also_keep: re.Pattern[str] | None = None
 ) -> bytes | None:
     """The file with `lines` as its block, less any that it has elsewhere. None if that leaves no file."""
     try:
         source = text.decode(data or b"")
-    except Unreadable as error:
+    except ParseError as error:
         raise Refusal(error.describe(name), error.fix) from None
     match = _BLOCK.search(source)
     outside = {line.strip() for line in _BLOCK.sub("", source).split("\n")}

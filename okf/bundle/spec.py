@@ -17,7 +17,7 @@ def is_actor(value: object) -> bool:
     return match is not None and (match[1] is None or match[1] in _SCHEMES or match[1].lower() not in _SCHEMES)
 
 
-def inline_blocks(document: Document) -> tuple[Heading | None, list[CodeBlock]]:
+def computation_blocks(document: Document) -> tuple[Heading | None, list[CodeBlock]]:
     """The Computation heading and the code blocks that count under it, by the document's version."""
     is_0_3 = document.version >= "0.3"
     headings = (
@@ -46,7 +46,7 @@ def has_legacy_timestamp(document: Document) -> bool:
     return "timestamp" in document.fields.data and bool(clock.DATE.match(document.fields.text("timestamp") or ""))
 
 
-def as_comment(log: Document) -> list[Splice]:
+def comment_out_frontmatter(log: Document) -> list[Splice]:
     """Turns frontmatter into an HTML comment, which keeps every word of it."""
     block = frontmatter.locate(log.text)
     if block is None or "-->" in log.text[: block.end]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from okf.bundle import documents
 from okf.bundle.links import is_document, is_hidden
 from okf.check.summaries import SEPARATOR, DocumentChecks, Reference, Summary
-from okf.check.summary_cache import Shelf
+from okf.check.summary_cache import SummaryCache
 from okf.git import diff
 from okf.git.diff import Comparison, Delta
 from okf.project import layout
@@ -18,7 +18,7 @@ from okf.records.fold import State
 from okf.records.record import Record
 from okf.trees import DiskTree, Tree
 from okf.util import clock, globs
-from okf.util.text import composed
+from okf.util.text import nfc
 from okf.views import header
 
 
@@ -30,7 +30,7 @@ class Scope(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Subject:
+class CheckContext:
     """Paths are relative to the bundle. `target` is the tree that this one would be merged into."""
 
     project: Project
@@ -58,7 +58,7 @@ class Subject:
         paths = self.pages if wanted is None else list(filter(self.is_linted, pages))
         if not paths:
             return {}
-        found, now = self._shelf.get(paths), clock.stamp(clock.now())
+        found, now = self._summaries.get(paths), clock.format_utc(clock.now())
         doubtful = self._doubtful({target for summary in found.values() for target in summary.targets})
         # A brief summary cannot give a finding, so a file that may have one is read again for its positions.
         unsure = [
@@ -67,15 +67,15 @@ class Subject:
             if (doubtful and not doubtful.isdisjoint(summary.targets))
             or (summary.stale_after and summary.stale_after <= now)
         ]
-        found |= self._shelf.get(unsure, exact=True)
+        found |= self._summaries.get(unsure, exact=True)
         if wanted is None:
-            self._shelf.save(paths)
+            self._summaries.save(paths)
         return found
 
     def _doubtful(self, targets: set[str]) -> set[str]:
         """Those that do not plainly lead somewhere."""
         doubtful = set()
-        for target in targets.difference(self._shelf.known):
+        for target in targets.difference(self._summaries.known):
             path, fragment, from_root, *_ = *target.split(SEPARATOR), "", ""
             if (
                 target.count(SEPARATOR) > 2
@@ -86,8 +86,8 @@ class Subject:
         return doubtful
 
     @cached_property
-    def _shelf(self) -> Shelf:
-        return Shelf(self.tree, self.project.cache, self.version, self.document_checks)
+    def _summaries(self) -> SummaryCache:
+        return SummaryCache(self.tree, self.project.cache, self.version, self.document_checks)
 
     @cached_property
     def pages(self) -> list[str]:
@@ -95,22 +95,22 @@ class Subject:
         return [path for path in self.tree.paths() if self.is_linted(path)]
 
     @property
-    def silenced(self) -> frozenset[str]:
+    def disabled_rules(self) -> frozenset[str]:
         """The rules that are off, so that no work is done for them."""
         return self.document_checks.disabled
 
     def summary_of(self, path: str) -> Summary | None:
         """Of any Markdown file that the format rules read, in scope or not."""
-        known = self._shelf.known
+        known = self._summaries.known
         stored = path if path in known else self.stored_as(path)
         if stored in known:
             return known[stored]
-        return self._shelf.get([stored])[stored] if stored and self.is_linted(stored) else None
+        return self._summaries.get([stored])[stored] if stored and self.is_linted(stored) else None
 
     def summaries_of_all(self) -> dict[str, Summary]:
         """For the few checks that depend on every file, in scope or not."""
-        found = self._shelf.get(self.pages)
-        self._shelf.save(self.pages)
+        found = self._summaries.get(self.pages)
+        self._summaries.save(self.pages)
         return found
 
     def anchors_of(self, path: str) -> frozenset[str]:
@@ -137,7 +137,7 @@ class Subject:
             folders = {folder.rpartition("/")[0] for folder in folders}
         found: dict[str, list[str]] = {}
         for name in names:
-            found.setdefault(composed(name).casefold(), []).append(name)
+            found.setdefault(nfc(name).casefold(), []).append(name)
         return found
 
     def is_linted(self, path: str) -> bool:
@@ -151,7 +151,7 @@ class Subject:
                 header.view_origin(path, header.decode_view(self.tree.read(path) or b""))
                 is not header.ViewOrigin.GENERATED
             )
-        return not diff.covers(self.ignored, path)
+        return not diff.is_ignored(self.ignored, path)
 
     def is_excluded(self, path: str) -> bool:
         """`path` is relative to the project."""
@@ -173,13 +173,13 @@ class Subject:
 
     @cached_property
     def state(self) -> State:
-        return store.state_of(self.project, self.tree)
+        return store.load_state(self.project, self.tree)
 
     @cached_property
     def merged_state(self) -> State:
         """The state once the target's records have arrived too."""
         arriving = store.read(self.target, self.arriving) if self.target and self.arriving else None
-        return store.state_of(self.project, self.tree, also=arriving) if arriving else self.state
+        return store.load_state(self.project, self.tree, also=arriving) if arriving else self.state
 
     @cached_property
     def records(self) -> list[Record]:
@@ -188,7 +188,7 @@ class Subject:
         return self.standing(None if wanted is None else [path for path in wanted if layout.is_record(path)])
 
     def standing(self, paths: Collection[str] | None) -> list[Record]:
-        found = store.readable(self.tree, None if paths is None else [path for path in paths if self.tree.has(path)])
+        found = store.read_valid(self.tree, None if paths is None else [path for path in paths if self.tree.has(path)])
         return [record for record in found if record.id not in self.state.retracted]
 
     def in_record_scope(self, path: str) -> bool:
@@ -200,7 +200,7 @@ class Subject:
 
     @cached_property
     def _by_composed_name(self) -> dict[str, str]:
-        return {composed(path): path for path in self.tree.paths() if not path.isascii()}
+        return {nfc(path): path for path in self.tree.paths() if not path.isascii()}
 
 
 class Parent(NamedTuple):
@@ -212,7 +212,7 @@ class Parent(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Change:
+class Diff:
     """`in_project` and `in_bundle` hold the change's own paths, relative to each: not what a merge brought in."""
 
     in_project: Mapping[str, Delta]

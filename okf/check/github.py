@@ -10,20 +10,20 @@ from okf.errors import OkfError
 from okf.git.repository import Repository
 
 
-class Plan(NamedTuple):
+class CheckTarget(NamedTuple):
     # None checks the whole tree.
     base: str | None
     exempt: str | None
 
 
-def plan(repository: Repository, base: str, label: str, bots: Collection[str]) -> Plan:
+def target_for_event(repository: Repository, base: str, label: str, bots: Collection[str]) -> CheckTarget:
     name, event = _event()
     if name == "pull_request":
         request = event.get("pull_request") or {}
         target = request.get("base") or {}
         # The branch itself: `base.sha` can be older than the commit that GitHub merged the pull request into.
         branch = f"refs/remotes/origin/{target.get('ref')}"
-        return Plan(
+        return CheckTarget(
             base or (branch if repository.commit(branch) else str(target.get("sha"))), _waiver(request, label, bots)
         )
     if name == "pull_request_target":
@@ -32,16 +32,16 @@ def plan(repository: Repository, base: str, label: str, bots: Collection[str]) -
         )
     exempt = "it applies to pull requests only"
     if base or name == "merge_group":
-        return Plan(base or str((event.get("merge_group") or {}).get("base_sha")), exempt)
+        return CheckTarget(base or str((event.get("merge_group") or {}).get("base_sha")), exempt)
     if name != "push":
-        return Plan(None, exempt)
+        return CheckTarget(None, exempt)
     before = str(event.get("before") or "")
     default = (event.get("repository") or {}).get("default_branch")
     is_default = event.get("ref") == f"refs/heads/{default}"
     # A new branch has no "before", and after a forced push the clone does not have it.
     if not before.strip("0") or (event.get("forced") and not repository.commit(before)):
-        return Plan(None if is_default or not default else f"refs/remotes/origin/{default}", exempt)
-    return Plan(before, exempt)
+        return CheckTarget(None if is_default or not default else f"refs/remotes/origin/{default}", exempt)
+    return CheckTarget(before, exempt)
 
 
 def _waiver(request: dict[str, Any], label: str, bots: Collection[str]) -> str | None:

@@ -37,7 +37,7 @@ def find(document: Document) -> Iterator[Ignore]:
     starts = (lines.starts[html.position.line - 1] + html.position.column - 1 for html in document.outline.html)
     matches = [_IN_BODY.match(source, start) for start in starts]
     for comment in _IN_FRONTMATTER.finditer(source, block.start, block.end) if block else ():
-        scalars = (spot for spot in document.fields.spots.values() if spot.style not in ("block", "flow"))
+        scalars = (spot for spot in document.fields.spans.values() if spot.style not in ("block", "flow"))
         matches += [] if any(spot.start <= comment.start() < spot.end for spot in scalars) else [comment]
     for match in filter(None, matches):
         position = lines.position(match.start())

@@ -21,7 +21,7 @@ DISK = "disk"
 
 
 @dataclass(frozen=True)
-class Sides:
+class Revisions:
     """What is being judged (a commit, `INDEX` or `DISK`), what it started from, and what it is to be merged into."""
 
     top: Path
@@ -42,7 +42,7 @@ class Sides:
 
     def read(self, side: str, file: Path) -> bytes | None:
         if side == DISK or self.repository is None:
-            return files.read(files.confined(file.parent, file.name))
+            return files.read(files.safe_join(file.parent, file.name))
         return self.repository.objects.data_of(f"{side}:{file.relative_to(self.top).as_posix()}")
 
     def keeps_records(self, side: str, bundle: Path) -> bool:
@@ -55,51 +55,56 @@ class Sides:
         )
 
 
-def select(start: Path, sides: Sides, *, named: bool, changed: Iterable[str] | None) -> list[Project]:
+def select(start: Path, revisions: Revisions, *, named: bool, changed: Iterable[str] | None) -> list[Project]:
     """`named` says that the user gave the path. Without `changed`, every project below counts as affected."""
-    repository = sides.repository
-    found = (_project(root, sides) for root in discovery.upwards(start, repository))
+    repository = revisions.repository
+    found = (_project(root, revisions) for root in discovery.folders_upwards(start, repository))
     nearest = next(filter(None, found), None)
     if nearest and named and start != nearest.root and not start.is_relative_to(nearest.bundle_dir):
         nearest = None
     if repository is None or (nearest and start != repository.top):
-        return [nearest or plain_bundle(start, sides)]
+        return [nearest or plain_bundle(start, revisions)]
     listed = (
         []
         if nearest and changed is not None
-        else discovery.listed_below(start, repository, untracked=sides.head == DISK)
+        else discovery.config_folders_below(start, repository, untracked=revisions.head == DISK)
     )
     roots = listed if changed is None else _folders_of(changed, start, repository)
-    below = (_project(root, sides, marked=True) for root in roots if not (nearest and nearest.excludes_project(root)))
+    below = (
+        _project(root, revisions, marked=True) for root in roots if not (nearest and nearest.excludes_project(root))
+    )
     chosen = [project for project in (nearest, *below) if project]
-    return chosen if chosen or listed else [plain_bundle(start, sides)]
+    return chosen if chosen or listed else [plain_bundle(start, revisions)]
 
 
-def plain_bundle(start: Path, sides: Sides) -> Project:
+def plain_bundle(start: Path, revisions: Revisions) -> Project:
     """A folder that is no project is a bundle, unless the bundle is evidently its `knowledge/`."""
     inner = start / config.DEFAULT_BUNDLE
     is_outer = (
-        sides.read(sides.head, start / "index.md") is None and sides.read(sides.head, inner / "index.md") is not None
+        revisions.read(revisions.head, start / "index.md") is None
+        and revisions.read(revisions.head, inner / "index.md") is not None
     )
-    has_records = not is_outer and any(sides.keeps_records(side, start) for side in (sides.head, *sides.bases))
-    return Project(start, Config(bundle=inner.name if is_outer else "", contract=has_records), sides.repository)
+    has_records = not is_outer and any(
+        revisions.keeps_records(side, start) for side in (revisions.head, *revisions.bases)
+    )
+    return Project(start, Config(bundle=inner.name if is_outer else "", contract=has_records), revisions.repository)
 
 
 def open_bundle(start: Path) -> Project:
     """The project that holds `start`; in a plain bundle, `start` is the bundle."""
     repository = repositories.find(start)
-    project = discovery.find(start, repository)
+    project = discovery.find_project(start, repository)
     if project is None and repository and discovery.projects_below(start, repository):
         return discovery.open_project(start)  # Which says to pick one.
-    return project or plain_bundle(start, Sides(repository.top if repository else start, repository, DISK))
+    return project or plain_bundle(start, Revisions(repository.top if repository else start, repository, DISK))
 
 
-def type_schemas(project: Project, sides: Sides) -> dict[str, bytes]:
+def type_schemas(project: Project, revisions: Revisions) -> dict[str, bytes]:
     found = {}
     for name, path in project.config.types.items():
-        file = files.confined(project.root, path) if sides.head == DISK else project.root / path
+        file = files.safe_join(project.root, path) if revisions.head == DISK else project.root / path
         # The target's settings may name a schema that this change does not have yet, or any more.
-        versions = (sides.read(side, file) for side in (sides.head, sides.target) if side)
+        versions = (revisions.read(side, file) for side in (revisions.head, revisions.target) if side)
         data = next((data for data in versions if data is not None), None)
         if data is None:
             raise OkfError(f"{path}, the schema for {name}, does not exist", "Add it, or correct [types] in okf.toml.")
@@ -115,37 +120,37 @@ def _folders_of(changed: Iterable[str], start: Path, repository: Repository) -> 
     return [repository.top / folder for folder in sorted(folders)]
 
 
-def _project(root: Path, sides: Sides, *, marked: bool = False) -> Project | None:
+def _project(root: Path, revisions: Revisions, *, marked: bool = False) -> Project | None:
     """`marked` asks for an `okf.toml`, and does not settle for a ClineFlow bundle."""
 
     def settings(side: str) -> Config | None:
         file = root / config.FILE_NAME
-        data = sides.read(side, file)
+        data = revisions.read(side, file)
         if data is not None:
-            where = "" if side == sides.head else f" in {side[:12]}"
-            name, cache = files.relative_to_here(file) + where, Project(root, Config(), sides.repository).cache
-            return registry.with_known_rules(config.parse(data, name, cache), name)
-        return Config() if not marked and sides.keeps_records(side, root / config.DEFAULT_BUNDLE) else None
+            where = "" if side == revisions.head else f" in {side[:12]}"
+            name, cache = files.relative_to_cwd(file) + where, Project(root, Config(), revisions.repository).cache
+            return registry.require_known_rules(config.parse(data, name, cache), name)
+        return Config() if not marked and revisions.keeps_records(side, root / config.DEFAULT_BUNDLE) else None
 
     def settled(side: str) -> Config | None:
         try:
             return settings(side)
         except OkfError as error:
             # Otherwise the change that repairs the file could never pass.
-            if sides.target:
-                sides.notices.append(f"{error.message}; the default settings were used instead")
+            if revisions.target:
+                revisions.notices.append(f"{error.message}; the default settings were used instead")
             return Config(bundle=head.bundle if head else config.DEFAULT_BUNDLE)
 
-    head = settings(sides.head)
-    base = next(filter(None, map(settled, sides.bases)), None)
+    head = settings(revisions.head)
+    base = next(filter(None, map(settled, revisions.bases)), None)
     judge = head or base
-    if sides.target:
-        judge = settled(sides.target) or base or head
+    if revisions.target:
+        judge = settled(revisions.target) or base or head
     if judge is None:
         return None
     # How views are kept is part of the change itself.
     own = head or judge
     judge = replace(judge, views=own.views, entries=own.entries, events=own.events, log_entries=own.log_entries)
-    allowing = (judge,) if sides.target or base is None else (judge, base)
+    allowing = (judge,) if revisions.target or base is None else (judge, base)
     may_move = any(not c.contract or c.rules.get("record-immutable", c.max_severity) != "error" for c in allowing)
-    return Project(root, replace(judge, bundle=(own if may_move else base or own).bundle), sides.repository)
+    return Project(root, replace(judge, bundle=(own if may_move else base or own).bundle), revisions.repository)

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from okf.check import engine, projects, registry, scope, waivers
-from okf.check.context import Change, Parent, Scope, Subject
+from okf.check.context import CheckContext, Diff, Parent, Scope
 from okf.check.findings import Finding, Report
-from okf.check.projects import DISK, INDEX, Sides
+from okf.check.projects import DISK, INDEX, Revisions
 from okf.errors import OkfError
 from okf.git import branches, diff, tree
 from okf.git import repository as repositories
@@ -23,7 +23,7 @@ from okf.project.model import Project
 from okf.records import store
 from okf.records.record import Record
 from okf.util import secrets
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 
 
 class Request(NamedTuple):
@@ -68,14 +68,14 @@ def run_checks(path: Project | str | os.PathLike[str] | None, request: Request) 
     start = path.root if isinstance(path, Project) else folder_or_error(path or ".")
     repository = repositories.find(start)
     comparison = _comparison(start, repository, base, None if staged else head) if staged or base is not None else None
-    sides = _sides(start, repository, comparison)
+    revisions = _revisions(start, repository, comparison)
     if repository and comparison is None and (start / "index.md").exists():
         diff.expect_ignored(repository, repository.prefix_of(start))
     if repository and comparison and staged:
         # A new record means that its bundle will be listed. Git can do that while the rules are imported.
         for folder in {
             path.partition(f"/{layout.UPDATES}")[0]
-            for path in comparison.own
+            for path in comparison.introduced
             if "--t-" in path and f"/{layout.UPDATES}" in path
         }:
             tree.expect_index(repository, f"{folder}/")
@@ -84,43 +84,45 @@ def run_checks(path: Project | str | os.PathLike[str] | None, request: Request) 
     found: list[Finding] = []
     updates: list[Record] = []
     pages: list[tuple[str, str]] = []
-    documents, paths = 0, len(comparison.own) if comparison else None
-    for project in _covered(projects.select(start, sides, named=path is not None, changed=changed), sides, request):
-        compared = comparison or (_working_comparison(project, sides) if request.contract_rules else None)
-        subject, change = _subject(project, sides, compared, only_new=only_new)
+    documents, paths = 0, len(comparison.introduced) if comparison else None
+    for project in _covered(
+        projects.select(start, revisions, named=path is not None, changed=changed), revisions, request
+    ):
+        compared = comparison or (_working_comparison(project, revisions) if request.contract_rules else None)
+        ctx, change = _context(project, revisions, compared, only_new=only_new)
         wanted = {True: request.contract_rules, False: request.format_rules}
         reported = [
-            f for f in engine.run(subject, change, only_new=only_new) if wanted[registry.load()[f.rule].is_contract]
+            f for f in engine.run(ctx, change, only_new=only_new) if wanted[registry.load_rules()[f.rule].is_contract]
         ]
         if compared:
             reported, waiver = waivers.apply(reported, project, compared, exempt)
-            sides.notices.extend([waiver] if waiver else [])
+            revisions.notices.extend([waiver] if waiver else [])
         if comparison is None and not request.unpublished_is_error:
-            reported = engine.as_work_in_progress(reported)
+            reported = engine.soften_unpublished(reported)
         found += _as_seen_from_here(reported, project)
-        documents += len(subject.documents)
+        documents += len(ctx.documents)
         if change and request.describe:
-            updates += store.readable(subject.tree, change.added_records)
+            updates += store.read_valid(ctx.tree, change.added_records)
             pages += _pages(project, change)
     found.sort(key=lambda finding: (finding.path, finding.line, finding.column, finding.rule, finding.message))
     ok = not any(finding.severity == "error" or (strict and finding.severity == "warning") for finding in found)
     mode = "-".join(name for name, used in (("staged", staged), ("base", base is not None)) if used) or "working"
     return Report(
-        ok, tuple(found), mode, documents, paths, tuple(dict.fromkeys(sides.notices)), sides.top, updates, pages
+        ok, tuple(found), mode, documents, paths, tuple(dict.fromkeys(revisions.notices)), revisions.top, updates, pages
     )
 
 
-def in_working_tree(path: str | None) -> list[Subject]:
+def working_tree_contexts(path: str | None) -> list[CheckContext]:
     """What `validate` would look at there, for `--fix`."""
     start = folder_or_error(path or ".")
-    sides = _sides(start, repositories.find(start), None)
-    chosen = projects.select(start, sides, named=path is not None, changed=None)
-    return [_subject(project, sides, None, only_new=False)[0] for project in chosen]
+    revisions = _revisions(start, repositories.find(start), None)
+    chosen = projects.select(start, revisions, named=path is not None, changed=None)
+    return [_context(project, revisions, None, only_new=False)[0] for project in chosen]
 
 
-def _covered(projects: list[Project], sides: Sides, request: Request) -> Iterator[Project]:
+def _covered(projects: list[Project], revisions: Revisions, request: Request) -> Iterator[Project]:
     for project in projects:
-        if project.config.contract or sides.read(sides.head, project.root / FILE_NAME) is not None:
+        if project.config.contract or revisions.read(revisions.head, project.root / FILE_NAME) is not None:
             yield project
         elif request.format_rules:
             yield from [project] if request.plain else []
@@ -134,67 +136,72 @@ def _covered(projects: list[Project], sides: Sides, request: Request) -> Iterato
 def _comparison(start: Path, repository: Repository | None, base: str | None, head: str | None) -> Comparison:
     if repository is None:
         raise repositories.not_a_repository(start)
-    return diff.staged(repository) if base is None else diff.since(repository, base, head)
+    return diff.compare_staged(repository) if base is None else diff.compare_with_base(repository, base, head)
 
 
-def _sides(start: Path, repository: Repository | None, comparison: Comparison | None) -> Sides:
+def _revisions(start: Path, repository: Repository | None, comparison: Comparison | None) -> Revisions:
     if repository is None:
-        return Sides(start, None, DISK)
+        return Revisions(start, None, DISK)
     if comparison is None:
-        return Sides(repository.top, repository, DISK, tuple(repository.parents()))
+        return Revisions(repository.top, repository, DISK, tuple(repository.parents()))
     bases = tuple(base.commit for base in comparison.bases)
-    return Sides(
+    return Revisions(
         repository.top, repository, comparison.head or INDEX, bases, comparison.target and comparison.target.commit
     )
 
 
-def _working_comparison(project: Project, sides: Sides) -> Comparison | None:
+def _working_comparison(project: Project, revisions: Revisions) -> Comparison | None:
     transaction.recover(project)
     if not project.config.contract:
         return None
     if project.repository is None:
-        sides.notices.append("This is not a Git repository, so the rules that judge a change did not run.")
+        revisions.notices.append("This is not a Git repository, so the rules that judge a change did not run.")
         return None
     branches.require_checked_out(project.git, project.bundle_prefix)
-    return diff.working(project.git, project.prefix)
+    return diff.compare_working_tree(project.git, project.prefix)
 
 
-def _subject(
-    project: Project, sides: Sides, comparison: Comparison | None, *, only_new: bool
-) -> tuple[Subject, Change | None]:
+def _context(
+    project: Project, revisions: Revisions, comparison: Comparison | None, *, only_new: bool
+) -> tuple[CheckContext, Diff | None]:
     prefix = project.bundle_prefix
-    on_disk = sides.head == DISK
-    tree = project.disk() if on_disk else sides.tree(sides.head, prefix)
-    ignored = diff.ignored(project.git, prefix) if on_disk and project.repository else ()
-    subject = Subject(
+    on_disk = revisions.head == DISK
+    tree = project.disk() if on_disk else revisions.tree(revisions.head, prefix)
+    ignored = diff.list_ignored(project.git, prefix) if on_disk and project.repository else ()
+    ctx = CheckContext(
         project,
         tree,
         Scope(),
         engine.document_checks(project.config),
-        sides.tree(sides.target, prefix) if sides.target else None,
+        revisions.tree(revisions.target, prefix) if revisions.target else None,
         ignored,
-        projects.type_schemas(project, sides),
+        projects.type_schemas(project, revisions),
     )
     if comparison is None:
-        return subject, None
+        return ctx, None
     parents = [
-        Parent(base.commit, sides.tree(base.commit, prefix), _below(base.deltas, prefix)) for base in comparison.bases
+        Parent(base.commit, revisions.tree(base.commit, prefix), _below(base.deltas, prefix))
+        for base in comparison.bases
     ]
     incoming = _below(comparison.target.deltas, prefix) if comparison.target else {}
-    subject = replace(
-        subject,
-        target_commit=sides.target,
+    ctx = replace(
+        ctx,
+        target_commit=revisions.target,
         arriving=[
             path for path, delta in incoming.items() if delta.was_file and not delta.is_file and layout.is_record(path)
         ],
     )
-    change = Change(
-        _below(comparison.own, project.prefix), _below(comparison.own, prefix), parents, comparison, not only_new
+    change = Diff(
+        _below(comparison.introduced, project.prefix),
+        _below(comparison.introduced, prefix),
+        parents,
+        comparison,
+        not only_new,
     )
-    return replace(subject, scope=scope.affected(project, tree, comparison, change)) if only_new else subject, change
+    return replace(ctx, scope=scope.scope_of_change(project, tree, comparison, change)) if only_new else ctx, change
 
 
-def _pages(project: Project, change: Change) -> list[tuple[str, str]]:
+def _pages(project: Project, change: Diff) -> list[tuple[str, str]]:
     return [
         (project.bundle_prefix + path, "added" if delta.old is None else "deleted" if delta.new is None else "changed")
         for path, delta in sorted(change.in_bundle.items())
@@ -209,12 +216,13 @@ def _below(deltas: Mapping[str, Delta], prefix: str) -> dict[str, Delta]:
 def _as_seen_from_here(found: list[Finding], project: Project) -> list[Finding]:
     paths = {finding.path for finding in found}
     shown = {
-        path: relative_to_here(project.root / posixpath.normpath(project.config.bundle_prefix + path)) for path in paths
+        path: relative_to_cwd(project.root / posixpath.normpath(project.config.bundle_prefix + path)) for path in paths
     }
     fixes = {
-        fix: installation.runnable(secrets.masked(fix), project.root) for fix in {finding.fix for finding in found}
+        fix: installation.qualify_commands(secrets.mask(fix), project.root)
+        for fix in {finding.fix for finding in found}
     }
     return [
-        finding._replace(path=shown[finding.path], message=secrets.masked(finding.message), fix=fixes[finding.fix])
+        finding._replace(path=shown[finding.path], message=secrets.mask(finding.message), fix=fixes[finding.fix])
         for finding in found
     ]

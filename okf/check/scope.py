@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from okf.bundle import documents
-from okf.check.context import Change, Scope
+from okf.check.context import Diff, Scope
 from okf.check.summaries import DocumentChecks, summarize
 from okf.git.diff import Comparison
 from okf.project import config, layout
@@ -12,13 +12,13 @@ from okf.records import store
 from okf.trees import Tree
 
 
-def affected(project: Project, tree: Tree, comparison: Comparison, change: Change) -> Scope:
+def scope_of_change(project: Project, tree: Tree, comparison: Comparison, change: Diff) -> Scope:
     if any(project.prefix + path in comparison.touched for path in (config.FILE_NAME, *project.config.types.values())):
         return Scope()
     return Scope(_documents(project, tree, comparison, change), _records(tree, change))
 
 
-def _documents(project: Project, tree: Tree, comparison: Comparison, change: Change) -> set[str] | None:
+def _documents(project: Project, tree: Tree, comparison: Comparison, change: Diff) -> set[str] | None:
     # A link from any file may lead to one that has gone, in the bundle or outside it.
     if any(
         delta.new is None or (delta.was_file and not delta.is_file)
@@ -36,7 +36,7 @@ def _documents(project: Project, tree: Tree, comparison: Comparison, change: Cha
     return change.touched | {index for path in pages for index in _indexes_above(path)}
 
 
-def _changed_for_others(project: Project, tree: Tree, change: Change) -> Iterator[bool]:
+def _changed_for_others(project: Project, tree: Tree, change: Diff) -> Iterator[bool]:
     """Whether each edited file has lost a heading, or changed in another way that other files depend on."""
     for parent in change.parents:
         for path, delta in parent.deltas.items():
@@ -57,7 +57,7 @@ def _indexes_above(path: str) -> Iterator[str]:
         yield f"{path}/index.md" if path else "index.md"
 
 
-def _records(tree: Tree, change: Change) -> set[str] | None:
+def _records(tree: Tree, change: Diff) -> set[str] | None:
     for parent in change.parents:
         for path, delta in parent.deltas.items():
             if (delta.old and path.startswith(layout.IMMUTABLE)) or (
@@ -66,4 +66,4 @@ def _records(tree: Tree, change: Change) -> set[str] | None:
                 return None
     added = {path for path in change.touched if layout.is_yaml_update(path) and tree.has(path)}
     # A retraction can bring back any earlier version, and with it a conflict.
-    return None if added and any(record.retracts for record in store.readable(tree, added)) else added
+    return None if added and any(record.retracts for record in store.read_valid(tree, added)) else added

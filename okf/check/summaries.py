@@ -9,9 +9,9 @@ from okf.check import ignores
 from okf.check.findings import Finding
 from okf.check.ignores import Ignore
 from okf.concepts import keys
-from okf.errors import START, Position, Unreadable
+from okf.errors import START, ParseError, Position
 from okf.util import clock
-from okf.util.schema import dotted
+from okf.util.schema import dotted_path
 
 # Between the parts of a target. No path has it.
 SEPARATOR = "\0"
@@ -119,7 +119,7 @@ def _is_plain(field: path_fields.PathField, document: Document) -> bool:
 def _exactly(path: str, data: bytes, version: str, checks: DocumentChecks) -> Summary:
     try:
         document = documents.read(path, data, version)
-    except Unreadable as error:
+    except ParseError as error:
         return Summary(is_exact=True, error=ReadFailure(type(error).__name__, error.message, error.fix, error.position))
     fields = list(path_fields.find(document))
     return _outward(document, fields)._replace(
@@ -148,7 +148,7 @@ def _outward(document: Document, fields: list[path_fields.PathField]) -> Summary
         document.outline.anchors(),
         document.type if document.is_concept else "",
         document.fields.get("status") == "deprecated",
-        clock.stamp(stale_after) if stale_after else None,
+        clock.format_utc(stale_after) if stale_after else None,
         keys.own_keys(document.fields.data) or None if keys.PREFIX in document.text else None,
     )
 
@@ -164,5 +164,5 @@ def _references(document: Document, fields: list[path_fields.PathField]) -> Iter
         if destination := links.resolve(document.path, field.value):
             position, span = document.fields.position(field.keys), edits.span_of(document.fields, field.keys)
             yield Reference(
-                *destination, field.value, position, span, dotted(field.keys), field.from_root, field.must_exist
+                *destination, field.value, position, span, dotted_path(field.keys), field.from_root, field.must_exist
             )

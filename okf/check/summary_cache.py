@@ -20,7 +20,7 @@ _BRIEF = Summary._fields.index("is_exact")
 
 
 @dataclass
-class Shelf:
+class SummaryCache:
     tree: Tree
     cache: Cache
     version: str
@@ -59,7 +59,7 @@ class Shelf:
             found = summaries.summarize_all(files, self.version, self.checks, exact=exact)
             return [_packed(summary) for summary in found]
 
-        for path, packed in zip(paths, parallel.each("Checking files", work, paths), strict=True):
+        for path, packed in zip(paths, parallel.map_batches("Checking files", work, paths), strict=True):
             self.known[path] = _unpacked(packed)
             if path in self._ids:
                 self._stored[path] = self._ids[path], packed

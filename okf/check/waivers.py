@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from okf.check.engine import lowered
+from okf.check.engine import cap_severity
 from okf.check.findings import Finding
 from okf.git import branches
 from okf.git.diff import Comparison
@@ -30,7 +30,9 @@ def apply(
         branches.added_on_branch(project.git, project.config.base, project.bundle_prefix + layout.UPDATES), project
     ):
         suffix = " (only a warning, since this branch has already published)"
-        found = [lowered(f._replace(message=f.message + suffix), "warning") if f.rule == RULE else f for f in found]
+        found = [
+            cap_severity(f._replace(message=f.message + suffix), "warning") if f.rule == RULE else f for f in found
+        ]
     return found, None
 
 
@@ -43,7 +45,7 @@ def _from_messages(project: Project, comparison: Comparison) -> str | None:
     if comparison.target is None:
         return None
     tips = [comparison.head] if comparison.head else project.git.parents()
-    match = _TRAILER.search(branches.messages(project.git, comparison.target.commit, tips))
+    match = _TRAILER.search(branches.commit_messages(project.git, comparison.target.commit, tips))
     return f"{match[1]} (Knowledge-Exempt)" if match else None
 
 

@@ -15,7 +15,7 @@ from okf.version import VERSION
 
 def _change_folder(_context: click.Context, _option: click.Parameter, folder: str | None) -> None:
     if folder:
-        installation.left_behind.append(Path.cwd())
+        installation.original_cwd.append(Path.cwd())
         os.chdir(folder)
 
 

@@ -27,15 +27,15 @@ def _project() -> Project:
     """A new ClineFlow project has only its `knowledge/` folder."""
     here = Path.cwd()
     repository = repositories.find(here)
-    project = discovery.find(here, repository)
+    project = discovery.find_project(here, repository)
     if project is None and not (here / config.DEFAULT_BUNDLE).is_dir():
         raise OkfError(f"{here} has no knowledge/ folder", "Name the project with --root, or run `okf init`.")
-    return project or discovery.load(here, repository)
+    return project or discovery.load_project(here, repository)
 
 
 def _print_path(project: Project, path: str, notices: list[Notice]) -> None:
-    output.say(project.config.bundle_prefix + path)
-    output.tell(notices)
+    output.echo(project.config.bundle_prefix + path)
+    output.echo_notices(notices)
 
 
 @base.group("knowledge", "okf-knowledge journal new --topic login --title 'Single sign-on'")
@@ -70,7 +70,7 @@ def topics() -> None:
     """List the topics that have a journal."""
     paths = filter(layout.is_journal, _project().disk().paths("journals/"))
     for topic in sorted({layout.journal_parts(path)[0] for path in paths}):
-        output.say(topic)
+        output.echo(topic)
 
 
 @knowledge.group("journal", cls=base.Group)
@@ -85,7 +85,7 @@ def journal_() -> None:
 def journal_new(topic: str, title: str, description: str | None) -> None:
     """Start a journal, and print its path."""
     project = _project()
-    _print_path(project, *journals.new(project, topic, title, description))
+    _print_path(project, *journals.start(project, topic, title, description))
 
 
 @journal_.command("resume")
@@ -122,20 +122,20 @@ def record(
     **named: tuple[str, ...],
 ) -> None:
     """Publish a record, stage nothing, and print its path."""
-    published = clineflow_record.record(
+    published = clineflow_record.publish_record(
         _project(),
         topic=topic,
         stream=stream,
         journal=path,
         summary=summary,
         timeline=timeline,
-        reviews=update_input.assignments(review, "--review LEDGER=changed"),
-        statements=update_input.assignments(item, "--item LEDGER:ID=TEXT"),
+        reviews=update_input.parse_assignments(review, "--review LEDGER=changed"),
+        statements=update_input.parse_assignments(item, "--item LEDGER:ID=TEXT"),
         named=named,
         allow_secret=allow_secret,
     )
-    output.say(published.path)
-    output.tell(published.notices)
+    output.echo(published.path)
+    output.echo_notices(published.notices)
 
 
 @knowledge.command("sync")
@@ -145,11 +145,11 @@ def sync_(only_check: bool) -> None:
     project = _project()
     result = sync(project, dry_run=only_check)
     stale = [Notice("the views are stale", "Run `okf sync`.")] if only_check and result.changed else []
-    output.tell(result.notices)
-    output.tell([*result.problems, *stale], prefix=_PREFIX)
+    output.echo_notices(result.notices)
+    output.echo_notices([*result.problems, *stale], prefix=_PREFIX)
     if stale or not result.ok:
         raise click.exceptions.Exit(1)
-    output.say("The views are up to date.")
+    output.echo("The views are up to date.")
 
 
 @knowledge.command("validate")
@@ -172,7 +172,7 @@ def import_legacy_journals() -> None:
     if (project.root / layout.LEGACY_JOURNALS).is_dir():
         imports.run_import(project)
     else:
-        output.say("There is nothing to import.")
+        output.echo("There is nothing to import.")
 
 
 @base.command("validate-okf", "validate-okf --strict knowledge")
@@ -198,8 +198,8 @@ def validate_sync(staged: bool, against: str | None, root: str | None) -> None:
 
 def _finish(report: Report) -> None:
     for finding in report.findings:
-        output.tell([Notice(text.line_of(finding), finding.fix)], prefix=f"{finding.severity.upper()}: ")
-    output.say("\n".join([*report.notices, text.verdict(report)]))
+        output.echo_notices([Notice(text.format_finding(finding), finding.fix)], prefix=f"{finding.severity.upper()}: ")
+    output.echo("\n".join([*report.notices, text.verdict(report)]))
     raise click.exceptions.Exit(0 if report.ok else 1)
 
 

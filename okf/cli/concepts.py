@@ -9,13 +9,13 @@ import click
 from okf.authoring import add_insight
 from okf.authoring import deprecate as authoring_deprecate
 from okf.authoring import review as authoring_review
-from okf.authoring.add import add_concept, missing, read_input
-from okf.authoring.review import listing
+from okf.authoring.add import add_concept, missing_fields, read_input
+from okf.authoring.review import list_rows
 from okf.check.projects import open_bundle
 from okf.cli import base, edit, output, publish
 from okf.concepts.kinds import CATEGORIES, DECISION, FEATURE, INSIGHT, PITFALL, Kind
 from okf.project.discovery import open_project
-from okf.util.text import count, one_line, shell_word, some
+from okf.util.text import join_some, one_line, plural, shell_word
 
 _INSIGHT_OPTIONS = (
     click.option("--category", type=click.Choice(list(CATEGORIES)), help="Default: transferable-pattern."),
@@ -33,7 +33,7 @@ def _group(kind: Kind, about: str, example: str) -> base.Group:
     _with_add(group, kind, example)
     _with_list(group, kind)
     if kind.prefix:
-        add_commands(group, kind)
+        _with_numbered_commands(group, kind)
     return group
 
 
@@ -42,19 +42,19 @@ def _with_add(group: base.Group, kind: Kind, example: str) -> None:
         given = read_input(kind, *base.read_source(source)) if source else {}
         given |= {key: value for key, value in flags.items() if value}
         project = open_bundle(Path.cwd())
-        if missing(kind, given) and sys.stdin.isatty() and sys.stderr.isatty():
+        if missing_fields(kind, given) and sys.stdin.isatty() and sys.stderr.isatty():
             given |= _asked(kind, given)
         if kind is INSIGHT:
             name, path, result = add_insight.add_insight(project, given, anyway=anyway, dry_run=dry_run)
         else:
             name, path, result = add_concept(project, kind, given, dry_run=dry_run)
         if as_json:
-            output.say_json({"id": name, "path": project.config.bundle_prefix + path, **edit.as_data(result)})
+            output.echo_json({"id": name, "path": project.config.bundle_prefix + path, **edit.as_data(result)})
         else:
-            output.say(project.shown(path))
-        output.tell(result.notices)
+            output.echo(project.display_path(path))
+        output.echo_notices(result.notices)
         if dry_run:
-            output.hint("This was a dry run: nothing was written.")
+            output.echo_hint("This was a dry run: nothing was written.")
 
     options = [
         *([] if kind.prefix else [click.argument("name", required=False)]),
@@ -92,7 +92,7 @@ def _with_add(group: base.Group, kind: Kind, example: str) -> None:
 def _asked(kind: Kind, given: dict[str, Any]) -> dict[str, Any]:
     questions = {"title": "Title", **{part.name: part.question for part in kind.parts}}
     questions |= {"watches": "The path or pattern that it watches"} if kind is FEATURE else {}
-    required = missing(kind, given)
+    required = missing_fields(kind, given)
     return {
         key: click.prompt(
             question if key in required else f"{question} (optional)",
@@ -118,20 +118,20 @@ def _with_list(group: base.Group, kind: Kind) -> None:
     @click.option("--all", "deprecated_too", is_flag=True, help="Also list the deprecated ones.")
     @base.json_option
     def list_(deprecated_too: bool, as_json: bool) -> None:
-        rows = listing(open_bundle(Path.cwd()), kind, deprecated_too=deprecated_too)
+        rows = list_rows(open_bundle(Path.cwd()), kind, deprecated_too=deprecated_too)
         if as_json:
-            output.say_json({f"{kind.name}s": rows})
+            output.echo_json({f"{kind.name}s": rows})
         elif rows:
-            output.say("\n".join(map(_row, rows)))
+            output.echo("\n".join(map(_row, rows)))
         else:
-            output.hint(f"There are no {kind.noun}s. `okf {kind.name} add` writes one.")
+            output.echo_hint(f"There are no {kind.noun}s. `okf {kind.name} add` writes one.")
 
 
 def _row(row: dict[str, Any]) -> str:
     notes = [mark for mark in row["marks"] if mark != "unverified"]
     notes += [f"superseded by {row['superseded_by']}"] if row["superseded_by"] else []
     if "citations" in row:
-        notes.append(count(row["citations"], "citation"))
+        notes.append(plural(row["citations"], "citation"))
     elif "category" in row:
         notes += [
             str(part)
@@ -139,7 +139,7 @@ def _row(row: dict[str, Any]) -> str:
             if part
         ]
     elif row.get("changed"):
-        notes.append(f"stale: {some(row['changed'])} changed")
+        notes.append(f"stale: {join_some(row['changed'])} changed")
     elif "confirmed_at" in row:
         notes.append(f"confirmed {row['confirmed_at'][:10]}" if row["confirmed_at"] else "not confirmed yet")
     return (
@@ -149,42 +149,7 @@ def _row(row: dict[str, Any]) -> str:
     )
 
 
-decision_command = _group(
-    DECISION,
-    "Record decisions (ADR-NNN) and why they were made.",
-    '--title "Use OIDC" --decision "Staff sign in with OIDC." --rationale "The directory speaks it."',
-)
-pitfall_command = _group(
-    PITFALL,
-    "Record pitfalls (PF-NNN) and how to avoid them.",
-    '--title "Clock skew" --issue "Fresh tokens are refused." --resolution "Allow 60 seconds."',
-)
-feature_command = _group(
-    FEATURE,
-    "Keep a note on each area of the code, and see when it goes stale.",
-    'login --title "Signing in" --watch src/auth/ --gotchas "Sessions outlive tokens."',
-)
-insight_command = _group(
-    INSIGHT,
-    "Record what other projects could use too.",
-    '--title "Retry budget" --problem "Retries multiply an outage." --solution "Cap them at a tenth of calls."',
-)
-
-
-@feature_command.command("confirm", example="okf feature confirm login")
-@click.argument("names", metavar="NAME...", nargs=-1, required=True)
-@base.summary_option
-@base.dry_run_option
-@base.json_option
-def confirm_(names: tuple[str, ...], summary: str | None, dry_run: bool, as_json: bool) -> None:
-    """Publish that notes hold for the code as it is now on disk."""
-    from okf.publishing.confirm import confirm_notes
-
-    project = open_project()
-    publish.report(project, confirm_notes(project, names, summary, dry_run=dry_run), as_json=as_json, dry_run=dry_run)
-
-
-def add_commands(group: base.Group, kind: Kind) -> None:
+def _with_numbered_commands(group: base.Group, kind: Kind) -> None:
     first, second = f"{kind.prefix}-001", f"{kind.prefix}-002"
 
     @group.command("review", example=f"okf {kind.name} review")
@@ -196,18 +161,20 @@ def add_commands(group: base.Group, kind: Kind) -> None:
         and deprecated ones that are still cited.
         """
         project = open_bundle(Path.cwd())
-        found = authoring_review.review(project, kind)
+        found = authoring_review.find_doubtful(project, kind)
         if as_json:
-            output.say_json({f"{kind.name}s": found})
+            output.echo_json({f"{kind.name}s": found})
             return
         lines = (
             f"{e['id']}  {one_line(e['title'], 100)}" + "".join(f"\n    {one_line(r)}" for r in e["reasons"])
             for e in found
         )
-        output.say("\n".join(lines) or f"No {kind.noun} needs a second look.")
+        output.echo("\n".join(lines) or f"No {kind.noun} needs a second look.")
         if found:
             path = shell_word(found[0]["id"])
-            output.hint(f"If one still holds, say so, as in `okf verify {path}`. Otherwise deprecate or supersede it.")
+            output.echo_hint(
+                f"If one still holds, say so, as in `okf verify {path}`. Otherwise deprecate or supersede it."
+            )
 
     @group.command("deprecate", example=f'okf {kind.name} deprecate {first} --reason "The service is gone"')
     @click.argument("name", metavar="NUMBER")
@@ -246,11 +213,46 @@ def add_commands(group: base.Group, kind: Kind) -> None:
 
         changed, result = renumber(open_bundle(Path.cwd()), kind, name, revision, dry_run=dry_run)
         if as_json:
-            output.say_json({"renumbered": changed, **edit.as_data(result)})
+            output.echo_json({"renumbered": changed, **edit.as_data(result)})
         else:
             lines = [
                 *(f"{old} {'would become' if dry_run else 'is now'} {new}" for old, new in changed.items()),
                 *edit.described(result, dry_run),
             ]
-            output.say("\n".join(lines) or "No number that this branch added is taken.")
-        output.tell(result.notices)
+            output.echo("\n".join(lines) or "No number that this branch added is taken.")
+        output.echo_notices(result.notices)
+
+
+decision_command = _group(
+    DECISION,
+    "Record decisions (ADR-NNN) and why they were made.",
+    '--title "Use OIDC" --decision "Staff sign in with OIDC." --rationale "The directory speaks it."',
+)
+pitfall_command = _group(
+    PITFALL,
+    "Record pitfalls (PF-NNN) and how to avoid them.",
+    '--title "Clock skew" --issue "Fresh tokens are refused." --resolution "Allow 60 seconds."',
+)
+feature_command = _group(
+    FEATURE,
+    "Keep a note on each area of the code, and see when it goes stale.",
+    'login --title "Signing in" --watch src/auth/ --gotchas "Sessions outlive tokens."',
+)
+insight_command = _group(
+    INSIGHT,
+    "Record what other projects could use too.",
+    '--title "Retry budget" --problem "Retries multiply an outage." --solution "Cap them at a tenth of calls."',
+)
+
+
+@feature_command.command("confirm", example="okf feature confirm login")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@base.summary_option
+@base.dry_run_option
+@base.json_option
+def confirm_(names: tuple[str, ...], summary: str | None, dry_run: bool, as_json: bool) -> None:
+    """Publish that notes hold for the code as it is now on disk."""
+    from okf.publishing.confirm import confirm_notes
+
+    project = open_project()
+    publish.report(project, confirm_notes(project, names, summary, dry_run=dry_run), as_json=as_json, dry_run=dry_run)

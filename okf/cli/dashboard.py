@@ -6,7 +6,7 @@ import click
 
 from okf.check.projects import open_bundle
 from okf.cli import base, output
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 
 
 @base.command("dashboard", "okf dashboard --open")
@@ -20,11 +20,11 @@ def dashboard_command(wants_browser: bool, all_projects: bool, as_json: bool) ->
     """
     from okf.dashboard import build
 
-    file, notices = build.for_hub() if all_projects else build.for_project(open_bundle(Path.cwd()))
-    output.say_json({"path": relative_to_here(file)}) if as_json else output.say(relative_to_here(file))
-    output.tell(notices)
+    file, notices = build.write_for_hub() if all_projects else build.write_for_project(open_bundle(Path.cwd()))
+    output.echo_json({"path": relative_to_cwd(file)}) if as_json else output.echo(relative_to_cwd(file))
+    output.echo_notices(notices)
     if wants_browser:
         import webbrowser
 
         if not webbrowser.open(file.as_uri()):
-            output.hint(f"No browser was found. Open {file.as_uri()}")
+            output.echo_hint(f"No browser was found. Open {file.as_uri()}")

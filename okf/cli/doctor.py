@@ -9,8 +9,8 @@ from okf.git import repository as repositories
 from okf.project import installation
 from okf.setup.doctor import examine
 from okf.setup.uninstall import uninstall
-from okf.util.files import relative_to_here
-from okf.util.text import count
+from okf.util.files import relative_to_cwd
+from okf.util.text import plural
 
 
 @base.command("doctor", "okf doctor")
@@ -18,13 +18,15 @@ from okf.util.text import count
 def doctor_command(as_json: bool) -> None:
     """Find set-up problems, and say how to fix each."""
     found = examine(Path.cwd(), repositories.require(Path.cwd()))
-    problems = [{"message": notice.message, "fix": installation.runnable(notice.fix, root)} for notice, root in found]
+    problems = [
+        {"message": notice.message, "fix": installation.qualify_commands(notice.fix, root)} for notice, root in found
+    ]
     if as_json:
-        output.say_json({"ok": not problems, "problems": problems})
+        output.echo_json({"ok": not problems, "problems": problems})
     else:
         for problem in problems:
-            output.say(f"{problem['message']}\n{problem['fix']}".replace("\n", "\n    "))
-        output.say(f"Found {count(len(problems), 'problem')}." if problems else "The set-up is in order.")
+            output.echo(f"{problem['message']}\n{problem['fix']}".replace("\n", "\n    "))
+        output.echo(f"Found {plural(len(problems), 'problem')}." if problems else "The set-up is in order.")
     if problems:
         raise click.exceptions.Exit(1)
 
@@ -38,10 +40,12 @@ def uninstall_command(dry_run: bool, as_json: bool) -> None:
     It covers the whole repository, with every project in it. Hooks of your own go back to where they were.
     """
     changed, notices = uninstall(repositories.require(Path.cwd()), dry_run=dry_run)
-    paths = [relative_to_here(path) for path in changed]
+    paths = [relative_to_cwd(path) for path in changed]
     if as_json:
-        output.say_json({"changed": paths})
+        output.echo_json({"changed": paths})
     else:
-        output.say_paths("would take okf out of" if dry_run else "took okf out of", paths, "okf is not installed here.")
-    output.tell(notices)
-    output.hint("The bundle, okf.toml and any CI workflow stay as they are.")
+        output.echo_paths(
+            "would take okf out of" if dry_run else "took okf out of", paths, "okf is not installed here."
+        )
+    output.echo_notices(notices)
+    output.echo_hint("The bundle, okf.toml and any CI workflow stay as they are.")

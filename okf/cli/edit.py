@@ -59,10 +59,10 @@ def verify_command(concept: str, by: str | None, stale_after: str | None, dry_ru
 
 def report(result: Edited, *, as_json: bool, dry_run: bool) -> None:
     if as_json:
-        output.say_json(as_data(result))
+        output.echo_json(as_data(result))
     else:
-        output.say("\n".join(described(result, dry_run)) or "There is nothing to change.")
-    output.tell(result.notices, result.project.root)
+        output.echo("\n".join(described(result, dry_run)) or "There is nothing to change.")
+    output.echo_notices(result.notices, result.project.root)
 
 
 def as_data(result: Edited) -> dict[str, object]:

@@ -45,10 +45,10 @@ def _after(event: str) -> None:
 
         try:
             for notice, root in after_checkout.refresh(Path.cwd(), event):
-                output.tell([notice], root)
+                output.echo_notices([notice], root)
         except Exception as error:
             fix = error.fix if isinstance(error, OkfError) else "Run `okf sync`."
-            output.tell([Notice(f"the views were not rebuilt: {error}", fix)])
+            output.echo_notices([Notice(f"the views were not rebuilt: {error}", fix)])
 
 
 for _event in ("post-checkout", "post-merge", "post-rewrite"):
@@ -63,7 +63,7 @@ def _for_agent(event: str) -> None:
         from okf.servers import claude_hooks
 
         if answer := claude_hooks.respond(event, b"" if sys.stdin.isatty() else sys.stdin.buffer.read()):
-            output.say_json(answer)
+            output.echo_json(answer)
 
 
 for _event in ("session-start", "post-tool-use", "stop", "session-end"):
@@ -86,7 +86,7 @@ def github(path: str, revision: str, label: str, bots: str, strict: bool) -> Non
     repository = repositories.find(Path(path or ".").resolve())
     if repository is None:
         raise OkfError("nothing is checked out", "Run actions/checkout first, with fetch-depth: 0.")
-    plan = check_github.plan(repository, revision, label, bots.replace(",", " ").split())
+    plan = check_github.target_for_event(repository, revision, label, bots.replace(",", " ").split())
     finish(
         run_checks(path or None, Request(base=plan.base, exempt=plan.exempt, strict=strict, describe=True)), "github"
     )

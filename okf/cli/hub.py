@@ -8,11 +8,11 @@ import click
 from okf.check.projects import open_bundle
 from okf.cli import base, output
 from okf.hub import members, queries
-from okf.hub.export import export_to, exported
+from okf.hub.export import build_export, export_to
 from okf.hub.members import Member
 from okf.project.discovery import folder_or_error
-from okf.util.files import relative_to_here
-from okf.util.text import count, one_line
+from okf.util.files import relative_to_cwd
+from okf.util.text import one_line, plural
 
 _team_option = click.option(
     "--team", metavar="TEAM", help="The first part of its ids. Default: as it was, or else default."
@@ -50,18 +50,18 @@ def import_(file: Path, team: str | None, name: str | None, as_json: bool) -> No
     """Add a file from `hub export` or ukb, and follow its changes."""
     _report_added(*members.add_file(file, team, name), as_json=as_json)
     for what, reason in members.read_export(file).skipped:
-        output.aside(f"okf: skipped {one_line(what)}: {reason}")
+        output.echo_err(f"okf: skipped {one_line(what)}: {reason}")
 
 
 def _report_added(member: Member, is_new: bool, *, as_json: bool) -> None:
-    rows, notices = queries.listing()
+    rows, notices = queries.list_members()
     if as_json:
-        output.say_json({**next(row for row in rows if row["id"] == member.key), "new": is_new})
+        output.echo_json({**next(row for row in rows if row["id"] == member.key), "new": is_new})
     else:
-        output.say(member.key)
+        output.echo(member.key)
     if not is_new:
-        output.hint(f"It was in the hub already, and is read from {member.place}.")
-    output.tell(notices)
+        output.echo_hint(f"It was in the hub already, and is read from {member.place}.")
+    output.echo_notices(notices)
 
 
 @hub_command.command("remove", example="okf hub remove platform:billing")
@@ -70,25 +70,25 @@ def _report_added(member: Member, is_new: bool, *, as_json: bool) -> None:
 def remove(what: str | None, as_json: bool) -> None:
     """Take a project or a file out of the hub. Its own files stay."""
     key = members.remove(what or str(open_bundle(Path.cwd()).root)).key
-    output.say_json({"removed": key}) if as_json else output.say(f"Removed {key} from the hub.")
-    output.tell(queries.listing()[1])
+    output.echo_json({"removed": key}) if as_json else output.echo(f"Removed {key} from the hub.")
+    output.echo_notices(queries.list_members()[1])
 
 
 @hub_command.command("list", example="okf hub list")
 @base.json_option
 def list_(as_json: bool) -> None:
     """List what the hub covers."""
-    rows, notices = queries.listing()
+    rows, notices = queries.list_members()
     if as_json:
-        output.say_json({"projects": rows})
+        output.echo_json({"projects": rows})
     for row in () if as_json else rows:
-        output.say(
+        output.echo(
             f"{row['id']}  {one_line(row['path'])}  "
-            f"({count(row['concepts'], 'concept') if row['available'] else 'not available'})"
+            f"({plural(row['concepts'], 'concept') if row['available'] else 'not available'})"
         )
     if not rows:
-        output.hint("The hub is empty. `okf hub add` adds the project that you are in.")
-    output.tell(notices)
+        output.echo_hint("The hub is empty. `okf hub add` adds the project that you are in.")
+    output.echo_notices(notices)
 
 
 @hub_command.command("export", example="okf hub export --team platform shared/platform.json --keep-current")
@@ -103,8 +103,8 @@ def export(file: Path | None, team: str, keep_current: bool | None) -> None:
         raise click.UsageError("only a FILE can be kept current")
     if file:
         notices = export_to(team, file, keep_current=keep_current)
-        output.say(relative_to_here(file))
+        output.echo(relative_to_cwd(file))
     else:
-        data, notices = exported(team)
-        output.say_json(json.loads(data))
-    output.tell(notices)
+        data, notices = build_export(team)
+        output.echo_json(json.loads(data))
+    output.echo_notices(notices)

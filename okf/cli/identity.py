@@ -35,8 +35,8 @@ def set_(source: str, value: str, name: str | None, as_json: bool) -> None:
 def report(known: Identity, detected: Identity | None, *, as_json: bool) -> None:
     if as_json:
         change = {"detected_change": {"source": detected.source, "id": detected.id}} if detected else {}
-        output.say_json({"id": known.id, "source": known.source, "name": known.name, "pinned": True, **change})
+        output.echo_json({"id": known.id, "source": known.source, "name": known.name, "pinned": True, **change})
     else:
-        output.say(f"{known.id} (from the {known.source} {known.value})")
+        output.echo(f"{known.id} (from the {known.source} {known.value})")
     if detected:
-        output.tell([identity.drift_notice(known, detected)])
+        output.echo_notices([identity.change_notice(known, detected)])

@@ -15,8 +15,8 @@ from okf.errors import Notice
 from okf.importers import _base
 from okf.project.discovery import open_project
 from okf.project.model import Project
-from okf.util.files import relative_to_here
-from okf.util.text import count, one_line
+from okf.util.files import relative_to_cwd
+from okf.util.text import one_line, plural
 
 _REPEATABLE = "The originals stay as they are. Repeating it imports only what is new, and it reports all that it skips."
 
@@ -51,19 +51,21 @@ def _importer(name: str) -> None:
     def command(path: str, dry_run: bool, as_json: bool) -> None:
         project = open_bundle(Path.cwd())
         found, skipped = module.read(project, Path(path).resolve())
-        result = _base.bring_in(project, found, skipped, dry_run=dry_run)
+        result = _base.write_concepts(project, found, skipped, dry_run=dry_run)
         types = Counter(entry.type.lower() for entry in result.written)
         if as_json:
-            imported = [project.shown(entry.path) for entry in result.written]
+            imported = [project.display_path(entry.path) for entry in result.written]
             left = [{"path": entry.what, "reason": entry.reason} for entry in result.skipped]
-            output.say_json({"imported": imported, "counts": types, "present": len(result.present), "skipped": left})
+            output.echo_json({"imported": imported, "counts": types, "present": len(result.present), "skipped": left})
             return
-        tally = ", ".join(count(number, noun) for noun, number in types.items()) or "nothing new"
+        tally = ", ".join(plural(number, noun) for noun, number in types.items()) or "nothing new"
         present = f"; {len(result.present):,} were here already" if result.present else ""
-        output.say(f"{'Would import' if dry_run else 'Imported'} {tally}{present}.")
-        output.tell(Notice(f"skipped {one_line(entry.what)}: {one_line(entry.reason)}") for entry in result.skipped)
+        output.echo(f"{'Would import' if dry_run else 'Imported'} {tally}{present}.")
+        output.echo_notices(
+            Notice(f"skipped {one_line(entry.what)}: {one_line(entry.reason)}") for entry in result.skipped
+        )
         if result.written and project.config.contract and not dry_run:
-            output.hint(f"Next: `okf publish -m 'Imported from {name}'`")
+            output.echo_hint(f"Next: `okf publish -m 'Imported from {name}'`")
 
 
 for _module in pkgutil.iter_modules(importers.__path__):
@@ -82,11 +84,11 @@ def run_import(
     result = import_journals(
         project, Path(path).resolve() if path else None, allow_secret=allow_secret, dry_run=dry_run
     )
-    imported = [relative_to_here(project.root / source) for source in result.imported]
-    skipped = [{"path": relative_to_here(project.root / source), "reason": reason} for source, reason in result.skipped]
+    imported = [relative_to_cwd(project.root / source) for source in result.imported]
+    skipped = [{"path": relative_to_cwd(project.root / source), "reason": reason} for source, reason in result.skipped]
     if as_json:
-        output.say_json({"imported": imported, "skipped": skipped})
+        output.echo_json({"imported": imported, "skipped": skipped})
     else:
-        output.say_paths("would import" if dry_run else "imported", imported, "There is nothing new to import.")
-        output.tell(Notice(f"skipped {entry['path']}: {entry['reason']}") for entry in skipped)
-    output.tell(result.notices)
+        output.echo_paths("would import" if dry_run else "imported", imported, "There is nothing new to import.")
+        output.echo_notices(Notice(f"skipped {entry['path']}: {entry['reason']}") for entry in skipped)
+    output.echo_notices(result.notices)

@@ -28,7 +28,7 @@ def journal_command() -> None:
 def new(topic: str, title: str | None, description: str | None) -> None:
     """Start a journal for this branch, and print its path."""
     project = open_project()
-    _print_path(project, *journals.new(project, topic, title, description))
+    _print_path(project, *journals.start(project, topic, title, description))
 
 
 @journal_command.command("resume", example="okf journal resume login")
@@ -47,17 +47,17 @@ def resume(name: str | None) -> None:
 def list_(as_json: bool) -> None:
     """List the journals. A star marks the current one."""
     project = open_project()
-    journals = status.journals(project)
+    journals = status.list_journals(project)
     if as_json:
-        output.say_json({"journals": journals})
+        output.echo_json({"journals": journals})
         return
-    names = identity.names(project.repository)
+    names = identity.tenant_names(project.repository)
     for entry in journals:
         who, when = names.get(entry["author"], entry["author"][:10]), (entry["published_at"] or "not yet")[:10]
         about = one_line(f"{entry['topic']}: {entry['title']} ({who})", 200)
         state = "closed" if entry["status"] in ("stable", "deprecated") else "open"
         star = "*" if entry["current"] else " "
-        output.say(f"{star} {entry['stream'][:8]}  {state:6}  {when:10}  {about}")
+        output.echo(f"{star} {entry['stream'][:8]}  {state:6}  {when:10}  {about}")
 
 
 @journal_command.command("note", example='okf journal note "Tokens last an hour."')
@@ -67,7 +67,7 @@ def list_(as_json: bool) -> None:
 def note(text: str, name: str | None, dry_run: bool) -> None:
     """Add a dated line to the work log, and print the journal's path."""
     project = open_project()
-    _print_path(project, *journals.note(project, text, name, dry_run=dry_run))
+    _print_path(project, *journals.add_note(project, text, name, dry_run=dry_run))
 
 
 @journal_command.command("close", example='okf journal close -m "Sign-on is live"')
@@ -82,5 +82,5 @@ def close(name: str | None, summary: str | None, dry_run: bool, as_json: bool) -
 
 
 def _print_path(project: Project, path: str, notices: list[Notice]) -> None:
-    output.say(project.shown(path))
-    output.tell(notices)
+    output.echo(project.display_path(path))
+    output.echo_notices(notices)

@@ -15,7 +15,7 @@ from okf.plans import lifecycle
 from okf.project.model import Project
 from okf.recall import usage
 from okf.setup.agents import claude
-from okf.util.text import count, one_line
+from okf.util.text import one_line, plural
 
 _GROUPS = {
     "write": "Concepts to write",
@@ -65,35 +65,35 @@ def learn_command(
         raise click.UsageError("give input, or one of --enable, --disable, --status and --background")
     project, learners = open_bundle(Path.cwd()), [LEARNERS[name]] if name else list(LEARNERS.values())
     if background:
-        run.in_background(project, learners)
+        run.run_in_background(project, learners)
     elif enable or disable or wants_status:
         for learner in learners if not wants_status else ():
-            state.switch(project, learner, on=enable)
+            state.set_enabled(project, learner, on=enable)
         report = {learner.name: run.status(project, learner) for learner in learners}
-        output.say_json(report) if as_json else output.say(
+        output.echo_json(report) if as_json else output.echo(
             "\n".join(line for entry in report.items() for line in _status_lines(*entry))
         )
-        output.tell(claude.missing_hook(project) if enable else ())
+        output.echo_notices(claude.check_learning_hook(project) if enable else ())
     else:
-        outcome = run.by_hand(project, learners, transcripts, revisions)
+        outcome = run.run_by_hand(project, learners, transcripts, revisions)
         _report(project, outcome, as_json=as_json, had_input=bool(transcripts or revisions))
 
 
-def _report(project: Project, outcome: run.Outcome, *, as_json: bool, had_input: bool) -> None:
+def _report(project: Project, outcome: run.LearningResult, *, as_json: bool, had_input: bool) -> None:
     if as_json:
-        output.say_json({"read": outcome.read, "found": outcome.found, "plan": plan.as_data(project, outcome.made)})
+        output.echo_json({"read": outcome.read, "found": outcome.found, "plan": plan.as_data(project, outcome.made)})
     else:
         for name, read in outcome.read.items():
-            output.aside(f"{name}: read {count(read, 'new input')}, found {outcome.found[name]}")
+            output.echo_err(f"{name}: read {plural(read, 'new input')}, found {outcome.found[name]}")
         if outcome.made.plan or not (outcome.notices or outcome.failures):
             plan.report(project, outcome.made, as_json=False)
-    output.tell(outcome.notices)
+    output.echo_notices(outcome.notices)
     if not outcome.made.plan and any(outcome.found.values()):
-        output.hint("`okf learn --status` shows what is not proposed yet.")
+        output.echo_hint("`okf learn --status` shows what is not proposed yet.")
     elif not (had_input or outcome.made.plan or any(outcome.read.values()) or outcome.failures):
-        output.hint("Give it something to read, with --transcript FILE or --git RANGE.")
+        output.echo_hint("Give it something to read, with --transcript FILE or --git RANGE.")
     if outcome.failures:
-        output.tell(dict.fromkeys(outcome.failures), prefix="okf: error: ")
+        output.echo_notices(dict.fromkeys(outcome.failures), prefix="okf: error: ")
         raise click.exceptions.Exit(OkfError.exit_status)
 
 
@@ -103,8 +103,8 @@ def _status_lines(name: str, status: dict[str, Any]) -> Iterator[str]:
         f"{status['backend']} back end"
     )
     yield (
-        f"    {status['sessions']} of {count(status['batch'], 'session')} for a batch; "
-        f"{count(status['pending'], 'input')} pending"
+        f"    {status['sessions']} of {plural(status['batch'], 'session')} for a batch; "
+        f"{plural(status['pending'], 'input')} pending"
     )
     calls = (
         f"; {status['calls_this_month']} of {status['monthly_calls']} calls this month"
@@ -113,7 +113,7 @@ def _status_lines(name: str, status: dict[str, Any]) -> Iterator[str]:
     )
     yield f"    {status['runs_today']} of {status['daily_runs']} runs today{calls}; log: {status['log']}"
     for entry in status["observations"]:
-        state = "in the waiting plan" if entry["proposed"] else f"{entry['days']} of {count(entry['needed'], 'day')}"
+        state = "in the waiting plan" if entry["proposed"] else f"{entry['days']} of {plural(entry['needed'], 'day')}"
         yield f"    {entry['kind']}: {one_line(entry['title'])} ({state}, confidence {entry['confidence']:.2f})"
 
 
@@ -130,32 +130,32 @@ def reflect_command(wants_plan: bool, mark_reviewed: bool, as_json: bool) -> Non
     if project.git and mark_reviewed and not wants_plan and usage.was_shown(project):
         usage.mark_reviewed(project)
         left = len(usage.unreviewed_events(project, usage.GAPS))
-        output.say_json({"pending_gaps": left}) if as_json else output.say(
-            f"Marked as reviewed; {count(left, 'newer gap')} pending."
+        output.echo_json({"pending_gaps": left}) if as_json else output.echo(
+            f"Marked as reviewed; {plural(left, 'newer gap')} pending."
         )
         return
     if wants_plan:
         lifecycle.require_none_pending(project)
     report = reflect.reflect(project)
     items = reflect.plan_items(project, report) if wants_plan else []
-    made = lifecycle.new(project, "From the usage log", items) if items else lifecycle.Made(None, 0)
+    made = lifecycle.create(project, "From the usage log", items) if items else lifecycle.NewPlan(None, 0)
     if as_json:
         groups = {
             name: [{key: value for key, value in e.items() if key != "key"} for e in report[name]] for name in _GROUPS
         }
-        output.say_json(
+        output.echo_json(
             {"reads": report["reads"], **groups, **({"plan": plan.as_data(project, made)} if wants_plan else {})}
         )
     else:
-        output.say("\n".join(_report_lines(report)))
+        output.echo("\n".join(_report_lines(report)))
         if wants_plan:
             plan.report(project, made, as_json=False)
     if not usage.is_on(project):
-        output.tell([Notice("the usage log is switched off, so nothing new is logged")])
+        output.echo_notices([Notice("the usage log is switched off, so nothing new is logged")])
     if mark_reviewed:
         usage.mark_reviewed(project)
     elif any(report[name] for name in ("write", "link", "promote")):
-        output.hint("When you have dealt with this, run `okf reflect --mark-reviewed`.")
+        output.echo_hint("When you have dealt with this, run `okf reflect --mark-reviewed`.")
 
 
 def _report_lines(report: dict[str, Any]) -> Iterator[str]:
@@ -166,4 +166,4 @@ def _report_lines(report: dict[str, Any]) -> Iterator[str]:
     if not any(report[name] for name in _GROUPS):
         yield "There is nothing to suggest."
     if report["reads"] < reflect.READS_FOR_A_VERDICT:
-        yield f"With {count(report['reads'], 'read')} logged, it is too early to say what goes unread."
+        yield f"With {plural(report['reads'], 'read')} logged, it is too early to say what goes unread."

@@ -11,7 +11,7 @@ from okf.clineflow.migrate import migrate
 from okf.editing.upgrade import upgrade
 from okf.project.discovery import open_project
 from okf.project.model import Project
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 
 
 @base.command("migrate", 'okf migrate --shims && git add -A && git commit -m "Switch to okf"')
@@ -47,11 +47,11 @@ def run_migration(
 ) -> None:
     result = migrate(project, allow_secret=allow_secret, dry_run=dry_run)
     written = [*result.written, *(shims.install(project, dry_run=dry_run) if with_shims else ())]
-    paths = [relative_to_here(project.root / path) for path in written]
+    paths = [relative_to_cwd(project.root / path) for path in written]
     if as_json:
-        output.say_json({"written": paths})
+        output.echo_json({"written": paths})
     else:
-        output.say_paths("would write" if dry_run else "wrote", paths, "There is nothing to migrate.")
-    output.tell(result.notices)
+        output.echo_paths("would write" if dry_run else "wrote", paths, "There is nothing to migrate.")
+    output.echo_notices(result.notices)
     if paths and not dry_run:
-        output.hint('Next: git add -A && git commit -m "Switch to okf". Then `okf doctor` checks the set-up.')
+        output.echo_hint('Next: git add -A && git commit -m "Switch to okf". Then `okf doctor` checks the set-up.')

@@ -12,39 +12,39 @@ import click
 
 from okf.errors import Notice
 from okf.project import installation
-from okf.util.text import printable
+from okf.util.text import escape_controls
 
 _PATIENCE_SECONDS = 0.7
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 
-def say(text: str = "") -> None:
-    sys.stdout.write(printable(text) + "\n")
+def echo(text: str = "") -> None:
+    sys.stdout.write(escape_controls(text) + "\n")
 
 
-def say_paths(verb: str, paths: Sequence[str], otherwise: str) -> None:
-    say("\n".join(f"{verb} {path}" for path in paths) or otherwise)
+def echo_paths(verb: str, paths: Sequence[str], otherwise: str) -> None:
+    echo("\n".join(f"{verb} {path}" for path in paths) or otherwise)
 
 
-def say_json(value: object) -> None:
+def echo_json(value: object) -> None:
     # All ASCII, so that no character can act on a terminal, and no locale can garble it.
     sys.stdout.write(json.dumps(_finite(value), indent=2) + "\n")
 
 
-def aside(text: str) -> None:
+def echo_err(text: str) -> None:
     sys.stdout.flush()
-    sys.stderr.write(printable(text) + "\n")
+    sys.stderr.write(escape_controls(text) + "\n")
 
 
-def hint(text: str, root: Path | None = None) -> None:
-    aside(installation.runnable(text, root))
+def echo_hint(text: str, root: Path | None = None) -> None:
+    echo_err(installation.qualify_commands(text, root))
 
 
-def tell(notices: Iterable[Notice], root: Path | None = None, prefix: str = "okf: ") -> None:
+def echo_notices(notices: Iterable[Notice], root: Path | None = None, prefix: str = "okf: ") -> None:
     for notice in notices:
-        aside(prefix + notice.message)
+        echo_err(prefix + notice.message)
         if notice.fix:
-            hint("    " + notice.fix.replace("\n", "\n    "), root)
+            echo_hint("    " + notice.fix.replace("\n", "\n    "), root)
 
 
 def progress_display() -> Callable[[str, int, int], None]:
@@ -60,7 +60,7 @@ def progress_display() -> Callable[[str, int, int], None]:
     return show
 
 
-def painted(severity: str) -> str:
+def colour_severity(severity: str) -> str:
     return click.style(severity, fg=_COLOURS[severity], bold=True) if uses_colour() else severity
 
 

@@ -12,8 +12,8 @@ from okf.drift.lost_facts import Loss
 from okf.editing.changeset import Edited
 from okf.plans import items, lifecycle, render, storage
 from okf.project.model import Project
-from okf.util.files import relative_to_here
-from okf.util.text import count, one_line
+from okf.util.files import relative_to_cwd
+from okf.util.text import one_line, plural
 
 _FILES_NAMED = 3
 _EXAMPLE = """okf plan new --from - <<'END'
@@ -42,35 +42,41 @@ def new(source: str, replacing: bool, rejected_too: bool, as_json: bool) -> None
     `old` and `after` quote whole lines. Where those occur twice, `line` says which.
     """
     project = open_bundle(Path.cwd())
-    made = lifecycle.new(
+    made = lifecycle.create(
         project, *items.read(*base.read_source(source)), replacing=replacing, rejected_too=rejected_too
     )
     report(project, made, as_json=as_json)
 
 
-def report(project: Project, made: lifecycle.Made, *, as_json: bool) -> None:
+def report(project: Project, made: lifecycle.NewPlan, *, as_json: bool) -> None:
     if as_json:
-        output.say_json(as_data(project, made))
+        output.echo_json(as_data(project, made))
     elif made.plan:
-        output.say(f"{render.summary(made.plan.items)}\n{relative_to_here(storage.page(project))}")
+        output.echo(f"{render.summarize(made.plan.items)}\n{relative_to_cwd(storage.markdown_file(project))}")
     else:
-        output.say("There is nothing to propose.")
+        output.echo("There is nothing to propose.")
     if made.rejected_before:
-        output.hint(f"Left out {count(made.rejected_before, 'item')} that you rejected before.")
+        output.echo_hint(f"Left out {plural(made.rejected_before, 'item')} that you rejected before.")
     for loss in made.unresolved[:_FILES_NAMED]:
-        output.aside(f"Still lost since the last plan: {one_line(project.shown(loss.path))}: {loss.describe()}")
+        output.echo_err(
+            f"Still lost since the last plan: {one_line(project.display_path(loss.path))}: {loss.describe()}"
+        )
     if made.unresolved[_FILES_NAMED:]:
-        output.hint(f"So are {len(made.unresolved) - _FILES_NAMED:,} more; `okf validate` lists the uncommitted ones.")
+        output.echo_hint(
+            f"So are {len(made.unresolved) - _FILES_NAMED:,} more; `okf validate` lists the uncommitted ones."
+        )
     if made.losses:
-        output.hint(f"Applying all of it would lose facts from {count(len(made.losses), 'line')}; plan.md lists them.")
+        output.echo_hint(
+            f"Applying all of it would lose facts from {plural(len(made.losses), 'line')}; plan.md lists them."
+        )
     if made.plan:
-        output.hint("Read it, then run `okf plan apply ok`; or answer no, 1,3-4 or not 5-12.")
+        output.echo_hint("Read it, then run `okf plan apply ok`; or answer no, 1,3-4 or not 5-12.")
 
 
-def as_data(project: Project, made: lifecycle.Made) -> dict[str, object]:
+def as_data(project: Project, made: lifecycle.NewPlan) -> dict[str, object]:
     return {
-        "path": relative_to_here(storage.page(project)) if made.plan else None,
-        "counts": render.counts(made.plan.items if made.plan else ()),
+        "path": relative_to_cwd(storage.markdown_file(project)) if made.plan else None,
+        "counts": render.count_verbs(made.plan.items if made.plan else ()),
         "rejected_before": made.rejected_before,
         "losses": _losses(project, made.losses),
     }
@@ -81,7 +87,7 @@ def as_data(project: Project, made: lifecycle.Made) -> dict[str, object]:
 def show(as_json: bool) -> None:
     """Print the plan."""
     project = open_bundle(Path.cwd())
-    plan, prefix = lifecycle.current(project), project.config.bundle_prefix
+    plan, prefix = lifecycle.require_plan(project), project.config.bundle_prefix
     if as_json:
         listed = [
             {
@@ -96,18 +102,18 @@ def show(as_json: bool) -> None:
             }
             for number, i in enumerate(plan.items, 1)
         ]
-        output.say_json(
+        output.echo_json(
             {
                 "title": plan.title,
                 "status": plan.status,
-                "path": relative_to_here(storage.page(project)),
+                "path": relative_to_cwd(storage.markdown_file(project)),
                 "items": listed,
             }
         )
     else:
-        output.say(storage.page(project).read_text(encoding="utf-8", errors="replace").rstrip("\n"))
+        output.echo(storage.markdown_file(project).read_text(encoding="utf-8", errors="replace").rstrip("\n"))
     if plan.status != storage.PENDING:
-        output.hint("This plan has been answered.")
+        output.echo_hint("This plan has been answered.")
 
 
 @plan_command.command("apply", example="okf plan apply not 5-12")
@@ -123,16 +129,16 @@ def apply(reply: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     answer = lifecycle.apply(project, " ".join(reply), dry_run=dry_run)
     outcome = {"applied": answer.applied, "rejected": answer.rejected, "outdated": answer.outdated}
     if as_json:
-        output.say_json({**outcome, **edit.as_data(answer.edited)})
+        output.echo_json({**outcome, **edit.as_data(answer.edited)})
     else:
         tally = "; ".join(
             f"{name} {lifecycle.format_numbers(set(numbers))}" for name, numbers in outcome.items() if numbers
         )
         lines = edit.described(answer.edited, dry_run) if dry_run else _by_folder(answer.edited)
-        output.say("\n".join([*lines, f"Would have {tally}." if dry_run else f"{tally.capitalize()}."]))
-    output.tell(answer.edited.notices, project.root)
-    if answer.applied and not dry_run and (losses := lifecycle.check(project)):
-        output.hint(f"Facts are gone from {count(len(losses), 'line')}; `okf plan check` lists them.")
+        output.echo("\n".join([*lines, f"Would have {tally}." if dry_run else f"{tally.capitalize()}."]))
+    output.echo_notices(answer.edited.notices, project.root)
+    if answer.applied and not dry_run and (losses := lifecycle.find_losses(project)):
+        output.echo_hint(f"Facts are gone from {plural(len(losses), 'line')}; `okf plan check` lists them.")
 
 
 def _by_folder(edited: Edited) -> Iterator[str]:
@@ -154,14 +160,14 @@ def check(as_json: bool) -> None:
     Exits 1 if there are any. Line numbers are those from then.
     """
     project = open_bundle(Path.cwd())
-    losses = lifecycle.check(project)
+    losses = lifecycle.find_losses(project)
     if as_json:
-        output.say_json({"ok": not losses, "losses": _losses(project, losses)})
+        output.echo_json({"ok": not losses, "losses": _losses(project, losses)})
     else:
-        lines = (f"{one_line(project.shown(loss.path))}:{loss.line}: {loss.describe()}" for loss in losses)
-        output.say("\n".join(lines) or "No fact was lost.")
+        lines = (f"{one_line(project.display_path(loss.path))}:{loss.line}: {loss.describe()}" for loss in losses)
+        output.echo("\n".join(lines) or "No fact was lost.")
     if losses:
-        output.hint("Put back what still holds. If none of it does, `okf plan discard` ends this check.")
+        output.echo_hint("Put back what still holds. If none of it does, `okf plan discard` ends this check.")
         raise click.exceptions.Exit(1)
 
 
@@ -174,6 +180,6 @@ def _losses(project: Project, losses: Sequence[Loss]) -> list[dict[str, object]]
 def discard(as_json: bool) -> None:
     """Drop the plan. Its items may be proposed again."""
     dropped = lifecycle.discard(open_bundle(Path.cwd()))
-    output.say_json({"dropped": dropped}) if as_json else output.say(
+    output.echo_json({"dropped": dropped}) if as_json else output.echo(
         "Dropped the plan." if dropped else "There is no plan."
     )

@@ -11,7 +11,7 @@ from okf.publishing import update_input
 from okf.publishing.publish import publish
 from okf.publishing.update_input import Update
 from okf.publishing.writer import Published
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 
 _EXAMPLE = """okf publish -m "Chose OIDC" --set goals:sso="Staff sign in with the company account" \\
     --run unit="pytest -q" --next "Add logout\""""
@@ -75,9 +75,9 @@ def publish_command(
     update = Update(
         summary=given.summary if summary is None else summary,
         journal=journal or given.journal,
-        set={**given.set, **update_input.assignments(settings, "--set SECTION:ID=TEXT")},
+        set={**given.set, **update_input.parse_assignments(settings, "--set SECTION:ID=TEXT")},
         unset=(*given.unset, *removals),
-        run=update_input.assignments(runs, "--run ID=COMMAND"),
+        run=update_input.parse_assignments(runs, "--run ID=COMMAND"),
         next=given.next if next_step is None else next_step,
         close=close or given.close,
         redo=redo or given.redo,
@@ -90,9 +90,9 @@ def publish_command(
 
 def report(project: Project, published: Published, *, as_json: bool, dry_run: bool) -> None:
     if as_json:
-        output.say_json({**asdict(published), "notices": [notice._asdict() for notice in published.notices]})
+        output.echo_json({**asdict(published), "notices": [notice._asdict() for notice in published.notices]})
     else:
-        output.say(relative_to_here(project.root / published.path))
-    output.tell(published.notices)
+        output.echo(relative_to_cwd(project.root / published.path))
+    output.echo_notices(published.notices)
     if dry_run:
-        output.hint("This was a dry run: nothing was run or written.")
+        output.echo_hint("This was a dry run: nothing was run or written.")

@@ -104,15 +104,15 @@ def restore_(names: tuple[str, ...], revision: str | None, dry_run: bool, as_jso
     """
     project = open_project()
     result = restore(project, names, base=revision, dry_run=dry_run)
-    paths = [project.shown(path) for path in result.paths]
+    paths = [project.display_path(path) for path in result.paths]
     if as_json:
-        output.say_json({"restored": paths, "lost": [project.shown(path) for path, _ in result.lost]})
+        output.echo_json({"restored": paths, "lost": [project.display_path(path) for path, _ in result.lost]})
     elif paths or not result.lost:
-        output.say_paths("would restore" if dry_run else "restored", paths, "Every published file is intact.")
+        output.echo_paths("would restore" if dry_run else "restored", paths, "Every published file is intact.")
     lost = (
-        Notice(f"no intact copy of {project.shown(path)} is left", f"Run `okf record retract {record[:8]}`.")
+        Notice(f"no intact copy of {project.display_path(path)} is left", f"Run `okf record retract {record[:8]}`.")
         for path, record in result.lost
     )
-    output.tell([*result.notices, *lost])
+    output.echo_notices([*result.notices, *lost])
     if result.lost:
         raise click.exceptions.Exit(1)

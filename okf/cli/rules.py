@@ -14,13 +14,13 @@ from okf.util import schema
 @base.json_option
 def rules_command(name: str | None, as_json: bool) -> None:
     """List the rules, or explain one."""
-    rules = registry.load()
+    rules = registry.load_rules()
     if name is not None and name not in rules:
-        raise OkfError(f"no rule is called {name}{schema.closest(name, list(rules))}", "`okf rules` lists them.")
+        raise OkfError(f"no rule is called {name}{schema.did_you_mean(name, list(rules))}", "`okf rules` lists them.")
     if as_json:
-        output.say_json({"rules": [rule_docs.as_json(rule) for rule in rules.values() if name in (None, rule.name)]})
+        output.echo_json({"rules": [rule_docs.as_json(rule) for rule in rules.values() if name in (None, rule.name)]})
     elif name:
-        output.say(rule_docs.explain(rules[name]))
+        output.echo(rule_docs.explain(rules[name]))
     else:
         width = max(map(len, rules))
-        output.say("\n".join(f"{rule.name:{width}}  {rule.severity:7}  {rule.summary}" for rule in rules.values()))
+        output.echo("\n".join(f"{rule.name:{width}}  {rule.severity:7}  {rule.summary}" for rule in rules.values()))

@@ -46,7 +46,7 @@ def run(
 ) -> NoReturn:
     """`failure` replaces the exit status of every error but wrong usage."""
     _use_utf8()
-    installation.left_behind.clear()
+    installation.original_cwd.clear()
     status = 2
     try:
         status = command.main(arguments, prog_name=name, standalone_mode=False, windows_expand_args=False) or 0
@@ -57,25 +57,25 @@ def run(
         error.show()
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
-        output.tell(
+        output.echo_notices(
             [Notice(error.format_message(), f"See `{context.command_path if context else name} --help`.")],
             prefix=prefix,
         )
     except OkfError as error:
-        output.tell([Notice(error.message, error.fix)], prefix=prefix)
+        output.echo_notices([Notice(error.message, error.fix)], prefix=prefix)
         status = failure or error.exit_status
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-        output.tell(
+        output.echo_notices(
             [Notice(message, _OS_FIXES.get(error.errno or 0, "Deal with that, then run this again."))], prefix=prefix
         )
     except Exception as error:
         if os.environ.get("OKF_DEBUG"):
             raise
         fix = "This is a fault in okf. Please report it, with what OKF_DEBUG=1 prints."
-        output.tell([Notice(f"unexpected {type(error).__name__}: {error}", fix)], prefix=prefix)
+        output.echo_notices([Notice(f"unexpected {type(error).__name__}: {error}", fix)], prefix=prefix)
     with suppress(OSError):
         sys.stdout.flush()
     sys.exit(status)

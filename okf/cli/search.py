@@ -13,8 +13,8 @@ from okf.errors import OkfError
 from okf.project.model import Project
 from okf.recall import search, usage
 from okf.search import engine
-from okf.util.files import relative_to_here
-from okf.util.text import count, one_line, shell_word
+from okf.util.files import relative_to_cwd
+from okf.util.text import one_line, plural, shell_word
 
 
 @base.command("context", 'okf context "add logout" --path src/login.py')
@@ -28,17 +28,17 @@ def context_command(query: tuple[str, ...], paths: tuple[str, ...], budget: int 
     Conflicts, this branch's handoff, goals, constraints, open questions and failing checks; then the always-loaded
     concepts, and links to what is relevant. It ends with what it left out.
     """
-    from okf.recall.briefing.build import context
+    from okf.recall.briefing.build import build_briefing
 
-    briefing, notices = context(open_bundle(Path.cwd()), " ".join(query), paths, budget)
+    briefing, notices = build_briefing(open_bundle(Path.cwd()), " ".join(query), paths, budget)
     if as_json:
         omitted = [{"section": entry.section, "count": entry.entries, "show": entry.show} for entry in briefing.omitted]
-        output.say_json(
+        output.echo_json(
             {"text": briefing.text, "tokens": briefing.tokens, "sections": briefing.sections, "omitted": omitted}
         )
     else:
-        output.say(briefing.text.rstrip("\n"))
-    output.tell(notices)
+        output.echo(briefing.text.rstrip("\n"))
+    output.echo_notices(notices)
 
 
 @base.command("search", 'okf search "how long do tokens last?"')
@@ -80,12 +80,12 @@ def search_command(
 
         results, notices = search_all(question, filters, limit, team)
     if as_json:
-        output.say_json({"results": results})
+        output.echo_json({"results": results})
     elif results:
-        output.say("\n".join(line for result in results for line in _result_lines(project, result)))
+        output.echo("\n".join(line for result in results for line in _result_lines(project, result)))
     if not results:
-        output.hint("Nothing matches.")
-    output.tell(notices)
+        output.echo_hint("Nothing matches.")
+    output.echo_notices(notices)
 
 
 @base.command("why", "okf why src/login.py")
@@ -108,17 +108,17 @@ def why_command(path: str, limit: int | None, as_json: bool) -> None:
     project = open_bundle(Path.cwd())
     report = why(project, path, limit=limit or (None if as_json else 20))
     if as_json:
-        output.say_json(report)
+        output.echo_json(report)
         return
     for result in report["results"]:
         former = f" as {one_line(result['former_name'])}" if result["former_name"] else ""
         first, *rest = _result_lines(project, result)
-        output.say("\n".join([f"{(result['at'] or 'undated')[:10]:10}  {result['relation']}{former}: {first}", *rest]))
+        output.echo("\n".join([f"{(result['at'] or 'undated')[:10]:10}  {result['relation']}{former}: {first}", *rest]))
     if report["omitted"]:
         everything = f"okf why {shell_word(path)} --limit {len(report['results']) + report['omitted']}"
-        output.hint(f"For {count(report['omitted'], 'older update')}, run `{everything}`.")
+        output.echo_hint(f"For {plural(report['omitted'], 'older update')}, run `{everything}`.")
     if not report["results"]:
-        output.hint(
+        output.echo_hint(
             f"Nothing concerns {one_line(path)}" + ("." if report["exists"] else ", and there is no such file.")
         )
 
@@ -132,13 +132,13 @@ def gap_command(note: tuple[str, ...], as_json: bool) -> None:
     Without NOTE, list the gaps so far, empty searches included. They stay in this clone.
     """
     project = open_bundle(Path.cwd())
-    gaps = [usage.log_gap(project, " ".join(note))] if note else usage.events(project, usage.GAPS)
+    gaps = [usage.log_gap(project, " ".join(note))] if note else usage.read_events(project, usage.GAPS)
     if as_json:
-        output.say_json({"gaps": [{"at": gap.at, "kind": gap.kind, "note": gap.subject} for gap in gaps]})
+        output.echo_json({"gaps": [{"at": gap.at, "kind": gap.kind, "note": gap.subject} for gap in gaps]})
     elif note:
-        output.hint("Noted, in this clone only.")
+        output.echo_hint("Noted, in this clone only.")
     else:
-        output.say(
+        output.echo(
             "\n".join(f"{gap.at[:10]}  {gap.kind:6}  {one_line(gap.subject)}" for gap in gaps) or "There are no gaps."
         )
 
@@ -158,10 +158,10 @@ def mcp_command() -> None:
         if (error.name or "").partition(".")[0] not in ("mcp", "pydantic"):
             raise
         raise OkfError(
-            "the MCP server needs version 2 of the mcp package", installation.adding(installation.MCP)
+            "the MCP server needs version 2 of the mcp package", installation.install_hint(installation.MCP)
         ) from None
     os.chdir(project.root)
-    installation.left_behind.clear()
+    installation.original_cwd.clear()
     build().run("stdio")
 
 
@@ -169,7 +169,7 @@ def _result_lines(project: Project | None, result: dict[str, Any]) -> Iterator[s
     """The first word is what `okf show` takes. Without a project, the result is from the hub."""
 
     def shown(path: str) -> str:
-        return one_line(relative_to_here(project.root / path) if project else path)
+        return one_line(relative_to_cwd(project.root / path) if project else path)
 
     marks = f" ({', '.join(result['marks'])})" if result["marks"] else ""
     if result["kind"] in ("item", "record"):

@@ -8,7 +8,7 @@ import click
 from okf.cli import base, output
 from okf.setup import demo, init
 from okf.setup.agents import connect
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 from okf.util.text import shell_word
 
 
@@ -54,15 +54,15 @@ def init_command(
     result = init.init(
         Path.cwd(), init.Options(bundle, views, okf_version, not no_hooks, ci, source, agents), dry_run=dry_run
     )
-    written = [relative_to_here(path) for path in result.written]
+    written = [relative_to_cwd(path) for path in result.written]
     if as_json:
-        output.say_json({"written": written, "notices": [notice._asdict() for notice in result.notices]})
+        output.echo_json({"written": written, "notices": [notice._asdict() for notice in result.notices]})
     else:
-        output.say_paths("would write" if dry_run else "wrote", written, "Nothing is missing.")
-    output.tell(result.notices)
+        output.echo_paths("would write" if dry_run else "wrote", written, "Nothing is missing.")
+    output.echo_notices(result.notices)
     if result.to_commit and not dry_run and not any("okf migrate" in notice.fix for notice in result.notices):
         message = "Add knowledge bundle" if any(path.name == "okf.toml" for path in result.to_commit) else "Set up okf"
-        output.hint(f'Next: git add -A && git commit -m "{message}"')
+        output.echo_hint(f'Next: git add -A && git commit -m "{message}"')
 
 
 @base.command("demo", "okf demo")
@@ -74,8 +74,8 @@ def demo_command(folder: str | None) -> None:
     """
     place = Path(folder or tempfile.mkdtemp(prefix="okf-demo-")).resolve()
     for step in demo.run(place):
-        output.say(f"\n## {step.text}\n" if step.output is None else f"$ {step.text}\n{step.output}".rstrip())
-    output.say(f"\nThe repository is in {place}")
-    output.hint(
+        output.echo(f"\n## {step.text}\n" if step.output is None else f"$ {step.text}\n{step.output}".rstrip())
+    output.echo(f"\nThe repository is in {place}")
+    output.echo_hint(
         f"Try `cd {shell_word(place.as_posix())}` and `okf dashboard --open`, or read the ledgers in knowledge/."
     )

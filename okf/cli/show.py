@@ -27,15 +27,15 @@ from okf.util.text import one_line
 def log_command(topic: str | None, since: str | None, item: str | None, limit: int | None, as_json: bool) -> None:
     """List the updates, newest first."""
     project, limit = open_project(), limit or None
-    entries, broken = log.log(project, topic=topic, since=since, item=item)
+    entries, broken = log.read_log(project, topic=topic, since=since, item=item)
     if as_json:
-        output.say_json({"records": entries[:limit]})
+        output.echo_json({"records": entries[:limit]})
     elif entries:
-        names = identity.names(project.repository)
-        output.say("\n".join(line for entry in entries[:limit] for line in _entry_lines(entry, names)))
+        names = identity.tenant_names(project.repository)
+        output.echo("\n".join(line for entry in entries[:limit] for line in _entry_lines(entry, names)))
     else:
-        output.hint("No record matches.")
-    output.tell(Notice(store.describe(project, entry), store.repair(entry)) for entry in broken)
+        output.echo_hint("No record matches.")
+    output.echo_notices(Notice(store.describe(project, entry), store.fix_hint(entry)) for entry in broken)
 
 
 @base.command("show", "okf show goals:sso")
@@ -47,16 +47,16 @@ def show_command(what: str, as_json: bool) -> None:
     WHAT is a ledger (goals), a section (constraints), an item (goals:sso), the start of a record's id, a
     concept's path, a number (ADR-007), or an id from the hub (team:project/concept).
     """
-    project = None if queries.is_id(what) else open_bundle(Path.cwd())
+    project = None if queries.is_hub_id(what) else open_bundle(Path.cwd())
     kind, content = show(project, what) if project else show_from_hub(what)
     if as_json:
-        output.say_json(content)
+        output.echo_json(content)
     elif kind == "concept":
-        output.say(content["text"].rstrip("\n"))
+        output.echo(content["text"].rstrip("\n"))
     elif kind == "item":
-        output.say("\n".join(_item_lines(content, identity.names(project.repository if project else None))))
+        output.echo("\n".join(_item_lines(content, identity.tenant_names(project.repository if project else None))))
     else:
-        output.say(writer.dump(content).rstrip("\n"))
+        output.echo(writer.dump(content).rstrip("\n"))
 
 
 def _who(entry: dict[str, Any], names: dict[str, str]) -> str:

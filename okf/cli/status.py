@@ -9,8 +9,8 @@ from okf.project.discovery import open_project
 from okf.project.model import Project
 from okf.recall.status import status
 from okf.records import identity
-from okf.util.files import relative_to_here
-from okf.util.text import count, one_line, some
+from okf.util.files import relative_to_cwd
+from okf.util.text import join_some, one_line, plural
 
 _LISTS = {
     "unmerged": "Unmerged in Git",
@@ -31,19 +31,19 @@ def status_command(as_json: bool) -> None:
     project = open_project()
     report = status(project)
     if as_json:
-        output.say_json(report)
+        output.echo_json(report)
     else:
-        output.say("\n".join(_lines(project, report)))
+        output.echo("\n".join(_lines(project, report)))
     if report["identity_changed"]:
         known, detected = identity.current(project.git)
-        output.tell([identity.drift_notice(known, detected or known)])
+        output.echo_notices([identity.change_notice(known, detected or known)])
 
 
 def _lines(project: Project, report: dict[str, Any]) -> Iterator[str]:
     def shown(path: str) -> str:
-        return relative_to_here(project.root / path)
+        return relative_to_cwd(project.root / path)
 
-    yield f"On {report['branch'] or 'a detached HEAD'}, with {count(report['records'], 'record')}."
+    yield f"On {report['branch'] or 'a detached HEAD'}, with {plural(report['records'], 'record')}."
     if journal := report["journal"]:
         yield f"Current journal: {one_line(journal['title'])}\n    {shown(journal['path'])}"
         if journal["next"]:
@@ -54,14 +54,14 @@ def _lines(project: Project, report: dict[str, Any]) -> Iterator[str]:
         yield "The bundle has hand-written ledgers, a log or an index where the views belong."
     for key, label in _LISTS.items():
         if report[key]:
-            yield f"{label}: {some([shown(path) for path in report[key]])}"
+            yield f"{label}: {join_some([shown(path) for path in report[key]])}"
     if report["plan_waiting"]:
         yield "A plan is waiting for an answer."
     for broken in report["broken_records"]:
         yield f"Unreadable record: {shown(broken['path'])}: {broken['message']}"
     if report["future_records"]:
-        yield f"Dated more than a day ahead: {some(report['future_records'])}"
-    names = identity.names(project.repository) if report["conflicts"] else {}
+        yield f"Dated more than a day ahead: {join_some(report['future_records'])}"
+    names = identity.tenant_names(project.repository) if report["conflicts"] else {}
     for conflict in report["conflicts"]:
         yield f"Conflict in {conflict['item']}:"
         for version in conflict["versions"]:
@@ -71,11 +71,13 @@ def _lines(project: Project, report: dict[str, Any]) -> Iterator[str]:
                 else f"{one_line(version['statement'], 200)} [{version['section']}]"
             )
             absent = (
-                f" (it replaces the absent {some(version['absent_records'])})" if "absent_records" in version else ""
+                f" (it replaces the absent {join_some(version['absent_records'])})"
+                if "absent_records" in version
+                else ""
             )
             who = one_line(names.get(version["author"], version["author"][:10]))
             yield f"    {version['record'][:8]}  {version['at'][:10]}  {who}: {what}{absent}"
     if command := report["next_command"]:
-        yield "Next: " + installation.runnable(f"`{command}`", project.root)[1:-1]
+        yield "Next: " + installation.qualify_commands(f"`{command}`", project.root)[1:-1]
     else:
         yield "Everything is published, and the views are up to date."

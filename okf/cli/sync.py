@@ -8,7 +8,7 @@ from okf.cli import base, output
 from okf.git import repository as repositories
 from okf.project import discovery
 from okf.project.model import Project
-from okf.util.text import some
+from okf.util.text import join_some
 from okf.views.rebuild import SyncResult, sync
 
 _VERBS = {"settled": "settle", "restored": "restore", "written": "write", "removed": "remove"}
@@ -27,21 +27,22 @@ def sync_command(check: bool, discard: bool, dry_run: bool, as_json: bool) -> No
     results = [(project, sync(project, discard=discard, dry_run=check or dry_run)) for project in _projects()]
     ok = all(result.ok and not (check and result.changed) for _, result in results)
     paths = {
-        key: [project.shown(path) for project, result in results for path in getattr(result, key)] for key in _VERBS
+        key: [project.display_path(path) for project, result in results for path in getattr(result, key)]
+        for key in _VERBS
     }
     if as_json:
         said = {
             key: [n._asdict() for _, result in results for n in getattr(result, key)] for key in ("problems", "notices")
         }
-        output.say_json({"ok": ok, **paths, "conflicts": [item for _, r in results for item in r.conflicts], **said})
+        output.echo_json({"ok": ok, **paths, "conflicts": [item for _, r in results for item in r.conflicts], **said})
     else:
         lines = [
-            f"{f'would {verb}' if check or dry_run else key.replace('written', 'wrote')} {some(paths[key], 8)}"
+            f"{f'would {verb}' if check or dry_run else key.replace('written', 'wrote')} {join_some(paths[key], 8)}"
             for key, verb in _VERBS.items()
             if paths[key]
         ]
         if lines or ok:
-            output.say(
+            output.echo(
                 "\n".join(lines) or ("The views are up to date." if results else "A plain OKF bundle has no views.")
             )
     for project, result in results:
@@ -62,8 +63,10 @@ def _projects() -> list[Project]:
 
 
 def _advise(project: Project, result: SyncResult, *, stale: bool) -> None:
-    output.tell([*result.problems, *result.notices], project.root)
+    output.echo_notices([*result.problems, *result.notices], project.root)
     if result.conflicts:
-        output.hint(f"In conflict: {some(list(result.conflicts))}. `okf status` shows how to settle it.", project.root)
+        output.echo_hint(
+            f"In conflict: {join_some(list(result.conflicts))}. `okf status` shows how to settle it.", project.root
+        )
     if stale:
-        output.hint("Run `okf sync`.", project.root)
+        output.echo_hint("Run `okf sync`.", project.root)

@@ -71,16 +71,16 @@ def in_pre_commit_range(request: Request) -> Request:
 
 def finish(report: Report, form: str, limit: int = text.SHOWN_PER_RULE, fixed: list[str] | None = None) -> None:
     if form == "json":
-        output.say_json(text.as_json(report, fixed))
+        output.echo_json(text.as_json(report, fixed))
     elif form == "text":
-        click.echo("\n".join(text.as_text(report, output.painted, limit)), color=output.uses_colour())
+        click.echo("\n".join(text.as_text(report, output.colour_severity, limit)), color=output.uses_colour())
     else:
         from okf.check.output import ci
 
         if form == "sarif":
-            output.say_json(ci.as_sarif(report))
+            output.echo_json(ci.as_sarif(report))
         else:
-            output.say("\n".join(ci.as_annotations(report, limit)))
+            output.echo("\n".join(ci.as_annotations(report, limit)))
             if summary_file := os.environ.get("GITHUB_STEP_SUMMARY"):
                 with open(summary_file, "a", encoding="utf-8") as file:
                     file.write(ci.as_job_summary(report))
@@ -89,11 +89,11 @@ def finish(report: Report, form: str, limit: int = text.SHOWN_PER_RULE, fixed: l
 
 def _repaired(path: str | None, dry_run: bool) -> list[str]:
     from okf.cli.edit import described
-    from okf.editing.autofix import fix
+    from okf.editing.autofix import fix_findings
 
-    results = fix(path, dry_run=dry_run)
+    results = fix_findings(path, dry_run=dry_run)
     for result in results:
         for line in described(result, dry_run):
-            output.aside(line)
-        output.tell(result.notices, result.project.root)
+            output.echo_err(line)
+        output.echo_notices(result.notices, result.project.root)
     return [path for result in results for path in result.paths]

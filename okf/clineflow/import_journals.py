@@ -11,26 +11,26 @@ from okf.bundle import edits, frontmatter, links
 from okf.bundle.links import is_document
 from okf.bundle.markdown import parser
 from okf.clineflow.migrate import EPOCH
-from okf.errors import Notice, OkfError, Unreadable
+from okf.errors import Notice, OkfError, ParseError
 from okf.git import porcelain
 from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.project.transaction import Write
 from okf.publishing import writer
-from okf.publishing.writer import Session
+from okf.publishing.writer import RecordWriter
 from okf.records import draft, journal_text, legacy_ledgers, redaction, store
-from okf.records.draft import Draft, Stamp
+from okf.records.draft import Draft, RecordMeta
 from okf.records.record import load_record
 from okf.trees import DiskTree
 from okf.util import clock, text
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 from okf.util.regex import lazy_compile
 
 _NOT_A_JOURNAL = lazy_compile(r"(?:readme|index|(?:\w+_)?template)\.md", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedJournals:
     """Paths are relative to the project."""
 
     imported: tuple[str, ...]
@@ -41,19 +41,19 @@ class Imported:
 
 def import_journals(
     project: Project, folder: Path | None = None, *, allow_secret: bool = False, dry_run: bool = False
-) -> Imported:
+) -> ImportedJournals:
     folder = folder or project.root / layout.LEGACY_JOURNALS
     if not (folder.is_dir() and folder.is_relative_to(project.root)) or folder.is_relative_to(
         project.bundle_dir / "journals"
     ):
         raise OkfError(
-            f"{relative_to_here(folder)} is not a folder of old journals in this project",
+            f"{relative_to_cwd(folder)} is not a folder of old journals in this project",
             "Name the folder that holds them.",
         )
     prefix = f"{folder.relative_to(project.root).as_posix()}/".removeprefix("./")
     source = DiskTree(project.root, prefix)
     imported, skipped, writes = [], [], []
-    with writer.session(project, dry_run=dry_run) as session:
+    with writer.open_writer(project, dry_run=dry_run) as session:
         done = set(_already_imported(session))
         for name in sorted(filter(is_document, source.paths())):
             path, data = prefix + name, source.read(name) or b""
@@ -65,40 +65,44 @@ def import_journals(
                 try:
                     writes += _copy(session, path, text.decode(data), allow_secret)
                     imported.append(path)
-                except Unreadable as error:
+                except ParseError as error:
                     skipped.append((path, error.message))
         notices = []
         if writes and not dry_run:
             notices = transaction.commit(project, writes, stage=True) + writer.refresh_views(project, stage=True)
-    return Imported(tuple(imported), tuple(skipped), tuple(notices))
+    return ImportedJournals(tuple(imported), tuple(skipped), tuple(notices))
 
 
-def _already_imported(session: Session) -> Iterator[str]:
+def _already_imported(session: RecordWriter) -> Iterator[str]:
     """Every text in a `legacy_import` block: ClineFlow's name the source too, under whichever key."""
     paths = [path for path in store.record_paths(session.tree) if path.endswith(f"--{layout.NOBODY}.yml")]
-    for record in store.readable(session.tree, paths):
+    for record in store.read_valid(session.tree, paths):
         block = load_record(session.tree.read(record.path) or b"").get("legacy_import", {})
         yield from (value for _, value in redaction.texts_of(block))
 
 
-def _copy(session: Session, path: str, source: str, allow_secret: bool) -> list[Write]:
+def _copy(session: RecordWriter, path: str, source: str, allow_secret: bool) -> list[Write]:
     project, prefix = session.project, session.project.config.bundle_prefix
-    allowed = writer.false_alarms([(relative_to_here(project.root / path), source)], (), allow=allow_secret)
+    allowed = writer.check_for_secrets([(relative_to_cwd(project.root / path), source)], (), allow=allow_secret)
     stream = uuid.uuid5(uuid.NAMESPACE_URL, f"okf:journal:{path}:{text.digest(source.encode())}")
     name = posixpath.basename(path).removesuffix(".md")
     topic = text.slug(clock.DATE.sub("", name)) or "imported"
-    stamp = Stamp(str(uuid.uuid5(stream, "record")), _time(project, path, source), 0, layout.NOBODY, topic, str(stream))
+    stamp = RecordMeta(
+        str(uuid.uuid5(stream, "record")), _time(project, path, source), 0, layout.NOBODY, topic, str(stream)
+    )
     journal = layout.journal_path(topic, stamp.stream, layout.NOBODY)
     title, body = _rehomed(source, path, prefix + journal)
     title = text.one_line(title or name, 200)
     content = (
-        journal_text.header(journal, title, f"Imported from {path}.", stamp.at, tags=["imported"], status="stable")
+        journal_text.render_header(
+            journal, title, f"Imported from {path}.", stamp.at, tags=["imported"], status="stable"
+        )
         + b"\n"
         + body
     )
     entry = draft.journal_entry(prefix, journal, content, stamp.snapshot)
     record = draft.to_dict(
-        Draft(f"Imported the journal {title}"), stamp, entry, journal_text.checked_header(journal, content), prefix
+        Draft(f"Imported the journal {title}"), stamp, entry, journal_text.read_header(journal, content), prefix
     )
     record["okf"] |= {"allowed": allowed} if allowed else {}
     encoded = draft.serialize(
@@ -114,7 +118,7 @@ def _rehomed(source: str, old: str, new: str) -> tuple[str | None, bytes]:
     """The title, and the text with its links leading where they did. Any frontmatter stays, as a code block."""
     try:
         fields = frontmatter.read(source)
-    except Unreadable:
+    except ParseError:
         fields = None
     body = frontmatter.body(source) if fields else source
     outline = parser.parse_markdown(body)

@@ -13,16 +13,16 @@ from typing import Any
 
 from okf import limits
 from okf.bundle import frontmatter
-from okf.errors import Notice, Refusal, Unreadable
+from okf.errors import Notice, ParseError, Refusal
 from okf.git import branches
 from okf.project import layout, scaffold, transaction
 from okf.project.model import Project
 from okf.project.transaction import Write
 from okf.publishing import restore, writer
 from okf.records import legacy_ledgers, store
-from okf.records.draft import Draft, Stamp, journal_entry, serialize, to_dict
+from okf.records.draft import Draft, RecordMeta, journal_entry, serialize, to_dict
 from okf.records.journal_text import Header
-from okf.records.legacy_ledgers import Entry
+from okf.records.legacy_ledgers import LegacyEvent
 from okf.trees import Tree
 from okf.util import clock, text
 from okf.views import compare, header, render
@@ -34,19 +34,19 @@ _STREAM = uuid.uuid5(uuid.NAMESPACE_URL, "okf:migration")
 
 
 @dataclass(frozen=True)
-class Migrated:
+class MigrationResult:
     """Paths are relative to the project."""
 
     written: tuple[str, ...]
     notices: tuple[Notice, ...]
 
 
-def migrate(project: Project, *, allow_secret: bool = False, dry_run: bool = False) -> Migrated:
+def migrate(project: Project, *, allow_secret: bool = False, dry_run: bool = False) -> MigrationResult:
     writer.require_contract(project)
     branches.require_checked_out(project.git, project.bundle_prefix)
-    with transaction.locked(project):
+    with transaction.lock(project):
         tree = project.disk()
-        archives = {folder: _files_in(tree, folder) for folder in uncarried_archives(tree)}
+        archives = {folder: _files_in(tree, folder) for folder in unmigrated_archives(tree)}
         writes: list[Write] = []
         handwritten, late = _handwritten(project, tree), _late_edits(project, tree)
         for old in filter(
@@ -62,7 +62,7 @@ def migrate(project: Project, *, allow_secret: bool = False, dry_run: bool = Fal
         writes += (transaction.in_bundle(project, path, data, None) for path, data in handwritten.items())
         writes += (transaction.in_bundle(project, path, *versions) for path, versions in late.items())
         if not archives:
-            return Migrated((), ())
+            return MigrationResult((), ())
         records = {
             path: data
             for folder, old in archives.items()
@@ -79,10 +79,10 @@ def migrate(project: Project, *, allow_secret: bool = False, dry_run: bool = Fal
             if dry_run
             else transaction.commit(project, writes, stage=True) + writer.refresh_views(project, stage=True)
         )
-    return Migrated(tuple(write.path for write in writes if write.after is not None), tuple(notices))
+    return MigrationResult(tuple(write.path for write in writes if write.after is not None), tuple(notices))
 
 
-def uncarried_archives(tree: Tree) -> list[str]:
+def unmigrated_archives(tree: Tree) -> list[str]:
     """ClineFlow's own migration moved the ledgers to baseline/ and carried nothing over."""
     names = {*layout.LEDGER_FILES.values(), "log.md"}
     folders = {
@@ -90,19 +90,19 @@ def uncarried_archives(tree: Tree) -> list[str]:
         for path in tree.paths("baseline/")
         if (match := re.fullmatch("(baseline/[^/]+/)(.+)", path)) and match[2] in names
     }
-    migrations = store.readable(
+    migrations = store.read_valid(
         tree, [path for path in store.record_paths(tree) if path.startswith(f"{layout.UPDATES}{_TOPIC}/")]
     )
     return sorted(folders - {record.journal.removesuffix("log.md") for record in migrations if record.ours})
 
 
 def _handwritten(project: Project, tree: Tree) -> dict[str, bytes]:
-    in_the_way = render.render_views(store.state_of(project, tree), tree, project.config)
+    in_the_way = render.render_views(store.load_state(project, tree), tree, project.config)
     # Beside schema-1 ledgers, one that has lost its version line is hand-written too.
     is_old = header.is_schema_1(tree)
     return {
         path: found.data
-        for path, found in compare.existing(tree)
+        for path, found in compare.read_views(tree)
         if path in in_the_way
         and (found.origin is header.ViewOrigin.HANDWRITTEN or (is_old and not header.claimed_digest(found.content)))
     }
@@ -125,7 +125,7 @@ def _late_edits(project: Project, tree: Tree) -> dict[str, tuple[bytes, bytes]]:
     """Archived files as they are and were: Git takes the move for a rename, and merges an old branch into it."""
     archived = [ARCHIVE + path for path in layout.FIXED_VIEWS if tree.has(ARCHIVE + path)]
     known = restore.known_versions(project) if archived else {}
-    redactions = store.state_of(project, tree).redactions
+    redactions = store.load_state(project, tree).redactions
     found = {}
     for path in archived:
         first, now = project.git.objects.get(known[path][0]) if known.get(path) else None, tree.read(path) or b""
@@ -158,10 +158,10 @@ def _records(
             "Correct it, then run `okf migrate` again.",
         )
     named = (
-        (project.shown(path if tree.has(path) else folder + path), data.decode(errors="replace"))
+        (project.display_path(path if tree.has(path) else folder + path), data.decode(errors="replace"))
         for path, data in sorted(old.items())
     )
-    allowed = writer.false_alarms(named, (), allow=allow_secret)
+    allowed = writer.check_for_secrets(named, (), allow=allow_secret)
     prefix, seen = project.config.bundle_prefix, Counter[str]()
     # An entry's record depends on that entry alone, so that branches with different ledgers do not repeat it.
     for entry in entries:
@@ -177,24 +177,24 @@ def _records(
         seen[at] += 1
     journal = journal_entry(prefix, f"{folder}log.md", old.get("log.md", b""), None)
     # A statement that an earlier migration carried may have been changed or removed since.
-    carried = {change.item for record in store.readable(tree) if record.legacy for change in record.changes}
+    carried = {change.item for record in store.read_valid(tree) if record.legacy for change in record.changes}
     changes = [change for change in legacy_ledgers.statements(ledgers) if change.item not in carried]
     for start in range(0, len(changes), limits.CHANGES_PER_RECORD):
         part = changes[start : start + limits.CHANGES_PER_RECORD]
-        draft = Draft(f"Carried over {text.count(len(part), 'statement')} from the schema-1 ledgers", part)
+        draft = Draft(f"Carried over {text.plural(len(part), 'statement')} from the schema-1 ledgers", part)
         yield _record(prefix, journal, last, seen[last], draft, {})
     summary = legacy_ledgers.as_text(session.get("latest_change")) or "Archived the hand-written ledgers and log"
     draft = Draft(summary, next=legacy_ledgers.as_text(session.get("next_recommended_step")) or None)
     refs = legacy_ledgers.refs_in(session.get("next_step_refs")) + legacy_ledgers.refs_in(session.get("journal_refs"))
     extra = (
-        _event(Entry(last, summary, refs=refs))
+        _event(LegacyEvent(last, summary, refs=refs))
         | {"listed": list(_flat_journals(tree))}
         | ({"allowed": allowed} if allowed else {})
     )
     yield _record(prefix, journal, last, seen[last] + 1, draft, extra)
 
 
-def _event(entry: Entry) -> dict[str, Any]:
+def _event(entry: LegacyEvent) -> dict[str, Any]:
     event = {key: value for key, value in (("actor", entry.actor), ("refs", list(dict.fromkeys(entry.refs)))) if value}
     return {"event": event} if event else {}
 
@@ -203,7 +203,7 @@ def _record(
     prefix: str, journal: dict[str, str], at: str, seq: int, draft: Draft, extra: dict[str, Any]
 ) -> tuple[str, bytes]:
     """Its id is a digest of everything else in it."""
-    stamp = Stamp("", at, seq, layout.NOBODY, _TOPIC, str(_STREAM))
+    stamp = RecordMeta("", at, seq, layout.NOBODY, _TOPIC, str(_STREAM))
     record = {**to_dict(draft, stamp, journal, Header("Before the migration", "stable"), prefix), "legacy": True}
     record["okf"] |= extra
     stamp = stamp._replace(id=str(uuid.uuid5(_STREAM, json.dumps(record))))
@@ -212,16 +212,16 @@ def _record(
 
 def _read(
     project: Project, tree: Tree, folder: str, old: Mapping[str, bytes]
-) -> tuple[dict[str, dict[str, Any]], list[Entry]]:
+) -> tuple[dict[str, dict[str, Any]], list[LegacyEvent]]:
     ledgers, entries, path = {}, [], "log.md"
     try:
         entries += legacy_ledgers.log_entries(old.get(path, b""))
         for ledger, path in layout.LEDGER_FILES.items():
             if old.get(path, b"").strip():
                 ledgers[ledger] = legacy_ledgers.read_ledger(old[path]).data
-    except Unreadable as error:
+    except ParseError as error:
         raise Refusal(
-            error.describe(project.shown(folder + path if tree.has(folder + path) else path)), error.fix
+            error.describe(project.display_path(folder + path if tree.has(folder + path) else path)), error.fix
         ) from None
     return ledgers, [*entries, *legacy_ledgers.events(ledgers.get("timeline", {}))]
 

@@ -12,7 +12,7 @@ from okf.records.draft import Draft
 from okf.util import text
 
 
-def record(
+def publish_record(
     project: Project,
     *,
     topic: str,
@@ -32,7 +32,7 @@ def record(
                 f"--review {ledger}={review} is not LEDGER=changed or LEDGER=unchanged",
                 f"The ledgers are {', '.join(layout.LEDGER_FILES)}.",
             )
-    with writer.session(project, tolerate_broken=bool(named["retracts"])) as session:
+    with writer.open_writer(project, tolerate_broken=bool(named["retracts"])) as session:
         path = branch_journal.find_journal(project, session.tree, journal, session.tenant)
         if layout.journal_parts(path) != (topic, stream, session.tenant):
             raise OkfError(
@@ -41,15 +41,16 @@ def record(
             )
         present = store.record_paths(session.tree)
         ids = {
-            key: [layout.record_id(store.one_record(present, name)) for name in names] for key, names in named.items()
+            key: [layout.record_id(store.require_record(present, name)) for name in names]
+            for key, names in named.items()
         }
         settling = {*ids["revises"], *ids["resolves"]}
         draft = Draft(
-            text.checked_text(summary, "the summary"),
+            text.require_text(summary, "the summary"),
             update_input.require_distinct(
-                [update_input.setting(session.state, key, value, settling) for key, value in statements.items()]
+                [update_input.set_change(session.state, key, value, settling) for key, value in statements.items()]
             ),
-            timeline=text.checked_text(timeline, "the timeline text") if timeline else None,
+            timeline=text.require_text(timeline, "the timeline text") if timeline else None,
             reviewed_as_changed=[ledger for ledger, review in reviews.items() if review == "changed"],
             revises=ids["revises"],
             retracts=ids["retracts"],

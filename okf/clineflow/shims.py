@@ -13,7 +13,7 @@ PROGRAMS = {
 }
 
 
-def outdated(project: Project) -> dict[str, bytes]:
+def find_outdated(project: Project) -> dict[str, bytes]:
     """The scripts that are not shims yet, with what they should hold."""
     wanted = {
         FOLDER + name: resources.template("shim.sh", program=program).encode() for name, program in PROGRAMS.items()
@@ -21,12 +21,12 @@ def outdated(project: Project) -> dict[str, bytes]:
     return {
         path: shim
         for path, shim in wanted.items()
-        if with_lf(files.read(files.confined(project.root, path)) or b"") != shim
+        if with_lf(files.read(files.safe_join(project.root, path)) or b"") != shim
     }
 
 
 def install(project: Project, *, dry_run: bool = False) -> list[str]:
-    shims = outdated(project)
+    shims = find_outdated(project)
     for path, shim in () if dry_run else shims.items():
         if before := files.read(project.root / path):
             transaction.keep_copy(project, path, before)

@@ -116,18 +116,18 @@ def path_for(kind: Kind, name: str, title: str) -> str:
     return f"{kind.folder}{name}{'-' if words else ''}{words}.md"
 
 
-def body(kind: Kind, parts: Mapping[str, str]) -> str:
+def render_body(kind: Kind, parts: Mapping[str, str]) -> str:
     """The kind's template, without the sections that have nothing in them."""
     sections = re.split("(?m)^(?=# )", resources.read(f"templates/{kind.name}.md"))
     filled = (re.sub(r"@@(\w+)", lambda name: parts.get(name[1], "").strip(), section).strip() for section in sections)
     return "\n\n".join(section for section in filled if "\n" in section)
 
 
-def description(source: str) -> str:
+def description_from(source: str) -> str:
     return text.one_line(source.strip().partition("\n\n")[0], _DESCRIPTION_CHARACTERS)
 
 
-def document(fields: Mapping[str, Any], content: str) -> bytes:
+def render_document(fields: Mapping[str, Any], content: str) -> bytes:
     """Fields without a value are left out."""
     present = {key: value for key, value in fields.items() if value not in (None, "", [], ())}
     return (f"---\n{writer.dump(present)}---\n" + (f"\n{content.strip(chr(10))}\n" if content.strip() else "")).encode(

@@ -8,7 +8,7 @@ from okf.util.regex import lazy_compile
 CITATION = lazy_compile(r"(?<![A-Za-z0-9])(ADR|PF)-([0-9]{1,6})(?![A-Za-z0-9]|\.[0-9])")
 
 
-class Claim(NamedTuple):
+class NumberUse(NamedTuple):
     """A concept's hold on a number."""
 
     number: str
@@ -18,35 +18,35 @@ class Claim(NamedTuple):
     is_own: bool
 
 
-def written(prefix: str, number: int) -> str:
+def format_number(prefix: str, number: int) -> str:
     return f"{prefix}-{number:03}"
 
 
-def parsed(name: object) -> str | None:
+def parse_number(name: object) -> str | None:
     """The usual spelling of `adr-7` or `ADR-0007`."""
     match = CITATION.fullmatch(name.strip().upper()) if isinstance(name, str) else None
-    return written(match[1], int(match[2])) if match else None
+    return format_number(match[1], int(match[2])) if match else None
 
 
-def citations(source: str) -> Iterator[tuple[str, int]]:
+def find_citations(source: str) -> Iterator[tuple[str, int]]:
     """Each with its offset."""
-    return ((written(match[1], int(match[2])), match.start()) for match in CITATION.finditer(source))
+    return ((format_number(match[1], int(match[2])), match.start()) for match in CITATION.finditer(source))
 
 
-def claim(path: str, own_keys: Mapping[str, Any], deprecated: bool) -> Claim | None:
+def number_use(path: str, own_keys: Mapping[str, Any], deprecated: bool) -> NumberUse | None:
     """A file without `x-okf-id` goes by the number that starts its name."""
-    if number := parsed(own_keys.get("x-okf-id")):
-        return Claim(number, path, deprecated, True)
-    if number := parsed(own_keys.get("x-okf-reserves")):
-        return Claim(number, path, True, False)
+    if number := parse_number(own_keys.get("x-okf-id")):
+        return NumberUse(number, path, deprecated, True)
+    if number := parse_number(own_keys.get("x-okf-reserves")):
+        return NumberUse(number, path, True, False)
     name = path.rpartition("/")[2]
     match = CITATION.match(name) if name.startswith(("ADR-", "PF-")) else None
-    return Claim(written(match[1], int(match[2])), path, deprecated, not deprecated) if match else None
+    return NumberUse(format_number(match[1], int(match[2])), path, deprecated, not deprecated) if match else None
 
 
-def by_number(claims: Iterable[Claim | None]) -> dict[str, list[Claim]]:
+def by_number(claims: Iterable[NumberUse | None]) -> dict[str, list[NumberUse]]:
     """What stands in for a number counts only where no concept has it as its own."""
-    found: dict[str, list[Claim]] = {}
+    found: dict[str, list[NumberUse]] = {}
     for entry in sorted(filter(None, claims), key=lambda entry: (not entry.is_own, entry.path)):
         if entry.is_own or entry.number not in found:
             found.setdefault(entry.number, []).append(entry)

@@ -17,7 +17,7 @@ from okf.project import layout, user_config
 from okf.project.model import Project
 from okf.search import database, indexing
 from okf.util import clock, files, resources
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 
 _SCRIPTS = ("parts", "overview", "ledgers", "pages", "graph", "search", "main")
 _MARK = b'<meta name="generator" content="okf dashboard">'
@@ -25,9 +25,9 @@ _PAGES = "project = ? AND kind IN ('concept', 'journal', 'unreadable') ORDER BY 
 _RECENT_EVENTS = 6
 
 
-def for_project(project: Project) -> tuple[Path, list[Notice]]:
+def write_for_project(project: Project) -> tuple[Path, list[Notice]]:
     content, target = Content(), project.file(f"{layout.DASHBOARD}index.html")
-    found = indexing.consult(project, lambda index: database.pages_where(index, _PAGES, indexing.HERE))
+    found = indexing.with_index(project, lambda index: database.entries_where(index, _PAGES, indexing.HERE))
     contents.add(content, "", found, project.config.bundle_prefix, project)
     _write(target, _html(project.root.name or "Knowledge", content, is_hub=False))
     # So that Git ignores it in a plain bundle too, where okf has written no other .gitignore.
@@ -36,14 +36,14 @@ def for_project(project: Project) -> tuple[Path, list[Notice]]:
     return target, []
 
 
-def for_hub() -> tuple[Path, list[Notice]]:
+def write_for_hub() -> tuple[Path, list[Notice]]:
     content, target = Content(), user_config.folder() / "dashboard" / "index.html"
     hub, found = index.with_hub(
         members.of_team(None),
-        lambda hub: (hub, {key: database.pages_where(hub.index, _PAGES, key) for key in hub.members}),
+        lambda hub: (hub, {key: database.entries_where(hub.index, _PAGES, key) for key in hub.members}),
     )
     for key, member in hub.members.items():
-        project = members.with_git(member, member.place) if member.place and member.kind != members.FILE else None
+        project = members.open_with_git(member, member.place) if member.place and member.kind != members.FILE else None
         contents.add(content, key, found[key], hub.prefixes[key], project)
     content.attention += (
         {"kind": "unreadable", "text": notice.message, "command": "okf hub list"} for notice in hub.notices
@@ -61,7 +61,7 @@ def _html(title: str, content: Content, *, is_hub: bool) -> bytes:
     core = {
         "title": title,
         "isHub": is_hub,
-        "made": clock.stamp(clock.now()),
+        "made": clock.format_utc(clock.now()),
         "sections": layout.SECTIONS,
         "days": days,
         "recent": content.events[:_RECENT_EVENTS],
@@ -89,5 +89,5 @@ def _write(target: Path, data: bytes) -> None:
         with open(target, "rb") as present:
             start = present.read(4096)
         if _MARK not in start:
-            raise Refusal(f"{relative_to_here(target)} was not written by okf", "Move it away, then run this again.")
+            raise Refusal(f"{relative_to_cwd(target)} was not written by okf", "Move it away, then run this again.")
     files.write(target, data, flush=False)

@@ -12,7 +12,7 @@ from okf.recall import usage
 from okf.records import fold, store
 from okf.records.fold import State
 from okf.search import pages
-from okf.search.pages import Page
+from okf.search.pages import IndexEntry
 from okf.util import clock, parallel, text
 from okf.views import header
 
@@ -43,7 +43,7 @@ class Content:
         )
 
 
-def add(content: Content, key: str, found: Sequence[Page], prefix: str, project: Project | None) -> None:
+def add(content: Content, key: str, found: Sequence[IndexEntry], prefix: str, project: Project | None) -> None:
     """`key` is the project's in the hub, and empty on its own page. A ukb file has pages and no project."""
     lead = f"{key}/" if key else ""
     names = {
@@ -59,15 +59,17 @@ def add(content: Content, key: str, found: Sequence[Page], prefix: str, project:
     }
     content.projects.append(about)
     stale = (
-        {prefix + entry.note.path: entry for entry in feature_notes.survey(project) if entry.changed} if project else {}
+        {prefix + entry.note.path: entry for entry in feature_notes.check_all(project) if entry.changed}
+        if project
+        else {}
     )
     if project and project.config.contract:
         _add_records(content, project, lead, lambda path: names.get(prefix + path))
-    now = clock.stamp(clock.now())
+    now = clock.format_utc(clock.now())
     for page in found:
         marks = pages.marks(page._replace(stale_after=pages.ALWAYS_STALE) if page.path in stale else page, now)
         if page.path in stale:
-            said = f"{page.title}: {text.some(list(stale[page.path].changed))} changed"
+            said = f"{page.title}: {text.join_some(list(stale[page.path].changed))} changed"
             content.flag("stale", said, html.route(names[page.path]), f"okf feature confirm {page.id}")
         elif "stale" in marks:
             content.flag("stale", f"{page.label} is due for a check", html.route(names[page.path]))
@@ -76,8 +78,8 @@ def add(content: Content, key: str, found: Sequence[Page], prefix: str, project:
         if page.path in names:
             content.pages.append(_page(page, key, prefix, marks, names))
     readable = [page for page in found if page.path in names]
-    bodies = parallel.each(
-        "Rendering", lambda batch: [html.rendered(p.body, p.path, prefix, names.get) for p in batch], readable
+    bodies = parallel.map_batches(
+        "Rendering", lambda batch: [html.render_html(p.body, p.path, prefix, names.get) for p in batch], readable
     )
     content.bodies |= dict(zip((names[page.path] for page in readable), bodies, strict=True))
     if project and project.repository:
@@ -87,7 +89,7 @@ def add(content: Content, key: str, found: Sequence[Page], prefix: str, project:
             content.flag("plan", "A plan is waiting for an answer", command="okf plan show")
 
 
-def _page(page: Page, key: str, prefix: str, marks: list[str], names: dict[str, str]) -> Json:
+def _page(page: IndexEntry, key: str, prefix: str, marks: list[str], names: dict[str, str]) -> Json:
     folder = (
         "journals"
         if page.kind == pages.JOURNAL
@@ -113,7 +115,7 @@ def _page(page: Page, key: str, prefix: str, marks: list[str], names: dict[str, 
 def _add_records(content: Content, project: Project, lead: str, name_of: Callable[[str], str | None]) -> None:
     tree, about = project.disk(), content.projects[-1]
     read = store.read(tree)
-    state = store.described(fold.fold(read, 1), tree)
+    state = store.fill_journal_titles(fold.fold(read, 1), tree)
     streams = [stream for stream in state.newest_streams if stream.is_open or stream.next]
     about |= {
         "has_records": True,
@@ -138,7 +140,7 @@ def _add_records(content: Content, project: Project, lead: str, name_of: Callabl
                 if c.ledger in layout.SECTIONS
             ],
         }
-        for record in reversed(fold.usable(read)[0])
+        for record in reversed(fold.split_usable(read)[0])
     )
     for broken in state.broken:
         content.flag("unreadable", f"{broken.path}: {broken.message}", command="okf validate")

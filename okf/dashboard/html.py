@@ -23,7 +23,7 @@ def route(name: str, fragment: str = "") -> str:
     return f"#/page/{quote(name, errors='replace')}" + (f"?at={quote(fragment, errors='replace')}" if fragment else "")
 
 
-def rendered(markdown: str, path: str, prefix: str, name_of: Callable[[str], str | None]) -> str:
+def render_html(markdown: str, path: str, prefix: str, name_of: Callable[[str], str | None]) -> str:
     """`name_of` gives the name of the page at a path in the project, if there is one."""
     parser, environment = _parser(), dict[str, object]()
     tokens = parser.parse(markdown, environment)

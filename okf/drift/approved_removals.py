@@ -9,12 +9,12 @@ from okf.util import files
 _REMEMBERED_LINES = 20_000
 
 
-def approved_removals(project: Project) -> set[tuple[str, str]]:
+def load(project: Project) -> set[tuple[str, str]]:
     """The path in the bundle and the text of each line."""
     return set(_removals(project))
 
 
-def remember_removals(project: Project, lines: list[tuple[str, str]]) -> None:
+def add(project: Project, lines: list[tuple[str, str]]) -> None:
     kept = list(dict.fromkeys([*_removals(project), *lines]))[-_REMEMBERED_LINES:]
     files.write(plan_folder(project) / "removed.json", files.to_json({"lines": kept}))
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from okf.bundle import documents, edits, frontmatter, index_files, links, path_fields
 from okf.bundle.documents import Document
 from okf.bundle.markdown.outline import Outline
-from okf.bundle.yaml.values import Parsed
-from okf.errors import Unreadable
+from okf.bundle.yaml.values import YamlDocument
+from okf.errors import ParseError
 from okf.util import text
 from okf.util.regex import lazy_compile
 
@@ -86,7 +86,7 @@ def words_of(path: str, source: str, is_gone: Callable[[str], bool]) -> list[Wor
 
 
 def _carried(written: str, is_code: bool) -> list[tuple[str, int]]:
-    word = text.composed(written).casefold().replace("\u2019", "'")
+    word = text.nfc(written).casefold().replace("\u2019", "'")
     if word == "cannot" or word.endswith("n't"):
         verb = "can" if word == "cannot" else _CONTRACTIONS.get(word[:-2], word[:-3])
         return [(verb, NOTHING), (NOT, NEGATION)]
@@ -100,8 +100,10 @@ def _carried(written: str, is_code: bool) -> list[tuple[str, int]]:
 def _read(path: str, source: str) -> Document:
     try:
         return documents.read(path, source.encode())
-    except Unreadable:
-        return Document(path, documents.DEFAULT_VERSION, source, False, Parsed(source, {}), Outline((), (), (), (), ()))
+    except ParseError:
+        return Document(
+            path, documents.DEFAULT_VERSION, source, False, YamlDocument(source, {}), Outline((), (), (), (), ())
+        )
 
 
 def _regions(document: Document) -> Iterator[tuple[int, int, int]]:

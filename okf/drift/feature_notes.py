@@ -20,7 +20,7 @@ from okf.util import globs, text
 _NARROW = "Watch the files that the note is really about."
 
 
-class Note(NamedTuple):
+class FeatureNote(NamedTuple):
     """`path` is relative to the bundle, and the paths that it watches to the project."""
 
     name: str
@@ -29,7 +29,7 @@ class Note(NamedTuple):
     watches: tuple[str, ...]
 
 
-def notes_in(tree: Tree, folder: str = kinds.FEATURE.folder) -> list[Note]:
+def notes_in(tree: Tree, folder: str = kinds.FEATURE.folder) -> list[FeatureNote]:
     """Only `features/` is looked at, so that a commit of code need not read the rest of the bundle.
 
     `folder` is where that is in `tree`.
@@ -41,12 +41,14 @@ def notes_in(tree: Tree, folder: str = kinds.FEATURE.folder) -> list[Note]:
         if fields and fields.get("status") != "deprecated" and (watches := keys.read_keys(fields.data).watches):
             name = fields.text("x-okf-id") or path.rpartition("/")[2].removesuffix(".md")
             found.append(
-                Note(name, kinds.FEATURE.folder + path[len(folder) :], fields.text("title") or name, tuple(watches))
+                FeatureNote(
+                    name, kinds.FEATURE.folder + path[len(folder) :], fields.text("title") or name, tuple(watches)
+                )
             )
     return found
 
 
-def watcher(project: Project, watches: Sequence[str]) -> Callable[[str], bool]:
+def watch_matcher(project: Project, watches: Sequence[str]) -> Callable[[str], bool]:
     """Never what a confirmation itself would change."""
     matches, prefix = globs.matcher(tuple(watches)), project.config.bundle_prefix
 
@@ -56,15 +58,19 @@ def watcher(project: Project, watches: Sequence[str]) -> Callable[[str], bool]:
     return lambda path: matches(path) and not (path.startswith(prefix) and is_bookkeeping(path[len(prefix) :]))
 
 
-def watched_on_disk(project: Project, notes: Iterable[Note], working: Comparison | None = None) -> dict[str, str]:
+def watched_on_disk(
+    project: Project, notes: Iterable[FeatureNote], working: Comparison | None = None
+) -> dict[str, str]:
     """The blob id of every file that one of the notes watches."""
-    watchers = [watcher(project, note.watches) for note in notes]
-    ids = queries.ids_on_disk(project.git, working or diff.working(project.git, project.prefix), project.prefix)
+    watchers = [watch_matcher(project, note.watches) for note in notes]
+    ids = queries.ids_on_disk(
+        project.git, working or diff.compare_working_tree(project.git, project.prefix), project.prefix
+    )
     wanted = {path: blob for path, blob in ids.items() if any(watches(path) for watches in watchers)}
-    return queries.hashed(project.git, wanted, project.prefix)
+    return queries.hash_unstaged(project.git, wanted, project.prefix)
 
 
-def standing(state: State, note: Note) -> list[Confirmation]:
+def live_confirmations(state: State, note: FeatureNote) -> list[Confirmation]:
     """Oldest first. Parallel branches can each have one, and after the merge both stand."""
     replaced: set[str] = set()
     own = [entry for entry in state.confirmations if entry.name == note.name]
@@ -83,50 +89,53 @@ def confirmed_ids(tree: Tree, confirmations: Sequence[Confirmation]) -> list[Map
     ]
 
 
-def differing(
+def changed_paths(
     project: Project,
-    note: Note,
+    note: FeatureNote,
     confirmed: Sequence[Mapping[str, str]],
     now: Mapping[str, str | None],
     *,
     is_whole: bool,
 ) -> list[str]:
     """The watched paths whose content no confirmation saw. With `is_whole`, a path that `now` lacks is gone."""
-    watches, present = watcher(project, note.watches), {text.printable(path): blob for path, blob in now.items()}
+    watches, present = (
+        watch_matcher(project, note.watches),
+        {text.escape_controls(path): blob for path, blob in now.items()},
+    )
     paths = {*present, *(path for ids in confirmed for path in ids if is_whole)}
     return sorted(
         path for path in paths if watches(path) and all(ids.get(path) != present.get(path) for ids in confirmed)
     )
 
 
-class Standing(NamedTuple):
-    note: Note
+class NoteStatus(NamedTuple):
+    note: FeatureNote
     # When it was last confirmed, if ever.
     at: str | None
     changed: Sequence[str]
 
 
-def survey(project: Project) -> list[Standing]:
+def check_all(project: Project) -> list[NoteStatus]:
     """Every note, against the working tree."""
     tree = project.disk()
     notes = notes_in(tree)
     if not (notes and project.config.contract and project.repository):
-        return [Standing(note, None, []) for note in notes]
-    state, now = store.state_of(project, tree), watched_on_disk(project, notes)
+        return [NoteStatus(note, None, []) for note in notes]
+    state, now = store.load_state(project, tree), watched_on_disk(project, notes)
     return [
-        Standing(note, entries[-1].at, differing(project, note, confirmed_ids(tree, entries), now, is_whole=True))
-        if (entries := standing(state, note))
-        else Standing(note, None, [])
+        NoteStatus(note, entries[-1].at, changed_paths(project, note, confirmed_ids(tree, entries), now, is_whole=True))
+        if (entries := live_confirmations(state, note))
+        else NoteStatus(note, None, [])
         for note in notes
     ]
 
 
-def checked_watches(project: Project, patterns: Sequence[str], *, is_feature: bool) -> Iterator[Notice]:
+def check_watches(project: Project, patterns: Sequence[str], *, is_feature: bool) -> Iterator[Notice]:
     files = staging.list_files(project.git, project.prefix) if project.repository and patterns else []
-    if is_feature and (total := sum(map(watcher(project, patterns), files))) > limits.WATCHED_FILES:
+    if is_feature and (total := sum(map(watch_matcher(project, patterns), files))) > limits.WATCHED_FILES:
         raise OkfError(f"that is {total:,} files, and a feature note can watch {limits.WATCHED_FILES:,}", _NARROW)
     for pattern in patterns if project.repository else ():
-        if not any(map(watcher(project, [pattern.removeprefix("./")]), files)):
+        if not any(map(watch_matcher(project, [pattern.removeprefix("./")]), files)):
             yield Notice(
                 f"no file matches {text.one_line(pattern, 100)} yet", "A pattern starts at the project's root."
             )

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from okf.errors import Unreadable
+from okf.errors import ParseError
 from okf.util import secrets, text
 
 if TYPE_CHECKING:
@@ -25,19 +25,19 @@ class Loss(NamedTuple):
     words: Sequence[str]
 
     def describe(self) -> str:
-        lost = text.some([text.one_line(word, 60) for word in self.words], 5)
+        lost = text.join_some([text.one_line(word, 60) for word in self.words], 5)
         return f'lost {lost} from "{text.one_line(self.text, 160)}"'
 
 
-def decoded(data: bytes | None) -> str:
+def comparable_text(data: bytes | None) -> str:
     """A file that cannot be read has no words, and a secret is no fact to keep or to quote."""
     try:
-        return secrets.masked(text.decode(data or b""))
-    except Unreadable:
+        return secrets.mask(text.decode(data or b""))
+    except ParseError:
         return ""
 
 
-def losses(
+def find_losses(
     before: Mapping[str, str],
     after: Mapping[str, str],
     approved: Collection[tuple[str, str]] = (),

@@ -5,29 +5,29 @@ from dataclasses import replace
 
 from okf.bundle import documents, edits
 from okf.check import engine, run
-from okf.check.context import Subject
+from okf.check.context import CheckContext
 from okf.check.findings import Finding
 from okf.editing import changeset, reindex
 from okf.editing.changeset import Edited
-from okf.errors import Unreadable
+from okf.errors import ParseError
 from okf.trees import Overlay
 
 # One repair can uncover another: a blank line above frontmatter that has `Type:`, with `status: Draft` in it.
 _ROUNDS = 10
 
 
-def fix(path: str | None, *, dry_run: bool = False) -> list[Edited]:
-    return [_fixed(subject, dry_run) for subject in run.in_working_tree(path)]
+def fix_findings(path: str | None, *, dry_run: bool = False) -> list[Edited]:
+    return [_fixed(ctx, dry_run) for ctx in run.working_tree_contexts(path)]
 
 
-def _fixed(subject: Subject, dry_run: bool) -> Edited:
-    project = subject.project
+def _fixed(ctx: CheckContext, dry_run: bool) -> Edited:
+    project = ctx.project
     before: dict[str, bytes] = {}
     after: dict[str, bytes] = {}
     for _ in range(_ROUNDS):
-        tree = Overlay(subject.tree, dict(after))
+        tree = Overlay(ctx.tree, dict(after))
         by_path: dict[str, list[Finding]] = {}
-        for finding in engine.run(replace(subject, tree=tree), records=False):
+        for finding in engine.run(replace(ctx, tree=tree), records=False):
             if (finding.edit or finding.rule == "index-incomplete") and changeset.is_editable(project, finding.path):
                 by_path.setdefault(finding.path, []).append(finding)
         # An index is completed last, since a repaired link may be the entry that it seems to lack.
@@ -37,7 +37,7 @@ def _fixed(subject: Subject, dry_run: bool) -> Edited:
             data = tree.read(path) or b""
             try:
                 repaired = _repaired(path, data, findings) if has_edits else reindex.complete_index(project, tree, path)
-            except Unreadable:
+            except ParseError:
                 continue
             if repaired != data:
                 before.setdefault(path, data)

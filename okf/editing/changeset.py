@@ -9,14 +9,14 @@ from pathlib import Path
 from okf.bundle import documents, frontmatter
 from okf.bundle.documents import Document
 from okf.bundle.links import is_hidden
-from okf.errors import Notice, OkfError, Refusal, Unreadable
+from okf.errors import Notice, OkfError, ParseError, Refusal
 from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.project.transaction import Write
 from okf.search import lookup
 from okf.trees import Tree
 from okf.util import files
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Edited:
     @property
     def paths(self) -> list[str]:
         """Relative to the current folder."""
-        return [relative_to_here(self.project.root / write.path) for write in self.writes]
+        return [relative_to_cwd(self.project.root / write.path) for write in self.writes]
 
 
 def is_editable(project: Project, path: str) -> bool:
@@ -47,7 +47,7 @@ def is_editable(project: Project, path: str) -> bool:
 
 def pages(project: Project, tree: Tree) -> list[str]:
     """The Markdown files that an edit of the whole bundle covers: not what is excluded, or ignored by Git."""
-    is_left_out, prefix = project.left_out(), project.config.bundle_prefix
+    is_left_out, prefix = project.exclusion_filter(), project.config.bundle_prefix
     return sorted(
         p for p in tree.paths() if p.endswith(".md") and is_editable(project, p) and not is_left_out(prefix + p)
     )
@@ -58,8 +58,8 @@ def reading(project: Project, path: str) -> Iterator[None]:
     """Makes a file that cannot be parsed, or edited safely, stop the command."""
     try:
         yield
-    except Unreadable as error:
-        raise Refusal(error.describe(project.shown(path)), f"{error.fix} Nothing was changed.") from None
+    except ParseError as error:
+        raise Refusal(error.describe(project.display_path(path)), f"{error.fix} Nothing was changed.") from None
 
 
 def document(project: Project, tree: Tree, path: str, version: str) -> tuple[bytes, Document]:
@@ -76,7 +76,7 @@ def in_bundle(project: Project, typed: str) -> str:
     for path in project.meanings(typed) if not os.path.isabs(typed) or Path(typed).is_relative_to(project.root) else ():
         if (place := project.root / path).is_relative_to(project.bundle_dir):
             return place.relative_to(project.bundle_dir).as_posix()
-    raise OkfError(f"{typed} is outside the bundle", f"Name a path in {project.shown('')}.")
+    raise OkfError(f"{typed} is outside the bundle", f"Name a path in {project.display_path('')}.")
 
 
 def existing(project: Project, tree: Tree, typed: str) -> str:
@@ -103,9 +103,9 @@ def write(
         if before.get(path) != data
     ]
     for planned in writes:
-        files.confined(project.root, planned.path)
+        files.safe_join(project.root, planned.path)
     said = list(notices)
     if writes and not dry_run:
-        with transaction.locked(project):
+        with transaction.lock(project):
             said += transaction.commit(project, writes)
     return Edited(project, writes, said)

@@ -11,11 +11,11 @@ from okf.bundle import documents, edits, index_files, links, path_fields
 from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
 from okf.bundle.links import is_document, is_hidden
-from okf.bundle.markdown.outline import as_markdown
+from okf.bundle.markdown.outline import escape_markdown
 from okf.bundle.yaml import writer
 from okf.editing import changeset
 from okf.editing.changeset import Edited
-from okf.errors import Notice, OkfError, Refusal, Unreadable
+from okf.errors import Notice, OkfError, ParseError, Refusal
 from okf.project import layout
 from okf.project.model import Project
 from okf.trees import DiskTree, Tree
@@ -35,7 +35,7 @@ class Moving(NamedTuple):
 
 def move(project: Project, source: str, target: str, *, dry_run: bool = False) -> Edited:
     tree = project.disk()
-    moving = planned(project, tree, *ends(project, tree, source, target))
+    moving = add_move(project, tree, *resolve_ends(project, tree, source, target))
     with keeping_modes(project, {} if dry_run else moving.moves):
         return changeset.write(project, moving.before, moving.after, moving.notices, dry_run=dry_run)
 
@@ -49,18 +49,18 @@ def keeping_modes(project: Project, moves: Mapping[str, str]) -> Iterator[None]:
             project.file(path).chmod(mode)
 
 
-def planned(project: Project, tree: Tree, old: str, new: str, unwritten: Collection[str] = ()) -> Moving:
+def add_move(project: Project, tree: Tree, old: str, new: str, unwritten: Collection[str] = ()) -> Moving:
     """`unwritten` are the files that `tree` has in memory only."""
     moves = {path: new + path[len(old) :] for path in ([old] if tree.has(old) else sorted(tree.paths(f"{old}/")))}
     if not moves:
-        raise Refusal(f"nothing is left at {project.shown(old)} to move", "Leave out one of the two items.")
+        raise Refusal(f"nothing is left at {project.display_path(old)} to move", "Leave out one of the two items.")
     _require_possible(project, tree, old, new, moves, unwritten)
 
     def moved(path: str) -> str:
-        start = text.composed(old)
+        start = text.nfc(old)
         return new + path[len(start) :] if path == start or path.startswith(f"{start}/") else path
 
-    version, name = documents.version_of(tree), text.composed(posixpath.basename(old))
+    version, name = documents.version_of(tree), text.nfc(posixpath.basename(old))
     # From the disk where possible, since a tree cuts a large asset short.
     before = {path: tree.read(path) if path in unwritten else files.read(project.file(path)) for path in moves}
     after: dict[str, bytes | None] = {moves[path]: data for path, data in before.items()}
@@ -72,18 +72,21 @@ def planned(project: Project, tree: Tree, old: str, new: str, unwritten: Collect
     linked_from_journals = set(_journal_targets(project, tree, name))
     notices = []
     for path in moves:
-        is_linked = text.composed(path) in linked_from_journals
+        is_linked = text.nfc(path) in linked_from_journals
         after[path] = (
             _stub(project, tree, path, moves[path]) if is_linked and path.casefold() != moves[path].casefold() else None
         )
         if after[path]:
             notices.append(
-                Notice(f"a journal links to {project.shown(path)}, so a stub stays there and points to the new place")
+                Notice(
+                    f"a journal links to {project.display_path(path)}, "
+                    "so a stub stays there and points to the new place"
+                )
             )
         elif is_linked:
             notices.append(
                 Notice(
-                    f"a journal links to {project.shown(path)}, and journals are not rewritten",
+                    f"a journal links to {project.display_path(path)}, and journals are not rewritten",
                     "Correct that link by hand and publish.",
                 )
             )
@@ -95,7 +98,7 @@ def planned(project: Project, tree: Tree, old: str, new: str, unwritten: Collect
     ):
         notices.append(
             Notice(
-                f"{project.shown(folder)} is empty now, and is removed",
+                f"{project.display_path(folder)} is empty now, and is removed",
                 "`okf validate` shows any link to the folder itself.",
             )
         )
@@ -105,7 +108,7 @@ def planned(project: Project, tree: Tree, old: str, new: str, unwritten: Collect
     return Moving(moves, before, after, notices)
 
 
-def ends(project: Project, tree: Tree, source: str, target: str) -> tuple[str, str]:
+def resolve_ends(project: Project, tree: Tree, source: str, target: str) -> tuple[str, str]:
     """A target that is a folder takes the source into it."""
     old, new = changeset.existing(project, tree, source), changeset.in_bundle(project, target)
     if old == "." or not (tree.has(old) or tree.paths(f"{old}/")):
@@ -119,24 +122,27 @@ def _require_possible(
     project: Project, tree: Tree, old: str, new: str, moves: Mapping[str, str], unwritten: Collection[str]
 ) -> None:
     if new == old or new.startswith(f"{old}/"):
-        raise OkfError(f"{project.shown(old)} cannot move into itself", "Name another place.")
+        raise OkfError(f"{project.display_path(old)} cannot move into itself", "Name another place.")
     for entry in () if tree.has(old) else project.file(old).rglob("*"):
         inner = entry.relative_to(project.bundle_dir).as_posix()
         if inner not in moves and inner not in unwritten and (entry.is_symlink() or not entry.is_dir()):
             raise Refusal(
-                f"{project.shown(inner)} is a symlink or hidden, so it would stay behind", "Move or remove it first."
+                f"{project.display_path(inner)} is a symlink or hidden, so it would stay behind",
+                "Move or remove it first.",
             )
     for path, place in moves.items():
         is_dot_file = is_hidden(posixpath.basename(path)) and path != old
         if not is_dot_file and not (changeset.is_editable(project, path) and changeset.is_editable(project, place)):
             raise Refusal(
-                f"{project.shown(path)} cannot move to {project.shown(place)}",
+                f"{project.display_path(path)} cannot move to {project.display_path(place)}",
                 "Journals, published files and views have fixed places, and dot-paths are not part of the bundle.",
             )
         if tree.exists(place) or any(
             map(tree.has, (folder[:-1] for folder in index_files.folders_above(place) if folder))
         ):
-            raise Refusal(f"{project.shown(place)} already exists, or a file is in its way", "Choose another name.")
+            raise Refusal(
+                f"{project.display_path(place)} already exists, or a file is in its way", "Choose another name."
+            )
         names = {posixpath.basename(path), posixpath.basename(place)}
         if "index.md" in (path, place) or (len(names) > 1 and names & set(documents.RESERVED)):
             raise Refusal(
@@ -147,7 +153,7 @@ def _require_possible(
 def _mentions(data: bytes | None, name: str) -> bool:
     """A quick way to pass over most files. A link to something has its name in it, however that is escaped."""
     content = (data or b"").replace(b"\0", b"").decode(errors="replace").replace("\\", "")
-    return name in text.composed(unquote(html.unescape(content)))
+    return name in text.nfc(unquote(html.unescape(content)))
 
 
 def _relinked(tree: Tree, page: Document, data: bytes, place: str, moved: Mover) -> bytes:
@@ -157,7 +163,7 @@ def _relinked(tree: Tree, page: Document, data: bytes, place: str, moved: Mover)
         still = links.resolve("" if from_root else place, written)
         return (
             None
-            if still and still.path == text.composed(moved(path))
+            if still and still.path == text.nfc(moved(path))
             else links.retarget(written, place, moved(path), from_root=from_root)
         )
 
@@ -171,7 +177,7 @@ def _relinked(tree: Tree, page: Document, data: bytes, place: str, moved: Mover)
             and retargeted(link.target, destination.path)
         ):
             if link.span is None:
-                raise Unreadable(
+                raise ParseError(
                     "okf cannot rewrite this link safely", "Write it as a plain [text](target) link.", link.position
                 )
             written = page.text[slice(*link.span)]
@@ -208,7 +214,7 @@ def _journal_targets(project: Project, tree: Tree, name: str) -> Iterator[str]:
     for path, data in journals:
         try:
             page = documents.read(path, data or b"") if _mentions(data, name) else None
-        except Unreadable:
+        except ParseError:
             continue
         for target in (
             (*(link.target for link in page.outline.links), *(field.value for field in path_fields.find(page)))
@@ -226,4 +232,4 @@ def _stub(project: Project, tree: Tree, path: str, place: str) -> bytes | None:
         return None
     title, target = page.fields.text("title") or posixpath.basename(place)[:-3], links.relative(path, place)
     fields = writer.dump({"type": page.type, "title": title, "status": "deprecated", "superseded_by": target})
-    return f"---\n{fields}---\n\nMoved to [{as_markdown(title)}]({target}).\n".encode()
+    return f"---\n{fields}---\n\nMoved to [{escape_markdown(title)}]({target}).\n".encode()

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from okf.bundle import documents, edits, frontmatter, index_files, links
 from okf.bundle.documents import Document
-from okf.bundle.index_files import Entry
-from okf.bundle.markdown.outline import as_markdown
+from okf.bundle.index_files import IndexLine
+from okf.bundle.markdown.outline import escape_markdown
 from okf.editing import changeset
 from okf.editing.changeset import Edited
-from okf.errors import Notice, Unreadable
+from okf.errors import Notice, ParseError
 from okf.project import layout
 from okf.project.model import Project
 from okf.trees import Tree
@@ -19,7 +19,7 @@ from okf.util import text
 class _Contents(NamedTuple):
     """Of one folder: its concepts, and the folders in it that have any."""
 
-    concepts: list[Entry]
+    concepts: list[IndexLine]
     folders: set[str]
 
 
@@ -36,7 +36,7 @@ def reindex(project: Project, *, dry_run: bool = False) -> Edited:
         if not changeset.is_editable(project, path) or (folder.startswith(tuple(covered)) and not tree.has(path)):
             continue
         before[path] = tree.read(path)
-        heading = f"# {as_markdown(folder.rstrip('/').rpartition('/')[2] or 'Contents')}\n".encode()
+        heading = f"# {escape_markdown(folder.rstrip('/').rpartition('/')[2] or 'Contents')}\n".encode()
         with changeset.reading(project, path):
             data = _without_dead_entries(project, tree, path, before[path] or heading, notices)
             after[path] = _with_entries(tree, path, data, contents, covered, creating=True)
@@ -65,8 +65,8 @@ def _contents(project: Project, tree: Tree, below: str = "") -> tuple[dict[str, 
             continue
         try:
             fields = frontmatter.read(text.decode(tree.read(path) or b""))
-        except Unreadable as error:
-            notices.append(Notice(f"left out {error.describe(project.shown(path))}", error.fix))
+        except ParseError as error:
+            notices.append(Notice(f"left out {error.describe(project.display_path(path))}", error.fix))
             continue
         is_listed = (
             name not in documents.RESERVED
@@ -80,7 +80,7 @@ def _contents(project: Project, tree: Tree, below: str = "") -> tuple[dict[str, 
                 contents.setdefault(above, _Contents([], set())).folders.update([inner] if inner else [])
                 inner = above
         if is_listed and fields:
-            entry = Entry(path, fields.text("title") or name.removesuffix(".md"), fields.text("description") or "")
+            entry = IndexLine(path, fields.text("title") or name.removesuffix(".md"), fields.text("description") or "")
             contents[f"{folder}/" if folder else ""].concepts.append(entry)
     return contents, notices
 
@@ -99,13 +99,13 @@ def _without_dead_entries(project: Project, tree: Tree, path: str, data: bytes, 
         ):
             entry = index_files.line_of(page, line).strip()
             dead.append(edits.Splice(page.line_starts[line], page.line_starts[line + 1], ""))
-            notices.append(Notice(f"{project.shown(path)}: dropped an entry whose file is gone: {entry}"))
+            notices.append(Notice(f"{project.display_path(path)}: dropped an entry whose file is gone: {entry}"))
     return edits.apply(data, dead)
 
 
 def _folded(path: str) -> str:
     """An entry that is wrong only in its case or its backslashes is for `--fix` to repair, not for dropping."""
-    return text.composed(path).replace("\\", "/").casefold()
+    return text.nfc(path).replace("\\", "/").casefold()
 
 
 def _with_entries(
@@ -114,9 +114,9 @@ def _with_entries(
     page = documents.read(path, data)
     linked = set(_linked_by_hand(page))
     entries = list(_entries(tree, path.removesuffix("index.md"), contents, linked, covered, creating))
-    edited = edits.apply(data, index_files.with_block(page, entries))
+    edited = edits.apply(data, index_files.block_splices(page, entries))
     if edited != data and not index_files.block_lines(documents.read(path, edited)):
-        raise Unreadable("this index ends inside a code block or a comment", "Close it.")
+        raise ParseError("this index ends inside a code block or a comment", "Close it.")
     return edited
 
 
@@ -135,16 +135,14 @@ def _entries(
     linked: Collection[str],
     covered: set[str],
     creating: bool,
-) -> Iterator[Entry]:
+) -> Iterator[IndexLine]:
     misspelled = {_folded(target) for target in linked if not tree.has(target)}
     here = contents.get(folder, _Contents([], set()))
     yield from (
-        entry
-        for entry in here.concepts
-        if text.composed(entry.path) not in linked and _folded(entry.path) not in misspelled
+        entry for entry in here.concepts if text.nfc(entry.path) not in linked and _folded(entry.path) not in misspelled
     )
     for inner in sorted(here.folders):
-        name, has_index = text.composed(inner), tree.has(f"{inner}index.md")
+        name, has_index = text.nfc(inner), tree.has(f"{inner}index.md")
         if name[:-1] in linked or f"{name}index.md" in linked:
             continue
         is_entered = any(target.startswith(name) for target in linked)
@@ -152,4 +150,4 @@ def _entries(
             covered.add(inner)
             yield from _entries(tree, inner, contents, linked, covered, creating)
         elif not is_entered:
-            yield Entry(f"{inner}index.md", inner[:-1].rpartition("/")[2])
+            yield IndexLine(f"{inner}index.md", inner[:-1].rpartition("/")[2])

@@ -7,10 +7,10 @@ from dataclasses import replace
 from okf.bundle import documents, edits, index_files, links, path_fields
 from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
-from okf.bundle.spec import as_comment, has_legacy_timestamp, inline_blocks
+from okf.bundle.spec import comment_out_frontmatter, computation_blocks, has_legacy_timestamp
 from okf.editing import changeset, upgrade_citations
 from okf.editing.changeset import Edited
-from okf.errors import Notice, Refusal, Unreadable
+from okf.errors import Notice, ParseError, Refusal
 from okf.project.model import Project
 from okf.trees import Tree
 
@@ -55,18 +55,18 @@ def upgrade(project: Project, version: str, *, dry_run: bool = False) -> Edited:
 
 def _from_0_1(project: Project, page: Document, data: bytes, notices: list[Notice]) -> bytes:
     try:
-        data = upgrade_citations.converted(page, data)
-    except Unreadable as error:
-        notices.append(Notice(f"left as it is: {error.describe(project.shown(page.path))}", error.fix))
+        data = upgrade_citations.convert_citations(page, data)
+    except ParseError as error:
+        notices.append(Notice(f"left as it is: {error.describe(project.display_path(page.path))}", error.fix))
     if not has_legacy_timestamp(page):
         return data
     fields = documents.read(page.path, data).fields
-    written, spot = fields.text("timestamp"), fields.spots["timestamp",]
+    written, spot = fields.text("timestamp"), fields.spans["timestamp",]
     if "generated" not in fields.data and spot.style in ("plain", "'", '"'):
         # The line keeps its place, its quoting and its comment.
         value = fields.source[spot.start : spot.end]
         splices = [
-            *edits.renaming(fields, "timestamp", "generated"),
+            *edits.rename_key(fields, "timestamp", "generated"),
             Splice(spot.start, spot.end, f'{{ by: "{UNKNOWN_AUTHOR}", at: {value} }}'),
         ]
         renamed = {"generated": {"by": UNKNOWN_AUTHOR, "at": written}}
@@ -75,10 +75,10 @@ def _from_0_1(project: Project, page: Document, data: bytes, notices: list[Notic
             for name, old in fields.data.items()
             for key, item in (renamed if name == "timestamp" else {name: old}).items()
         }
-        return edits.verified(edits.apply(data, splices), expected, ("timestamp",))
+        return edits.verify_edit(edits.apply(data, splices), expected, ("timestamp",))
     if fields.get("generated", "at") not in (None, written):
         # Two different times: the old one stays, under a name that no version of OKF will read.
-        return edits.apply(data, edits.renaming(fields, "timestamp", "x-okf-timestamp"))
+        return edits.apply(data, edits.rename_key(fields, "timestamp", "x-okf-timestamp"))
     if not fields.get("generated"):
         data = edits.set_field(data, ("generated",), {"by": UNKNOWN_AUTHOR})
     return edits.remove_field(edits.set_field(data, ("generated", "at"), written), "timestamp")
@@ -86,9 +86,9 @@ def _from_0_1(project: Project, page: Document, data: bytes, notices: list[Notic
 
 def _from_0_2(tree: Tree, page: Document, data: bytes) -> bytes:
     if page.name == "log.md" and page.has_frontmatter:
-        if not as_comment(page):
-            raise Unreadable("OKF 0.3 allows a log no frontmatter, and this one cannot become a comment", "Remove it.")
-        return edits.apply(data, as_comment(page))
+        if not comment_out_frontmatter(page):
+            raise ParseError("OKF 0.3 allows a log no frontmatter, and this one cannot become a comment", "Remove it.")
+        return edits.apply(data, comment_out_frontmatter(page))
     data = edits.apply(data, list(_fenced_computation(page)))
     for field in path_fields.find(page):
         near = links.resolve(page.path, field.value)
@@ -99,11 +99,11 @@ def _from_0_2(tree: Tree, page: Document, data: bytes) -> bytes:
 
 def _fenced_computation(page: Document) -> Iterator[Splice]:
     """0.2 took an indented code block for the computation too."""
-    blocks = inline_blocks(page)[1] if page.type == path_fields.COMPUTATION else []
-    heading = inline_blocks(replace(page, version="0.3"))[0]
-    if blocks and (heading != inline_blocks(page)[0] or (not blocks[0].fenced and blocks[0].is_nested)):
+    blocks = computation_blocks(page)[1] if page.type == path_fields.COMPUTATION else []
+    heading = computation_blocks(replace(page, version="0.3"))[0]
+    if blocks and (heading != computation_blocks(page)[0] or (not blocks[0].fenced and blocks[0].is_nested)):
         fix = "Make it the only fenced block under the only Computation heading."
-        raise Unreadable("OKF 0.3 would not find this computation", fix, blocks[0].position)
+        raise ParseError("OKF 0.3 would not find this computation", fix, blocks[0].position)
     if blocks and not blocks[0].fenced:
         lines = range(blocks[0].position.line, blocks[0].last_line + 1)
         code = "".join(re.sub("^(?: {1,4}|\t)", "", index_files.line_of(page, line)) for line in lines).rstrip("\n")

@@ -8,7 +8,7 @@ from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
 from okf.bundle.markdown import parser
 from okf.bundle.spec import citations_heading
-from okf.errors import Position, Unreadable
+from okf.errors import ParseError, Position
 from okf.util.regex import lazy_compile
 
 _ITEM = lazy_compile(r"(?:[*+-] +)?\[([0-9]{1,4})\](?![(:]) *(\S.*)|([0-9]{1,4})[.)] +(\S.*)|[*+-] +(\S.*)")
@@ -23,7 +23,7 @@ class _Citation(NamedTuple):
     source: dict[str, str]
 
 
-def converted(page: Document, data: bytes) -> bytes:
+def convert_citations(page: Document, data: bytes) -> bytes:
     """Raises `Unreadable` for a section that holds anything but one citation a line, so that no word is lost."""
     heading = citations_heading(page)
     if heading is None:
@@ -76,7 +76,7 @@ def _citation(line: str, number: int) -> _Citation:
         or outline.footnotes
     ):
         fix = f"{_BY_HAND} Or leave one list item with one link on each line."
-        raise Unreadable("this line of the Citations section is not one citation", fix, Position(number, 1))
+        raise ParseError("this line of the Citations section is not one citation", fix, Position(number, 1))
     if not targets:
         return _Citation(item[1] or item[3], written, {"resource": words})
     title = {} if words == targets[0] else {"title": words}
@@ -102,6 +102,6 @@ def _markers(page: Document, ids: dict[str, str], section: range) -> list[Splice
             if note.is_definition or re.search(
                 r"(?:\w|=|[^0-9]\])$", page.text[max(match.start() - 2, 0) : match.start()].replace("\n", " ")
             ):
-                raise Unreadable(f"{match[0]} may or may not be a citation", _BY_HAND, Position(note.position.line, 1))
+                raise ParseError(f"{match[0]} may or may not be a citation", _BY_HAND, Position(note.position.line, 1))
             splices.append(Splice(match.start(), match.end(), f"[^{ids[match[1]]}]"))
     return splices

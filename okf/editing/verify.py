@@ -33,11 +33,11 @@ def verify(
     before, page = changeset.document(project, tree, path, documents.version_of(tree))
     if not (path.endswith(".md") and page.is_concept and changeset.is_editable(project, path)):
         raise Refusal(
-            f"{project.shown(path)} is not a concept that can be verified",
+            f"{project.display_path(path)} is not a concept that can be verified",
             "Name a Markdown file with a type that is no journal or snapshot.",
         )
     now = clock.now()
-    event, after = {"by": actor, "at": clock.stamp(now)}, before
+    event, after = {"by": actor, "at": clock.format_utc(now)}, before
     with changeset.reading(project, path):
         if event not in (entry for _, entry in page.entries("verified")):
             after = edits.add_entry(after, "verified", event)

@@ -2,7 +2,7 @@
 
 from okf.errors import OkfError
 from okf.git import diff
-from okf.git.repository import Repository, decode, literal
+from okf.git.repository import Repository, decode, literal_pathspec
 
 _USUAL_NAMES = ("main", "master", "trunk")
 
@@ -26,7 +26,7 @@ def added_on_branch(repository: Repository, configured_base: str | None, folder:
     base, head = base_commit(repository, configured_base), repository.commit("HEAD")
     if not base or not head or base == head:
         return []
-    deltas = diff.diff(repository, base, head, folder)
+    deltas = diff.changed_files(repository, base, head, folder)
     return [path for path, delta in deltas.items() if delta.old is None and delta.is_file]
 
 
@@ -47,7 +47,7 @@ def files_by_commit(repository: Repository, configured_base: str | None) -> list
     return found
 
 
-def messages(repository: Repository, target: str, tips: list[str]) -> str:
+def commit_messages(repository: Repository, target: str, tips: list[str]) -> str:
     """The messages of the commits that `tips` have and `target` does not."""
     return decode(repository.run("rev-list", "--format=%B", *tips, f"^{target}", "--"))
 
@@ -62,7 +62,7 @@ def require_checked_out(repository: Repository, folder: str) -> None:
     """Views built from part of the records would be wrong, so a sparse checkout must hold the whole bundle."""
     if not (repository.git_dir / "info" / "sparse-checkout").exists():
         return
-    entries = decode(repository.run("ls-files", "-t", "-z", "--", literal(folder))).split("\0")
+    entries = decode(repository.run("ls-files", "-t", "-z", "--", literal_pathspec(folder))).split("\0")
     if any(entry.startswith("S ") and not (repository.top / entry[2:]).exists() for entry in entries):
         fix = f"Run `git sparse-checkout add {folder or '.'}` at the top of the repository."
         raise OkfError(f"{folder or 'the bundle'} is not wholly in this sparse checkout", fix)

@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from okf.errors import OkfError
-from okf.git.repository import Repository, decode, literal
+from okf.git.repository import Repository, decode, literal_pathspec
 from okf.git.tree import REGULAR_FILE, empty_tree
 from okf.trees import object_id
 from okf.util import files
-from okf.util.text import some, with_lf
+from okf.util.text import join_some, with_lf
 
 # Stands for the id of content that is on disk and that Git has not hashed.
 ON_DISK = "on-disk"
@@ -62,7 +62,7 @@ class Comparison:
     untracked: tuple[str, ...] = ()
 
     @cached_property
-    def own(self) -> dict[str, Delta]:
+    def introduced(self) -> dict[str, Delta]:
         """What differs from every base and from the target: the part that this change is answerable for."""
         first, *others = (*self.bases, self.target) if self.target else self.bases
         own = {}
@@ -77,12 +77,14 @@ class Comparison:
         return {path for base in self.bases for path in base.deltas}
 
 
-def staged(repository: Repository) -> Comparison:
+def compare_staged(repository: Repository) -> Comparison:
     parents = repository.parents() or [empty_tree(repository)]
-    return Comparison(None, False, tuple(Base(parent, _resolved(diff(repository, parent))) for parent in parents))
+    return Comparison(
+        None, False, tuple(Base(parent, _resolved(changed_files(repository, parent))) for parent in parents)
+    )
 
 
-def since(repository: Repository, revision: str, head: str | None) -> Comparison:
+def compare_with_base(repository: Repository, revision: str, head: str | None) -> Comparison:
     """The commit `head`, or the index, against its merge base with `revision`."""
     target = commit_or_error(repository, revision)
     tips = [commit_or_error(repository, head)] if head else repository.parents()
@@ -93,7 +95,7 @@ def since(repository: Repository, revision: str, head: str | None) -> Comparison
             raise OkfError(message, "Run `git fetch --unshallow`. In GitHub Actions, check out with fetch-depth: 0.")
         raise OkfError(f"{revision} and HEAD have no history in common", "Name the branch that this one started from.")
     tip = tips[0] if head else None
-    against = {base: Base(base, _resolved(diff(repository, base, tip))) for base in {*merge_bases, target}}
+    against = {base: Base(base, _resolved(changed_files(repository, base, tip))) for base in {*merge_bases, target}}
     return Comparison(tip, False, tuple(against[base] for base in merge_bases), against[target])
 
 
@@ -104,10 +106,10 @@ def expect_working(repository: Repository, folder: str) -> None:
 
 def _status(folder: str) -> tuple[str, ...]:
     options = ("--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
-    return "status", *options, "--", literal(folder)
+    return "status", *options, "--", literal_pathspec(folder)
 
 
-def working(repository: Repository, folder: str = "") -> Comparison:
+def compare_working_tree(repository: Repository, folder: str = "") -> Comparison:
     """The files on disk below `folder`, untracked ones included, against HEAD."""
     entries = decode(repository.run(*_status(folder))).split("\0")
     deltas: dict[str, Delta] = {}
@@ -132,7 +134,7 @@ def working(repository: Repository, folder: str = "") -> Comparison:
     head, *merged = repository.parents() or [empty_tree(repository)]
     bases = [Base(head, {path: delta for path, delta in deltas.items() if _differs(repository, path, delta)})]
     for parent in merged:
-        theirs = diff(repository, parent)
+        theirs = changed_files(repository, parent)
         for path in unstaged:
             before = theirs[path].old if path in theirs else repository.objects.id_of(f"{parent}:{path}")
             theirs[path] = Delta(before, deltas[path].new)
@@ -144,38 +146,38 @@ def working(repository: Repository, folder: str = "") -> Comparison:
 
 
 def expect_just_deleted(repository: Repository, folder: str) -> None:
-    repository.start(*_JUST_DELETED, literal(folder))
+    repository.start(*_JUST_DELETED, literal_pathspec(folder))
 
 
-def just_deleted(repository: Repository, folder: str) -> list[str]:
+def deleted_by_last_commit(repository: Repository, folder: str) -> list[str]:
     """What the last commit deleted below `folder`, as a plain `git revert` does, for which no hook runs."""
-    output = repository.run(*_JUST_DELETED, literal(folder), accept=(0,) if repository.parents() else (128,))
+    output = repository.run(*_JUST_DELETED, literal_pathspec(folder), accept=(0,) if repository.parents() else (128,))
     return decode(output).split("\0")[:-1]
 
 
 def expect_ignored(repository: Repository, folder: str) -> None:
-    repository.start(*_IGNORED, literal(folder))
+    repository.start(*_IGNORED, literal_pathspec(folder))
 
 
-def ignored(repository: Repository, folder: str) -> tuple[str, ...]:
+def list_ignored(repository: Repository, folder: str) -> tuple[str, ...]:
     """What Git ignores strictly below `folder`, relative to it. A whole folder ends in `/`."""
     # Git 2.39 fails, instead of listing nothing, when a folder above this one is ignored.
-    names = decode(repository.run(*_IGNORED, literal(folder), accept=(0, 128))).split("\0")
+    names = decode(repository.run(*_IGNORED, literal_pathspec(folder), accept=(0, 128))).split("\0")
     return tuple(name[len(folder) :] for name in names if name.startswith(folder) and name != folder)
 
 
-def covers(ignored_paths: tuple[str, ...], path: str) -> bool:
+def is_ignored(ignored_paths: tuple[str, ...], path: str) -> bool:
     return any(path == name or (name.endswith("/") and path.startswith(name)) for name in ignored_paths)
 
 
-def diff(repository: Repository, old: str, new: str | None = None, folder: str = "") -> dict[str, Delta]:
+def changed_files(repository: Repository, old: str, new: str | None = None, folder: str = "") -> dict[str, Delta]:
     """From the commit `old` to the commit `new`, or to the index."""
     options = ("-z", "--no-renames", "--no-ext-diff")
     if new:
-        output = repository.run("diff-tree", "-r", *options, old, new, "--", literal(folder))
+        output = repository.run("diff-tree", "-r", *options, old, new, "--", literal_pathspec(folder))
     else:
         output = repository.run(
-            "diff-index", "--cached", "--ita-invisible-in-index", *options, old, "--", literal(folder)
+            "diff-index", "--cached", "--ita-invisible-in-index", *options, old, "--", literal_pathspec(folder)
         )
     fields = decode(output).split("\0")
     deltas = {}
@@ -209,7 +211,7 @@ def _content(mode: str, content_id: str) -> str | None:
 def _resolved(deltas: dict[str, Delta]) -> dict[str, Delta]:
     if unmerged := [path for path, delta in deltas.items() if delta.new == ON_DISK]:
         fix = "Run `okf sync`, which settles journals and views. Resolve and `git add` any other file."
-        raise OkfError(f"the index still has conflicts in {some(unmerged)}", fix)
+        raise OkfError(f"the index still has conflicts in {join_some(unmerged)}", fix)
     return deltas
 
 

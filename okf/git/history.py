@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from okf.git import branches
-from okf.git.repository import Repository, decode, literal
+from okf.git.repository import Repository, decode, literal_pathspec
 from okf.git.tree import REGULAR_FILE
 
 _LONGEST_CHAIN = 20
@@ -54,7 +54,7 @@ def commits_touching(repository: Repository, places: Collection[str], also: str)
     head, places = repository.commit("HEAD"), list(places)[:_MOST_NAMES]
     commits = _log(repository, head, places) if head else b""
     options = ("--stdin", "--root", "-r", "-z", "--no-renames", "--name-status")
-    output = repository.run("diff-tree", *options, "--", *map(literal, (also, *places)), stdin=commits)
+    output = repository.run("diff-tree", *options, "--", *map(literal_pathspec, (also, *places)), stdin=commits)
     fields, found = iter(decode(output).split("\0")), list[dict[str, str]]()
     for field in fields:
         if len(field) == 1:
@@ -66,7 +66,9 @@ def commits_touching(repository: Repository, places: Collection[str], also: str)
 
 def _log(repository: Repository, head: str, places: Collection[str], *options: str) -> bytes:
     plain = ("--format=%H", "--no-patch", "--no-renames", "--no-merges", "--no-show-signature", "--max-count=2000")
-    return repository.run("-c", "log.follow=false", "log", *plain, *options, head, "--", *map(literal, sorted(places)))
+    return repository.run(
+        "-c", "log.follow=false", "log", *plain, *options, head, "--", *map(literal_pathspec, sorted(places))
+    )
 
 
 def _parsed(output: bytes) -> Iterator[Rename]:
@@ -111,7 +113,9 @@ def unreachable_blobs(repository: Repository) -> list[str]:
 
 def _written(repository: Repository, commit: str, folders: list[str], *options: str) -> Iterator[tuple[str, str, str]]:
     plain = ("--raw", "-z", "--root", "--no-abbrev", "--no-renames", "--no-show-signature", "--no-color", "--format=%H")
-    output = repository.run("-c", "log.follow=false", "log", *plain, *options, commit, "--", *map(literal, folders))
+    output = repository.run(
+        "-c", "log.follow=false", "log", *plain, *options, commit, "--", *map(literal_pathspec, folders)
+    )
     fields, current = iter(decode(output).split("\0")), ""
     for field in fields:
         words = field.split()

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from okf.git.repository import Repository, decode, literal
+from okf.git.repository import Repository, decode, literal_pathspec
 from okf.util import files
 
 # Longer than any marker in a person's text.
@@ -22,20 +22,20 @@ class Stages(NamedTuple):
 
 def expect_unmerged(repository: Repository, folder: str) -> None:
     """Starts on what `unmerged` will ask."""
-    repository.start(*_UNMERGED, literal(folder))
+    repository.start(*_UNMERGED, literal_pathspec(folder))
 
 
-def unmerged(repository: Repository, folder: str) -> dict[str, Stages]:
+def unmerged_files(repository: Repository, folder: str) -> dict[str, Stages]:
     """By path, relative to `folder`."""
     found: dict[str, list[bytes | None]] = {}
-    for entry in decode(repository.run(*_UNMERGED, literal(folder))).split("\0")[:-1]:
+    for entry in decode(repository.run(*_UNMERGED, literal_pathspec(folder))).split("\0")[:-1]:
         details, _, path = entry.partition("\t")
         _, blob, stage = details.split()
         found.setdefault(path[len(folder) :], [None] * 3)[int(stage) - 1] = repository.objects.data_of(blob)
     return {path: Stages(*stages) for path, stages in found.items()}
 
 
-def incoming(repository: Repository) -> str | None:
+def incoming_commit(repository: Repository) -> str | None:
     """The commit whose changes are being brought in, if Git says."""
     # A rebase can leave REBASE_HEAD behind when it ends.
     rebasing = any((repository.git_dir / name).is_dir() for name in ("rebase-merge", "rebase-apply"))

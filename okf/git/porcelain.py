@@ -28,7 +28,7 @@ def ask(folder: Path, *arguments: str) -> str:
     return output
 
 
-def authors(top: Path) -> dict[str, str]:
+def author_names(top: Path) -> dict[str, str]:
     """The name that goes with each author's email address, the most recent one winning."""
     lines = ask(top, "log", "--all", "--max-count=20000", "--no-show-signature", "--format=%ae%x00%aN").split("\n")
     return {email: name for email, _, name in (line.partition("\0") for line in reversed(lines)) if name}

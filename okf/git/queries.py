@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from okf.git.diff import ON_DISK, Comparison
-from okf.git.repository import Repository, decode, encode, literal
+from okf.git.repository import Repository, decode, encode, literal_pathspec
 from okf.git.tree import GitTree
 from okf.util import globs
 
@@ -15,12 +15,12 @@ def names_ever_added(repository: Repository, folder: str, pattern: str) -> list[
     everywhere = ("--full-history", "--diff-merges=first-parent", "--branches", "--remotes", *([head] if head else []))
     if not (head or repository.line("for-each-ref", "--count=1", "refs/heads", "refs/remotes")):
         return []
-    wanted = f":(top,glob){globs.literal(folder)}**/{pattern}"
+    wanted = f":(top,glob){globs.escape(folder)}**/{pattern}"
     output = repository.run("-c", "log.follow=false", "log", *plain, *everywhere, "--", wanted)
     return [name.strip() for name in decode(output).split("\0") if name.strip()]
 
 
-def arrivals(repository: Repository, folder: str, skipped: str) -> dict[str, int]:
+def arrival_times(repository: Repository, folder: str, skipped: str) -> dict[str, int]:
     """When each file below `folder` last came to this branch, in seconds since 1970. A merge is when its files came."""
     head = repository.commit("HEAD")
     options = (
@@ -32,7 +32,7 @@ def arrivals(repository: Repository, folder: str, skipped: str) -> dict[str, int
         "--no-show-signature",
         "--diff-filter=A",
     )
-    places = (literal(folder), f":(top,literal,exclude){skipped}")
+    places = (literal_pathspec(folder), f":(top,literal,exclude){skipped}")
     output = (
         repository.run("-c", "log.follow=false", "log", *options, "--first-parent", "-m", head, "--", *places)
         if head
@@ -42,9 +42,7 @@ def arrivals(repository: Repository, folder: str, skipped: str) -> dict[str, int
     return {name.removeprefix("\n"): int(time) for time, *names in commits for name in names if name}
 
 
-def lines_with(
-    repository: Repository, word: str, folder: str, skipped: Collection[str]
-) -> Iterator[tuple[str, int, str]]:
+def grep(repository: Repository, word: str, folder: str, skipped: Collection[str]) -> Iterator[tuple[str, int, str]]:
     """Path, line number and line, in the text files on disk that Git does not ignore. Paths start at `folder`."""
     options = (
         "-z",
@@ -58,7 +56,9 @@ def lines_with(
         "--no-recurse-submodules",
     )
     exclusions = (f":(top,literal,exclude){path}" for path in skipped)
-    output = decode(repository.run("grep", *options, "-e", word, "--", literal(folder), *exclusions, accept=(0, 1)))
+    output = decode(
+        repository.run("grep", *options, "-e", word, "--", literal_pathspec(folder), *exclusions, accept=(0, 1))
+    )
     start = 0
     while start < len(output):
         end = output.index("\n", output.index("\0", start))
@@ -84,7 +84,7 @@ def ids_on_disk(repository: Repository, working: Comparison, folder: str) -> dic
     return found
 
 
-def hashed(repository: Repository, ids: dict[str, str], folder: str) -> dict[str, str]:
+def hash_unstaged(repository: Repository, ids: dict[str, str], folder: str) -> dict[str, str]:
     """With the id that staging would give in place of `ON_DISK`, so that line endings make no difference."""
     paths = [path for path, blob in ids.items() if blob == ON_DISK]
     quoted = ((folder + path).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") for path in paths)

@@ -89,7 +89,7 @@ def encode(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def literal(path: str) -> str:
+def literal_pathspec(path: str) -> str:
     return f":(top,literal){path}" if path else ":/"
 
 

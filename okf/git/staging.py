@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection
 
-from okf.git.repository import GitError, Repository, decode, encode, literal
+from okf.git.repository import GitError, Repository, decode, encode, literal_pathspec
 
 _ATTEMPTS = 20
 _FILES = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--")
@@ -14,7 +14,7 @@ def stage(repository: Repository, paths: Collection[str]) -> None:
     _update(repository, paths, "--add", "--remove")
 
 
-def forget(repository: Repository, paths: Collection[str]) -> None:
+def untrack(repository: Repository, paths: Collection[str]) -> None:
     """Takes paths out of the index, and leaves them on disk."""
     _update(repository, paths, "--force-remove")
 
@@ -33,10 +33,10 @@ def _update(repository: Repository, paths: Collection[str], *options: str) -> No
 
 
 def expect_list_files(repository: Repository, folder: str) -> None:
-    repository.start(*_FILES, literal(folder))
+    repository.start(*_FILES, literal_pathspec(folder))
 
 
 def list_files(repository: Repository, folder: str) -> list[str]:
     """The files below `folder`, relative to it: those that Git tracks, and the others that it does not ignore."""
-    output = repository.run(*_FILES, literal(folder))
+    output = repository.run(*_FILES, literal_pathspec(folder))
     return [path[len(folder) :] for path in dict.fromkeys(decode(output).split("\0")) if path]

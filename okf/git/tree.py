@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from okf.errors import OkfError
-from okf.git.repository import Repository, decode, literal
+from okf.git.repository import Repository, decode, literal_pathspec
 from okf.trees import from_top, object_id
-from okf.util.text import composed
+from okf.util.text import nfc
 
 REGULAR_FILE = "100"
 
@@ -22,7 +22,7 @@ def expect_index(repository: Repository, folder: str) -> None:
 
 
 def _index_listing(folder: str) -> tuple[str, ...]:
-    return "ls-files", "--stage", "-z", "--", literal(folder)
+    return "ls-files", "--stage", "-z", "--", literal_pathspec(folder)
 
 
 class GitTree:
@@ -60,7 +60,7 @@ class GitTree:
         name = from_top(self._prefix, path)
         if name is None:
             return None
-        name = composed(name)
+        name = nfc(name)
         names, opaque = self._whole_repository
         while name not in names and name not in opaque:
             # What lies behind a symlink or in a submodule cannot be seen, so it cannot be called missing.
@@ -79,7 +79,7 @@ class GitTree:
     def _whole_repository(self) -> tuple[set[str], set[str]]:
         names, opaque = {"."}, set()
         for entry in self._entries("")[0]:
-            path = composed(entry.partition("\t")[2])
+            path = nfc(entry.partition("\t")[2])
             if not entry.startswith(REGULAR_FILE):
                 opaque.add(path)
             while path and path not in names:
@@ -93,7 +93,13 @@ class GitTree:
         if self._commit:
             output = decode(
                 repository.run(
-                    "ls-tree", "-r", "-z", "--full-tree", self._commit, "--", *([literal(folder)] if folder else [])
+                    "ls-tree",
+                    "-r",
+                    "-z",
+                    "--full-tree",
+                    self._commit,
+                    "--",
+                    *([literal_pathspec(folder)] if folder else []),
                 )
             )
             return output.split("\0")[:-1], slice(12, 12 + len(nothing)), 13 + len(nothing)
@@ -109,6 +115,6 @@ class GitTree:
                 "--ita-invisible-in-index",
                 empty_tree(repository),
             )
-            staged = set(decode(repository.run("diff-index", *options, "--", literal(folder))).split("\0"))
+            staged = set(decode(repository.run("diff-index", *options, "--", literal_pathspec(folder))).split("\0"))
             entries = [entry for entry in entries if entry.partition("\t")[2] in staged]
         return entries, slice(7, 7 + len(nothing)), 10 + len(nothing)

@@ -7,24 +7,24 @@ from pathlib import Path
 from okf.errors import Notice, OkfError, Refusal
 from okf.hub import index, ukb_entities, ukb_file
 from okf.hub.index import Hub
-from okf.hub.members import FILE, Registry, changing, file, load, of_team, read_export
+from okf.hub.members import FILE, Registry, edit_registry, load, of_team, read_export, registry_file
 from okf.hub.ukb_file import Json
 from okf.project import user_config
 from okf.util import files, secrets, text
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 
 
-def exported(team: str) -> tuple[bytes, list[Notice]]:
+def build_export(team: str) -> tuple[bytes, list[Notice]]:
     """The same insights give the same bytes: there is no time of export in it, and no path."""
     members = of_team(team)
 
     def gather(hub: Hub) -> tuple[bytes, list[Notice]]:
         for notice in hub.notices:
             raise Refusal(f"the export would be incomplete, since it {notice.message}", notice.fix)
-        newest, relations, notices = merged(hub, members[0].team)
+        newest, relations, notices = merge_insights(hub, members[0].team)
         for part in (*newest, *relations):
             for secret in secrets.find(files.to_json(part).decode()):
-                name = secrets.masked(part.get("name") or part["from"])
+                name = secrets.mask(part.get("name") or part["from"])
                 raise Refusal(
                     f"the insight {text.one_line(name, 100)} holds what looks like {secret.kind}", "Take it out."
                 )
@@ -40,7 +40,7 @@ def exported(team: str) -> tuple[bytes, list[Notice]]:
     return index.with_hub(members, gather)
 
 
-def merged(hub: Hub, team: str) -> tuple[list[Json], list[Json], list[Notice]]:
+def merge_insights(hub: Hub, team: str) -> tuple[list[Json], list[Json], list[Notice]]:
     """Of copies that differ, the newest; at the same time, a project's before a file's. Relations come from all."""
     copies: dict[str, list[tuple[str, bool, str, Json]]] = {}
     relations: dict[tuple[str, ...], dict[str, list[Json]]] = {}
@@ -70,8 +70,8 @@ def merged(hub: Hub, team: str) -> tuple[list[Json], list[Json], list[Notice]]:
 
 def export_to(team: str, target: Path, *, keep_current: bool | None) -> list[Notice]:
     """`keep_current` of None leaves that as it was."""
-    with changing() as known:
-        data, notices = exported(team)
+    with edit_registry() as known:
+        data, notices = build_export(team)
         notices += _write(known, target, data)
         was_kept = known.exports.get(str(target), ("", "", False))[2]
         known.exports[str(target)] = (
@@ -82,13 +82,13 @@ def export_to(team: str, target: Path, *, keep_current: bool | None) -> list[Not
     return notices
 
 
-def keep_current() -> Iterator[Notice]:
+def refresh_exports() -> Iterator[Notice]:
     """Writes again each file that the user asked to have kept current."""
     for path, (team, digest, is_kept) in load().exports.items():
         try:
             if is_kept and not Path(path).parent.is_dir():
-                raise OkfError("its folder is gone", f"To stop this, take it out of {file()}.")
-            if is_kept and text.digest(exported(team)[0]) != text.digest(files.read(Path(path)) or digest.encode()):
+                raise OkfError("its folder is gone", f"To stop this, take it out of {registry_file()}.")
+            if is_kept and text.digest(build_export(team)[0]) != text.digest(files.read(Path(path)) or digest.encode()):
                 yield from export_to(team, Path(path), keep_current=None)
         except (OkfError, OSError) as error:
             yield Notice(
@@ -105,7 +105,7 @@ def _write(known: Registry, target: Path, data: bytes) -> list[Notice]:
     is_member = any(str(target) in member.places and member.team == team for member in known.members)
     is_as_written = present and known.exports.get(str(target), ("", ""))[1] == text.digest(present)
     if present and not (is_as_written or (is_member and not read_export(target).skipped)):
-        shown = text.shell_word(relative_to_here(target))
+        shown = text.shell_word(relative_to_cwd(target))
         fix = (
             f"To take in what is newer there, run `okf hub import {shown} --team {team}` and export "
             "again. Or name another file."

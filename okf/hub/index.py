@@ -10,11 +10,11 @@ from okf.bundle import documents
 from okf.concepts import kinds
 from okf.errors import Notice, OkfError
 from okf.hub import ukb_entities
-from okf.hub.members import FILE, Member, load, read_export, with_git, without_git
+from okf.hub.members import FILE, Member, load, open_with_git, open_without_git, read_export
 from okf.project import user_config
 from okf.search import database, indexing, pages
 from okf.search.database import Database
-from okf.search.pages import Page
+from okf.search.pages import IndexEntry
 from okf.trees import DiskTree
 from okf.util import text
 
@@ -29,14 +29,14 @@ class Hub:
     prefixes: dict[str, str]
     notices: list[Notice]
 
-    def id_of(self, key: str, page: Page) -> str:
+    def id_of(self, key: str, page: IndexEntry) -> str:
         """`team:project/concept`, which is what `show` takes."""
         inner = page.id if page.kind == pages.RECORD else page.name.removeprefix(self.prefixes[key]).removesuffix(".md")
         return f"{key}/{inner}"
 
-    def insights(self, key: str) -> list[Page]:
+    def insights(self, key: str) -> list[IndexEntry]:
         condition = "project = ? AND type = ? AND status != 'deprecated' ORDER BY key"
-        return database.pages_where(self.index, condition, key, kinds.INSIGHT.type.casefold())
+        return database.entries_where(self.index, condition, key, kinds.INSIGHT.type.casefold())
 
 
 def with_hub(members: Sequence[Member], work: Callable[[Hub], T]) -> T:
@@ -54,12 +54,12 @@ def with_hub(members: Sequence[Member], work: Callable[[Hub], T]) -> T:
         stored = {key for (key,) in index.execute("SELECT project FROM projects")}
         gone = stored - {member.key for member in load().members}
         for key in gone | (stored & {member.key for member in members} - hub.members.keys()):
-            with database.writing(index):
+            with database.write_transaction(index):
                 indexing.forget(index, key)
         index.execute("BEGIN")
         return work(hub)
 
-    return database.using(user_config.folder() / "hub.sqlite", refreshed)
+    return database.with_database(user_config.folder() / "hub.sqlite", refreshed)
 
 
 def _refresh(index: Database, member: Member) -> str:
@@ -71,23 +71,23 @@ def _refresh(index: Database, member: Member) -> str:
     if member.kind == FILE:
         _refresh_file(index, member.key, place)
         return ""
-    project = without_git(member, place)
-    indexing.refresh(index, project, member.key, partial(with_git, member, place))
+    project = open_without_git(member, place)
+    indexing.refresh(index, project, member.key, partial(open_with_git, member, place))
     return project.config.bundle_prefix
 
 
 def _refresh_file(index: Database, key: str, source: Path) -> None:
-    version = (text.storable(f"{source} {DiskTree(source.parent).ids([source.name])}"), "", FILE)
+    version = (text.escape_surrogates(f"{source} {DiskTree(source.parent).ids([source.name])}"), "", FILE)
     if index.execute("SELECT files, records, settings FROM projects WHERE project = ?", (key,)).fetchone() == version:
         return
-    written = {path: data for *_, path, data in ukb_entities.documents(read_export(source), "", "process:okf-import")}
+    written = {path: data for *_, path, data in ukb_entities.to_concepts(read_export(source), "", "process:okf-import")}
     found = pages.read_all(written, documents.DEFAULT_VERSION, "")
     for page in (page for page in found if page.type != kinds.INSIGHT.type):
         raise OkfError(
             f"{text.one_line(page.path[:-3], 100)} in {source} is too large for a concept", "Split that entity."
         )
-    with database.writing(index):
+    with database.write_transaction(index):
         indexing.forget(index, key)
         for page in found:
-            database.add(index, key, page.path, "", database.row(page))
+            database.add(index, key, page.path, "", database.to_row(page))
         index.execute("INSERT INTO projects VALUES (?, ?, ?, ?)", (key, *version))

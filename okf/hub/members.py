@@ -9,7 +9,7 @@ from pathlib import Path
 
 from okf import limits
 from okf.check.projects import open_bundle
-from okf.errors import OkfError, Refusal, Unreadable
+from okf.errors import OkfError, ParseError, Refusal
 from okf.git import repository as repositories
 from okf.git.repository import decode
 from okf.hub import ukb_file
@@ -55,29 +55,31 @@ class Registry:
     exports: dict[str, tuple[str, str, bool]] = field(default_factory=dict)
 
 
-def file() -> Path:
+def registry_file() -> Path:
     return user_config.folder() / "projects.json"
 
 
 def load() -> Registry:
-    data = files.read(file())
+    data = files.read(registry_file())
     if data is None:
         return Registry()
     try:
         stored = json.loads(data)
         if stored["format"] > FORMAT:
-            raise OkfError(f"a later okf wrote {file()}", "Upgrade okf.")
+            raise OkfError(f"a later okf wrote {registry_file()}", "Upgrade okf.")
         exports = {path: (team, digest, is_kept) for path, (team, digest, is_kept) in stored["exports"].items()}
         return Registry([Member(**member) for member in stored["members"]], exports)
     except (ValueError, TypeError, KeyError, AttributeError):
-        raise OkfError(f"{file()} is damaged", "Repair it; or delete it, and add the projects again.") from None
+        raise OkfError(
+            f"{registry_file()} is damaged", "Repair it; or delete it, and add the projects again."
+        ) from None
 
 
 @contextmanager
-def changing() -> Iterator[Registry]:
+def edit_registry() -> Iterator[Registry]:
     with files.lock(user_config.folder() / "projects.lock"):
         yield (registry := load())
-        files.write(file(), files.to_json({"format": FORMAT, **asdict(registry)}))
+        files.write(registry_file(), files.to_json({"format": FORMAT, **asdict(registry)}))
 
 
 def add(start: Path, team: str | None, name: str | None) -> tuple[Member, bool]:
@@ -97,11 +99,11 @@ def add_file(source: Path, team: str | None, name: str | None) -> tuple[Member, 
 
 def remove(what: str) -> Member:
     """By its name, with or without its team, or by a path."""
-    with changing() as registry:
+    with edit_registry() as registry:
         named = [member for member in registry.members if what in (member.key, member.name)]
         found = named or [member for member in registry.members if str(Path(what).resolve()) in member.places]
         if len(found) != 1:
-            cause = f"could mean {text.some([member.key for member in found])}" if found else "is not in the hub"
+            cause = f"could mean {text.join_some([member.key for member in found])}" if found else "is not in the hub"
             raise OkfError(f"{text.one_line(what, 200)} {cause}", "`okf hub list` shows the names.")
         registry.members.remove(found[0])
     return found[0]
@@ -117,30 +119,30 @@ def of_team(team: str | None) -> list[Member]:
     return members
 
 
-def without_git(member: Member, place: Path) -> Project:
+def open_without_git(member: Member, place: Path) -> Project:
     """Enough to see whether anything has changed. Asking Git about each of fifty projects would be most of a search."""
     if member.kind == PROJECT:
-        return discovery.load(place, None)
+        return discovery.load_project(place, None)
     is_outer = not (place / "index.md").exists() and (place / config.DEFAULT_BUNDLE / "index.md").exists()
     return Project(place, Config(bundle=config.DEFAULT_BUNDLE if is_outer else "", contract=False), None)
 
 
-def with_git(member: Member, place: Path) -> Project:
-    return replace(without_git(member, place), repository=repositories.find(place))
+def open_with_git(member: Member, place: Path) -> Project:
+    return replace(open_without_git(member, place), repository=repositories.find(place))
 
 
 def read_export(source: Path) -> ukb_file.Export:
     try:
         with open(source, "rb") as handle:
             return ukb_file.read(handle.read(limits.UKB_BYTES + 1))
-    except Unreadable as error:
-        raise OkfError(error.describe(files.relative_to_here(source)), error.fix) from None
+    except ParseError as error:
+        raise OkfError(error.describe(files.relative_to_cwd(source)), error.fix) from None
 
 
 def _added(new: Member, team: str | None, name: str | None) -> tuple[Member, bool]:
     for given in (word for word in (team, name) if word is not None and not text.slug(word)):
         raise OkfError(f"{text.one_line(given, 60)!r} has no Latin letter or digit", "Choose a name such as platform.")
-    with changing() as registry:
+    with edit_registry() as registry:
         same = (m for m in registry.members if new.places[0] in m.places or set(m.marks) & set(new.marks))
         known = next(same, None)
         others = [member for member in registry.members if member is not known]

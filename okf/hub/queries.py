@@ -12,7 +12,7 @@ from okf.hub.members import FILE, load, of_team
 from okf.project.model import Project
 from okf.search import engine, query, similarity
 from okf.search.engine import Filters
-from okf.search.pages import Page
+from okf.search.pages import IndexEntry
 
 _ID = r"([a-z0-9-]+:[a-z0-9-]+)/(.+)"
 
@@ -21,13 +21,13 @@ def search_all(
     question: str, filters: Filters, limit: int, team: str | None
 ) -> tuple[list[dict[str, Any]], list[Notice]]:
     """`id` is the hub's, and `path` is relative to `root`."""
-    query = engine.checked(question)
+    query = engine.parse_question(question)
 
     def find(hub: Hub) -> tuple[list[dict[str, Any]], list[Notice]]:
-        hits = engine.ranked(hub.index, query, Filters(filters.types, filters.tags, list(hub.members)), limit)
+        hits = engine.rank(hub.index, query, Filters(filters.types, filters.tags, list(hub.members)), limit)
         results = [
             {
-                **engine.described(hit.page, hit.successor, query.terms),
+                **engine.hit_to_json(hit.page, hit.successor, query.terms),
                 "id": hub.id_of(hit.project, hit.page),
                 "superseded_by": hit.successor and hub.id_of(hit.project, hit.successor),
                 "project": hit.project,
@@ -39,14 +39,14 @@ def search_all(
         return results, hub.notices
 
     results, notices = index.with_hub(of_team(team), find)
-    return results, [*notices, *export.keep_current()]
+    return results, [*notices, *export.refresh_exports()]
 
 
-def is_id(what: str) -> bool:
+def is_hub_id(what: str) -> bool:
     return bool(re.fullmatch(_ID, what))
 
 
-def listing() -> tuple[list[dict[str, Any]], list[Notice]]:
+def list_members() -> tuple[list[dict[str, Any]], list[Notice]]:
     known = load()
 
     def describe(hub: Hub) -> tuple[list[dict[str, Any]], list[Notice]]:
@@ -66,21 +66,21 @@ def listing() -> tuple[list[dict[str, Any]], list[Notice]]:
             for m in known.members
         ]
         shared = sorted({member.team for member in known.members if member.kind == FILE})
-        return rows, [*hub.notices, *(notice for team in shared for notice in export.merged(hub, team)[2])]
+        return rows, [*hub.notices, *(notice for team in shared for notice in export.merge_insights(hub, team)[2])]
 
     rows, notices = index.with_hub(known.members, describe) if known.members else ([], [])
-    return rows, [*notices, *export.keep_current()]
+    return rows, [*notices, *export.refresh_exports()]
 
 
-def insights_elsewhere(project: Project, question: str, most: int) -> list[tuple[str, Page]]:
+def insights_elsewhere(project: Project, question: str, most: int) -> list[tuple[str, IndexEntry]]:
     """The best matches with their ids. A hub that is empty or broken has none: this is only ever an extra."""
     try:
         members = [member for member in load().members if str(project.root) not in member.places]
     except OkfError:
         return []
 
-    def find(hub: Hub) -> list[tuple[str, Page]]:
-        hits = engine.ranked(
+    def find(hub: Hub) -> list[tuple[str, IndexEntry]]:
+        hits = engine.rank(
             hub.index, query.parse_query(question), Filters([kinds.INSIGHT.type], (), list(hub.members)), most
         )
         return [(hub.id_of(hit.project, hit.page), hit.page) for hit in hits if hit.page.status != "deprecated"]
@@ -88,9 +88,9 @@ def insights_elsewhere(project: Project, question: str, most: int) -> list[tuple
     return index.with_hub(members, find) if members else []
 
 
-def relevant_insights(project: Project, question: str, own_titles: Set[str]) -> Sequence[tuple[str, Page]]:
+def relevant_insights(project: Project, question: str, own_titles: Set[str]) -> Sequence[tuple[str, IndexEntry]]:
     """A few that have two and at least half of the question's words, and that this project does not have itself."""
-    wanted, found = similarity.stems(question), dict[str, tuple[str, Page]]()
+    wanted, found = similarity.stems(question), dict[str, tuple[str, IndexEntry]]()
     for name, page in insights_elsewhere(project, question, 10):
         if page.title not in own_titles and similarity.coverage(wanted, page) >= max(
             0.5, min(2 / (len(wanted) or 1), 1)

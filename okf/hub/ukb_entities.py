@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from okf.bundle import links
-from okf.bundle.markdown.outline import as_markdown
+from okf.bundle.markdown.outline import escape_markdown
 from okf.concepts import kinds
 from okf.hub.ukb_file import Export, Json, updated_at
-from okf.search.pages import Page
+from okf.search.pages import IndexEntry
 from okf.util import text
 
 KEY = "x-okf-ukb"
@@ -20,7 +20,7 @@ _UNSHOWN = ("id", "metadata")
 _RELATION = r"- ((?:\\.|[^\\:])+): (?:\[((?:\\.|[^\\\]])*)\]\([^()]*\)|(.+))"
 
 
-def documents(export: Export, folder: str, producer: str, prefix: str = "") -> Iterator[tuple[str, str, str, bytes]]:
+def to_concepts(export: Export, folder: str, producer: str, prefix: str = "") -> Iterator[tuple[str, str, str, bytes]]:
     """For each entity: its name, its id, its path, and the concept."""
     slugs: dict[str, str] = {}
     for name in sorted(export.entities):
@@ -43,11 +43,11 @@ def is_unedited(data: bytes) -> bool:
 
 
 def relation_line(kind: str, name: str, target: str | None) -> str:
-    shown = as_markdown(name)
-    return f"- {as_markdown(kind).replace(':', chr(92) + ':')}: " + (f"[{shown}]({target})" if target else shown)
+    shown = escape_markdown(name)
+    return f"- {escape_markdown(kind).replace(':', chr(92) + ':')}: " + (f"[{shown}]({target})" if target else shown)
 
 
-def entity_of(page: Page) -> tuple[Json, list[Json]]:
+def entity_of(page: IndexEntry) -> tuple[Json, list[Json]]:
     """An insight as an entity, with the relations that start at it."""
     kept = _kept(page)
     sections = dict(_sections(page.body))
@@ -130,7 +130,7 @@ def _document(entity: Json, name: str, relations: Sequence[Json], slugs: Mapping
     fields = {
         "type": kinds.INSIGHT.type,
         "title": text.one_line(entity["name"]),
-        "description": kinds.description(_unescaped(observations[0][0][2:])) if observations else "",
+        "description": kinds.description_from(_unescaped(observations[0][0][2:])) if observations else "",
         "generated": {"by": producer, **({"at": updated_at(entity)} if updated_at(entity) else {})},
         "x-okf-id": name,
         "x-okf-category": next((own for own, theirs in kinds.CATEGORIES.items() if theirs == category), category)
@@ -139,7 +139,7 @@ def _document(entity: Json, name: str, relations: Sequence[Json], slugs: Mapping
         "x-okf-significance": significance if is_plain["significance"] else None,
         KEY: json.dumps(kept, separators=(",", ":")),
     }
-    data = kinds.document(
+    data = kinds.render_document(
         fields, "\n\n".join(f"# {heading}\n\n{content}" for heading, content in sections.items() if content)
     )
     return data.replace(b"\n---\n", f'\nx-okf-digest: "{_digest(data.decode())}"\n---\n'.encode(), 1)
@@ -148,7 +148,7 @@ def _document(entity: Json, name: str, relations: Sequence[Json], slugs: Mapping
 def _observation_line(observation: object) -> tuple[str, Json]:
     """Its line, and what the line does not say."""
     content = observation.get("content") if isinstance(observation, dict) else observation
-    line = f"- {as_markdown(content if isinstance(content, str) and content.strip() else json.dumps(observation))}"
+    line = f"- {escape_markdown(content if isinstance(content, str) and content.strip() else json.dumps(observation))}"
     if _unescaped(line[2:]) != content:
         return line, {"whole": observation}
     return line, {"with": {**observation, "content": None}} if isinstance(observation, dict) else {}
@@ -161,7 +161,7 @@ def _observation(line: str, stored: Json | None) -> object:
     return {**stored["with"], "content": content} if stored and isinstance(stored.get("with"), dict) else content
 
 
-def _kept(page: Page) -> Json:
+def _kept(page: IndexEntry) -> Json:
     try:
         kept = json.loads(page.own_keys.get(KEY) or "{}")
         is_whole = (
@@ -208,9 +208,9 @@ def _shown(value: object) -> str:
             (key, item if isinstance(item, str) else json.dumps(item, ensure_ascii=False))
             for key, item in value.items()
         )
-        return "\n".join(f"- **{as_markdown(key)}**: {as_markdown(item)}".rstrip() for key, item in said)
+        return "\n".join(f"- **{escape_markdown(key)}**: {escape_markdown(item)}".rstrip() for key, item in said)
     return (
-        f"- {as_markdown(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))}".rstrip()
+        f"- {escape_markdown(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))}".rstrip()
         if value
         else ""
     )

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from okf import limits
-from okf.errors import Unreadable
+from okf.errors import ParseError
 from okf.util import clock, text
 
 Json = dict[str, Any]
@@ -29,7 +29,7 @@ def read(data: bytes) -> Export:
         cause = (
             "it holds Git conflict markers" if text.CONFLICT_MARKER.search(source) else f"this is not JSON: {error.msg}"
         )
-        raise Unreadable(cause, "Correct the file.", text.position_at(source, error.pos)) from None
+        raise ParseError(cause, "Correct the file.", text.position_at(source, error.pos)) from None
     except (ValueError, RecursionError):
         value = None
     if not (
@@ -37,7 +37,7 @@ def read(data: bytes) -> Export:
         and isinstance(value.get("entities"), list)
         and isinstance(value.get("relations", []), list)
     ):
-        raise Unreadable("this is not a ukb export", "It needs a list of `entities`, and may have one of `relations`.")
+        raise ParseError("this is not a ukb export", "It needs a list of `entities`, and may have one of `relations`.")
     entities: dict[str, Json] = {}
     relations, skipped = [], []
     for number, entity in enumerate(value["entities"]):

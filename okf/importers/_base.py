@@ -10,13 +10,13 @@ from okf.bundle import dates, frontmatter
 from okf.concepts import kinds, numbers
 from okf.editing import changeset
 from okf.editing.changeset import Edited
-from okf.errors import Unreadable
+from okf.errors import ParseError
 from okf.git import queries
 from okf.project import layout
 from okf.project.model import Project
 from okf.search import indexing
 from okf.util import text
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 
 PRODUCER = "process:okf-import"
 _ENDED = (
@@ -34,7 +34,7 @@ _UNSETTLED = ("proposed", "draft")
 _IN_FORCE = ("accepted", "active", "approved", "adopted", "implemented", "decided", "done", "amend", "supersedes")
 
 
-class Found(NamedTuple):
+class ImportedConcept(NamedTuple):
     """A concept to be. `name` is its number or its id, and `path` is relative to the bundle."""
 
     name: str
@@ -51,24 +51,24 @@ class Skipped(NamedTuple):
     reason: str
 
 
-class Imported(NamedTuple):
-    written: Sequence[Found]
+class ImportResult(NamedTuple):
+    written: Sequence[ImportedConcept]
     # Those that an earlier run brought in.
-    present: Sequence[Found]
+    present: Sequence[ImportedConcept]
     skipped: Sequence[Skipped]
     edited: Edited
 
 
-def text_of(file: Path, skipped: list[Skipped]) -> str | None:
+def read_text(file: Path, skipped: list[Skipped]) -> str | None:
     """None for a file that is absent, or that is reported in `skipped`."""
     if file.is_symlink():
-        skipped.append(Skipped(relative_to_here(file), "it is a symlink"))
+        skipped.append(Skipped(relative_to_cwd(file), "it is a symlink"))
     elif file.is_file():
         try:
             with open(file, "rb") as handle:
                 return text.decode(handle.read(limits.FILE_BYTES + 1))
-        except Unreadable as error:
-            skipped.append(Skipped(relative_to_here(file), f"{error.message}. {error.fix}"))
+        except ParseError as error:
+            skipped.append(Skipped(relative_to_cwd(file), f"{error.message}. {error.fix}"))
     return None
 
 
@@ -88,24 +88,26 @@ def is_known_status(word: str) -> bool:
     return not word.strip() or word.strip(" *_\"'").lower().startswith((*_ENDED, *_UNSETTLED, *_IN_FORCE))
 
 
-def generated(date: object) -> dict[str, str]:
+def generated_field(date: object) -> dict[str, str]:
     """With the source's own time, so that importing again gives the same bytes."""
-    at = dates.respelled(date) if isinstance(date, str) else None
+    at = dates.to_rfc3339(date) if isinstance(date, str) else None
     return {"by": PRODUCER, **({"at": at if "T" in at else f"{at}T00:00:00Z"} if at else {})}
 
 
-def bring_in(project: Project, found: Iterable[Found], skipped: Sequence[Skipped], *, dry_run: bool) -> Imported:
-    written: dict[str, Found] = {}
+def write_concepts(
+    project: Project, found: Iterable[ImportedConcept], skipped: Sequence[Skipped], *, dry_run: bool
+) -> ImportResult:
+    written: dict[str, ImportedConcept] = {}
     present, left = [], list(skipped)
-    with allocate.locked(project, dry_run=dry_run):
+    with allocate.lock(project, dry_run=dry_run):
         pages = indexing.named_concepts(project)
         tree, prefix = project.disk(), project.config.bundle_prefix
         ever_here = (
-            queries.arrivals(project.git, project.bundle_prefix, project.bundle_prefix + layout.UPDATES)
+            queries.arrival_times(project.git, project.bundle_prefix, project.bundle_prefix + layout.UPDATES)
             if project.repository
             else {}
         )
-        holders = {_key(page.id, page.type): page for page in sorted(pages, key=lambda page: not page.is_stand_in)}
+        holders = {_key(page.id, page.type): page for page in sorted(pages, key=lambda page: not page.is_placeholder)}
         for entry in found:
             key = _key(entry.name, entry.type)
             holder = holders.get(key)
@@ -125,20 +127,24 @@ def bring_in(project: Project, found: Iterable[Found], skipped: Sequence[Skipped
             else:
                 is_same = holder and holder.title == entry.title
                 cause = "has changed, there or here, since it was imported as" if is_same else "is taken by"
-                left.append(Skipped(entry.name, f"it {cause} {project.shown(place)}"))
+                left.append(Skipped(entry.name, f"it {cause} {project.display_path(place)}"))
         before = {entry.path: tree.read(entry.path) for entry in written.values()}
-        after = add.with_listings(project, before, {entry.path: entry.data for entry in written.values()})
+        after = add.list_in_indexes(project, before, {entry.path: entry.data for entry in written.values()})
         edited = changeset.write(project, before, after, [], dry_run=dry_run)
-    return Imported(list(written.values()), present, left, edited)
+    return ImportResult(list(written.values()), present, left, edited)
 
 
 def _key(name: str, type_: str) -> str:
-    return name if numbers.parsed(name) else f"{kinds.BY_TYPE[type_].name if type_ in kinds.BY_TYPE else type_} {name}"
+    return (
+        name
+        if numbers.parse_number(name)
+        else f"{kinds.BY_TYPE[type_].name if type_ in kinds.BY_TYPE else type_} {name}"
+    )
 
 
-def _unwritable(entry: Found) -> str | None:
+def _unwritable(entry: ImportedConcept) -> str | None:
     try:
         frontmatter.read(text.decode(entry.data))
-    except Unreadable as error:
+    except ParseError as error:
         return error.message
     return None

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from okf.bundle import documents, edits, frontmatter, links
 from okf.bundle.documents import Document
-from okf.bundle.markdown.outline import fenced
+from okf.bundle.markdown.outline import code_fence
 from okf.concepts import kinds, numbers
-from okf.errors import OkfError, Unreadable
+from okf.errors import OkfError, ParseError
 from okf.importers import _base
-from okf.importers._base import Found, Skipped
+from okf.importers._base import ImportedConcept, Skipped
 from okf.project.model import Project
 from okf.util import text
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 
 EXAMPLE = "docs/adr"
 _USUAL_PLACES = (
@@ -29,7 +29,7 @@ _NAME = r"(?i)(?:adr[-_ ]?)?([0-9]{1,6})(?:[-_ .](?![0-9]{2}-[0-9]{2}\b).*)?\.(?
 _NUMBER_IN_TITLE = r"(?i)^(?:adr[- ]?[0-9]+\s*[:.\u2013\u2014-]?|[0-9]+\s*[:.\u2013\u2014-](?![0-9]))\s*"
 
 
-def read(project: Project, source: Path) -> tuple[list[Found], list[Skipped]]:
+def read(project: Project, source: Path) -> tuple[list[ImportedConcept], list[Skipped]]:
     """`source` is the folder, or a project that has one in a usual place."""
     folder = next((source / name for name in _USUAL_PLACES if (source / name).is_dir()), source)
     files = sorted(
@@ -42,20 +42,20 @@ def read(project: Project, source: Path) -> tuple[list[Found], list[Skipped]]:
     for file in files:
         match = re.fullmatch(_NAME, file.name)
         if not match:
-            skipped.append(Skipped(relative_to_here(file), "its name is not like 0001-title.md"))
-        elif (content := _base.text_of(file, skipped)) is not None:
+            skipped.append(Skipped(relative_to_cwd(file), "its name is not like 0001-title.md"))
+        elif (content := _base.read_text(file, skipped)) is not None:
             try:
-                pages[file] = numbers.written("ADR", int(match[1])), documents.read(file.name, content.encode())
-            except Unreadable as error:
-                skipped.append(Skipped(relative_to_here(file), f"line {error.position.line}: {error.message}"))
+                pages[file] = numbers.format_number("ADR", int(match[1])), documents.read(file.name, content.encode())
+            except ParseError as error:
+                skipped.append(Skipped(relative_to_cwd(file), f"line {error.position.line}: {error.message}"))
     if not any(re.fullmatch(_NAME, file.name) for file in files):
         raise OkfError(
-            f"{relative_to_here(folder)} has no decision records", "Name the folder with files such as 0001-title.md."
+            f"{relative_to_cwd(folder)} has no decision records", "Name the folder with files such as 0001-title.md."
         )
     for file, (number, page) in pages.items():
         if not _base.is_known_status(_status(page)):
             skipped.append(
-                Skipped(f"the status in {relative_to_here(file)}", f"okf does not know it, so {number} is a draft")
+                Skipped(f"the status in {relative_to_cwd(file)}", f"okf does not know it, so {number} is a draft")
             )
     places = {
         file: kinds.path_for(kinds.DECISION, number, _title(page) or number) for file, (number, page) in pages.items()
@@ -91,29 +91,29 @@ def _status(page: Document) -> str:
     return re.sub(r"~~.*?~~", "", _value(page, "status")).strip()
 
 
-def _concept(project: Project, file: Path, number: str, page: Document, places: Mapping[Path, str]) -> Found:
+def _concept(project: Project, file: Path, number: str, page: Document, places: Mapping[Path, str]) -> ImportedConcept:
     path, title, status = places[file], _title(page) or number, _status(page)
     # adr-tools leaves "Accepted" in place above the line that supersedes it.
     ending = next((line for line in status.split("\n") if _base.status_for(line) == "deprecated"), "")
     named = re.search(r"(?i)\bby\b\D{0,12}([0-9]{1,6})", ending)
-    wanted = numbers.written("ADR", int(named[1])) if named else number
+    wanted = numbers.format_number("ADR", int(named[1])) if named else number
     successor = next(
         (place for place in places.values() if wanted != number and re.search(rf"/{wanted}[-.]", place)), None
     )
     fields = {
         "type": kinds.DECISION.type,
         "title": title,
-        "description": kinds.description(_value(page, "decision outcome", "decision")),
+        "description": kinds.description_from(_value(page, "decision outcome", "decision")),
         "status": _base.status_for(ending or status),
         "superseded_by": successor and links.relative(path, successor),
-        "generated": _base.generated(_value(page, "date")),
+        "generated": _base.generated_field(_value(page, "date")),
         "x-okf-id": number,
     }
     content = frontmatter.body(text.decode(edits.apply(page.text.encode(), _relinking(project, file, page, places))))
     if block := frontmatter.locate(page.text):
-        original = fenced("yaml", page.text[block.start : block.end])
+        original = code_fence("yaml", page.text[block.start : block.end])
         content = f"{content.rstrip()}\n\n## Original frontmatter\n\n{original}"
-    return Found(number, kinds.DECISION.type, title, path, kinds.document(fields, content))
+    return ImportedConcept(number, kinds.DECISION.type, title, path, kinds.render_document(fields, content))
 
 
 def _relinking(project: Project, file: Path, page: Document, places: Mapping[Path, str]) -> list[edits.Splice]:

@@ -8,12 +8,12 @@ from typing import Any
 
 from okf.bundle import documents, frontmatter, links
 from okf.concepts import kinds, numbers
-from okf.errors import OkfError, Unreadable
+from okf.errors import OkfError, ParseError
 from okf.importers import _base
-from okf.importers._base import Found, Skipped
+from okf.importers._base import ImportedConcept, Skipped
 from okf.project.model import Project
 from okf.util import globs, text
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 
 EXAMPLE = "."
 _NUMBERED = (".devflow/decisions", ".devflow/learning", ".memory/decisions", ".memory/knowledge")
@@ -29,7 +29,7 @@ _BOOKKEEPING = frozenset(
 )
 
 
-def read(project: Project, source: Path) -> tuple[list[Found], list[Skipped]]:
+def read(project: Project, source: Path) -> tuple[list[ImportedConcept], list[Skipped]]:
     """`source` is a project that used devflow, or one of devflow's own folders."""
     skipped: list[Skipped] = []
     numbered = [
@@ -38,7 +38,7 @@ def read(project: Project, source: Path) -> tuple[list[Found], list[Skipped]]:
     features = [folder for folder in _folders(source, _FEATURES) if any(folder.glob("*/KNOWLEDGE.md"))]
     if not (numbered or features):
         raise OkfError(
-            f"{relative_to_here(source)} has none of devflow's files", "Name the folder that holds .devflow/."
+            f"{relative_to_cwd(source)} has none of devflow's files", "Name the folder that holds .devflow/."
         )
     found = [entry for folder in numbered for entry in _numbered(folder, skipped)]
     return [*found, *(entry for folder in features for entry in _features(folder, skipped))], skipped
@@ -49,7 +49,7 @@ def _folders(source: Path, names: tuple[str, ...]) -> list[Path]:
     return list(dict.fromkeys((*(folder for folder in below if folder.is_relative_to(source)), source)))
 
 
-def _numbered(folder: Path, skipped: list[Skipped]) -> Iterator[Found]:
+def _numbered(folder: Path, skipped: list[Skipped]) -> Iterator[ImportedConcept]:
     rows = _ledger(folder / _LEDGER, skipped)
     entries = [entry for name in _PAGES for entry in _entries(folder / name, skipped)]
     for number in sorted(rows.keys() - {number for number, _, _ in entries}):
@@ -61,17 +61,17 @@ def _numbered(folder: Path, skipped: list[Skipped]) -> Iterator[Found]:
                 "type": kinds.RESERVATION,
                 "title": text.one_line(title),
                 "status": "deprecated",
-                "generated": _base.generated(row.get("created")),
+                "generated": _base.generated_field(row.get("created")),
                 "x-okf-reserves": number,
             }
             lead = f"{number} is {status.lower()}, and its number is not used again."
             body = "\n\n".join(filter(None, (lead, content.strip(), _from_row(row, title))))
-            yield Found(
+            yield ImportedConcept(
                 number,
                 kinds.RESERVATION,
                 text.one_line(title),
                 f"retired/retired-{number}.md",
-                kinds.document(fields, body),
+                kinds.render_document(fields, body),
             )
         else:
             entries.append((number, title, content or f"- **Status**: {status}"))
@@ -81,11 +81,11 @@ def _numbered(folder: Path, skipped: list[Skipped]) -> Iterator[Found]:
 
 def _entries(file: Path, skipped: list[Skipped]) -> Iterator[tuple[str, str, str]]:
     """Number, title, and the text under the heading."""
-    source = _base.text_of(file, skipped)
+    source = _base.read_text(file, skipped)
     try:
         page = documents.read(file.name, re.sub("(?m)^(#+)\u00a0", r"\1 ", source or "").encode())
-    except Unreadable as error:
-        skipped.append(Skipped(relative_to_here(file), error.message))
+    except ParseError as error:
+        skipped.append(Skipped(relative_to_cwd(file), error.message))
         return
     starts = page.line_starts
     lines = {
@@ -94,15 +94,17 @@ def _entries(file: Path, skipped: list[Skipped]) -> Iterator[tuple[str, str, str
         if (h.level == 2 or re.match(_HEADING, h.text)) and not h.is_nested
     }
     if page.text[: starts[min(lines)] if lines else None].strip():
-        skipped.append(Skipped(f"{relative_to_here(file)}:1", "the text before the first entry belongs to none"))
+        skipped.append(Skipped(f"{relative_to_cwd(file)}:1", "the text before the first entry belongs to none"))
     for line, following in zip(lines, [*list(lines)[1:], len(starts) - 1], strict=False):
         if match := re.fullmatch(_HEADING, lines[line].strip().lstrip("# ")):
-            yield numbers.parsed(match[1]) or "", match[2], page.text[starts[line + 1] : starts[following]]
+            yield numbers.parse_number(match[1]) or "", match[2], page.text[starts[line + 1] : starts[following]]
         else:
-            skipped.append(Skipped(f"{relative_to_here(file)}:{line}", "this section has no number"))
+            skipped.append(Skipped(f"{relative_to_cwd(file)}:{line}", "this section has no number"))
 
 
-def _concept(number: str, title: str, content: str, row: Mapping[str, Any], titles: Mapping[str, str]) -> Found:
+def _concept(
+    number: str, title: str, content: str, row: Mapping[str, Any], titles: Mapping[str, str]
+) -> ImportedConcept:
     kind, title = kinds.BY_PREFIX[number.partition("-")[0]], text.one_line(title) or number
     lead, *pieces = re.split(_BULLET, content)
     bullets = [(label, value.strip()) for label, value in zip(pieces[::2], pieces[1::2], strict=True)]
@@ -117,42 +119,50 @@ def _concept(number: str, title: str, content: str, row: Mapping[str, Any], titl
         kinds.path_for(kind, number, title),
     )
     successor = next(
-        (n for n, _ in numbers.citations(values["status"]) if n in titles and n != number and status == "deprecated"),
+        (
+            n
+            for n, _ in numbers.find_citations(values["status"])
+            if n in titles and n != number and status == "deprecated"
+        ),
         None,
     )
     fields = {
         "type": kind.type,
         "title": title,
-        "description": kinds.description(values[kind.gist]),
+        "description": kinds.description_from(values[kind.gist]),
         "status": status,
         "superseded_by": successor
         and links.relative(
             path, kinds.path_for(kinds.BY_PREFIX[successor.partition("-")[0]], successor, titles[successor])
         ),
-        "generated": _base.generated(values["date"] or row.get("date") or row.get("created") or row.get("first_seen")),
+        "generated": _base.generated_field(
+            values["date"] or row.get("date") or row.get("created") or row.get("first_seen")
+        ),
         "x-okf-id": number,
     }
     sections = (
         lead.strip(),
-        kinds.body(kind, values),
+        kinds.render_body(kind, values),
         details and f"# Details\n\n{details.strip()}",
         _from_row(row, title),
     )
-    return Found(number, kind.type, title, path, kinds.document(fields, "\n\n".join(filter(None, sections))))
+    return ImportedConcept(
+        number, kind.type, title, path, kinds.render_document(fields, "\n\n".join(filter(None, sections)))
+    )
 
 
 def _ledger(file: Path, skipped: list[Skipped]) -> dict[str, dict[str, Any]]:
     rows = {}
-    for line, written in enumerate((_base.text_of(file, skipped) or "").split("\n"), 1):
+    for line, written in enumerate((_base.read_text(file, skipped) or "").split("\n"), 1):
         try:
             row = json.loads(written) if written.strip() else None
         except (ValueError, RecursionError):
             row = ""
-        if isinstance(row, dict) and (number := numbers.parsed(row.get("anchor_id"))):
+        if isinstance(row, dict) and (number := numbers.parse_number(row.get("anchor_id"))):
             rows[number] = row
         elif row is not None:
             skipped.append(
-                Skipped(f"{relative_to_here(file)}:{line}", "it has no anchor_id" if row else "it is not a JSON object")
+                Skipped(f"{relative_to_cwd(file)}:{line}", "it has no anchor_id" if row else "it is not a JSON object")
             )
     return rows
 
@@ -177,22 +187,22 @@ def _said(value: object) -> Iterator[str]:
         yield str(value)
 
 
-def _features(folder: Path, skipped: list[Skipped]) -> Iterator[Found]:
+def _features(folder: Path, skipped: list[Skipped]) -> Iterator[ImportedConcept]:
     try:
-        index = dict(json.loads(_base.text_of(folder / "index.json", skipped) or '{"features": {}}')["features"])
+        index = dict(json.loads(_base.read_text(folder / "index.json", skipped) or '{"features": {}}')["features"])
     except (ValueError, TypeError, KeyError, RecursionError):
         index = {}
-        skipped.append(Skipped(relative_to_here(folder / "index.json"), "it is not JSON with a `features` object"))
+        skipped.append(Skipped(relative_to_cwd(folder / "index.json"), "it is not JSON with a `features` object"))
     files = {file.parent.name: file for file in folder.glob("*/KNOWLEDGE.md")}
     for slug in sorted({*index, *files}):
-        source = _base.text_of(files[slug], skipped) if slug in files else ""
+        source = _base.read_text(files[slug], skipped) if slug in files else ""
         if source is not None and text.slug(slug):
             yield _feature(slug, index[slug] if isinstance(index.get(slug), dict) else {}, source)
         elif source is not None:
             skipped.append(Skipped(f"the feature {slug}", "its name has no Latin letter or digit"))
 
 
-def _feature(slug: str, listed: Mapping[str, Any], source: str) -> Found:
+def _feature(slug: str, listed: Mapping[str, Any], source: str) -> ImportedConcept:
     header = frontmatter.read_if_readable(source.encode())
     own, body = (header.data, frontmatter.body(source)) if header else ({}, source)
 
@@ -205,10 +215,10 @@ def _feature(slug: str, listed: Mapping[str, Any], source: str) -> Found:
         "type": kinds.FEATURE.type,
         "title": title,
         "description": next(iter(every("description")), ""),
-        "generated": _base.generated(listed.get("lastUpdated") or own.get("updated")),
+        "generated": _base.generated_field(listed.get("lastUpdated") or own.get("updated")),
         "x-okf-id": name,
         # A name without a slash in it would match in every folder.
-        "x-okf-watches": [("" if "/" in path[:-1] else "/") + globs.literal(path) for path in dict.fromkeys(places)],
+        "x-okf-watches": [("" if "/" in path[:-1] else "/") + globs.escape(path) for path in dict.fromkeys(places)],
     }
     used = {slug, title, fields["description"]}
     rest = (
@@ -221,6 +231,10 @@ def _feature(slug: str, listed: Mapping[str, Any], source: str) -> Found:
     )
     details = "\n".join(dict.fromkeys(rest))
     content = body.rstrip() + (f"\n\n# Details\n\n{details}" if details else "")
-    return Found(
-        name, kinds.FEATURE.type, title, kinds.path_for(kinds.FEATURE, name, title), kinds.document(fields, content)
+    return ImportedConcept(
+        name,
+        kinds.FEATURE.type,
+        title,
+        kinds.path_for(kinds.FEATURE, name, title),
+        kinds.render_document(fields, content),
     )

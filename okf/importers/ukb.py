@@ -7,19 +7,19 @@ from okf.bundle import frontmatter
 from okf.concepts import kinds
 from okf.hub import members, ukb_entities, ukb_file
 from okf.importers import _base
-from okf.importers._base import Found, Skipped
+from okf.importers._base import ImportedConcept, Skipped
 from okf.project.model import Project
 from okf.util import text
 
 EXAMPLE = "shared/ui.json"
 
 
-def read(project: Project, source: Path) -> tuple[list[Found], list[Skipped]]:
+def read(project: Project, source: Path) -> tuple[list[ImportedConcept], list[Skipped]]:
     """Each team gets a folder, since two teams may well use one name for different things."""
     export = members.read_export(source)
     team = export.team or text.slug(source.stem) or "ukb"
     found = [
-        Found(
+        ImportedConcept(
             own,
             kinds.INSIGHT.type,
             text.one_line(name),
@@ -27,7 +27,7 @@ def read(project: Project, source: Path) -> tuple[list[Found], list[Skipped]]:
             data,
             partial(_is_outdated, ukb_file.updated_at(export.entities[name])),
         )
-        for name, own, path, data in ukb_entities.documents(
+        for name, own, path, data in ukb_entities.to_concepts(
             export, f"{kinds.INSIGHT.folder}{team}/", _base.PRODUCER, f"{team}-"
         )
     ]

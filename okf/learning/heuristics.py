@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from okf.learning import phrases
-from okf.learning.lessons import DECISION, DECISIONS, PITFALL, PROCEDURE, WORKFLOW, Finding, Learner
+from okf.learning.lessons import DECISION, DECISIONS, PITFALL, PROCEDURE, WORKFLOW, Learner, Lesson
 from okf.learning.transcripts import CUT, Exchange
 from okf.search import similarity
 from okf.util import text
@@ -18,7 +18,7 @@ _LONGEST_PARAGRAPH = 700
 _TITLE_CHARACTERS = 80
 
 
-def extract(learner: Learner, exchange: Exchange) -> list[Finding]:
+def extract(learner: Learner, exchange: Exchange) -> list[Lesson]:
     if exchange.is_commit:
         return _from_commit(exchange.user) if learner is DECISIONS else []
     paragraphs = [part.strip() for part in re.split(rf"\n\s*\n|{re.escape(CUT)}", _PASTED.sub("\n\n", exchange.user))]
@@ -57,7 +57,7 @@ def _title(words: str) -> str:
     return line[:1].upper() + line[1:] if line.partition(" ")[0].isalpha() else line
 
 
-def _lesson(assistant: str, reply: str) -> Finding | None:
+def _lesson(assistant: str, reply: str) -> Lesson | None:
     sentences = [sentence for sentence in _sentences(reply) if not sentence.endswith("?")]
     if not sentences or any(phrases.PASSING.search(_own(sentence)) for sentence in sentences):
         return None
@@ -71,7 +71,7 @@ def _lesson(assistant: str, reply: str) -> Finding | None:
     )
 
 
-def _decision(offer: str, sentences: Sequence[str], quote: str) -> Finding | None:
+def _decision(offer: str, sentences: Sequence[str], quote: str) -> Lesson | None:
     """A choice that is meant to last, or that answers an offer of alternatives; and a reason."""
     clauses = [clause for sentence in sentences for clause in _clauses(sentence)]
     stated = next((c for c in clauses if phrases.CHOICE.search(_own(c))), None) or next(
@@ -107,10 +107,10 @@ def _decision(offer: str, sentences: Sequence[str], quote: str) -> Finding | Non
     if reason is None or (signs < 2 and not is_answer):
         return None
     title = _title(choice if len(choice.split()) >= 3 else f"{choice.rstrip('.')}: {reason}")
-    return Finding(DECISION, title, quote, round(0.6 + 0.08 * signs, 2), what=choice, why=reason)
+    return Lesson(DECISION, title, quote, round(0.6 + 0.08 * signs, 2), what=choice, why=reason)
 
 
-def _pitfall(done: Sequence[str], sentences: Sequence[str], quote: str) -> Finding | None:
+def _pitfall(done: Sequence[str], sentences: Sequence[str], quote: str) -> Lesson | None:
     """The assistant did something, and the user says both what is wrong with it and what to do."""
     actions = [sentence for sentence in done if phrases.ACTION.search(_own(sentence))]
     clauses = [clause for sentence in sentences for clause in _clauses(sentence)]
@@ -141,7 +141,7 @@ def _pitfall(done: Sequence[str], sentences: Sequence[str], quote: str) -> Findi
     action = max(actions, key=lambda action: len(similarity.stems(action) & similarity.stems(quote)))
     why = next(sentence for sentence in sentences if objection in sentence)
     confidence = 0.7 + 0.1 * bool(harm and forbidding) + 0.05 * bool(phrases.REMEDY.search(remedy))
-    return Finding(
+    return Lesson(
         PITFALL,
         _title(forbidding if forbidding and len(forbidding.split()) > 3 else instead),
         quote,
@@ -152,7 +152,7 @@ def _pitfall(done: Sequence[str], sentences: Sequence[str], quote: str) -> Findi
     )
 
 
-def _from_commit(message: str) -> list[Finding]:
+def _from_commit(message: str) -> list[Lesson]:
     subject, _, body = message.partition("\n")
     sentences = _sentences(" ".join(_PASTED.sub("", re.sub(r"(?m)^This reverts commit \w+\.?", "", body)).split()))
     if phrases.PASSING.search(_own(subject)) or re.search(
@@ -163,11 +163,7 @@ def _from_commit(message: str) -> list[Finding]:
     if reverted := re.match(r'(?i)revert:? "?(.+?)"?$', subject):
         why = explained or next((sentence for sentence in sentences if phrases.HARM.search(_own(sentence))), None)
         return (
-            [
-                Finding(
-                    PITFALL, _title(f"Reverted: {reverted[1]}"), why, 0.75, what=reverted[1], why=why, instead=subject
-                )
-            ]
+            [Lesson(PITFALL, _title(f"Reverted: {reverted[1]}"), why, 0.75, what=reverted[1], why=why, instead=subject)]
             if why
             else []
         )
@@ -183,17 +179,17 @@ def _from_commit(message: str) -> list[Finding]:
             None,
         )
         return (
-            [Finding(PITFALL, _title(subject[fix.end() :]), cause, 0.7, what=cause, instead=remedy)]
+            [Lesson(PITFALL, _title(subject[fix.end() :]), cause, 0.7, what=cause, instead=remedy)]
             if cause and remedy
             else []
         )
     if explained and phrases.CHANGE_OF_COURSE.match(subject):
         choice = _clauses(re.sub(r"^\w+(?:\([^()]*\))?!?: ", "", subject))[0]
-        return [Finding(DECISION, _title(choice), explained, 0.7, what=choice, why=explained)]
+        return [Lesson(DECISION, _title(choice), explained, 0.7, what=choice, why=explained)]
     return []
 
 
-def _routine(words: str) -> Finding | None:
+def _routine(words: str) -> Lesson | None:
     """Steps in a row. With a purpose at their head they are a procedure, and otherwise a workflow."""
     if words.endswith("?") or re.search(r"(?i)\b(?:just this|this once|one-off|what if|suppose)\b", words):
         return None
@@ -226,6 +222,6 @@ def _routine(words: str) -> Finding | None:
     is_procedure = bool(phrases.HOW_TO.match(purpose))
     confidence = 0.6 + 0.1 * is_procedure + 0.05 * (len(merged) >= 3) + 0.1 * bool(phrases.HABIT.search(own))
     title = _title(purpose if is_procedure else ", then ".join(merged))
-    return Finding(
+    return Lesson(
         PROCEDURE if is_procedure else WORKFLOW, title, words, round(confidence, 2), what=purpose, steps=merged
     )

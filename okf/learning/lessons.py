@@ -23,7 +23,7 @@ WORKFLOWS = Learner("workflows", (WORKFLOW, PROCEDURE), batch=3)
 LEARNERS = {learner.name: learner for learner in (DECISIONS, WORKFLOWS)}
 
 
-class Finding(NamedTuple):
+class Lesson(NamedTuple):
     kind: str
     title: str
     # The user's own words.
@@ -37,7 +37,7 @@ class Finding(NamedTuple):
     steps: Sequence[str] = ()
 
 
-def grounded(found: Sequence[Finding], exchange: Exchange) -> list[Finding]:
+def keep_grounded(found: Sequence[Lesson], exchange: Exchange) -> list[Lesson]:
     """Only what the input bears out, and one lesson for one incident."""
 
     def is_said(words: str, shortest: int = 3) -> bool:
@@ -47,7 +47,7 @@ def grounded(found: Sequence[Finding], exchange: Exchange) -> list[Finding]:
             and " ".join(words.split()) in " ".join(exchange.user.split())
         )
 
-    def is_complete(finding: Finding) -> bool:
+    def is_complete(finding: Lesson) -> bool:
         if finding.kind in WORKFLOWS.kinds:
             return sum(bool(step.strip()) for step in finding.steps) >= 2
         return bool(finding.what.strip()) and is_said(finding.why if finding.kind == DECISION else finding.instead)

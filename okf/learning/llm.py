@@ -7,7 +7,7 @@ from typing import Any
 
 from okf.errors import OkfError
 from okf.learning import llm_backends, settings
-from okf.learning.lessons import DECISIONS, Finding, Learner
+from okf.learning.lessons import DECISIONS, Learner, Lesson
 from okf.learning.settings import Settings
 from okf.learning.transcripts import Exchange
 from okf.project import user_config
@@ -19,7 +19,7 @@ _MOST_STEPS = 15
 _LONGEST_PAUSE = 30
 
 
-def portions(exchanges: Sequence[Exchange]) -> Iterator[list[Exchange]]:
+def split_into_calls(exchanges: Sequence[Exchange]) -> Iterator[list[Exchange]]:
     portion: list[Exchange] = []
     for exchange in exchanges:
         if portion and sum(len(e.user) + len(e.assistant) + 50 for e in (*portion, exchange)) > _CHARACTERS_PER_CALL:
@@ -29,14 +29,14 @@ def portions(exchanges: Sequence[Exchange]) -> Iterator[list[Exchange]]:
     yield from [portion] if portion else []
 
 
-def extract(learner: Learner, chosen: Settings, exchanges: Sequence[Exchange]) -> list[list[Finding]]:
+def extract(learner: Learner, chosen: Settings, exchanges: Sequence[Exchange]) -> list[list[Lesson]]:
     """What the model claims for each exchange. None of it is checked against the input yet."""
-    ask, shape = llm_backends.chosen(chosen), answer_schema(learner)
+    ask, shape = llm_backends.select_backend(chosen), answer_schema(learner)
     rows = (
         {"exchange": n, **({"assistant": e.assistant} if learner is DECISIONS and e.assistant else {}), "user": e.user}
         for n, e in enumerate(exchanges, 1)
     )
-    prompt = f"{settings.prompt(learner)}\n" + "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    prompt = f"{settings.load_prompt(learner)}\n" + "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
     # A small model otherwise lists findings until it runs out of tokens, and its answer is then cut off.
     bounded = {**shape, "properties": {"findings": {**shape["properties"]["findings"], "maxItems": len(exchanges)}}}
     attempt = 0
@@ -45,17 +45,17 @@ def extract(learner: Learner, chosen: Settings, exchanges: Sequence[Exchange]) -
         try:
             answer = ask(chosen, prompt, bounded)
             for violation in schema.explain(schema.validator_for(shape), answer):
-                raise llm_backends.Failure(f"the answer does not fit the schema: {violation.message}", pause=0)
+                raise llm_backends.BackendError(f"the answer does not fit the schema: {violation.message}", pause=0)
             return [
                 [_finding(e) for e in answer["findings"] if e["exchange"] == n] for n in range(1, len(exchanges) + 1)
             ]
-        except llm_backends.Failure as failure:
+        except llm_backends.BackendError as failure:
             if failure.pause is None or failure.pause > _LONGEST_PAUSE or attempt == chosen.retries:
                 fix = (
                     f"The input is kept. Run `okf learn {learner.name}` again, or change [learn] in "
                     f"{user_config.file()}."
                 )
-                raise OkfError(f"the {chosen.backend} back end failed: {secrets.masked(str(failure))}", fix) from None
+                raise OkfError(f"the {chosen.backend} back end failed: {secrets.mask(str(failure))}", fix) from None
             sleep(min(failure.pause * 2**attempt, _LONGEST_PAUSE))
             attempt += 1
 
@@ -86,7 +86,7 @@ def answer_schema(learner: Learner) -> dict[str, Any]:
 
 
 def calls_this_month() -> int:
-    count = files.read_state(user_config.folder() / "calls.json").get(clock.stamp(clock.now())[:7])
+    count = files.read_state(user_config.folder() / "calls.json").get(clock.format_utc(clock.now())[:7])
     return count if isinstance(count, int) else 0
 
 
@@ -98,12 +98,12 @@ def _count_call(chosen: Settings) -> None:
                 "the rules back end."
             )
             raise OkfError(f"this month's {chosen.monthly_calls:,} model calls are used up", fix)
-        files.write(user_config.folder() / "calls.json", files.to_json({clock.stamp(clock.now())[:7]: made + 1}))
+        files.write(user_config.folder() / "calls.json", files.to_json({clock.format_utc(clock.now())[:7]: made + 1}))
 
 
-def _finding(entry: dict[str, Any]) -> Finding:
+def _finding(entry: dict[str, Any]) -> Lesson:
     def clean(words: str) -> str:
-        return secrets.masked(words.encode(errors="replace").decode())[:2000]
+        return secrets.mask(words.encode(errors="replace").decode())[:2000]
 
     texts = {key: clean(entry.get(key, "")) for key in ("kind", "title", "quote", "what", "why", "instead")}
-    return Finding(confidence=entry["confidence"], steps=[clean(step) for step in entry.get("steps", ())], **texts)
+    return Lesson(confidence=entry["confidence"], steps=[clean(step) for step in entry.get("steps", ())], **texts)

@@ -23,7 +23,7 @@ from okf.util import text
 Schema = dict[str, Any]
 
 
-class Failure(Exception):
+class BackendError(Exception):
     """One call failed. `pause` is the seconds to wait before another, or None if another would fail too."""
 
     def __init__(self, message: str, pause: float | None = None) -> None:
@@ -31,7 +31,7 @@ class Failure(Exception):
         self.pause = pause
 
 
-def chosen(settings: Settings) -> Callable[[Settings, str, Schema], Any]:
+def select_backend(settings: Settings) -> Callable[[Settings, str, Schema], Any]:
     where = f"under [learn] in {user_config.file()}"
     if settings.backend == "openai" and not (settings.model and urlsplit(settings.url).scheme in ("http", "https")):
         raise OkfError("the openai back end needs a model and an http or https url", f"Set them {where}.")
@@ -60,7 +60,7 @@ def _parsed(answer: object) -> Any:
         source = answer.decode() if isinstance(answer, bytes) else str(answer)
         return json.loads(source.strip().removeprefix("```json").strip("`"))
     except (ValueError, RecursionError):
-        raise Failure("the answer is not JSON", pause=0) from None
+        raise BackendError("the answer is not JSON", pause=0) from None
 
 
 def _run(settings: Settings, arguments: Sequence[str], prompt: str, folder: str) -> bytes:
@@ -78,7 +78,7 @@ def _run(settings: Settings, arguments: Sequence[str], prompt: str, folder: str)
             with suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
             if isinstance(error, subprocess.TimeoutExpired):
-                raise Failure(f"there was no answer in {settings.timeout:g} seconds", pause=0) from None
+                raise BackendError(f"there was no answer in {settings.timeout:g} seconds", pause=0) from None
             raise
     if process.returncode:
         raise _failure(
@@ -87,9 +87,9 @@ def _run(settings: Settings, arguments: Sequence[str], prompt: str, folder: str)
     return output
 
 
-def _failure(message: str) -> Failure:
+def _failure(message: str) -> BackendError:
     is_passing = any(word in message.lower() for word in ("rate limit", "rate_limit", "429", "overloaded"))
-    return Failure(text.one_line(message, 400), 2 if is_passing else None)
+    return BackendError(text.one_line(message, 400), 2 if is_passing else None)
 
 
 def _claude(settings: Settings, prompt: str, schema: Schema) -> Any:
@@ -161,18 +161,18 @@ def _openai(settings: Settings, prompt: str, schema: Schema) -> Any:
                 if time.monotonic() > deadline:
                     raise TimeoutError("timed out")
     except (OSError, http.client.HTTPException) as error:
-        raise Failure(f"the server did not answer: {getattr(error, 'reason', error)}", pause=1) from None
+        raise BackendError(f"the server did not answer: {getattr(error, 'reason', error)}", pause=1) from None
     if response.status != 200:
         asked = response.headers.get("Retry-After", "")
         pause = (float(asked) if asked.isdecimal() else 2) if response.status == 429 or response.status >= 500 else None
         said = text.one_line(
             data.decode(errors="replace").replace(key, "") if key else data.decode(errors="replace"), 200
         )
-        raise Failure(f"the server answered {response.status}: {said}", pause)
+        raise BackendError(f"the server answered {response.status}: {said}", pause)
     try:
         message = _parsed(data)["choices"][0]["message"]
         if message.get("refusal"):
-            raise Failure(f"the model refused: {text.one_line(str(message['refusal']), 200)}")
+            raise BackendError(f"the model refused: {text.one_line(str(message['refusal']), 200)}")
         return _parsed(message["content"])
     except (KeyError, IndexError, TypeError, AttributeError):
-        raise Failure("the answer is not a chat completion", pause=0) from None
+        raise BackendError("the answer is not a chat completion", pause=0) from None

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from okf import limits
-from okf.bundle.markdown.outline import as_markdown
+from okf.bundle.markdown.outline import escape_markdown
 from okf.hub import queries
-from okf.learning.lessons import DECISION, INSIGHT, PITFALL, WORKFLOWS, Finding
+from okf.learning.lessons import DECISION, INSIGHT, PITFALL, WORKFLOWS, Lesson
 from okf.learning.settings import RULES
-from okf.learning.state import Memory, Observation, Sighting
+from okf.learning.state import LearnerState, Observation, Sighting
 from okf.learning.transcripts import Exchange
 from okf.plans.items import Item
 from okf.project.model import Project
@@ -23,7 +23,7 @@ _SAID = 0.7
 _QUOTES_SHOWN = 5
 
 
-def observe(memory: Memory, finding: Finding, exchange: Exchange, backend: str) -> bool:
+def observe(memory: LearnerState, finding: Lesson, exchange: Exchange, backend: str) -> bool:
     """False if this exchange has been counted before, as when another back end reads it again."""
     if any(sighting.exchange == exchange.id for entry in memory.observations for sighting in entry.sightings):
         return False
@@ -40,7 +40,7 @@ def observe(memory: Memory, finding: Finding, exchange: Exchange, backend: str) 
     return True
 
 
-def prune(memory: Memory, answered: set[str]) -> None:
+def prune(memory: LearnerState, answered: set[str]) -> None:
     """The oldest that never came to anything go first. Those that were answered keep their like from being proposed."""
     excess = len(memory.observations) - limits.OBSERVATIONS
     oldest = sorted(memory.observations, key=lambda entry: (entry.key in answered, entry.sightings[-1].day))[
@@ -61,7 +61,7 @@ def mark_known(project: Project, observations: Sequence[Observation]) -> None:
     def look_up(index: Database) -> None:
         for entry in observations:
             own = _stems(entry.finding)
-            hits = engine.ranked(index, query.parse_query(_gist(entry.finding).replace('"', " ")), engine.Filters(), 5)
+            hits = engine.rank(index, query.parse_query(_gist(entry.finding).replace('"', " ")), engine.Filters(), 5)
             entry.known_from = next((hit.page.name for hit in hits if similarity.coverage(own, hit.page) >= _SAID), "")
             elsewhere = (
                 queries.insights_elsewhere(project, _gist(entry.finding), 5) if entry.finding.kind == INSIGHT else ()
@@ -71,7 +71,7 @@ def mark_known(project: Project, observations: Sequence[Observation]) -> None:
             )
 
     if observations:
-        indexing.consult(project, look_up)
+        indexing.with_index(project, look_up)
 
 
 def item_for(observation: Observation, taken: set[str]) -> Item:
@@ -95,12 +95,12 @@ def item_for(observation: Observation, taken: set[str]) -> Item:
     producer = "okf-learn" if observation.backend == RULES else f"okf-learn-{observation.backend}"
     evidence = "\n\n".join(f"In the {s.source}:\n\n> {_plain(s.quote)}" for s in sightings)
     provenance = {
-        "generated": {"by": f"{producer}/{VERSION}", "at": clock.stamp(clock.now())},
+        "generated": {"by": f"{producer}/{VERSION}", "at": clock.format_utc(clock.now())},
         "sources": [{"resource": source} for source in dict.fromkeys(sighting.source for sighting in sightings)],
         "ending": f"# Evidence\n\n{evidence}",
     }
     reason = (
-        f"Seen {text.count(len(observation.sightings), 'time')}, at confidence "
+        f"Seen {text.plural(len(observation.sightings), 'time')}, at confidence "
         f"{max(s.confidence for s in sightings):.2f}."
     )
     return Item(
@@ -118,11 +118,11 @@ def _plain(words: str) -> str:
     parts = text.one_line(words).split("`")
     if len(parts) % 2 == 0 or "" in parts[1:-1]:
         parts = ["`".join(parts)]
-    line = "`".join(part if n % 2 else as_markdown(f".{part}.")[1:-1] for n, part in enumerate(parts))
+    line = "`".join(part if n % 2 else escape_markdown(f".{part}.")[1:-1] for n, part in enumerate(parts))
     return f"\\{line}" if line.startswith(("#", "-", "+", "=")) else line
 
 
-def _gist(finding: Finding) -> str:
+def _gist(finding: Lesson) -> str:
     if finding.kind in WORKFLOWS.kinds:
         return " ".join(finding.steps)
     return (
@@ -132,5 +132,5 @@ def _gist(finding: Finding) -> str:
     )
 
 
-def _stems(finding: Finding) -> set[str]:
+def _stems(finding: Lesson) -> set[str]:
     return similarity.stems(_gist(finding))

@@ -7,20 +7,20 @@ from itertools import combinations
 from typing import Any
 
 from okf.bundle import edits, links
-from okf.bundle.markdown.outline import as_markdown
+from okf.bundle.markdown.outline import escape_markdown
 from okf.concepts import keys, kinds
 from okf.editing import changeset
-from okf.errors import Unreadable
+from okf.errors import ParseError
 from okf.git import queries
 from okf.plans import storage
 from okf.plans.items import Item
 from okf.project import layout
 from okf.project.model import Project
 from okf.recall import usage
-from okf.recall.usage import Event
+from okf.recall.usage import UsageEvent
 from okf.search import database, engine, indexing, pages, query, similarity
 from okf.search.database import Database
-from okf.search.pages import Page
+from okf.search.pages import IndexEntry
 from okf.util import clock, text
 from okf.version import VERSION
 
@@ -39,14 +39,14 @@ _PER_GROUP = 50
 
 def reflect(project: Project) -> dict[str, Any]:
     """Paths are relative to the project. Each entry has a `key`, by which an answer to it is remembered."""
-    logged, gaps = usage.events(project, usage.READS), usage.unreviewed_events(project, usage.GAPS)
+    logged, gaps = usage.read_events(project, usage.READS), usage.unreviewed_events(project, usage.GAPS)
     reads = [event for event in logged if event.kind == "read"]
     unreviewed = {event.number for event in usage.unreviewed_events(project, usage.READS)}
 
-    def look_up(index: Database) -> tuple[list[Page], list[Entry]]:
-        return database.pages_where(index, "kind = 'concept' ORDER BY key"), list(_to_write(index, gaps))
+    def look_up(index: Database) -> tuple[list[IndexEntry], list[Entry]]:
+        return database.entries_where(index, "kind = 'concept' ORDER BY key"), list(_to_write(index, gaps))
 
-    found, to_write = indexing.consult(project, look_up)
+    found, to_write = indexing.with_index(project, look_up)
     in_bundle = (page for page in found if page.path.startswith(project.config.bundle_prefix))
     concepts = {page.path: page for page in in_bundle if page.status not in ("deprecated", pages.FAULTY)}
     cold = _cold(project, concepts, reads)
@@ -61,34 +61,34 @@ def reflect(project: Project) -> dict[str, Any]:
             if p.priority <= FOUNDATIONAL
         ],
     }
-    answered = storage.answered(project)
+    answered = storage.answered_keys(project)
     last = {
         usage.READS: logged[-1].number if logged else 0,
         usage.GAPS: gaps[-1].number if gaps else usage.watermark(project, usage.GAPS),
     }
-    usage.note_shown(project, last)
+    usage.mark_shown(project, last)
     return {
         "reads": len(reads),
         **{name: [e for e in entries if e["key"] not in answered] for name, entries in groups.items()},
     }
 
 
-def _to_write(index: Database, gaps: Sequence[Event]) -> Iterator[Entry]:
+def _to_write(index: Database, gaps: Sequence[UsageEvent]) -> Iterator[Entry]:
     """Gaps in much the same words are one. An empty search that would now find something is closed."""
-    clusters: list[tuple[set[str], list[Event]]] = []
+    clusters: list[tuple[set[str], list[UsageEvent]]] = []
     for gap in gaps:
         own = similarity.stems(gap.subject) or {gap.subject}
         cluster = next((events for stems, events in clusters if similarity.overlap(own, stems) >= 0.5), None)
         clusters.append((own, [gap])) if cluster is None else cluster.append(gap)
     for stems, events in sorted(clusters, key=lambda cluster: -len(cluster[1])):
-        hits = engine.ranked(index, query.parse_query(events[0].subject), engine.Filters(), 1)
+        hits = engine.rank(index, query.parse_query(events[0].subject), engine.Filters(), 1)
         if not hits or any(event.kind == "gap" for event in events):
             notes = list(dict.fromkeys(event.subject for event in events))
             nearest = hits[0].page.name if hits and similarity.coverage(stems, hits[0].page) >= 0.5 else None
             yield {"key": f"write {' '.join(sorted(stems))}", "notes": notes, "count": len(events), "nearest": nearest}
 
 
-def _to_link(concepts: Mapping[str, Page], reads: Sequence[Event], unreviewed: set[int]) -> list[Entry]:
+def _to_link(concepts: Mapping[str, IndexEntry], reads: Sequence[UsageEvent], unreviewed: set[int]) -> list[Entry]:
     sessions: dict[str, dict[str, int]] = defaultdict(dict)
     for event in (event for event in reads if event.subject in concepts):
         sessions[event.session][event.subject] = event.number
@@ -107,7 +107,7 @@ def _to_link(concepts: Mapping[str, Page], reads: Sequence[Event], unreviewed: s
     ]
 
 
-def _to_promote(concepts: Mapping[str, Page], reads: Sequence[Event], unreviewed: set[int]) -> list[Entry]:
+def _to_promote(concepts: Mapping[str, IndexEntry], reads: Sequence[UsageEvent], unreviewed: set[int]) -> list[Entry]:
     fresh = {event.subject for event in reads if event.number in unreviewed}
     return [
         {
@@ -124,14 +124,14 @@ def _to_promote(concepts: Mapping[str, Page], reads: Sequence[Event], unreviewed
     ]
 
 
-def _cold(project: Project, concepts: Mapping[str, Page], reads: Sequence[Event]) -> list[Page]:
+def _cold(project: Project, concepts: Mapping[str, IndexEntry], reads: Sequence[UsageEvent]) -> list[IndexEntry]:
     """Never read, though it is not new and enough was read while it was there. What always loads is never cold."""
     if len(reads) < READS_FOR_A_VERDICT:
         return []
-    latest = min(sorted(event.at for event in reads)[-READS_FOR_A_VERDICT], clock.stamp(clock.now() - NEW_FOR))
-    times = queries.arrivals(project.git, project.bundle_prefix, project.bundle_prefix + layout.UPDATES)
+    latest = min(sorted(event.at for event in reads)[-READS_FOR_A_VERDICT], clock.format_utc(clock.now() - NEW_FOR))
+    times = queries.arrival_times(project.git, project.bundle_prefix, project.bundle_prefix + layout.UPDATES)
     arrived = {
-        path[len(project.prefix) :]: clock.stamp(datetime.fromtimestamp(time, UTC)) for path, time in times.items()
+        path[len(project.prefix) :]: clock.format_utc(datetime.fromtimestamp(time, UTC)) for path, time in times.items()
     }
     read = {event.subject for event in reads}
     return [
@@ -144,7 +144,7 @@ def _cold(project: Project, concepts: Mapping[str, Page], reads: Sequence[Event]
     ]
 
 
-def _cold_entry(page: Page) -> Entry:
+def _cold_entry(page: IndexEntry) -> Entry:
     advice = "retire" if page.priority == 5 else "demote"
     return {
         "key": f"{advice} {page.path}",
@@ -157,7 +157,7 @@ def _cold_entry(page: Page) -> Entry:
 def describe(name: str, entry: Entry) -> str:
     if name == "write":
         nearest = f"; see whether {entry['nearest']} answers it" if entry["nearest"] else ""
-        return f"{' / '.join(entry['notes'])} ({text.count(entry['count'], 'time')}{nearest})"
+        return f"{' / '.join(entry['notes'])} ({text.plural(entry['count'], 'time')}{nearest})"
     if name == "link":
         return f"{' and '.join(entry['paths'])} (read together in {entry['sessions']} sessions)"
     detail = f", read {entry['reads']} times" if name == "promote" else f": {entry['advice']}" if name == "cold" else ""
@@ -175,11 +175,13 @@ def _items(project: Project, report: Mapping[str, Any]) -> Iterator[Item]:
         path = f"wanted/{text.slug(title) or text.digest(title.encode())[:8]}.md"
         if not tree.has(path) and path not in taken:
             taken.add(path)
-            generated = {"by": f"okf-reflect/{VERSION}", "at": clock.stamp(clock.now())}
+            generated = {"by": f"okf-reflect/{VERSION}", "at": clock.format_utc(clock.now())}
             body = "This is not written yet. It was looked for as:\n\n" + "".join(
-                f"- {as_markdown(note)}\n" for note in entry["notes"]
+                f"- {escape_markdown(note)}\n" for note in entry["notes"]
             )
-            data = kinds.document({"type": "Note", "title": title, "status": "draft", "generated": generated}, body)
+            data = kinds.render_document(
+                {"type": "Note", "title": title, "status": "draft", "generated": generated}, body
+            )
             yield Item(
                 "write",
                 describe("write", entry),
@@ -190,7 +192,7 @@ def _items(project: Project, report: Mapping[str, Any]) -> Iterator[Item]:
     for entry in report["link"]:
         source, target = (path[len(prefix) :] for path in entry["paths"])
         title = pages.read(target, tree.read(target) or b"", "0.2", "").label
-        line = f"\nSee also [{as_markdown(title)}]({links.relative(source, target)})."
+        line = f"\nSee also [{escape_markdown(title)}]({links.relative(source, target)})."
         if changeset.is_editable(project, source):
             yield Item("add", describe("link", entry), prefix + source, text=line, key=entry["key"])
     for name, entry in ((group, entry) for group in ("promote", "cold") for entry in report[group]):
@@ -218,7 +220,7 @@ def _setting(data: bytes, field: str, value: object, item: Item) -> Iterator[Ite
     """
     try:
         before, after = (text.decode(side).split("\n") for side in (data, edits.set_field(data, (field,), value)))
-    except Unreadable:
+    except ParseError:
         return
     if before[0].strip() == "---":
         start = _shared(before, after)

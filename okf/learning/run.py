@@ -12,7 +12,7 @@ from okf.errors import Notice, OkfError, Refusal
 from okf.learning import heuristics, lessons, llm, proposals, settings, state
 from okf.learning.lessons import DECISIONS, LEARNERS, Learner
 from okf.learning.settings import Settings
-from okf.learning.state import Memory, Observation
+from okf.learning.state import LearnerState, Observation
 from okf.learning.transcripts import Exchange, from_history, from_transcript
 from okf.plans import lifecycle, storage
 from okf.project import installation, local_state
@@ -27,31 +27,31 @@ _BACKGROUND = "learning"
 
 
 @dataclass
-class Outcome:
+class LearningResult:
     # By learner: how many exchanges it read, and how many findings that gave.
     read: dict[str, int] = field(default_factory=dict)
     found: dict[str, int] = field(default_factory=dict)
-    made: lifecycle.Made = field(default_factory=lambda: lifecycle.Made(None, 0))
+    made: lifecycle.NewPlan = field(default_factory=lambda: lifecycle.NewPlan(None, 0))
     notices: list[Notice] = field(default_factory=list)
     failures: list[Notice] = field(default_factory=list)
 
 
-def by_hand(
+def run_by_hand(
     project: Project, learners: Sequence[Learner], transcripts: Sequence[Path], revisions: str | None
-) -> Outcome:
+) -> LearningResult:
     """No switch, batch or daily cap applies. It also takes whatever is queued or pending."""
-    outcome, exchanges = Outcome(), list[Exchange]()
+    outcome, exchanges = LearningResult(), list[Exchange]()
     for file in transcripts:
         found, notices = from_transcript(file)
         exchanges += found
         outcome.notices += notices
     commits = from_history(project, revisions) if revisions is not None else []
     for learner in learners:
-        chosen = settings.of(learner)
-        with state.locked(project, learner):
+        chosen = settings.load(learner)
+        with state.lock(project, learner):
             kept = state.load(project, learner)
             _take_queue(project, learner, kept, chosen, outcome)
-            state.take_in(kept, [*exchanges, *(commits if learner is DECISIONS else ())], chosen.backend)
+            state.add_exchanges(kept, [*exchanges, *(commits if learner is DECISIONS else ())], chosen.backend)
             _work(project, learner, kept, chosen, outcome)
     _propose(project, learners, outcome)
     if not outcome.failures:
@@ -59,14 +59,14 @@ def by_hand(
     return outcome
 
 
-def in_background(project: Project, learners: Sequence[Learner]) -> None:
+def run_in_background(project: Project, learners: Sequence[Learner]) -> None:
     """Nobody is watching, so what happens goes to each learner's log, and a failure to `doctor`."""
-    outcome, today = Outcome(), clock.stamp(clock.now())[:10]
+    outcome, today = LearningResult(), clock.format_utc(clock.now())[:10]
     enabled = [learner for learner in learners if state.is_enabled(project, learner)]
     try:
         for learner in enabled:
-            chosen = settings.of(learner)
-            with state.locked(project, learner):
+            chosen = settings.load(learner)
+            with state.lock(project, learner):
                 kept = state.load(project, learner)
                 _take_queue(project, learner, kept, chosen, outcome)
                 if kept.sessions < chosen.batch or kept.runs.get(today, 0) >= chosen.daily_runs:
@@ -90,7 +90,7 @@ def after_session(project: Project, transcript: Path) -> None:
     for learner in enabled:
         state.enqueue(project, learner, transcript)
     if enabled:
-        nowhere, command = subprocess.DEVNULL, [str(installation.program()), "learn", "--background"]
+        nowhere, command = subprocess.DEVNULL, [str(installation.program_path()), "learn", "--background"]
         environment = {**os.environ, installation.LEARNING: "1"}
         subprocess.Popen(
             command,
@@ -104,16 +104,16 @@ def after_session(project: Project, transcript: Path) -> None:
 
 
 def status(project: Project, learner: Learner) -> dict[str, Any]:
-    kept, chosen, answered = state.load(project, learner), settings.of(learner), storage.answered(project)
+    kept, chosen, answered = state.load(project, learner), settings.load(learner), storage.answered_keys(project)
     plan = storage.load(project)
     proposed = {item.key for item in plan.items} if plan and plan.status == storage.PENDING else set()
     return {
         "enabled": state.is_enabled(project, learner),
         "backend": chosen.backend,
-        "sessions": kept.sessions + len(state.queued(project, learner)),
+        "sessions": kept.sessions + len(state.queued_transcripts(project, learner)),
         "batch": chosen.batch,
         "pending": len(kept.pending),
-        "runs_today": kept.runs.get(clock.stamp(clock.now())[:10], 0),
+        "runs_today": kept.runs.get(clock.format_utc(clock.now())[:10], 0),
         "daily_runs": chosen.daily_runs,
         "calls_this_month": llm.calls_this_month(),
         "monthly_calls": chosen.monthly_calls,
@@ -133,9 +133,11 @@ def status(project: Project, learner: Learner) -> dict[str, Any]:
     }
 
 
-def _take_queue(project: Project, learner: Learner, kept: Memory, chosen: Settings, outcome: Outcome) -> None:
+def _take_queue(
+    project: Project, learner: Learner, kept: LearnerState, chosen: Settings, outcome: LearningResult
+) -> None:
     """A queued transcript that cannot be read stays queued, unless it is gone."""
-    for entry in state.queued(project, learner):
+    for entry in state.queued_transcripts(project, learner):
         try:
             exchanges = from_transcript(Path(str(files.read_state(entry).get("transcript"))))[0]
         except FileNotFoundError:
@@ -147,18 +149,18 @@ def _take_queue(project: Project, learner: Learner, kept: Memory, chosen: Settin
             outcome.failures.append(Notice(f"{error}; to give up on it, delete {entry}"))
             continue
         if len(exchanges) < SHORTEST_SESSION:
-            state.log(project, learner, f"skipped a session of {text.count(len(exchanges), 'user turn')}")
-        elif state.take_in(kept, exchanges, chosen.backend):
+            state.log(project, learner, f"skipped a session of {text.plural(len(exchanges), 'user turn')}")
+        elif state.add_exchanges(kept, exchanges, chosen.backend):
             kept.sessions += 1
             state.save(project, learner, kept)
         entry.unlink()
 
 
-def _work(project: Project, learner: Learner, kept: Memory, chosen: Settings, outcome: Outcome) -> None:
+def _work(project: Project, learner: Learner, kept: LearnerState, chosen: Settings, outcome: LearningResult) -> None:
     state.save(project, learner, kept)
     read = found = 0
     is_offline = chosen.backend == settings.RULES
-    for portion in [list(kept.pending)] if is_offline else list(llm.portions(kept.pending)):
+    for portion in [list(kept.pending)] if is_offline else list(llm.split_into_calls(kept.pending)):
         others = kept.pending[len(portion) :]
         try:
             claims = (
@@ -174,22 +176,22 @@ def _work(project: Project, learner: Learner, kept: Memory, chosen: Settings, ou
             break
         for exchange, claimed in zip(portion, claims, strict=True):
             found += sum(
-                proposals.observe(kept, f, exchange, chosen.backend) for f in lessons.grounded(claimed, exchange)
+                proposals.observe(kept, f, exchange, chosen.backend) for f in lessons.keep_grounded(claimed, exchange)
             )
         kept.pending, read = others, read + len(portion)
         kept.seen += (f"{chosen.backend} {exchange.id}" for exchange in portion)
         state.save(project, learner, kept)
     kept.sessions = kept.sessions if kept.pending else 0
-    proposals.prune(kept, storage.answered(project))
+    proposals.prune(kept, storage.answered_keys(project))
     state.save(project, learner, kept)
     state.log(project, learner, f"read {read} with {chosen.backend}, found {found}")
     outcome.read[learner.name], outcome.found[learner.name] = read, found
 
 
-def _propose(project: Project, learners: Sequence[Learner], outcome: Outcome) -> None:
-    answered, ready = storage.answered(project), list[Observation]()
+def _propose(project: Project, learners: Sequence[Learner], outcome: LearningResult) -> None:
+    answered, ready = storage.answered_keys(project), list[Observation]()
     for learner in learners:
-        with state.locked(project, learner):
+        with state.lock(project, learner):
             kept = state.load(project, learner)
             open_ = [entry for entry in kept.observations if entry.key not in answered]
             due = [entry for entry in open_ if (days := proposals.progress(project, entry))[0] >= days[1]]
@@ -212,6 +214,6 @@ def _propose(project: Project, learners: Sequence[Learner], outcome: Outcome) ->
     except Refusal as error:
         outcome.notices.append(Notice(f"{error.message}, so no other was made", f"{error.fix} Then run `okf learn`."))
         return
-    outcome.made = lifecycle.new(
+    outcome.made = lifecycle.create(
         project, "What was learned", [proposals.item_for(e, taken) for e in ready[:_ITEMS_PER_PLAN]]
     )

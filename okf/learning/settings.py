@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from okf.errors import OkfError, Unreadable
+from okf.errors import OkfError, ParseError
 from okf.learning.lessons import LEARNERS, Learner
 from okf.project import user_config
 from okf.util import files, resources, text
@@ -25,16 +25,16 @@ class Settings:
     daily_runs: int = 5
 
 
-def of(learner: Learner) -> Settings:
+def load(learner: Learner) -> Settings:
     table = user_config.load().get("learn", {})
     shared = {key: value for key, value in table.items() if key not in LEARNERS}
     return Settings(**{"batch": learner.batch, **shared, **table.get(learner.name, {})})
 
 
-def prompt(learner: Learner) -> str:
+def load_prompt(learner: Learner) -> str:
     file = user_config.folder() / "prompts" / f"{learner.name}.md"
     data = files.read(file)
     try:
         return resources.template(f"learn-{learner.name}.md") if data is None else text.decode(data)
-    except Unreadable as error:
+    except ParseError as error:
         raise OkfError(error.describe(str(file)), error.fix) from None

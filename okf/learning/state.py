@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from okf import limits
 from okf.errors import OkfError
-from okf.learning.lessons import Finding, Learner
+from okf.learning.lessons import Learner, Lesson
 from okf.learning.transcripts import Exchange
 from okf.project.model import Project
 from okf.util import clock, files, secrets, text
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 
 FORMAT = 1
 _EXCHANGES_REMEMBERED = 50_000
@@ -33,7 +33,7 @@ class Observation:
     """One lesson, with every time that it came up."""
 
     key: str
-    finding: Finding
+    finding: Lesson
     sightings: list[Sighting]
     # The back end that found it.
     backend: str
@@ -44,7 +44,7 @@ class Observation:
 
 
 @dataclass
-class Memory:
+class LearnerState:
     """It is saved as one file, so that an exchange is always either pending or observed."""
 
     pending: list[Exchange] = field(default_factory=list)
@@ -61,7 +61,7 @@ def folder(project: Project, learner: Learner) -> Path:
     return project.clone_state_dir / "learn" / learner.name
 
 
-def locked(project: Project, learner: Learner) -> AbstractContextManager[None]:
+def lock(project: Project, learner: Learner) -> AbstractContextManager[None]:
     return files.lock(folder(project, learner) / "lock")
 
 
@@ -69,7 +69,7 @@ def is_enabled(project: Project, learner: Learner) -> bool:
     return (folder(project, learner) / "enabled").exists()
 
 
-def switch(project: Project, learner: Learner, *, on: bool) -> None:
+def set_enabled(project: Project, learner: Learner, *, on: bool) -> None:
     file = folder(project, learner) / "enabled"
     files.write(file, b"") if on else file.unlink(missing_ok=True)
 
@@ -83,38 +83,38 @@ def enqueue(project: Project, learner: Learner, transcript: Path) -> None:
     )
 
 
-def queued(project: Project, learner: Learner) -> list[Path]:
+def queued_transcripts(project: Project, learner: Learner) -> list[Path]:
     return sorted((folder(project, learner) / "queue").glob("*.json"))
 
 
-def load(project: Project, learner: Learner) -> Memory:
+def load(project: Project, learner: Learner) -> LearnerState:
     file = folder(project, learner) / "memory.json"
     try:
         stored = json.loads(files.read(file) or b'{"format": 1, "pending": [], "observations": []}')
         if stored.pop("format") > FORMAT:
-            raise OkfError(f"a later okf wrote {relative_to_here(file)}", "Upgrade okf.")
+            raise OkfError(f"a later okf wrote {relative_to_cwd(file)}", "Upgrade okf.")
         stored["pending"] = [Exchange(*exchange) for exchange in stored["pending"]]
         stored["observations"] = [
             Observation(
                 **{
                     **entry,
-                    "finding": Finding(*entry["finding"]),
+                    "finding": Lesson(*entry["finding"]),
                     "sightings": [Sighting(*s) for s in entry["sightings"]],
                 }
             )
             for entry in stored["observations"]
         ]
-        return Memory(**stored)
+        return LearnerState(**stored)
     except (ValueError, TypeError, KeyError, AttributeError):
-        raise OkfError(f"{relative_to_here(file)} is damaged", "Repair it, or delete it to start afresh.") from None
+        raise OkfError(f"{relative_to_cwd(file)} is damaged", "Repair it, or delete it to start afresh.") from None
 
 
-def save(project: Project, learner: Learner, memory: Memory) -> None:
+def save(project: Project, learner: Learner, memory: LearnerState) -> None:
     stored = {"format": FORMAT, **asdict(memory), "seen": memory.seen[-_EXCHANGES_REMEMBERED:]}
     files.write(folder(project, learner) / "memory.json", json.dumps(stored).encode(), mode=0o600)
 
 
-def take_in(memory: Memory, exchanges: Iterable[Exchange], backend: str) -> int:
+def add_exchanges(memory: LearnerState, exchanges: Iterable[Exchange], backend: str) -> int:
     """How many were new."""
     known = {*memory.seen, *(f"{backend} {exchange.id}" for exchange in memory.pending)}
     new: Sequence[Exchange] = list({e.id: e for e in exchanges if f"{backend} {e.id}" not in known}.values())
@@ -133,4 +133,4 @@ def log(project: Project, learner: Learner, message: str) -> None:
     if file.exists() and file.stat().st_size > limits.LEARNER_LOG_BYTES:
         file.replace(file.with_suffix(".1"))
     with open(file, "a", encoding="utf-8") as handle:
-        handle.write(f"{clock.stamp(clock.now())} {text.one_line(secrets.masked(message), 1000)}\n")
+        handle.write(f"{clock.format_utc(clock.now())} {text.one_line(secrets.mask(message), 1000)}\n")

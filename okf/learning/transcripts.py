@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from okf import limits
-from okf.errors import Notice, OkfError, Unreadable
+from okf.errors import Notice, OkfError, ParseError
 from okf.git.repository import decode
 from okf.project.model import Project
 from okf.util import clock, secrets, text
@@ -55,7 +55,7 @@ def from_transcript(file: Path) -> tuple[list[Exchange], list[Notice]]:
     status = file.stat()
     if status.st_size > limits.TRANSCRIPT_BYTES:
         raise OkfError(f"{file} is larger than {limits.TRANSCRIPT_BYTES >> 20} MB", "Give a part of it.")
-    day = clock.stamp(datetime.fromtimestamp(status.st_mtime, UTC))[:10]
+    day = clock.format_utc(datetime.fromtimestamp(status.st_mtime, UTC))[:10]
     exchanges, bad_lines, briefed = [], list[str](), set[str]()
     said, history, has_turns, has_rows = "", "", False, False
     for row in _rows(file, bad_lines):
@@ -64,7 +64,7 @@ def from_transcript(file: Path) -> tuple[list[Exchange], list[Notice]]:
         agent, role, words = _turn(row)
         has_turns = has_turns or bool(role)
         at = next((clock.parse_instant(row[key]) for key in ("timestamp", "at") if isinstance(row.get(key), str)), None)
-        day = clock.stamp(at)[:10] if at else day
+        day = clock.format_utc(at)[:10] if at else day
         if role == "assistant":
             said = f"{said}\n{words}".strip()
         elif role == "user" and (typed := _typed(words, briefed)):
@@ -76,7 +76,9 @@ def from_transcript(file: Path) -> tuple[list[Exchange], list[Notice]]:
     if not has_turns and (has_rows or bad_lines):
         fix = 'Give a Claude Code or Codex transcript, or lines such as {"role": "user", "content": "..."}.'
         raise OkfError(f"{file} has no turn that okf can read", fix)
-    skipped = [Notice(f"{file}: skipped line {text.some(bad_lines)}, which is not a JSON object")] if bad_lines else []
+    skipped = (
+        [Notice(f"{file}: skipped line {text.join_some(bad_lines)}, which is not a JSON object")] if bad_lines else []
+    )
     return exchanges, skipped
 
 
@@ -94,7 +96,7 @@ def from_history(project: Project, revisions: str) -> list[Exchange]:
     exchanges = []
     for commit, time, message in (entry.split(" ", 2) for entry in decode(output).split("\0") if entry):
         message = _clean(_TRAILER.sub("", message)).strip()[:_USER_CHARACTERS]
-        day = clock.stamp(datetime.fromtimestamp(int(time), UTC))[:10]
+        day = clock.format_utc(datetime.fromtimestamp(int(time), UTC))[:10]
         # Not by its id, which a rebase changes.
         exchanges.append(
             Exchange(text.digest(f"{time}\0{message}".encode())[:20], day, f"commit {commit[:12]}", "", message)
@@ -108,7 +110,7 @@ def _rows(file: Path, bad_lines: list[str]) -> Iterator[dict[str, Any]]:
             try:
                 source = text.decode(line, limits.TRANSCRIPT_BYTES)
                 row = json.loads(source) if source.strip() else {"type": "blank"}
-            except Unreadable as error:
+            except ParseError as error:
                 if line.endswith(b"\n") or number == 1:
                     raise OkfError(f"{file}:{number}: {error.message}", error.fix) from None
                 row = None
@@ -168,4 +170,4 @@ def _typed(words: str, briefed: set[str]) -> str:
 
 def _clean(words: str) -> str:
     """Before anything is cut short, since half a secret would not be recognised."""
-    return secrets.masked(words.encode(errors="replace").decode(), strictly=True)
+    return secrets.mask(words.encode(errors="replace").decode(), strictly=True)

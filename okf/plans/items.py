@@ -9,7 +9,7 @@ from okf import limits
 from okf.authoring import add
 from okf.bundle import data_files
 from okf.concepts import kinds
-from okf.errors import OkfError, Unreadable
+from okf.errors import OkfError, ParseError
 from okf.util import schema, text
 
 VERBS = ("write", "add", "change", "move", "remove")
@@ -77,8 +77,8 @@ def read(data: bytes, name: str) -> tuple[str, list[Item]]:
         for keys, message in problems or [
             found for n, entry in enumerate(given["items"]) for found in _problems(n, entry)
         ]:
-            raise Unreadable(message, _SHAPE, data_files.position_of(data, keys[is_bare:]))
-    except Unreadable as error:
+            raise ParseError(message, _SHAPE, data_files.position_of(data, keys[is_bare:]))
+    except ParseError as error:
         raise OkfError(error.describe(name), error.fix) from None
     if len(given["items"]) > limits.PLAN_ITEMS:
         raise OkfError(f"{name} has more than {limits.PLAN_ITEMS:,} items", "Make several plans of it.")

@@ -18,7 +18,7 @@ from okf.plans.storage import Plan
 from okf.project import layout, local_state
 from okf.project.model import Project
 from okf.util import clock, files, text
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 from okf.util.text import one_line
 
 # After this long, what differs from a plan's starting point is mostly other work.
@@ -26,7 +26,7 @@ RECENT = timedelta(days=1)
 _RANGE = r"[0-9]{1,9}(?: ?- ?[0-9]{1,9})?"
 
 
-class Made(NamedTuple):
+class NewPlan(NamedTuple):
     # None where every item had been rejected before.
     plan: Plan | None
     rejected_before: int
@@ -35,7 +35,7 @@ class Made(NamedTuple):
     unresolved: Sequence[Loss] = ()
 
 
-class Answered(NamedTuple):
+class ApplyResult(NamedTuple):
     applied: Sequence[int]
     rejected: Sequence[int]
     # Left out because their lines had changed, and so not held against them.
@@ -43,56 +43,59 @@ class Answered(NamedTuple):
     edited: Edited
 
 
-def new(
+def create(
     project: Project, title: str, items: Sequence[Item], *, replacing: bool = False, rejected_too: bool = False
-) -> Made:
+) -> NewPlan:
     tree, pinned = project.disk(), {}
     for number, item in enumerate(items, 1):
         try:
-            pinned[number] = preview.pinned(project, tree, item)
+            pinned[number] = preview.resolve_item(project, tree, item)
         except OkfError as error:
             raise type(error)(f"item {number}: {error.message}", error.fix) from None
-    rejected = set() if rejected_too else storage.rejected(project)
+    rejected = set() if rejected_too else storage.rejected_keys(project)
     kept = {number: item for number, item in pinned.items() if item.fingerprint not in rejected}
-    outcome = preview.compute_preview(project, tree, kept)
+    outcome = preview.compute(project, tree, kept)
     if not kept:
-        return Made(None, len(items))
+        return NewPlan(None, len(items))
     texts = _texts(project)
     after = {
-        path: lost_facts.decoded(data)
+        path: lost_facts.comparable_text(data)
         for path, data in outcome.after.items()
         if data is not None and path.endswith(".md")
     }
-    losses = lost_facts.losses(
+    losses = lost_facts.find_losses(
         {path: texts[path] for path in outcome.after if path in texts}, after, set(outcome.removed), outcome.moves
     )
-    plan = Plan(title, clock.stamp(clock.now()), _branch(project), list(kept.values()))
-    with storage.locked(project):
+    plan = Plan(title, clock.format_utc(clock.now()), _branch(project), list(kept.values()))
+    with storage.lock(project):
         if not replacing:
             require_none_pending(project)
         unresolved = _unresolved(project)
         storage.drop(project)
         approved_removals.forget_undone(project, texts)
         storage.save_baseline(project, texts)
-        files.write(storage.page(project), render.render_plan(project, plan, losses))
+        files.write(storage.markdown_file(project), render.render_plan(project, plan, losses))
         storage.save(project, plan)
-    return Made(plan, len(items) - len(kept), losses, unresolved)
+    return NewPlan(plan, len(items) - len(kept), losses, unresolved)
 
 
 def _unresolved(project: Project) -> list[Loss]:
     try:
-        return check(project) if is_recent(project) else []
+        return find_losses(project) if is_recent(project) else []
     except OkfError:
         return []
 
 
 def require_none_pending(project: Project) -> None:
     if (plan := storage.load(project)) and plan.status == storage.PENDING:
-        message = f"a plan with {render.summary(plan.items)} is waiting in {relative_to_here(storage.page(project))}"
+        message = (
+            f"a plan with {render.summarize(plan.items)} is waiting in "
+            f"{relative_to_cwd(storage.markdown_file(project))}"
+        )
         raise Refusal(message, "Answer it with `okf plan apply REPLY`, or drop it with `okf plan discard`.")
 
 
-def current(project: Project, *, pending: bool = False) -> Plan:
+def require_plan(project: Project, *, pending: bool = False) -> Plan:
     plan = storage.load(project)
     if plan is None or (pending and plan.status != storage.PENDING):
         raise Refusal(
@@ -102,17 +105,17 @@ def current(project: Project, *, pending: bool = False) -> Plan:
     return plan
 
 
-def apply(project: Project, reply: str, *, dry_run: bool = False) -> Answered:
-    current(project, pending=True)  # Before the lock, which would leave a folder behind.
-    with storage.locked(project), allocate.locked(project, dry_run=dry_run):
-        plan, tree = current(project, pending=True), project.disk()
+def apply(project: Project, reply: str, *, dry_run: bool = False) -> ApplyResult:
+    require_plan(project, pending=True)  # Before the lock, which would leave a folder behind.
+    with storage.lock(project), allocate.lock(project, dry_run=dry_run):
+        plan, tree = require_plan(project, pending=True), project.disk()
         items, chosen = dict(enumerate(plan.items, 1)), parse_reply(reply, len(plan.items))
         outdated = {number for number, item in items.items() if preview.has_changed(project, tree, item)}
         if refused := chosen & outdated:
-            places = text.some(
+            places = text.join_some(
                 list(
                     dict.fromkeys(
-                        project.shown(items[number].to if tree.has(items[number].to) else items[number].path)
+                        project.display_path(items[number].to if tree.has(items[number].to) else items[number].path)
                         for number in sorted(refused)
                     )
                 )
@@ -126,39 +129,37 @@ def apply(project: Project, reply: str, *, dry_run: bool = False) -> Answered:
             raise Refusal(
                 f"item {format_numbers(refused)} no longer fits: {places} changed since the plan was made", fix
             )
-        outcome = preview.compute_preview(
-            project, tree, {number: items[number] for number in sorted(chosen)}, numbered=True
-        )
+        outcome = preview.compute(project, tree, {number: items[number] for number in sorted(chosen)}, numbered=True)
         with move.keeping_modes(project, {} if dry_run else outcome.moves):
             edited = changeset.write(project, outcome.before, outcome.after, outcome.notices, dry_run=dry_run)
-        rejected, now = sorted(items.keys() - chosen - outdated), clock.stamp(clock.now())
+        rejected, now = sorted(items.keys() - chosen - outdated), clock.format_utc(clock.now())
         if not dry_run:
-            allocate.note_taken(project, outcome.numbers)
-            approved_removals.remember_removals(project, outcome.removed)
-            storage.remember_answers(project, map(items.__getitem__, chosen), map(items.__getitem__, rejected))
+            allocate.mark_taken(project, outcome.numbers)
+            approved_removals.add(project, outcome.removed)
+            storage.save_answers(project, map(items.__getitem__, chosen), map(items.__getitem__, rejected))
             storage.save(project, replace(plan, status=storage.APPLIED, at=now, moves=outcome.moves))
-    return Answered(sorted(chosen), rejected, sorted(outdated), edited)
+    return ApplyResult(sorted(chosen), rejected, sorted(outdated), edited)
 
 
 def discard(project: Project) -> bool:
     """Unlike the answer `no`, this holds nothing against the items."""
     if not local_state.plan_folder(project).exists():
         return False
-    with storage.locked(project):
+    with storage.lock(project):
         return storage.drop(project)
 
 
-def check(project: Project) -> list[Loss]:
+def find_losses(project: Project) -> list[Loss]:
     """What the bundle has lost since the plan was made, by the plan or in any other way."""
-    plan = current(project)
-    return lost_facts.losses(
-        storage.baseline(project), _texts(project), approved_removals.approved_removals(project), plan.moves
+    plan = require_plan(project)
+    return lost_facts.find_losses(
+        storage.load_baseline(project), _texts(project), approved_removals.load(project), plan.moves
     )
 
 
 def is_recent(project: Project) -> bool:
     plan = storage.load(project)
-    return bool(plan and plan.branch == _branch(project) and plan.at >= clock.stamp(clock.now() - RECENT))
+    return bool(plan and plan.branch == _branch(project) and plan.at >= clock.format_utc(clock.now() - RECENT))
 
 
 def _branch(project: Project) -> str:
@@ -166,9 +167,9 @@ def _branch(project: Project) -> str:
 
 
 def _texts(project: Project) -> Mapping[str, str]:
-    tree, is_left_out, prefix = project.disk(), project.left_out(), project.config.bundle_prefix
+    tree, is_left_out, prefix = project.disk(), project.exclusion_filter(), project.config.bundle_prefix
     paths = (path for path in tree.paths() if layout.is_page(project, path) and not is_left_out(prefix + path))
-    return {path: lost_facts.decoded(tree.read(path)) for path in paths}
+    return {path: lost_facts.comparable_text(tree.read(path)) for path in paths}
 
 
 def parse_reply(reply: str, count: int) -> set[int]:

@@ -21,7 +21,7 @@ ABSENT = "absent"
 
 
 @dataclass
-class Effects:
+class Preview:
     """Paths are relative to the bundle."""
 
     before: dict[str, bytes | None] = field(default_factory=dict)
@@ -34,33 +34,33 @@ class Effects:
     numbers: list[str] = field(default_factory=list)
 
 
-def pinned(project: Project, tree: Tree, item: Item) -> Item:
+def resolve_item(project: Project, tree: Tree, item: Item) -> Item:
     """The item with its path and line settled, and with what it found there."""
     if item.kind:
         kind = kinds.KINDS[item.kind]
-        name = f"{kind.prefix}-NNN" if kind.prefix else add.name_for(project, kind, item.fields)
+        name = f"{kind.prefix}-NNN" if kind.prefix else add.choose_name(project, kind, item.fields)
         path, data = _concept(item, name)
         if tree.exists(path):
-            raise Refusal(f"{project.shown(path)} already exists", "Give it another name.")
+            raise Refusal(f"{project.display_path(path)} already exists", "Give it another name.")
         return replace(item, path=path, text=data.decode().rstrip("\n"), key=item.fingerprint)
     if item.verb == "move":
-        old, new = move.ends(project, tree, item.path, item.to)
+        old, new = move.resolve_ends(project, tree, item.path, item.to)
         return replace(item, path=old, to=new)
     path = changeset.in_bundle(project, item.path)
     if not (path.endswith(".md") and changeset.is_editable(project, path)):
         raise Refusal(
-            f"a plan cannot edit {project.shown(path)}",
+            f"a plan cannot edit {project.display_path(path)}",
             "Name a Markdown file that is no journal, view or published file.",
         )
     project.file(path)  # Which refuses a symlink.
     if not tree.has(path) and (item.verb != "write" or tree.exists(path)):
-        raise Refusal(f"{project.shown(path)} is not a file in the bundle", "Check the path.")
+        raise Refusal(f"{project.display_path(path)} is not a file in the bundle", "Check the path.")
     item = replace(item, path=path)
-    places = _places(_lines(project, tree, path), item.quoted) if item.quoted else [0]
+    places = _find_lines(_lines(project, tree, path), item.quoted) if item.quoted else [0]
     if item.quoted and (not places or (len(places) > 1 and item.line not in places)):
         raise _unplaced(project, tree, item, places)
     item = replace(item, line=item.line if len(places) > 1 else places[0])
-    return replace(item, seen=_sighting(project, tree, item, places.index(item.line)))
+    return replace(item, seen=_precondition(project, tree, item, places.index(item.line)))
 
 
 def has_changed(project: Project, tree: Tree, item: Item) -> bool:
@@ -70,17 +70,17 @@ def has_changed(project: Project, tree: Tree, item: Item) -> bool:
     if item.verb == "move":
         return not (tree.has(item.path) or tree.paths(f"{item.path}/")) or bool(tree.exists(item.to))
     try:
-        return _sighting(project, tree, item, _which(item)) != item.seen
+        return _precondition(project, tree, item, _which(item)) != item.seen
     except Refusal:
         return True
 
 
-def compute_preview(project: Project, tree: Tree, items: Mapping[int, Item], *, numbered: bool = False) -> Effects:
+def compute(project: Project, tree: Tree, items: Mapping[int, Item], *, numbered: bool = False) -> Preview:
     """Moves come last, so that every item's path is one that the bundle has now.
 
     Only with `numbered` are numbers real.
     """
-    effects = Effects()
+    effects = Preview()
     by_path: dict[str, list[tuple[int, Item]]] = {}
     for number, item in items.items():
         if item.verb != "move" and not (item.kind and kinds.KINDS[item.kind].prefix):
@@ -93,10 +93,10 @@ def compute_preview(project: Project, tree: Tree, items: Mapping[int, Item], *, 
         for name, item in zip(allocate.next_numbers(project, kind, len(new)) if new else (), new, strict=True):
             path, effects.after[path] = _concept(item, name)
             effects.numbers.append(name)
-    effects.after = add.with_listings(project, effects.before, effects.after)
+    effects.after = add.list_in_indexes(project, effects.before, effects.after)
     for number, item in ((number, item) for number, item in items.items() if item.verb == "move"):
         try:
-            moving = move.planned(project, Overlay(tree, effects.after), item.path, item.to, effects.after)
+            moving = move.add_move(project, Overlay(tree, effects.after), item.path, item.to, effects.after)
         except OkfError as error:
             raise Refusal(f"item {number}: {error.message}", error.fix) from None
         effects.before |= {path: data for path, data in moving.before.items() if path not in effects.after}
@@ -116,17 +116,17 @@ def _lines(project: Project, tree: Tree, path: str) -> list[str]:
         return text.decode(tree.read(path) or b"").split("\n")
 
 
-def _places(lines: Sequence[str], quoted: str) -> list[int]:
+def _find_lines(lines: Sequence[str], quoted: str) -> list[int]:
     """Where these whole lines stand, counting from 1. Spaces at the end of a line do not count."""
-    wanted, present = ([text.composed(line.rstrip()) for line in side] for side in (quoted.split("\n"), lines))
+    wanted, present = ([text.nfc(line.rstrip()) for line in side] for side in (quoted.split("\n"), lines))
     return [n + 1 for n, line in enumerate(present) if line == wanted[0] and present[n : n + len(wanted)] == wanted]
 
 
 def _unplaced(project: Project, tree: Tree, item: Item, places: list[int]) -> Refusal:
-    shown, first = project.shown(item.path), item.quoted.partition("\n")[0]
+    shown, first = project.display_path(item.path), item.quoted.partition("\n")[0]
     if places:
         return Refusal(
-            f"{shown} has those lines at {text.some(list(map(str, places)), 6)}",
+            f"{shown} has those lines at {text.join_some(list(map(str, places)), 6)}",
             "Say which with `line`, or quote more.",
         )
     lines = _lines(project, tree, item.path)
@@ -140,14 +140,15 @@ def _unplaced(project: Project, tree: Tree, item: Item, places: list[int]) -> Re
     )
 
 
-def _sighting(project: Project, tree: Tree, item: Item, which: int) -> str:
+def _precondition(project: Project, tree: Tree, item: Item, which: int) -> str:
     data = tree.read(item.path)
     if data is None or not item.is_about_lines:
         return ABSENT if data is None else text.digest(data)
     lines = _lines(project, tree, item.path)
     # Counting what it adds too keeps an item from being applied twice.
     counts = (
-        len(_places(lines, part.strip("\n"))) if part else 0 for part in (item.quoted, item.text * (item.verb == "add"))
+        len(_find_lines(lines, part.strip("\n"))) if part else 0
+        for part in (item.quoted, item.text * (item.verb == "add"))
     )
     return " ".join(map(str, (which, *counts)))
 
@@ -156,11 +157,11 @@ def _which(item: Item) -> int:
     return int(item.seen.partition(" ")[0]) if item.is_about_lines else 0
 
 
-def _edited(project: Project, tree: Tree, path: str, own: Sequence[tuple[int, Item]], effects: Effects) -> bytes | None:
+def _edited(project: Project, tree: Tree, path: str, own: Sequence[tuple[int, Item]], effects: Preview) -> bytes | None:
     data, (number, first) = tree.read(path), own[0]
     if len(own) > 1 and not all(item.is_about_lines for _, item in own):
         raise Refusal(
-            f"items {number} and {own[1][0]} both concern {project.shown(path)}, and one of them the whole file",
+            f"items {number} and {own[1][0]} both concern {project.display_path(path)}, and one of them the whole file",
             "Make them one item.",
         )
     if first.verb == "remove" and not first.quoted:
@@ -180,14 +181,14 @@ def _edited(project: Project, tree: Tree, path: str, own: Sequence[tuple[int, It
 
 
 def _splices(
-    project: Project, tree: Tree, path: str, own: Sequence[tuple[int, Item]], effects: Effects
+    project: Project, tree: Tree, path: str, own: Sequence[tuple[int, Item]], effects: Preview
 ) -> list[Splice]:
     lines = _lines(project, tree, path)
     source = "\n".join(lines)
     starts = [0, *text.Lines(source).starts, len(source)]
     placed = []
     for number, item in own:
-        first = _places(lines, item.quoted)[_which(item)] if item.quoted else len(lines) + 1
+        first = _find_lines(lines, item.quoted)[_which(item)] if item.quoted else len(lines) + 1
         start, end = starts[first], starts[first + item.quoted.count("\n") + 1] if item.quoted else len(source)
         placed.append((end if item.verb == "add" else start, end, number, f"{item.text}\n" if item.text else ""))
         effects.removed += (
@@ -196,7 +197,8 @@ def _splices(
     placed.sort()
     for earlier, later in (pair for pair in pairwise(placed) if pair[1][0] < pair[0][1]):
         raise Refusal(
-            f"items {earlier[2]} and {later[2]} concern the same lines of {project.shown(path)}", "Make them one item."
+            f"items {earlier[2]} and {later[2]} concern the same lines of {project.display_path(path)}",
+            "Make them one item.",
         )
     merged: dict[tuple[int, int], str] = {}
     is_ended = source.endswith("\n") or not source or any(start < end == len(source) for start, end, *_ in placed)

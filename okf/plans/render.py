@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from okf.bundle import links
-from okf.bundle.markdown.outline import as_markdown, fenced
+from okf.bundle.markdown.outline import code_fence, escape_markdown
 from okf.drift.lost_facts import Loss
 from okf.plans import storage
 from okf.plans.items import VERBS, Item
@@ -14,24 +14,24 @@ from okf.project.model import Project
 from okf.util import text
 
 
-def counts(items: Sequence[Item]) -> dict[str, int]:
+def count_verbs(items: Sequence[Item]) -> dict[str, int]:
     found = Counter(item.verb for item in items)
     return {verb: found[verb] for verb in VERBS if found[verb]}
 
 
-def summary(items: Sequence[Item]) -> str:
-    return f"{text.count(len(items), 'item')}: " + ", ".join(
-        f"{number} {verb}" for verb, number in counts(items).items()
+def summarize(items: Sequence[Item]) -> str:
+    return f"{text.plural(len(items), 'item')}: " + ", ".join(
+        f"{number} {verb}" for verb, number in count_verbs(items).items()
     )
 
 
 def render_plan(project: Project, plan: storage.Plan, losses: Sequence[Loss]) -> bytes:
     answer = "Answer with `okf plan apply ok`, or with `no`, `1,3-4` or `not 5-12`. Editing this file changes nothing."
-    parts = [f"# {as_markdown(plan.title or 'Plan')}", f"{summary(plan.items)}. {answer}"]
+    parts = [f"# {escape_markdown(plan.title or 'Plan')}", f"{summarize(plan.items)}. {answer}"]
     for number, item in enumerate(plan.items, 1):
         parts += _item(project, number, item)
     if losses:
-        lines = (f"- {_place(project, loss.path, loss.line)} {as_markdown(loss.describe())}" for loss in losses)
+        lines = (f"- {_place(project, loss.path, loss.line)} {escape_markdown(loss.describe())}" for loss in losses)
         parts += ["## Facts that applying all of it would lose", "\n".join(lines)]
     return ("\n\n".join(parts) + "\n").encode(errors="replace")
 
@@ -40,15 +40,15 @@ def _item(project: Project, number: int, item: Item) -> Iterator[str]:
     tree, prefix = project.disk(), project.config.bundle_prefix
     present = (tree.read(item.path) or b"").decode(errors="replace") if item.verb != "move" else ""
     line = item.line or (max(len(present.splitlines()), 1) if item.verb == "add" else 1)
-    target = f" to {as_markdown(prefix + item.to)}" if item.to else ""
+    target = f" to {escape_markdown(prefix + item.to)}" if item.to else ""
     yield f"## {number}. {item.verb} {_place(project, item.path, line)}{target}"
-    yield as_markdown(f"Reason: {item.reason}")
+    yield escape_markdown(f"Reason: {item.reason}")
     old = item.quoted if item.is_about_lines else text.normalize(present).rstrip("\n")
     signed = [(" " if item.verb == "add" else "-", old), ("+", item.text)]
     if content := "".join(f"{sign} {line}\n" for sign, part in signed if part for line in part.split("\n")):
-        yield fenced("diff", text.printable(content))
+        yield code_fence("diff", text.escape_controls(content))
 
 
 def _place(project: Project, path: str, line: int) -> str:
-    target = Path(os.path.relpath(project.bundle_dir / path, storage.page(project).parent)).as_posix()
-    return f"[{as_markdown(project.config.bundle_prefix + path)}:{line}]({links.relative('', target)}#L{line})"
+    target = Path(os.path.relpath(project.bundle_dir / path, storage.markdown_file(project).parent)).as_posix()
+    return f"[{escape_markdown(project.config.bundle_prefix + path)}:{line}]({links.relative('', target)}#L{line})"

@@ -13,7 +13,7 @@ from okf.plans.items import Item
 from okf.project import local_state
 from okf.project.model import Project
 from okf.util import files
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 
 FORMAT = 1
 PENDING, APPLIED = "pending", "applied"
@@ -31,11 +31,11 @@ class Plan:
     moves: Mapping[str, str] = field(default_factory=dict)
 
 
-def page(project: Project) -> Path:
+def markdown_file(project: Project) -> Path:
     return local_state.plan_folder(project) / "plan.md"
 
 
-def locked(project: Project) -> AbstractContextManager[None]:
+def lock(project: Project) -> AbstractContextManager[None]:
     return files.lock(local_state.plan_folder(project) / "lock")
 
 
@@ -50,7 +50,7 @@ def load(project: Project) -> Plan | None:
             raise OkfError("a later okf made this plan", "Upgrade okf, or drop the plan with `okf plan discard`.")
         return Plan(**{**stored, "items": [Item(**item) for item in stored["items"]]})
     except (ValueError, TypeError, KeyError, AttributeError):
-        raise OkfError(f"{relative_to_here(file)} is damaged", "Drop it with `okf plan discard`.") from None
+        raise OkfError(f"{relative_to_cwd(file)} is damaged", "Drop it with `okf plan discard`.") from None
 
 
 def save(project: Project, plan: Plan) -> None:
@@ -61,8 +61,8 @@ def drop(project: Project) -> bool:
     """`plan.md` stays under another name, since it may be the only copy of what someone proposed."""
     folder = local_state.plan_folder(project)
     existed = (folder / "plan.json").exists()
-    if page(project).exists():
-        page(project).replace(folder / "previous.md")
+    if markdown_file(project).exists():
+        markdown_file(project).replace(folder / "previous.md")
     for name in ("plan.json", "baseline.json.gz"):
         (folder / name).unlink(missing_ok=True)
     return existed
@@ -75,25 +75,25 @@ def save_baseline(project: Project, texts: Mapping[str, str]) -> None:
     )
 
 
-def baseline(project: Project) -> dict[str, str]:
+def load_baseline(project: Project) -> dict[str, str]:
     file = local_state.plan_folder(project) / "baseline.json.gz"
     try:
         return dict(json.loads(gzip.decompress(file.read_bytes())))
     except (OSError, ValueError, EOFError, TypeError, zlib.error):
         fix = "`okf validate --staged` compares with the last commit instead."
-        raise OkfError(f"{relative_to_here(file)}, the bundle as it was, is missing or damaged", fix) from None
+        raise OkfError(f"{relative_to_cwd(file)}, the bundle as it was, is missing or damaged", fix) from None
 
 
-def rejected(project: Project) -> set[str]:
+def rejected_keys(project: Project) -> set[str]:
     """The fingerprints of the items that were turned down in this clone."""
     return {key for key, answer in files.read_state(_answers_file(project)).items() if answer == "rejected"}
 
 
-def answered(project: Project) -> set[str]:
+def answered_keys(project: Project) -> set[str]:
     return set(files.read_state(_answers_file(project)))
 
 
-def remember_answers(project: Project, approved: Iterable[Item], refused: Iterable[Item]) -> None:
+def save_answers(project: Project, approved: Iterable[Item], refused: Iterable[Item]) -> None:
     file = _answers_file(project)
     answers = {
         item.fingerprint: answer for answer, items in (("approved", approved), ("rejected", refused)) for item in items

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from okf.errors import OkfError, Unreadable
+from okf.errors import OkfError, ParseError
 from okf.util import files, globs, schema, text
 from okf.util.cache import Cache
 from okf.version import VERSION
@@ -45,7 +45,7 @@ class Config:
         return f"{self.bundle}/" if self.bundle else ""
 
     def requires_update(self, path: str) -> bool:
-        default = (f"{globs.literal(self.bundle_prefix)}**", "docs/**")
+        default = (f"{globs.escape(self.bundle_prefix)}**", "docs/**")
         required = globs.matcher(default if self.require is None else self.require)
         return required(path) and not globs.matcher(self.exempt)(path)
 
@@ -59,7 +59,7 @@ def parse(data: bytes, name: str, cache: Cache | None = None) -> Config:
             cache.save("settings.json", text.digest(data), settings)
     contract, caps, context, learn = (settings.get(table, {}) for table in ("contract", "caps", "context", "learn"))
     return Config(
-        bundle=bundle_folder(settings.get("bundle", DEFAULT_BUNDLE), f"{name}: bundle"),
+        bundle=parse_bundle_folder(settings.get("bundle", DEFAULT_BUNDLE), f"{name}: bundle"),
         views=settings.get("views", Config.views),
         exclude=tuple(settings.get("exclude", ())),
         max_severity=settings.get("max_severity", Config.max_severity),
@@ -87,7 +87,7 @@ def parse(data: bytes, name: str, cache: Cache | None = None) -> Config:
     )
 
 
-def bundle_folder(value: str, source: str) -> str:
+def parse_bundle_folder(value: str, source: str) -> str:
     return "" if value in (".", "./") else _inside(value, source)
 
 
@@ -104,7 +104,7 @@ def read_toml(data: bytes, name: str, schema_name: str) -> dict[str, Any]:
     try:
         source = text.decode(data)
         settings = tomllib.loads(source)
-    except Unreadable as error:
+    except ParseError as error:
         raise OkfError(error.describe(name), error.fix) from None
     except (ValueError, RecursionError) as error:
         cause = "it holds Git conflict markers" if text.CONFLICT_MARKER.search(source) else error

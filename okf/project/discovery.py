@@ -12,20 +12,20 @@ from okf.project.layout import LEDGERS
 from okf.project.model import Project
 from okf.trees import DiskTree, Tree
 from okf.util import files
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 
 
 def open_project(path: str | os.PathLike[str] = ".") -> Project:
     """The project that holds `path`."""
     start = folder_or_error(path)
     repository = repositories.find(start)
-    project = find(start, repository)
+    project = find_project(start, repository)
     if project:
         return project
     if repository is None:
         raise OkfError(f"{start} is not in a Git repository or an okf project", "Run `git init`, then `okf init`.")
     if below := projects_below(start, repository):
-        fix = f"Go to one, or name it: `okf -C {relative_to_here(below[0])} ...`."
+        fix = f"Go to one, or name it: `okf -C {relative_to_cwd(below[0])} ...`."
         raise OkfError(f"the okf projects here are in subfolders of {start}", fix)
     raise OkfError(f"{start} is not in an okf project", "Run `okf init` to start one.")
 
@@ -37,30 +37,30 @@ def folder_or_error(path: str | os.PathLike[str]) -> Path:
     return folder
 
 
-def upwards(start: Path, repository: Repository | None) -> list[Path]:
+def folders_upwards(start: Path, repository: Repository | None) -> list[Path]:
     return [folder for folder in (start, *start.parents) if not repository or folder.is_relative_to(repository.top)]
 
 
-def find(start: Path, repository: Repository | None) -> Project | None:
-    for folder in upwards(start, repository):
+def find_project(start: Path, repository: Repository | None) -> Project | None:
+    for folder in folders_upwards(start, repository):
         if os.path.lexists(folder / config.FILE_NAME) or keeps_records_on_disk(folder / config.DEFAULT_BUNDLE):
-            return load(folder, repository)
+            return load_project(folder, repository)
     return None
 
 
-def load(root: Path, repository: Repository | None) -> Project:
+def load_project(root: Path, repository: Repository | None) -> Project:
     """ClineFlow's projects have no `okf.toml`, and get the defaults."""
-    file = files.confined(root, config.FILE_NAME)
+    file = files.safe_join(root, config.FILE_NAME)
     data = files.read(file)
     unconfigured = Project(root, Config(), repository)
     return (
         unconfigured
         if data is None
-        else Project(root, config.parse(data, relative_to_here(file), unconfigured.cache), repository)
+        else Project(root, config.parse(data, relative_to_cwd(file), unconfigured.cache), repository)
     )
 
 
-def listed_below(folder: Path, repository: Repository, *, untracked: bool) -> list[Path]:
+def config_folders_below(folder: Path, repository: Repository, *, untracked: bool) -> list[Path]:
     """The folders strictly below `folder` in which Git knows of an `okf.toml`."""
     options = ("--others", "--exclude-standard") if untracked else ()
     output = repository.run("ls-files", "-z", "--cached", *options, "--", f":(top)*/{config.FILE_NAME}")
@@ -70,18 +70,22 @@ def listed_below(folder: Path, repository: Repository, *, untracked: bool) -> li
 
 def projects_below(folder: Path, repository: Repository, *, untracked: bool = True) -> list[Path]:
     return [
-        root for root in listed_below(folder, repository, untracked=untracked) if (root / config.FILE_NAME).is_file()
+        root
+        for root in config_folders_below(folder, repository, untracked=untracked)
+        if (root / config.FILE_NAME).is_file()
     ]
 
 
 def every_project(start: Path, repository: Repository | None) -> list[Project]:
     """The project that holds `start`. At the top of a repository, or outside any project, those below it too."""
-    nearest = find(start, repository)
+    nearest = find_project(start, repository)
     projects = [nearest] if nearest else []
     if repository and (not nearest or start == repository.top):
         roots = projects_below(start, repository, untracked=not nearest)
         try:
-            projects += (load(root, repository) for root in roots if not (nearest and nearest.excludes_project(root)))
+            projects += (
+                load_project(root, repository) for root in roots if not (nearest and nearest.excludes_project(root))
+            )
         except OkfError as error:
             first = "" if nearest else "run `okf init --bundle knowledge` here, and "
             raise OkfError(

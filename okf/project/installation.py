@@ -9,13 +9,13 @@ from pathlib import Path
 from okf.util import resources
 
 # The folders that `-C` has moved away from. The user's shell is still in the first.
-left_behind: list[Path] = []
+original_cwd: list[Path] = []
 # Set for what a learner starts, so that the agent's hooks, which run in there too, do nothing.
 LEARNING = "OKF_LEARNING"
 MCP = "mcp>=2,<3"
 
 
-def program() -> Path:
+def program_path() -> Path:
     """The `okf` script of this installation."""
     import sysconfig
 
@@ -26,11 +26,11 @@ def program() -> Path:
 
 
 @cache
-def command() -> str:
+def command_name() -> str:
     """What to type to run this installation: `okf` if the path leads to it, else where it is."""
     import shutil
 
-    own = program()
+    own = program_path()
     launcher = resources.PACKAGE.resolve().parent / "bin" / "okf"
     found = shutil.which("okf")
     if found and Path(found).resolve() in (own.resolve(), launcher):
@@ -38,18 +38,18 @@ def command() -> str:
     return shlex.quote((launcher if launcher.is_file() else own).as_posix())
 
 
-def runnable(hint: str, root: Path | None = None) -> str:
+def qualify_commands(hint: str, root: Path | None = None) -> str:
     """Makes each `okf ...` in a hint work when pasted. `root` is the project it is about, if not the one here."""
     if "`okf " not in hint:
         return hint
     wanted = root or Path.cwd()
-    is_here = (left_behind[0] if left_behind else Path.cwd()).is_relative_to(wanted)
+    is_here = (original_cwd[0] if original_cwd else Path.cwd()).is_relative_to(wanted)
     # An absolute path, because a hook runs at the top of the repository and cannot know where the user is.
     option = "" if is_here else f" -C {shlex.quote(wanted.as_posix())}"
-    return hint.replace("`okf ", f"`{command()}{option} ")
+    return hint.replace("`okf ", f"`{command_name()}{option} ")
 
 
-def adding(requirement: str) -> str:
+def install_hint(requirement: str) -> str:
     """How to add a package to this installation."""
     if (Path(sys.prefix) / "pipx_metadata.json").exists():
         return f"Run `pipx inject {Path(sys.prefix).name} {shlex.quote(requirement)}`."

@@ -15,7 +15,7 @@ def record_hook_failure(repository: Repository, event: str, failure: str | None)
     if failure is None:
         file.unlink(missing_ok=True)
     else:
-        stored = {"at": clock.stamp(clock.now()), "cause": text.one_line(secrets.masked(failure), 500)}
+        stored = {"at": clock.format_utc(clock.now()), "cause": text.one_line(secrets.mask(failure), 500)}
         files.write(file, files.to_json(stored), flush=False)
 
 
@@ -37,7 +37,7 @@ def _hook_failure_folder(repository: Repository) -> Path:
 
 
 def plan_folder(project: Project) -> Path:
-    return project.state_dir / "plan" if project.repository else files.confined(project.root, ".okf-plan")
+    return project.state_dir / "plan" if project.repository else files.safe_join(project.root, ".okf-plan")
 
 
 def plan_waiting_since(project: Project) -> str | None:

@@ -14,7 +14,7 @@ from okf.project.config import Config
 from okf.trees import DiskTree
 from okf.util import files, globs
 from okf.util.cache import Cache
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 
 
 @dataclass(frozen=True)
@@ -72,11 +72,11 @@ class Project:
 
     def file(self, path: str) -> Path:
         """The place of a bundle-relative path, which is refused if it would leave the bundle."""
-        return files.confined(self.root, self.config.bundle_prefix + path)
+        return files.safe_join(self.root, self.config.bundle_prefix + path)
 
-    def shown(self, path: str) -> str:
+    def display_path(self, path: str) -> str:
         """A bundle-relative path as the user would type it here."""
-        return relative_to_here(self.bundle_dir / path)
+        return relative_to_cwd(self.bundle_dir / path)
 
     def meanings(self, typed: str, start: Path | None = None) -> list[str]:
         """What a typed path may mean, relative to the project: from here, from the project, or from the bundle."""
@@ -93,12 +93,13 @@ class Project:
         """An `okf.toml` among excluded paths, such as test data, does not make a project."""
         return globs.matcher(self.config.exclude)((root / config.FILE_NAME).relative_to(self.root).as_posix())
 
-    def left_out(self) -> Callable[[str], bool]:
+    def exclusion_filter(self) -> Callable[[str], bool]:
         """Tells whether a path in the project is excluded in `okf.toml`, or is in the bundle and ignored by Git."""
         excluded, prefix = globs.matcher(self.config.exclude), self.config.bundle_prefix
-        ignored = diff.ignored(self.git, self.bundle_prefix) if self.repository else ()
+        ignored = diff.list_ignored(self.git, self.bundle_prefix) if self.repository else ()
         return lambda path: (
-            excluded(path) or (bool(ignored) and path.startswith(prefix) and diff.covers(ignored, path[len(prefix) :]))
+            excluded(path)
+            or (bool(ignored) and path.startswith(prefix) and diff.is_ignored(ignored, path[len(prefix) :]))
         )
 
     def disk(self) -> DiskTree:

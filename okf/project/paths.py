@@ -16,7 +16,7 @@ def in_project(project: Project, typed: str) -> str:
         place = Path(os.path.realpath(place.parent)) / place.name  # The way to the project may be through a symlink.
     if "\0" in typed or not place.is_relative_to(project.root):
         raise OkfError(f"{text.one_line(typed, 200)} is outside the project", "Name a file or folder in it.")
-    return "" if place == project.root else text.composed(text.storable(place.relative_to(project.root).as_posix()))
+    return "" if place == project.root else text.nfc(text.escape_surrogates(place.relative_to(project.root).as_posix()))
 
 
 def known_files(project: Project) -> list[str]:

@@ -16,8 +16,8 @@ _IGNORED_VIEWS = ("/clineflow_*.yml", "/log.md", "/journals/index.md", "/topics/
 def settings_file(project: Project) -> Iterator[Write]:
     settings = project.config
     if not (project.root / config.FILE_NAME).exists():
-        values = {"bundle": settings.bundle or ".", "pattern": f"{globs.literal(settings.bundle_prefix)}**"}
-        quoted = {key: writer.quoted(value) for key, value in values.items()}
+        values = {"bundle": settings.bundle or ".", "pattern": f"{globs.escape(settings.bundle_prefix)}**"}
+        quoted = {key: writer.quote(value) for key, value in values.items()}
         yield Write(
             config.FILE_NAME,
             None,
@@ -33,4 +33,6 @@ def git_settings(project: Project) -> Iterator[Write]:
         (".gitattributes", ("/updates/** linguist-generated=true",)),
     ):
         before = files.read(project.file(name))
-        yield transaction.in_bundle(project, name, before, managed_blocks.updated(project.shown(name), before, lines))
+        yield transaction.in_bundle(
+            project, name, before, managed_blocks.set_block(project.display_path(name), before, lines)
+        )

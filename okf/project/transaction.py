@@ -16,7 +16,7 @@ from okf.git import staging
 from okf.git.repository import GitError
 from okf.project.model import Project
 from okf.util import files
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 from okf.util.text import shell_word
 
 
@@ -41,7 +41,7 @@ def in_bundle(project: Project, path: str, before: bytes | None, after: bytes | 
 
 
 @contextmanager
-def locked(project: Project) -> Iterator[None]:
+def lock(project: Project) -> Iterator[None]:
     """Waits for other writers, then clears up after any that was killed."""
     if project.repository is None:
         yield
@@ -54,13 +54,13 @@ def locked(project: Project) -> Iterator[None]:
 def recover(project: Project) -> None:
     """For commands that only read, so that they never see half of a killed command's work."""
     if project.repository and _note_file(project).exists():
-        with locked(project):
+        with lock(project):
             pass
 
 
 def commit(project: Project, writes: Sequence[Write], *, stage: bool = False) -> list[Notice]:
     """Call it with the lock held. A file that no longer holds what was read from it stops everything."""
-    targets = [files.confined(project.root, write.path) for write in writes]
+    targets = [files.safe_join(project.root, write.path) for write in writes]
     to_stage = [write.path for write in writes if write.staged] if stage else []
     noted = [
         _Noted(path, None if before is None else base64.b64encode(before).decode(), _digest(after))
@@ -72,13 +72,13 @@ def commit(project: Project, writes: Sequence[Write], *, stage: bool = False) ->
     try:
         for target, write in zip(targets, writes, strict=True):
             if files.read(target) != write.before:
-                raise Refusal(f"{relative_to_here(target)} changed while okf was working", "Run the command again.")
+                raise Refusal(f"{relative_to_cwd(target)} changed while okf was working", "Run the command again.")
             if write.before != write.after:
                 _put(project, target, write.after)
     except BaseException:
         # If even this fails, the note stays and the next command tries again.
         with suppress(OSError):
-            _settle(project, noted, to_stage)
+            _finish_or_roll_back(project, noted, to_stage)
         raise
     return _finish(project, to_stage)
 
@@ -89,7 +89,7 @@ def stage(project: Project, paths: Sequence[str]) -> list[Notice]:
         if paths:
             staging.stage(project.git, [project.prefix + path for path in paths])
     except GitError as error:
-        names = " ".join(shell_word(relative_to_here(project.root / path)) for path in paths)
+        names = " ".join(shell_word(relative_to_cwd(project.root / path)) for path in paths)
         return [Notice(f"the files are written but not staged: {error.message}", f"Then run `git add -f -- {names}`.")]
     return []
 
@@ -98,7 +98,9 @@ def keep_copy(project: Project, path: str, data: bytes) -> Path:
     """Saves what is about to be replaced, outside the working tree if there is anywhere else."""
     name = f"{hashlib.sha256(data).hexdigest()[:12]}-{path.replace('/', '-')[-120:]}"
     copy = (
-        project.state_dir / "saved" / name if project.repository else files.confined(project.root, f".okf-saved/{name}")
+        project.state_dir / "saved" / name
+        if project.repository
+        else files.safe_join(project.root, f".okf-saved/{name}")
     )
     if not copy.exists():
         files.write(copy, data, project.scratch_dir)
@@ -111,14 +113,14 @@ def _recover(project: Project) -> None:
         noted, to_stage = [_Noted(*entry) for entry in note["writes"]], list(note["stage"])
     except (KeyError, TypeError):
         noted, to_stage = [], []
-    _settle(project, noted, to_stage)
+    _finish_or_roll_back(project, noted, to_stage)
     for leftover in project.scratch_dir.glob(".*") if project.scratch_dir else ():
         leftover.unlink(missing_ok=True)
 
 
-def _settle(project: Project, noted: Sequence[_Noted], to_stage: Sequence[str]) -> None:
+def _finish_or_roll_back(project: Project, noted: Sequence[_Noted], to_stage: Sequence[str]) -> None:
     def happened(entry: _Noted) -> bool:
-        return _digest(files.read(files.confined(project.root, entry.path))) == entry.after_digest
+        return _digest(files.read(files.safe_join(project.root, entry.path))) == entry.after_digest
 
     if noted and not happened(noted[-1]):
         to_stage = []

@@ -6,7 +6,7 @@ from typing import Any
 
 from okf import limits
 from okf.drift import feature_notes
-from okf.drift.feature_notes import _NARROW, Note
+from okf.drift.feature_notes import _NARROW, FeatureNote
 from okf.errors import Notice, OkfError, Refusal
 from okf.git.diff import Comparison
 from okf.project.model import Project
@@ -21,7 +21,7 @@ from okf.util import text
 def confirm_notes(
     project: Project, names: Sequence[str], summary: str | None = None, *, dry_run: bool = False
 ) -> Published:
-    with writer.session(project, dry_run=dry_run) as session:
+    with writer.open_writer(project, dry_run=dry_run) as session:
         prefix, known, notes = project.config.bundle_prefix, feature_notes.notes_in(session.tree), []
         for name in names:
             found = [
@@ -35,15 +35,15 @@ def confirm_notes(
                     "`okf feature list` shows them.",
                 )
             notes += [note for note in found if note not in notes]
-        summary = text.checked_text(
-            summary or f"Confirmed against the code: {text.some([note.name for note in notes], 8)}", "the summary"
+        summary = text.require_text(
+            summary or f"Confirmed against the code: {text.join_some([note.name for note in notes], 8)}", "the summary"
         )
         draft = Draft(summary, confirms=build_confirmations(project, session.state, notes, session.working))
         return writer.commit(session, writer.prepare(session, draft, writer.current_journal(session, summary)))
 
 
 def build_confirmations(
-    project: Project, state: State, notes: Sequence[Note], working: Comparison
+    project: Project, state: State, notes: Sequence[FeatureNote], working: Comparison
 ) -> list[dict[str, Any]]:
     ids = feature_notes.watched_on_disk(project, notes, working) if notes else {}
     found = [
@@ -51,16 +51,16 @@ def build_confirmations(
             "concept": project.config.bundle_prefix + note.path,
             "id": note.name,
             "files": {
-                text.printable(path): ids[path]
-                for path in sorted(filter(feature_notes.watcher(project, note.watches), ids))
+                text.escape_controls(path): ids[path]
+                for path in sorted(filter(feature_notes.watch_matcher(project, note.watches), ids))
             },
-            "supersedes": [entry.record for entry in feature_notes.standing(state, note)],
+            "supersedes": [entry.record for entry in feature_notes.live_confirmations(state, note)],
         }
         for note in notes
     ]
     if (total := sum(len(entry["files"]) for entry in found)) > limits.WATCHED_FILES:
         message = (
-            f"{text.some([note.name for note in notes])} watch {total:,} files, and a record can confirm "
+            f"{text.join_some([note.name for note in notes])} watch {total:,} files, and a record can confirm "
             f"{limits.WATCHED_FILES:,}"
         )
         raise Refusal(message, f"Confirm one at a time with `okf feature confirm NAME`. {_NARROW}")

@@ -1,27 +1,27 @@
 """Starting, resuming, adding to and closing a journal. Each returns a path relative to the bundle."""
 
 from okf import limits
-from okf.errors import Notice, OkfError, Refusal, Unreadable
+from okf.errors import Notice, OkfError, ParseError, Refusal
 from okf.project import transaction
 from okf.project.model import Project
 from okf.publishing import writer
 from okf.publishing.publish import publish
 from okf.publishing.update_input import Update
-from okf.publishing.writer import Journal, Published, Session
+from okf.publishing.writer import Journal, Published, RecordWriter
 from okf.records import branch_journal, journal_text, store
 from okf.util import clock, text
 
 
-def new(project: Project, topic: str, title: str | None, description: str | None = None) -> tuple[str, list[Notice]]:
+def start(project: Project, topic: str, title: str | None, description: str | None = None) -> tuple[str, list[Notice]]:
     slug = text.slug(topic)
     if not slug:
         raise OkfError(
             f"the topic {text.one_line(topic, 60)!r} has no Latin letter or digit",
             "A topic is a folder's name, such as login. The title can be in any script.",
         )
-    title = text.one_line(text.checked_text(topic if title is None else title, "the title"))
-    description = description and text.one_line(text.checked_text(description, "the description"))
-    with writer.session(project, tolerate_broken=True) as session:
+    title = text.one_line(text.require_text(topic if title is None else title, "the title"))
+    description = description and text.one_line(text.require_text(description, "the description"))
+    with writer.open_writer(project, tolerate_broken=True) as session:
         journal = writer.new_journal(session, slug, title, description)
         _save(session, journal, journal.content)
         return journal.path, session.notices
@@ -29,27 +29,29 @@ def new(project: Project, topic: str, title: str | None, description: str | None
 
 def resume(project: Project, name: str | None) -> tuple[str, list[Notice]]:
     """Without a name: this branch's journal, else the newest open one of this tenant."""
-    with writer.session(project, tolerate_broken=True) as session:
+    with writer.open_writer(project, tolerate_broken=True) as session:
         path = branch_journal.find_journal(project, session.tree, name, session.tenant) if name else _likeliest(session)
         branch_journal.remember(project, path)
         return path, session.notices
 
 
-def note(project: Project, line: str, name: str | None = None, *, dry_run: bool = False) -> tuple[str, list[Notice]]:
-    line = text.checked_text(line, "the note")
-    with writer.session(project, dry_run=dry_run, tolerate_broken=True) as session:
+def add_note(
+    project: Project, line: str, name: str | None = None, *, dry_run: bool = False
+) -> tuple[str, list[Notice]]:
+    line = text.require_text(line, "the note")
+    with writer.open_writer(project, dry_run=dry_run, tolerate_broken=True) as session:
         journal = writer.current_journal(session, line, name)
         try:
-            content = journal_text.with_note(journal.path, journal.content, line, clock.stamp(clock.now()))
-        except Unreadable as error:
-            raise Refusal(error.describe(project.shown(journal.path)), error.fix) from None
+            content = journal_text.add_note(journal.path, journal.content, line, clock.format_utc(clock.now()))
+        except ParseError as error:
+            raise Refusal(error.describe(project.display_path(journal.path)), error.fix) from None
         if not dry_run:
             _save(session, journal, content)
         return journal.path, session.notices
 
 
 def close(project: Project, name: str | None, summary: str | None, *, dry_run: bool = False) -> Published:
-    with writer.session(project, dry_run=True) as session:
+    with writer.open_writer(project, dry_run=True) as session:
         tree, tenant = session.tree, session.tenant
         path = (
             branch_journal.find_journal(project, tree, name, tenant)
@@ -60,16 +62,16 @@ def close(project: Project, name: str | None, summary: str | None, *, dry_run: b
             raise Refusal("this branch has no current journal", "Name the one to close; `okf journal list` shows them.")
         content = writer.existing_journal(session, path, is_current=False).content
     try:
-        title = journal_text.checked_header(path, content).title
-    except Unreadable as error:
-        raise Refusal(error.describe(project.shown(path)), error.fix) from None
+        title = journal_text.read_header(path, content).title
+    except ParseError as error:
+        raise Refusal(error.describe(project.display_path(path)), error.fix) from None
     update = Update(summary or f"Closed: {text.one_line(title, limits.NAME_CHARACTERS)}", name, close=True)
     return publish(project, update, dry_run=dry_run)
 
 
-def _likeliest(session: Session) -> str:
+def _likeliest(session: RecordWriter) -> str:
     found = branch_journal.find_current(session.project, session.tree, session.state, session.tenant)
-    streams = store.described(session.state, session.tree).newest_streams
+    streams = store.fill_journal_titles(session.state, session.tree).newest_streams
     own = (s.journal for s in streams if s.is_open and s.author == session.tenant and session.tree.has(s.journal))
     path = found or next(own, None)
     if path is None:
@@ -77,7 +79,7 @@ def _likeliest(session: Session) -> str:
     return path
 
 
-def _save(session: Session, journal: Journal, content: bytes) -> None:
+def _save(session: RecordWriter, journal: Journal, content: bytes) -> None:
     project = session.project
     transaction.commit(project, [transaction.in_bundle(project, journal.path, journal.stored, content)])
     if journal.is_current:

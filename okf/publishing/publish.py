@@ -10,10 +10,10 @@ from okf.project.model import Project
 from okf.project.transaction import Write
 from okf.publishing import confirm, redo, update_input, writer
 from okf.publishing.update_input import Update
-from okf.publishing.writer import Journal, Prepared, Published, Session
+from okf.publishing.writer import Journal, PreparedRecord, Published, RecordWriter
 from okf.records import store
 from okf.records.draft import Draft, Run
-from okf.records.record import Change
+from okf.records.record import ItemChange
 from okf.util import text
 from okf.views import hand_edits
 
@@ -24,7 +24,7 @@ def publish(project: Project, update: Update | str, *, dry_run: bool = False) ->
     """Stamps the journal, writes its snapshot and a record, rebuilds the views and stages the new files."""
     update = Update(update) if isinstance(update, str) else update
     commands = {
-        update_input.checked_id(name): text.checked_text(command, f"the command for {name}")
+        update_input.require_valid_id(name): text.require_text(command, f"the command for {name}")
         for name, command in update.run.items()
     }
     if commands or dry_run:
@@ -40,7 +40,7 @@ def publish(project: Project, update: Update | str, *, dry_run: bool = False) ->
 
 
 def _publish(project: Project, update: Update, outcomes: Sequence[Run], *, dry_run: bool) -> Published:
-    with writer.session(project, dry_run=dry_run) as session:
+    with writer.open_writer(project, dry_run=dry_run) as session:
         prepared, also = _prepared(session, update, outcomes)
         for run in outcomes:
             if run.exit:
@@ -50,24 +50,24 @@ def _publish(project: Project, update: Update, outcomes: Sequence[Run], *, dry_r
         return writer.commit(session, prepared, also=also, stage=update.stage)
 
 
-def _prepared(session: Session, update: Update, outcomes: Sequence[Run]) -> tuple[Prepared, list[Write]]:
-    summary = text.checked_text(update.summary, "the summary", may_be_empty=update.redo)
-    replaced = redo.replaced_record(session, update.journal) if update.redo else None
+def _prepared(session: RecordWriter, update: Update, outcomes: Sequence[Run]) -> tuple[PreparedRecord, list[Write]]:
+    summary = text.require_text(update.summary, "the summary", may_be_empty=update.redo)
+    replaced = redo.find_replaced(session, update.journal) if update.redo else None
     if replaced:
         journal = writer.existing_journal(session, replaced.journal, is_current=update.journal is None)
-        session = redo.without(session, replaced)
+        session = redo.without_record(session, replaced)
     else:
         journal = writer.current_journal(session, summary, update.journal)
     state = session.state
     changes = [
-        *(update_input.setting(state, key, statement) for key, statement in update.set.items()),
-        *(update_input.unsetting(state, key) for key in update.unset),
-        *(update_input.outcome(state, run) for run in outcomes),
+        *(update_input.set_change(state, key, statement) for key, statement in update.set.items()),
+        *(update_input.unset_change(state, key) for key in update.unset),
+        *(update_input.run_change(state, run) for run in outcomes),
     ]
-    next_step = None if update.next is None else text.checked_text(update.next, "the next step", may_be_empty=True)
+    next_step = None if update.next is None else text.require_text(update.next, "the next step", may_be_empty=True)
     edits = hand_edits.collect(session.project, session.tree, state)
     if edits.next is not None:
-        edited = text.checked_text(edits.next, "the next step", may_be_empty=True)
+        edited = text.require_text(edits.next, "the next step", may_be_empty=True)
         if next_step not in (None, edited):
             raise Refusal(
                 "the next step is both edited in the ledger and given with --next", "Leave out one of the two."
@@ -77,7 +77,7 @@ def _prepared(session: Session, update: Update, outcomes: Sequence[Run]) -> tupl
         summary, update_input.require_distinct([*changes, *_edited(edits.changes, changes)]), next_step, outcomes
     )
     if replaced:
-        draft = redo.draft_for(session, replaced, draft)
+        draft = redo.merge_draft(session, replaced, draft)
     confirmed = {entry["concept"] for entry in draft.confirms}
     new_notes = confirm.confirm_new_notes(session.project, session.tree, state, session.working, session.notices)
     draft = replace(
@@ -95,14 +95,14 @@ def _prepared(session: Session, update: Update, outcomes: Sequence[Run]) -> tupl
     prepared = writer.prepare(
         session, draft, journal, status=_status(session, journal, update), allow_secret=update.allow_secret
     )
-    return prepared, [*edits.resets, *(redo.removals(session, replaced) if replaced else ())]
+    return prepared, [*edits.resets, *(redo.removal_writes(session, replaced) if replaced else ())]
 
 
-def _edited(edited: Sequence[Change], given: Sequence[Change]) -> list[Change]:
+def _edited(edited: Sequence[ItemChange], given: Sequence[ItemChange]) -> list[ItemChange]:
     by_item = {change.item: change for change in given}
     for change in edited:
         if not change.removed:
-            text.checked_text(change.statement, f"the edited text of {change.item}")
+            text.require_text(change.statement, f"the edited text of {change.item}")
         if change.item in by_item and by_item[change.item].meaning != change.meaning:
             raise Refusal(
                 f"{change.item} is both edited in the ledger and given as an option", "Leave out one of the two."
@@ -110,11 +110,11 @@ def _edited(edited: Sequence[Change], given: Sequence[Change]) -> list[Change]:
     return [change for change in edited if change.item not in by_item]
 
 
-def _status(session: Session, journal: Journal, update: Update) -> str | None:
+def _status(session: RecordWriter, journal: Journal, update: Update) -> str | None:
     if update.close:
         return "stable"
     # A closed journal is only ever current because someone resumed it.
-    stream = store.described(session.state, session.tree).streams.get(journal.path)
+    stream = store.fill_journal_titles(session.state, session.tree).streams.get(journal.path)
     return "draft" if stream and stream.status == "stable" and not (update.journal or update.redo) else None
 
 

@@ -4,11 +4,11 @@ import json
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from okf.errors import Notice, OkfError, Refusal, Unreadable
+from okf.errors import Notice, OkfError, ParseError, Refusal
 from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.publishing import writer
-from okf.publishing.writer import Published, Session
+from okf.publishing.writer import Published, RecordWriter
 from okf.records import redaction, store
 from okf.records.draft import Draft
 from okf.records.record import Record, Redaction, load_record, read_record
@@ -33,7 +33,7 @@ def redact(
         raise OkfError(
             "that text is too short to redact", f"Give the whole secret: {redaction.SHORTEST} characters or more."
         )
-    with writer.session(project, dry_run=dry_run, tolerate_broken=True) as session:
+    with writer.open_writer(project, dry_run=dry_run, tolerate_broken=True) as session:
         tree = session.tree
         paths = sorted(
             path for path in tree.paths() if path.endswith((".md", ".yml", ".yaml")) and not layout.is_view(path)
@@ -55,9 +55,9 @@ def redact(
             )
         for path, data in after.items():
             _require_clean(session, announced, path, published[path], data, values)
-        default = f"Redacted a secret in {text.count(len(after), 'file')}"
+        default = f"Redacted a secret in {text.plural(len(after), 'file')}"
         draft = Draft(
-            text.checked_text(_blanked((summary or default).encode(), values).decode(), "the summary"),
+            text.require_text(_blanked((summary or default).encode(), values).decode(), "the summary"),
             redactions=announced,
         )
         # What was once called a false alarm has turned out not to be one.
@@ -68,12 +68,12 @@ def redact(
         journal = writer.current_journal(session, "Redact a secret")
         journal = replace(journal, content=_blanked(journal.content, values))
         if others := [
-            project.shown(path)
+            project.display_path(path)
             for path, data in contents.items()
             if path not in published and _blanked(data, values) != data
         ]:
             session.notices.append(
-                Notice(f"the secret is also in {text.some(others)}", "Take it out of those by hand.")
+                Notice(f"the secret is also in {text.join_some(others)}", "Take it out of those by hand.")
             )
         session.notices.append(_HISTORY)
         writes = [
@@ -90,12 +90,12 @@ def redact(
         return writer.commit(session, prepared, also=writes)
 
 
-def _detected(session: Session, published: Mapping[str, bytes], name: str | None) -> set[str]:
+def _detected(session: RecordWriter, published: Mapping[str, bytes], name: str | None) -> set[str]:
     """Naming a record overrides an earlier claim that what it holds is no secret."""
     if name is None:
         found = (secret for path, data in published.items() for secret, _ in redaction.secrets_in(path, data))
         return {secret.value for secret in found if secret.fingerprint not in session.state.allowed}
-    path = store.one_record(store.record_paths(session.tree), name)
+    path = store.require_record(store.record_paths(session.tree), name)
     record = read_record(path, published[path])
     places = [path, record.snapshot or record.journal] if isinstance(record, Record) else [path]
     return {secret.value for place in places for secret, _ in redaction.secrets_in(place, published.get(place, b""))}
@@ -111,7 +111,9 @@ def _blanked_files(published: Mapping[str, bytes], values: list[str]) -> dict[st
             and after.get(named) != published.get(named)
             and text.has_digest(published[named], record.digest)
         ):
-            after[path] = redaction.with_digest(after[path].decode(), record.digest, text.digest(after[named])).encode()
+            after[path] = redaction.replace_digest(
+                after[path].decode(), record.digest, text.digest(after[named])
+            ).encode()
     return {path: data for path, data in after.items() if data != published[path]}
 
 
@@ -124,15 +126,18 @@ def _blanked(data: bytes, values: list[str]) -> bytes:
 
 
 def _require_clean(
-    session: Session, announced: list[Redaction], path: str, before: bytes, after: bytes, values: list[str]
+    session: RecordWriter, announced: list[Redaction], path: str, before: bytes, after: bytes, values: list[str]
 ) -> None:
     """The contract must accept the result, and a record must not still hold the secret in another spelling."""
     try:
         texts = [value for _, value in redaction.texts_of(load_record(after))] if layout.is_record(path) else []
-    except Unreadable:
+    except ParseError:
         texts = []
     if not redaction.explains(announced, path, before, after) or any(
         value in held for value in values for held in texts
     ):
-        message = f"that text cannot be blanked in {session.project.shown(path)} without changing what the record means"
+        message = (
+            f"that text cannot be blanked in {session.project.display_path(path)} "
+            "without changing what the record means"
+        )
         raise Refusal(message, "Give only the secret itself with --text, as it is spelled in that file.")

@@ -5,18 +5,18 @@ from dataclasses import replace
 from okf.errors import Notice, Refusal
 from okf.project import transaction
 from okf.project.transaction import Write
-from okf.publishing.writer import Session
+from okf.publishing.writer import RecordWriter
 from okf.records import branch_journal, record, store
 from okf.records.draft import Draft, Run
 from okf.records.record import Record
 from okf.util import text
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 
 
-def replaced_record(session: Session, journal_name: str | None) -> Record:
+def find_replaced(session: RecordWriter, journal_name: str | None) -> Record:
     project, tree = session.project, session.tree
     journal = branch_journal.find_journal(project, tree, journal_name, session.tenant) if journal_name else None
-    uncommitted = store.readable(tree, branch_journal.records_not_in(project, tree, project.git.parents()))
+    uncommitted = store.read_valid(tree, branch_journal.records_not_in(project, tree, project.git.parents()))
     own = [record for record in uncommitted if record.author == session.tenant and journal in (None, record.journal)]
     if not own:
         fix = "Publish a correction without --redo, or withdraw the record with `okf record retract RECORD`."
@@ -28,11 +28,11 @@ def replaced_record(session: Session, journal_name: str | None) -> Record:
     return newest
 
 
-def without(session: Session, replaced: Record) -> Session:
-    return replace(session, state=store.state_of(session.project, session.tree, without=replaced.path))
+def without_record(session: RecordWriter, replaced: Record) -> RecordWriter:
+    return replace(session, state=store.load_state(session.project, session.tree, without=replaced.path))
 
 
-def draft_for(session: Session, replaced: Record, draft: Draft) -> Draft:
+def merge_draft(session: RecordWriter, replaced: Record, draft: Draft) -> Draft:
     # An edit of a view that showed the replaced record takes that record's place in the chain.
     changes = [
         change._replace(supersedes=session.state.live_records(change.item))
@@ -57,7 +57,9 @@ def draft_for(session: Session, replaced: Record, draft: Draft) -> Draft:
             ["the next step"] if replaced.next and draft.next is None else []
         )
         if dropped:
-            session.notices.append(Notice(f"the replaced record also set {text.some(dropped)}, and this one does not"))
+            session.notices.append(
+                Notice(f"the replaced record also set {text.join_some(dropped)}, and this one does not")
+            )
         return draft
     kept = {change.id for change in others if change.ledger == "verification"}
     old_runs = [
@@ -76,7 +78,7 @@ def draft_for(session: Session, replaced: Record, draft: Draft) -> Draft:
     )
 
 
-def removals(session: Session, replaced: Record) -> list[Write]:
+def removal_writes(session: RecordWriter, replaced: Record) -> list[Write]:
     project, tree = session.project, session.tree
     writes = [
         transaction.in_bundle(project, path, tree.read(path), None)
@@ -85,5 +87,5 @@ def removals(session: Session, replaced: Record) -> list[Write]:
     ]
     if not session.dry_run:
         copies = [transaction.keep_copy(project, write.path, write.before or b"") for write in writes]
-        session.notices.append(Notice(f"the replaced record is saved as {relative_to_here(copies[0])}"))
+        session.notices.append(Notice(f"the replaced record is saved as {relative_to_cwd(copies[0])}"))
     return writes

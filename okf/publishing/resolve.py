@@ -5,7 +5,7 @@ from okf.project.model import Project
 from okf.publishing import update_input, writer
 from okf.publishing.writer import Published
 from okf.records.draft import Draft
-from okf.records.record import Change
+from okf.records.record import ItemChange
 from okf.util import text
 
 
@@ -20,9 +20,9 @@ def resolve(
     dry_run: bool = False,
 ) -> Published:
     """Keeps the version that the record `keep` states, or replaces them all with `statement`."""
-    ledger, section, name = update_input.address(key)
+    ledger, section, name = update_input.parse_item_key(key)
     item = f"{ledger}:{name}"
-    with writer.session(project, dry_run=dry_run) as session:
+    with writer.open_writer(project, dry_run=dry_run) as session:
         state = session.state
         if item not in state.conflicts and item not in state.cyclic_items:
             raise Refusal(
@@ -31,7 +31,7 @@ def resolve(
             )
         live, names = state.items[item], state.live_records(item)
         if keep is None:
-            chosen = live[-1]._replace(statement=text.checked_text(statement or "", "the text"), removed=False)
+            chosen = live[-1]._replace(statement=text.require_text(statement or "", "the text"), removed=False)
         else:
             matches = [version for version in live if keep and version.record.startswith(keep)]
             if len(matches) != 1:
@@ -40,7 +40,7 @@ def resolve(
                     f"Keep one of {', '.join(record[:8] for record in names)}.",
                 )
             chosen = matches[0]
-        change = Change(ledger, name, chosen.statement, section or chosen.section, names, chosen.removed)
-        draft = Draft(text.checked_text(summary or f"Resolved {item}", "the summary"), [change], resolves=names)
+        change = ItemChange(ledger, name, chosen.statement, section or chosen.section, names, chosen.removed)
+        draft = Draft(text.require_text(summary or f"Resolved {item}", "the summary"), [change], resolves=names)
         journal = writer.current_journal(session, draft.summary)
         return writer.commit(session, writer.prepare(session, draft, journal, allow_secret=allow_secret))

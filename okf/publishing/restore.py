@@ -11,16 +11,16 @@ from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.project.transaction import Write
 from okf.publishing import writer
-from okf.publishing.writer import Session
+from okf.publishing.writer import RecordWriter
 from okf.records import redaction, store
 from okf.records.record import Record, Redaction, read_record
 from okf.trees import object_id
 from okf.util import text
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 
 
 @dataclass(frozen=True)
-class Restored:
+class RestoreResult:
     """Paths are relative to the bundle."""
 
     paths: tuple[str, ...]
@@ -31,18 +31,18 @@ class Restored:
 
 def restore(
     project: Project, names: Collection[str] = (), *, base: str | None = None, dry_run: bool = False
-) -> Restored:
+) -> RestoreResult:
     """With `names`, only the records whose ids start so, and their files."""
-    with writer.session(project, dry_run=dry_run, tolerate_broken=True) as session:
+    with writer.open_writer(project, dry_run=dry_run, tolerate_broken=True) as session:
         known = known_versions(project, base)
         everything = {*filter(layout.is_record, known), *store.record_paths(session.tree)}
-        wanted = {store.one_record(everything, name) for name in names} if names else None
-        writes, lost = repairs(session, known, wanted)
-        notices = keep_edits(session, writes)
+        wanted = {store.require_record(everything, name) for name in names} if names else None
+        writes, lost = plan_repairs(session, known, wanted)
+        notices = save_edited_copies(session, writes)
         if writes and not dry_run:
             notices += transaction.commit(project, writes, stage=True) + writer.refresh_views(project, stage=True)
     paths = tuple(write.path.removeprefix(project.config.bundle_prefix) for write in writes)
-    return Restored(paths, tuple(lost), tuple(notices))
+    return RestoreResult(paths, tuple(lost), tuple(notices))
 
 
 def known_versions(project: Project, base: str | None = None, also: Collection[str] = ()) -> dict[str, list[str]]:
@@ -63,8 +63,8 @@ def known_versions(project: Project, base: str | None = None, also: Collection[s
     return found
 
 
-def repairs(
-    session: Session, known: dict[str, list[str]], wanted: Collection[str] | None
+def plan_repairs(
+    session: RecordWriter, known: dict[str, list[str]], wanted: Collection[str] | None
 ) -> tuple[list[Write], list[tuple[str, str]]]:
     """The writes that put back the records in `wanted`, or every published file, and the snapshots that are lost."""
     project, tree = session.project, session.tree
@@ -104,22 +104,22 @@ def repairs(
     return writes, lost
 
 
-def keep_edits(session: Session, writes: list[Write]) -> list[Notice]:
+def save_edited_copies(session: RecordWriter, writes: list[Write]) -> list[Notice]:
     edited = [write for write in writes if write.before not in (None, write.after) and not session.dry_run]
     copies = [transaction.keep_copy(session.project, write.path, write.before or b"") for write in edited]
     return [
-        Notice(f"the edited {write.path} is saved as {relative_to_here(copy)}")
+        Notice(f"the edited {write.path} is saved as {relative_to_cwd(copy)}")
         for write, copy in zip(edited, copies, strict=True)
     ]
 
 
-def _candidates(session: Session, path: str, blobs: list[str]) -> Iterator[bytes]:
+def _candidates(session: RecordWriter, path: str, blobs: list[str]) -> Iterator[bytes]:
     yield from (_content(session.project, blob) for blob in blobs)
     if (on_disk := session.tree.read(path)) is not None:
         yield on_disk
 
 
-def _first_readable(session: Session, path: str, blobs: list[str]) -> bytes:
+def _first_readable(session: RecordWriter, path: str, blobs: list[str]) -> bytes:
     """A record that was committed broken and then mended stays mended."""
     options = list(_candidates(session, path, blobs))
     return next(
@@ -129,15 +129,17 @@ def _first_readable(session: Session, path: str, blobs: list[str]) -> bytes:
 
 
 def _as_last_redacted(
-    session: Session, path: str, first: bytes, blobs: list[str], redactions: list[Redaction]
+    session: RecordWriter, path: str, first: bytes, blobs: list[str], redactions: list[Redaction]
 ) -> bytes:
     """Restoring must never bring a secret back."""
-    later = redaction.successors(redactions, path, text.digest(first))
+    later = redaction.later_digests(redactions, path, text.digest(first))
     redacted = [data for data in _candidates(session, path, blobs) if text.digest(data) in later] if later else []
-    return min(redacted, key=lambda data: len(redaction.successors(redactions, path, text.digest(data))), default=first)
+    return min(
+        redacted, key=lambda data: len(redaction.later_digests(redactions, path, text.digest(data))), default=first
+    )
 
 
-def _snapshot(session: Session, record: Record, blobs: list[str]) -> bytes | None:
+def _snapshot(session: RecordWriter, record: Record, blobs: list[str]) -> bytes | None:
     def everywhere() -> Iterator[bytes]:
         yield from _candidates(session, record.snapshot or "", [])
         yield from _candidates(session, record.journal, blobs)

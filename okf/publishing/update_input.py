@@ -7,13 +7,13 @@ from typing import Any
 
 from okf import limits
 from okf.bundle import data_files
-from okf.errors import OkfError, Refusal, Unreadable
+from okf.errors import OkfError, ParseError, Refusal
 from okf.project import layout
 from okf.records.draft import Run
 from okf.records.fold import State
-from okf.records.record import Change
+from okf.records.record import ItemChange
 from okf.util import schema, text
-from okf.util.text import checked_text
+from okf.util.text import require_text
 
 _SHAPE = "Give a mapping with any of summary, journal, set, unset, next, close, redo and stage."
 
@@ -40,14 +40,14 @@ class Update:
 def read_update_file(data: bytes, name: str) -> Update:
     try:
         value = data_files.read_input(data, typed_keys=("close", "redo", "stage"))
-        fields: dict[str, Any] = data_files.conforming(data, value, "update", _SHAPE)
-    except Unreadable as error:
+        fields: dict[str, Any] = data_files.require_schema(data, value, "update", _SHAPE)
+    except ParseError as error:
         raise OkfError(error.describe(name), error.fix) from None
     settings, removals = fields.get("set") or {}, fields.get("unset") or []
     return Update(
         summary=fields.get("summary") or fields.get("message") or "",
         journal=fields.get("journal"),
-        set=assignments(settings, "SECTION:ID=TEXT") if isinstance(settings, list) else settings,
+        set=parse_assignments(settings, "SECTION:ID=TEXT") if isinstance(settings, list) else settings,
         unset=[removals] if isinstance(removals, str) else removals,
         next=fields.get("next"),
         close=fields.get("close", False),
@@ -56,7 +56,7 @@ def read_update_file(data: bytes, name: str) -> Update:
     )
 
 
-def checked_id(name: str) -> str:
+def require_valid_id(name: str) -> str:
     if not re.fullmatch("[a-z0-9][a-z0-9-]*", name) or len(name) > limits.NAME_CHARACTERS:
         example = text.slug(name) or "sso"
         fix = f"Use up to {limits.NAME_CHARACTERS} lower-case letters, digits and hyphens, as in {example}."
@@ -64,23 +64,23 @@ def checked_id(name: str) -> str:
     return name
 
 
-def address(key: str) -> tuple[str, str | None, str]:
+def parse_item_key(key: str) -> tuple[str, str | None, str]:
     """The ledger, the section if one was named, and the id in `SECTION:ID`."""
     place, colon, name = key.strip().partition(":")
     if not colon:
         raise OkfError(f"{text.one_line(key, 60)!r} does not name an item", "Write SECTION:ID, as in goals:sso.")
     if place in layout.LEDGER_FILES:
-        return place, None, checked_id(name)
+        return place, None, require_valid_id(name)
     if place not in layout.LEDGER_OF_SECTION:
         known = [*layout.SECTIONS, *layout.LEDGER_OF_SECTION]
         raise OkfError(
-            f"{text.one_line(place, 60)} is no ledger or section{schema.closest(place, known)}",
+            f"{text.one_line(place, 60)} is no ledger or section{schema.did_you_mean(place, known)}",
             f"Use one of {', '.join(known)}.",
         )
-    return layout.LEDGER_OF_SECTION[place], place, checked_id(name)
+    return layout.LEDGER_OF_SECTION[place], place, require_valid_id(name)
 
 
-def assignments(values: Iterable[str], form: str) -> dict[str, str]:
+def parse_assignments(values: Iterable[str], form: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for value in values:
         key, equals, rest = value.partition("=")
@@ -92,50 +92,51 @@ def assignments(values: Iterable[str], form: str) -> dict[str, str]:
     return found
 
 
-def setting(state: State, key: str, statement: str, settling: Container[str] = ()) -> Change:
+def set_change(state: State, key: str, statement: str, settling: Container[str] = ()) -> ItemChange:
     """Given only a ledger, an item stays in its section, and a new one goes in the ledger's first.
 
     An item in conflict is refused, unless `settling` names one of its versions' records.
     """
-    ledger, section, name = address(key)
-    item, statement = f"{ledger}:{name}", checked_text(statement, f"the text of {key}")
+    ledger, section, name = parse_item_key(key)
+    item, statement = f"{ledger}:{name}", require_text(statement, f"the text of {key}")
     if ledger not in layout.SECTIONS:
-        return Change(ledger, name, statement)
+        return ItemChange(ledger, name, statement)
     if not any(record in settling for record in state.live_records(item)):
-        require_settled(state, item)
+        require_no_conflict(state, item)
     shown = state.current(item)
     section = section or (shown.section if shown else layout.SECTIONS[ledger][0])
-    return Change(ledger, name, statement, section, state.live_records(item))
+    return ItemChange(ledger, name, statement, section, state.live_records(item))
 
 
-def unsetting(state: State, key: str) -> Change:
+def unset_change(state: State, key: str) -> ItemChange:
     """It also ends a conflict: removing the item is a decision about every version."""
-    ledger, _, name = address(key)
+    ledger, _, name = parse_item_key(key)
     item = f"{ledger}:{name}"
     stated = [version for version in state.items.get(item, ()) if not version.removed]
     if not stated:
         known = [other for other in state.items if state.current(other)]
         raise Refusal(
-            f"there is no item {item} to unset{schema.closest(item, known)}", f"`okf show {ledger}` lists the items."
+            f"there is no item {item} to unset{schema.did_you_mean(item, known)}",
+            f"`okf show {ledger}` lists the items.",
         )
-    return Change(ledger, name, stated[-1].statement, stated[-1].section, state.live_records(item), removed=True)
+    return ItemChange(ledger, name, stated[-1].statement, stated[-1].section, state.live_records(item), removed=True)
 
 
-def outcome(state: State, run: Run) -> Change:
+def run_change(state: State, run: Run) -> ItemChange:
     """Says only what ran and whether it passed, so that two green branches agree."""
     verdict, section = ("passed", "evidence_refs") if run.exit == 0 else ("failed", "open_verification")
-    return Change(
+    return ItemChange(
         "verification", run.id, f"`{run.command}` {verdict}", section, state.live_records(f"verification:{run.id}")
     )
 
 
-def require_settled(state: State, item: str) -> None:
+def require_no_conflict(state: State, item: str) -> None:
     if item in state.conflicts:
         fix = f"See them with `okf show {item}`, then run `okf resolve {item} --text TEXT` or keep one with --keep."
         raise Refusal(f"{item} has competing versions", fix)
 
 
-def require_distinct(changes: list[Change]) -> list[Change]:
+def require_distinct(changes: list[ItemChange]) -> list[ItemChange]:
     if len(changes) > limits.CHANGES_PER_RECORD:
         raise OkfError(f"one record can change {limits.CHANGES_PER_RECORD:,} items at most", "Publish them in parts.")
     seen = set()

@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from okf import limits
-from okf.errors import Notice, OkfError, Refusal, Unreadable
+from okf.errors import Notice, OkfError, ParseError, Refusal
 from okf.git import branches, diff, merges
 from okf.git.diff import Comparison
 from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.project.transaction import Write
 from okf.records import branch_journal, identity, journal_text, record, redaction, store
-from okf.records.draft import Draft, Stamp, journal_entry, serialize, to_dict
+from okf.records.draft import Draft, RecordMeta, journal_entry, serialize, to_dict
 from okf.records.fold import State
 from okf.trees import Tree
 from okf.util import clock, secrets, text
@@ -24,7 +24,7 @@ DEFAULT_TOPIC = "general"
 
 
 @dataclass(frozen=True)
-class Session:
+class RecordWriter:
     """A project as one writer finds it."""
 
     project: Project
@@ -48,10 +48,10 @@ class Journal:
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedRecord:
     """A record that has passed every check and is not written yet."""
 
-    stamp: Stamp
+    stamp: RecordMeta
     journal: Journal
     is_open: bool
     # The journal, its snapshot and the record, in the order to write them.
@@ -71,14 +71,14 @@ class Published:
 
 
 @contextmanager
-def session(project: Project, *, dry_run: bool = False, tolerate_broken: bool = False) -> Iterator[Session]:
+def open_writer(project: Project, *, dry_run: bool = False, tolerate_broken: bool = False) -> Iterator[RecordWriter]:
     """Holds the lock, unless nothing is to be written."""
     require_contract(project)
     branches.require_checked_out(project.git, project.bundle_prefix)
     if dry_run:
         yield _opened(project, dry_run, tolerate_broken)
     else:
-        with transaction.locked(project):
+        with transaction.lock(project):
             yield _opened(project, dry_run, tolerate_broken)
 
 
@@ -87,92 +87,100 @@ def require_contract(project: Project) -> None:
         raise OkfError("this is a plain OKF bundle, which keeps no records", "Remove contract.enabled from okf.toml.")
 
 
-def _opened(project: Project, dry_run: bool, tolerate_broken: bool) -> Session:
+def _opened(project: Project, dry_run: bool, tolerate_broken: bool) -> RecordWriter:
     tree = project.disk()
     rebuild.require_usable(project, tree)
     diff.expect_working(project.git, project.prefix)
     try:
-        state = store.state_of(project, tree)
+        state = store.load_state(project, tree)
     finally:
-        working = diff.working(project.git, project.prefix)
+        working = diff.compare_working_tree(project.git, project.prefix)
     (store.require_known_format if tolerate_broken else store.require_readable)(project, state)
     known, detected = identity.current(project.git, pin_now=not dry_run)
-    return Session(
-        project, tree, state, known.id, [identity.drift_notice(known, detected)] if detected else [], dry_run, working
+    return RecordWriter(
+        project, tree, state, known.id, [identity.change_notice(known, detected)] if detected else [], dry_run, working
     )
 
 
-def current_journal(session: Session, title: str, name: str | None = None) -> Journal:
+def current_journal(session: RecordWriter, title: str, name: str | None = None) -> Journal:
     """The journal named, else this branch's current one, else a new one with this title."""
     project, tree = session.project, session.tree
     found = branch_journal.find_current(project, tree, session.state, session.tenant, lambda: session.working)
     path = branch_journal.find_journal(project, tree, name, session.tenant) if name else found
     if path is None:
         # Masked before it is cut short: half a secret would get past every check.
-        first_line = secrets.masked(title).partition("\n")[0]
+        first_line = secrets.mask(title).partition("\n")[0]
         return new_journal(session, DEFAULT_TOPIC, text.one_line(first_line, limits.NAME_CHARACTERS))
     return existing_journal(
         session, path, is_current=path == found or (found is None and path.endswith(f"{session.tenant}.md"))
     )
 
 
-def existing_journal(session: Session, path: str, *, is_current: bool) -> Journal:
+def existing_journal(session: RecordWriter, path: str, *, is_current: bool) -> Journal:
     stored, stream = session.tree.read(path), session.state.streams.get(path)
     content = store.snapshot_of(stream, session.tree) if stored is None and stream else stored
     if content is None:
         raise Refusal(
-            f"{session.project.shown(path)} is gone, and has no snapshot", "Start another: `okf journal new TOPIC`."
+            f"{session.project.display_path(path)} is gone, and has no snapshot",
+            "Start another: `okf journal new TOPIC`.",
         )
     return Journal(path, stored, content, is_current)
 
 
-def new_journal(session: Session, topic: str, title: str, description: str | None = None) -> Journal:
+def new_journal(session: RecordWriter, topic: str, title: str, description: str | None = None) -> Journal:
     path = layout.journal_path(topic, str(uuid.uuid4()), session.tenant)
     try:
         template = session.tree.read(layout.TEMPLATE)
         return Journal(
-            path, None, journal_text.start(path, title, description or title, clock.stamp(clock.now()), template)
+            path,
+            None,
+            journal_text.render_new(path, title, description or title, clock.format_utc(clock.now()), template),
         )
-    except Unreadable as error:
-        raise Refusal(error.describe(session.project.shown(layout.TEMPLATE)), error.fix) from None
+    except ParseError as error:
+        raise Refusal(error.describe(session.project.display_path(layout.TEMPLATE)), error.fix) from None
 
 
 def prepare(
-    session: Session, draft: Draft, journal: Journal, *, status: str | None = None, allow_secret: bool = False
-) -> Prepared:
+    session: RecordWriter, draft: Draft, journal: Journal, *, status: str | None = None, allow_secret: bool = False
+) -> PreparedRecord:
     """Refuses what could never be taken back: an invalid journal, or a secret."""
     project, prefix = session.project, session.project.config.bundle_prefix
     topic, stream, _ = layout.journal_parts(journal.path)
-    stamp = Stamp(str(uuid.uuid4()), _time(session.state), session.state.highest_seq + 1, session.tenant, topic, stream)
+    stamp = RecordMeta(
+        str(uuid.uuid4()), _time(session.state), session.state.highest_seq + 1, session.tenant, topic, stream
+    )
     try:
-        header = journal_text.checked_header(journal.path, journal.content)
-        content = journal_text.stamped(journal.content, stamp.at, status)
+        header = journal_text.read_header(journal.path, journal.content)
+        content = journal_text.set_timestamp(journal.content, stamp.at, status)
         text.decode_exact(content)
-    except Unreadable as error:
+    except ParseError as error:
         fix = (
             "Run `okf sync`, which settles it."
-            if journal.path in merges.unmerged(project.git, project.bundle_prefix)
+            if journal.path in merges.unmerged_files(project.git, project.bundle_prefix)
             else error.fix
         )
-        raise Refusal(error.describe(project.shown(journal.path)), fix) from None
+        raise Refusal(error.describe(project.display_path(journal.path)), fix) from None
     entry = journal_entry(prefix, journal.path, content, stamp.snapshot)
     header = header._replace(status=status or header.status)
     record = to_dict(draft, stamp, entry, header, prefix, _touched(session))
     texts = [(f"the {key}", value) for key, value in redaction.texts_of(record) if key in redaction.FREE_TEXT]
-    texts.append((project.shown(journal.path), text.decode(content)))
-    if allowed := [*draft.allowed, *false_alarms(texts, {*session.state.allowed, *draft.allowed}, allow=allow_secret)]:
+    texts.append((project.display_path(journal.path), text.decode(content)))
+    if allowed := [
+        *draft.allowed,
+        *check_for_secrets(texts, {*session.state.allowed, *draft.allowed}, allow=allow_secret),
+    ]:
         record["okf"]["allowed"] = allowed
     contents = (
         (journal.path, journal.stored, content),
         (stamp.snapshot, None, content),
         (stamp.path, None, serialize(stamp, record)),
     )
-    return Prepared(
+    return PreparedRecord(
         stamp, journal, header.status == "draft", [transaction.in_bundle(project, *write) for write in contents]
     )
 
 
-def false_alarms(texts: Iterable[tuple[str, str]], known: Container[str], *, allow: bool) -> list[str]:
+def check_for_secrets(texts: Iterable[tuple[str, str]], known: Container[str], *, allow: bool) -> list[str]:
     """The fingerprints of what looks like a secret in these named texts. Unless `allow`, there may be none."""
     found = [
         (name, value, secret)
@@ -188,7 +196,9 @@ def false_alarms(texts: Iterable[tuple[str, str]], known: Container[str], *, all
     return sorted({secret.fingerprint for _, _, secret in found})
 
 
-def commit(session: Session, prepared: Prepared, *, also: Sequence[Write] = (), stage: bool = True) -> Published:
+def commit(
+    session: RecordWriter, prepared: PreparedRecord, *, also: Sequence[Write] = (), stage: bool = True
+) -> Published:
     """Writes the record together with the writes in `also`, and rebuilds the views. A dry run writes nothing."""
     project, notices = session.project, list(session.notices)
     if not session.dry_run:
@@ -204,7 +214,7 @@ def commit(session: Session, prepared: Prepared, *, also: Sequence[Write] = (), 
             )
         if stage and (new := _not_added(session)):
             message = (
-                f"Git does not track {text.some([project.shown(path) for path in new])} yet, so `git "
+                f"Git does not track {text.join_some([project.display_path(path) for path in new])} yet, so `git "
                 "commit -a` would leave it out"
             )
             notices.append(Notice(message, f"Run `git add {text.shell_word(':/' + project.bundle_prefix)}`."))
@@ -212,7 +222,7 @@ def commit(session: Session, prepared: Prepared, *, also: Sequence[Write] = (), 
     return Published(prepared.stamp.id, prepared.stamp.at, record, snapshot, journal, tuple(notices))
 
 
-def _not_added(session: Session) -> list[str]:
+def _not_added(session: RecordWriter) -> list[str]:
     """New concepts, such as `decision add` or `mv` leaves.
 
     What is staged is the user's choice, so they are only named.
@@ -222,17 +232,17 @@ def _not_added(session: Session) -> list[str]:
     return sorted(path for path in inner if layout.is_page(project, path) and not layout.is_journal(path))
 
 
-def _state_after(session: Session, prepared: Prepared) -> State | None:
+def _state_after(session: RecordWriter, prepared: PreparedRecord) -> State | None:
     """Saves looking at every record again. None where only a full fold will do."""
     added = record.read_record(prepared.stamp.path, prepared.writes[-1].after or b"")
-    return store.extended(session.project, session.state, store.record_paths(session.tree), [added])
+    return store.add_to_state(session.project, session.state, store.record_paths(session.tree), [added])
 
 
 def refresh_views(project: Project, *, stage: bool, state: State | None = None) -> list[Notice]:
     result = rebuild.rebuild(project, state=state)
     notices = [*result.problems, *result.notices]
     if stage and project.config.views == "committed":
-        generated = (path for path, found in compare.existing(project.disk()) if found.origin is ViewOrigin.GENERATED)
+        generated = (path for path, found in compare.read_views(project.disk()) if found.origin is ViewOrigin.GENERATED)
         notices += transaction.stage(
             project, [project.config.bundle_prefix + path for path in (*generated, *result.removed)]
         )
@@ -242,12 +252,12 @@ def refresh_views(project: Project, *, stage: bool, state: State | None = None) 
 def _time(state: State) -> str:
     """Never earlier than a record that is here, so that the new one is the newest even beside a fast clock."""
     horizon = clock.horizon()
-    return max([clock.stamp(clock.now()), *(event.at for event in state.events if event.at < horizon)])
+    return max([clock.format_utc(clock.now()), *(event.at for event in state.events if event.at < horizon)])
 
 
-def _touched(session: Session) -> list[str]:
+def _touched(session: RecordWriter) -> list[str]:
     """What is uncommitted, and what the branch has committed since its last record."""
-    project, paths = session.project, set(session.working.own)
+    project, paths = session.project, set(session.working.introduced)
     prefix, bundle = project.prefix, project.config.bundle_prefix
     for committed in branches.files_by_commit(project.git, project.config.base):
         if any(path.startswith(project.bundle_prefix + layout.UPDATES) for path in committed):
@@ -261,4 +271,4 @@ def _touched(session: Session) -> list[str]:
         )
 
     inside = (path[len(prefix) :] for path in paths if path.startswith(prefix))
-    return sorted(text.printable(path) for path in inside if not is_bookkeeping(path))[: limits.FILES_PER_RECORD]
+    return sorted(text.escape_controls(path) for path in inside if not is_bookkeeping(path))[: limits.FILES_PER_RECORD]

@@ -6,24 +6,24 @@ from okf.errors import OkfError
 from okf.project import layout
 from okf.project.model import Project
 from okf.records import fold, store
-from okf.records.record import Broken, Change, Record
+from okf.records.record import ItemChange, Record, UnreadableRecord
 from okf.util import clock, text
 
 
-def log(
+def read_log(
     project: Project, *, topic: str | None = None, since: str | None = None, item: str | None = None
-) -> tuple[list[dict[str, Any]], list[Broken]]:
+) -> tuple[list[dict[str, Any]], list[UnreadableRecord]]:
     """The entries, and the records that could not be read."""
-    records, broken, retracted = fold.usable(store.read(project.disk()))
+    records, broken, retracted = fold.split_usable(store.read(project.disk()))
     start = clock.parse_instant(since) if since is not None else None
     if since is not None and start is None:
         raise OkfError(f"{text.one_line(since, 60)!r} is not a date", "Write it as 2026-01-31 or 2026-01-31T09:30:00Z.")
     wanted = item_name(item) if item else None
     entries = [
-        entry_of(project, record, record.id in retracted)
+        record_to_json(project, record, record.id in retracted)
         for record in reversed(records)
         if (topic is None or record.topic == text.slug(topic))
-        and (start is None or record.at >= clock.stamp(start))
+        and (start is None or record.at >= clock.format_utc(start))
         and (wanted is None or any(change.item == wanted for change in record.changes))
     ]
     return entries, broken
@@ -38,14 +38,14 @@ def item_name(key: str) -> str:
     return f"{ledger}:{name}"
 
 
-def entry_of(project: Project, record: Record, retracted: bool) -> dict[str, Any]:
+def record_to_json(project: Project, record: Record, retracted: bool) -> dict[str, Any]:
     return {
         "id": record.id,
         "at": record.at,
         "author": record.author,
         "topic": record.topic,
         "summary": record.log,
-        "changes": [change_of(change) for change in record.changes],
+        "changes": [change_to_json(change) for change in record.changes],
         "next": record.next,
         "retracts": list(record.retracts),
         "retracted": retracted,
@@ -54,5 +54,5 @@ def entry_of(project: Project, record: Record, retracted: bool) -> dict[str, Any
     }
 
 
-def change_of(change: Change) -> dict[str, Any]:
+def change_to_json(change: ItemChange) -> dict[str, Any]:
     return {"item": change.item, "section": change.section, "statement": change.statement, "removed": change.removed}

@@ -8,7 +8,7 @@ from okf.project.model import Project
 from okf.recall import stale_notes, usage
 from okf.search import indexing
 from okf.search.database import Database
-from okf.search.engine import Filters, checked, described, ranked
+from okf.search.engine import Filters, hit_to_json, parse_question, rank
 from okf.util import schema, text
 
 DEFAULT_LIMIT = 10
@@ -17,12 +17,12 @@ DEFAULT_LIMIT = 10
 def search(
     project: Project, question: str, filters: Filters, limit: int = DEFAULT_LIMIT
 ) -> tuple[list[dict[str, Any]], list[Notice]]:
-    query = checked(question)
-    hits, notices = indexing.consult(
+    query = parse_question(question)
+    hits, notices = indexing.with_index(
         project,
         lambda index: (
-            ranked(index, query, filters, limit),
-            [*indexing.unread(index, project), *_unknown(index, filters)],
+            rank(index, query, filters, limit),
+            [*indexing.unreadable_notices(index, project), *_unknown(index, filters)],
         ),
     )
     # With a filter, finding nothing says little about what the bundle lacks.
@@ -30,7 +30,8 @@ def search(
         usage.log_empty_search(project, question)
     marked = stale_notes.marker(project)
     return [
-        {**described(marked(hit.page), hit.successor, query.terms), "score": float(f"{hit.score:.4g}")} for hit in hits
+        {**hit_to_json(marked(hit.page), hit.successor, query.terms), "score": float(f"{hit.score:.4g}")}
+        for hit in hits
     ], notices
 
 
@@ -42,4 +43,4 @@ def _unknown(index: Database, filters: Filters) -> Iterator[Notice]:
     ):
         known = [name for (name,) in index.execute(statement)] if names else []
         for name in (name for name in names if name.casefold() not in known):
-            yield Notice(f"nothing has the {noun} {text.one_line(name, 60)}{schema.closest(name, known)}")
+            yield Notice(f"nothing has the {noun} {text.one_line(name, 60)}{schema.did_you_mean(name, known)}")

@@ -8,9 +8,9 @@ from urllib.parse import unquote
 from okf.bundle import frontmatter
 from okf.bundle.links import is_document
 from okf.concepts import kinds
-from okf.errors import Refusal, Unreadable
+from okf.errors import ParseError, Refusal
 from okf.hub import index
-from okf.hub.members import FILE, load, with_git
+from okf.hub.members import FILE, load, open_with_git
 from okf.project import layout
 from okf.project.model import Project
 from okf.recall import log, usage
@@ -20,7 +20,7 @@ from okf.search import database, indexing
 from okf.search.lookup import path_by_name
 from okf.trees import DiskTree, Tree
 from okf.util import schema, text
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 from okf.views import ledgers
 
 
@@ -29,17 +29,17 @@ def show(project: Project, what: str, start: Path | None = None) -> tuple[str, d
     tree, prefix = project.disk(), project.config.bundle_prefix
     name = what.removeprefix("clineflow_").removesuffix(".yml")
     if project.config.contract and (name in layout.LEDGER_FILES or name in layout.LEDGER_OF_SECTION):
-        state = store.described(fold.fold(store.read(tree)), tree)
+        state = store.fill_journal_titles(fold.fold(store.read(tree)), tree)
         ledger = ledgers.build(state, None)[layout.LEDGER_OF_SECTION.get(name, name)]
         return "ledger", ledger if name in layout.LEDGER_FILES else {name: ledger[name]}
     if what.partition(":")[0] in (*layout.LEDGER_FILES, *layout.LEDGER_OF_SECTION):
         return "item", _item(project, tree, log.item_name(what))
     path = _file(project, what, start) or _file(project, unquote(what), start)
-    if path is None and (record := store.by_prefix(store.record_paths(tree), what)):
+    if path is None and (record := store.find_by_prefix(store.record_paths(tree), what)):
         path = prefix + record
     path = path or path_by_name(project, what)
     if path is None and project.config.contract:
-        known = store.state_of(project, tree).items
+        known = store.load_state(project, tree).items
         if len(named := [item for ledger in layout.SECTIONS if (item := f"{ledger}:{what}") in known]) == 1:
             return "item", _item(project, tree, named[0])
     if path is None:
@@ -51,9 +51,9 @@ def show(project: Project, what: str, start: Path | None = None) -> tuple[str, d
             return "record", load_record(data)
         source = text.decode(data)
         fields = frontmatter.read(source)
-    except Unreadable as error:
+    except ParseError as error:
         raise Refusal(
-            error.describe(relative_to_here(project.root / path)), error.fix or "`okf validate` says how to repair it."
+            error.describe(relative_to_cwd(project.root / path)), error.fix or "`okf validate` says how to repair it."
         ) from None
     content = {"frontmatter": fields.data if fields else None, "body": frontmatter.body(source), "text": source}
     if indexing.is_searched(project, path):
@@ -68,20 +68,20 @@ def _item(project: Project, tree: Tree, item: str) -> dict[str, Any]:
     live = state.live_records(item)
     versions = [
         {
-            **log.change_of(change),
+            **log.change_to_json(change),
             "record": record.id,
             "at": record.at,
             "author": record.author,
             "state": "retracted" if record.id in state.retracted else "live" if record.id in live else "replaced",
         }
-        for record in reversed(fold.usable(found)[0])
+        for record in reversed(fold.split_usable(found)[0])
         for change in {change.item: change for change in record.changes}.values()
         if change.item == item
     ]
     if not versions:
         ledger = item.partition(":")[0]
         raise Refusal(
-            f"there is no item {item}{schema.closest(item, list(state.items))}", f"`okf show {ledger}` lists them."
+            f"there is no item {item}{schema.did_you_mean(item, list(state.items))}", f"`okf show {ledger}` lists them."
         )
     shown = state.current(item)
     return {
@@ -113,11 +113,11 @@ def show_from_hub(what: str) -> tuple[str, dict[str, Any]]:
     if member is None or member.place is None:
         raise Refusal(f"{key} is {'gone from where it was' if member else 'not in the hub'}", "See `okf hub list`.")
     if member.kind != FILE:
-        project = with_git(member, member.place)
+        project = open_with_git(member, member.place)
         # A concept may have a ledger's name.
         name = f"{inner}.md" if project.disk().has(f"{inner}.md") else inner
         return show(project, name, start=project.bundle_dir)
-    page = index.with_hub([member], lambda hub: database.page_at(hub.index, key, f"{inner.removesuffix('.md')}.md"))
+    page = index.with_hub([member], lambda hub: database.entry_at(hub.index, key, f"{inner.removesuffix('.md')}.md"))
     if page is None:
         raise Refusal(
             f"nothing is called {text.one_line(what, 200)}", "`okf search --all-projects QUERY` shows the ids."
@@ -127,5 +127,5 @@ def show_from_hub(what: str) -> tuple[str, dict[str, Any]]:
         "path": page.path,
         "frontmatter": fields,
         "body": page.body,
-        "text": kinds.document(fields, page.body).decode(),
+        "text": kinds.render_document(fields, page.body).decode(),
     }

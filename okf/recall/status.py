@@ -20,22 +20,22 @@ def status(project: Project) -> dict[str, Any]:
     diff.expect_working(project.git, project.prefix)
     diff.expect_just_deleted(project.git, project.bundle_prefix + layout.UPDATES)
     tree, prefix = project.disk(), project.config.bundle_prefix
-    state, views = cached.state_and_views(project, tree)
+    state, views = cached.load(project, tree)
     known, detected = identity.current(project.git, pin_now=False)
-    comparison = diff.working(project.git, project.prefix)
+    comparison = diff.compare_working_tree(project.git, project.prefix)
     journal = branch_journal.find_current(project, tree, state, known.id, lambda: comparison)
     own = {
         path.removeprefix(project.bundle_prefix): delta
-        for path, delta in comparison.own.items()
+        for path, delta in comparison.introduced.items()
         if path.startswith(project.bundle_prefix)
     }
     new_records = sorted(path for path, delta in own.items() if layout.is_record(path) and delta.old is None)
     deleted = (
         path[len(project.bundle_prefix) :]
-        for path in diff.just_deleted(project.git, project.bundle_prefix + layout.UPDATES)
+        for path in diff.deleted_by_last_commit(project.git, project.bundle_prefix + layout.UPDATES)
     )
     is_schema_1 = header.is_schema_1(tree)
-    differences = [] if is_schema_1 else compare.differences(tree, views)
+    differences = [] if is_schema_1 else compare.find_differences(tree, views)
     report = {
         "branch": project.git.branch or None,
         "tenant": known.id,
@@ -46,7 +46,7 @@ def status(project: Project) -> dict[str, Any]:
         or any(d.found and d.found.origin is ViewOrigin.HANDWRITTEN for d in differences),
         "unmerged": [path.removeprefix(project.prefix) for path in comparison.unmerged],
         "broken_records": [
-            {"path": prefix + e.path, "message": e.message, "fix": store.repair(e)} for e in state.broken
+            {"path": prefix + e.path, "message": e.message, "fix": store.fix_hint(e)} for e in state.broken
         ],
         "future_records": [e.record for e in state.events if e.at > clock.horizon() and not e.retracted],
         "unpublished_journals": [
@@ -62,17 +62,18 @@ def status(project: Project) -> dict[str, Any]:
         "deleted_records": [prefix + path for path in deleted if layout.is_record(path) and not tree.has(path)],
         "plan_waiting": local_state.plan_waiting_since(project) is not None,
         "conflicts": [
-            {"item": item, "versions": list(map(ledgers.competing, found))} for item, found in state.conflicts.items()
+            {"item": item, "versions": list(map(ledgers.version_to_json, found))}
+            for item, found in state.conflicts.items()
         ],
     }
     unstaged = any(delta.new == ON_DISK and not layout.is_view(path) for path, delta in own.items())
     return {**report, "next_command": _next_command(project, report, unstaged)}
 
 
-def journals(project: Project) -> list[dict[str, Any]]:
+def list_journals(project: Project) -> list[dict[str, Any]]:
     """The current one first, then those never published, then the rest, newest first."""
     tree = project.disk()
-    state = store.described(store.state_of(project, tree), tree)
+    state = store.fill_journal_titles(store.load_state(project, tree), tree)
     chosen = branch_journal.find_current(project, tree, state, identity.current(project.git, pin_now=False)[0].id)
     published = [stream.journal for stream in state.newest_streams if not stream.legacy]
     paths = dict.fromkeys(
@@ -114,7 +115,7 @@ def _is_unpublished(tree: Tree, state: State, path: str) -> bool:
 
 def _needing_a_record(project: Project, comparison: Comparison) -> list[str]:
     prefix = project.config.bundle_prefix
-    paths = (path.removeprefix(project.prefix) for path in comparison.own)
+    paths = (path.removeprefix(project.prefix) for path in comparison.introduced)
     required = (path for path in paths if project.config.requires_update(path))
     return sorted(
         p

@@ -23,7 +23,7 @@ NUDGE_AT_GAPS = 3
 NUDGE_AFTER = timedelta(days=14)
 
 
-class Event(NamedTuple):
+class UsageEvent(NamedTuple):
     """`number` rises with each event of a log. `subject` is a path in the project, or a gap's text."""
 
     number: int
@@ -54,7 +54,7 @@ def log_empty_search(project: Project, question: str) -> None:
             _append(project, GAPS, "search", _kept(question))
 
 
-def log_gap(project: Project, note: str) -> Event:
+def log_gap(project: Project, note: str) -> UsageEvent:
     if not note.strip():
         raise OkfError("the note is empty", "Say what you looked for and did not find.")
     if len(note) > limits.TEXT_CHARACTERS:
@@ -64,7 +64,7 @@ def log_gap(project: Project, note: str) -> Event:
     return _append(project, GAPS, "gap", _kept(note))
 
 
-def events(project: Project, log: str) -> list[Event]:
+def read_events(project: Project, log: str) -> list[UsageEvent]:
     """Oldest first."""
     return _parsed(files.read(folder(project) / f"{log}.jsonl") or b"") if project.repository else []
 
@@ -74,22 +74,22 @@ def folder(project: Project) -> Path:
 
 
 def _kept(note: str) -> str:
-    return text.one_line(secrets.masked(note), limits.TEXT_CHARACTERS)
+    return text.one_line(secrets.mask(note), limits.TEXT_CHARACTERS)
 
 
-def _append(project: Project, log: str, kind: str, subject: str, session: str | None = None) -> Event:
+def _append(project: Project, log: str, kind: str, subject: str, session: str | None = None) -> UsageEvent:
     file, now = folder(project) / f"{log}.jsonl", clock.now()
     with files.lock(folder(project) / "lock"):
         tails = {name: _tail(file.with_stem(name)) for name in (READS, GAPS)}
         last = {name: found[0] for name, tail in tails.items() if (found := _parsed(tail, newest=1))}
         latest = max(last.values(), key=lambda event: event.at, default=None)
-        goes_on = latest and clock.stamp(now - SESSION_PAUSE) <= latest.at
+        goes_on = latest and clock.format_utc(now - SESSION_PAUSE) <= latest.at
         session = (
             session or os.environ.get("OKF_SESSION") or (latest.session if latest and goes_on else os.urandom(6).hex())
         )
-        event = Event(
+        event = UsageEvent(
             last[log].number + 1 if log in last else 1,
-            clock.stamp(now),
+            clock.format_utc(now),
             session[: limits.NAME_CHARACTERS],
             kind,
             subject,
@@ -110,12 +110,12 @@ def _tail(file: Path) -> bytes:
     return b""
 
 
-def _parsed(data: bytes, newest: int | None = None) -> list[Event]:
-    found: list[Event] = []
+def _parsed(data: bytes, newest: int | None = None) -> list[UsageEvent]:
+    found: list[UsageEvent] = []
     for line in reversed(data.split(b"\n")):
         with suppress(ValueError, TypeError, KeyError):
             stored = json.loads(line)
-            event = Event(*(stored[key] for key in Event._fields))
+            event = UsageEvent(*(stored[key] for key in UsageEvent._fields))
             if list(map(type, event)) == [int, str, str, str, str]:
                 found.append(event)
         if len(found) == newest:
@@ -129,7 +129,7 @@ def watermark(project: Project, log: str, name: str = "reviewed") -> int:
     return number if isinstance(number := marks.get(log), int) else 0
 
 
-def note_shown(project: Project, marks: Mapping[str, int]) -> None:
+def mark_shown(project: Project, marks: Mapping[str, int]) -> None:
     files.write(_watermark_file(project, "shown"), files.to_json(marks))
 
 
@@ -142,18 +142,18 @@ def mark_reviewed(project: Project) -> None:
     _watermark_file(project, "shown").replace(_watermark_file(project, "reviewed"))
 
 
-def unreviewed_events(project: Project, log: str) -> list[Event]:
-    logged, mark = events(project, log), watermark(project, log)
+def unreviewed_events(project: Project, log: str) -> list[UsageEvent]:
+    logged, mark = read_events(project, log), watermark(project, log)
     # A log that was deleted starts again at 1.
     return logged if logged and logged[-1].number < mark else [event for event in logged if event.number > mark]
 
 
-def nudge(project: Project) -> str | None:
+def review_reminder(project: Project) -> str | None:
     if not is_on(project):
         return None
-    gaps, overdue = unreviewed_events(project, GAPS), clock.stamp(clock.now() - NUDGE_AFTER)
+    gaps, overdue = unreviewed_events(project, GAPS), clock.format_utc(clock.now() - NUDGE_AFTER)
     if len(gaps) >= NUDGE_AT_GAPS or (gaps and gaps[0].at <= overdue):
-        return f"{text.count(len(gaps), 'gap')} in the knowledge to review: `okf reflect`"
+        return f"{text.plural(len(gaps), 'gap')} in the knowledge to review: `okf reflect`"
     since = local_state.plan_waiting_since(project)
     return f"A plan has been waiting since {since[:10]}: `okf plan show`" if since and since <= overdue else None
 

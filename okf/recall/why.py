@@ -14,14 +14,14 @@ from okf.recall import stale_notes
 from okf.search import database, engine, indexing
 from okf.search.database import Database
 from okf.search.indexing import HERE
-from okf.search.pages import Page
+from okf.search.pages import IndexEntry
 from okf.trees import DiskTree
 from okf.util import clock, globs, text
 
 _FOREVER = "9999"
 
 
-class Update(NamedTuple):
+class RecordRef(NamedTuple):
     """A record's place in time and in the index. A file can have thousands, and few are ever shown."""
 
     at: str
@@ -43,18 +43,20 @@ def why(project: Project, typed: str, *, limit: int | None = None) -> dict[str, 
     marked = stale_notes.marker(project)
 
     def find(index: Database) -> dict[str, Any]:
-        found: dict[str, tuple[Page, str, str]] = {}
-        updates: dict[Update, str] = {}
+        found: dict[str, tuple[IndexEntry, str, str]] = {}
+        updates: dict[RecordRef, str] = {}
         for name, until in (*former.items(), (place, _FOREVER)):
-            found |= {page.name: (page, relation, name) for page, relation in concerning(index, project, name, files)}
+            found |= {
+                page.name: (page, relation, name) for page, relation in related_entries(index, project, name, files)
+            }
             # After a rename, an update that names the old path is about some other file.
-            touched_it = (*touching(index, name), *_committed(index, project, commits, name))
+            touched_it = (*records_touching(index, name), *_committed(index, project, commits, name))
             updates |= {update: name for update in touched_it if update.at <= until}
         newest = sorted(updates, reverse=True)[:limit]
-        touched = ((database.numbered(index, update.number)[1], "touched", updates[update]) for update in newest)
+        touched = ((database.entry_by_number(index, update.number)[1], "touched", updates[update]) for update in newest)
         results = [
             {
-                **engine.described(
+                **engine.hit_to_json(
                     marked(page), engine.successor_of(index, HERE, page), [name.rpartition("/")[2].lower()]
                 ),
                 "relation": relation,
@@ -65,32 +67,34 @@ def why(project: Project, typed: str, *, limit: int | None = None) -> dict[str, 
         return {"results": results, "omitted": len(updates) - len(newest)}
 
     about = {"path": place or ".", "exists": (project.root / place).exists(), "former_names": list(former)}
-    return {**about, **indexing.consult(project, find)}
+    return {**about, **indexing.with_index(project, find)}
 
 
-def concerning(index: Database, project: Project, place: str, files: Sequence[str]) -> Iterator[tuple[Page, str]]:
+def related_entries(
+    index: Database, project: Project, place: str, files: Sequence[str]
+) -> Iterator[tuple[IndexEntry, str]]:
     """Each page with how it relates to `place`: it watches it, cites it, or is cited in it.
 
     `files` are those of the project.
     """
     inside = [path for path in files if history.is_within(path, place)] or [place]
-    watchers = database.pages_where(index, "project = ? AND watches", HERE)
+    watchers = database.entries_where(index, "project = ? AND watches", HERE)
     watching = [page for page in watchers if any(map(globs.matcher(tuple(page.watches)), inside))]
     yield from ((page, "watches") for page in watching)
     content = (DiskTree(project.root).read(place) or b"").decode(errors="replace")
-    for number in dict(numbers.citations(content)):
-        cited = database.pages_where(index, "kind = 'concept' AND id = ?", number.casefold())
+    for number in dict(numbers.find_citations(content)):
+        cited = database.entries_where(index, "kind = 'concept' AND id = ?", number.casefold())
         yield from ((page, "cited in") for page in cited if page not in watching and page.path != place)
     mentioning, values = _mentioning(place, _short_names(place, files))
-    for page in database.pages_where(index, f"kind != 'record' AND {mentioning}", *values):
+    for page in database.entries_where(index, f"kind != 'record' AND {mentioning}", *values):
         if page not in watching:
             yield page, "cites"
 
 
-def touching(index: Database, place: str) -> list[Update]:
+def records_touching(index: Database, place: str) -> list[RecordRef]:
     mentioning, values = _mentioning(place, [])
     rows = index.execute(f"SELECT at, seq, number FROM entries WHERE kind = 'record' AND {mentioning}", values)
-    return list(map(Update._make, rows))
+    return list(map(RecordRef._make, rows))
 
 
 def _mentioning(place: str, short_names: Sequence[str]) -> tuple[str, list[str]]:
@@ -114,23 +118,25 @@ def _former_names(project: Project, place: str) -> dict[str, str]:
     """Each with the time at which it ceased to be the name."""
     found = history.renames_leading_to(project.git, project.prefix + place) if project.repository and place else []
     return {
-        text.storable(rename.old[len(project.prefix) :]): _FOREVER
+        text.escape_surrogates(rename.old[len(project.prefix) :]): _FOREVER
         if rename.time is None
-        else clock.stamp(datetime.fromtimestamp(rename.time, UTC))
+        else clock.format_utc(datetime.fromtimestamp(rename.time, UTC))
         for rename in found
         if rename.old.startswith(project.prefix)
     }
 
 
-def _committed(index: Database, project: Project, commits: Sequence[Mapping[str, str]], place: str) -> Iterator[Update]:
+def _committed(
+    index: Database, project: Project, commits: Sequence[Mapping[str, str]], place: str
+) -> Iterator[RecordRef]:
     """Records that share a commit with `place`. Of several in a commit, only those whose own list may lack it."""
     from_top, updates = (project.prefix + place).rstrip("/"), project.bundle_prefix + layout.UPDATES
     for commit in (commit for commit in commits if any(history.is_within(path, from_top) for path in commit)):
         added = (path for path, status in commit.items() if status == "A" and path.startswith(updates))
-        keys = (text.storable(path[len(project.prefix) :]) for path in added)
+        keys = (text.escape_surrogates(path[len(project.prefix) :]) for path in added)
         statement = "SELECT number FROM entries WHERE project = ? AND key = ?"
         found = [number for key in keys for (number,) in index.execute(statement, (HERE, key))]
         for number in found:
-            page = database.numbered(index, number)[1]
+            page = database.entry_by_number(index, number)[1]
             if len(found) == 1 or len(page.links) in (0, limits.FILES_PER_RECORD):
-                yield Update(page.at, page.seq, number)
+                yield RecordRef(page.at, page.seq, number)

@@ -31,9 +31,9 @@ def find_current(
     for branch, path in reversed(choices.items()):
         if path not in state.streams and tree.has(path) and branches.grew_from(project.git, branch):
             return path
-    comparison = working() if working else diff.working(project.git, project.prefix)
-    added = [path for path, delta in comparison.own.items() if delta.old is None]
-    streams = store.described(state, tree).streams
+    comparison = working() if working else diff.compare_working_tree(project.git, project.prefix)
+    added = [path for path, delta in comparison.introduced.items() if delta.old is None]
+    streams = store.fill_journal_titles(state, tree).streams
     for record in added_on_branch(project, tree, added):
         stream = streams.get(record.journal)
         if stream and stream.is_open and layout.journal_parts(record.journal)[2] == tenant:
@@ -45,7 +45,7 @@ def added_on_branch(project: Project, tree: Tree, uncommitted: Sequence[str] = (
     """The records that the branch added, and any among the `uncommitted` paths, newest first."""
     committed = branches.added_on_branch(project.git, project.config.base, project.bundle_prefix + layout.UPDATES)
     inner = (path.removeprefix(project.bundle_prefix) for path in (*uncommitted, *committed))
-    return store.readable(tree, [path for path in inner if layout.is_record(path) and tree.has(path)])[::-1]
+    return store.read_valid(tree, [path for path in inner if layout.is_record(path) and tree.has(path)])[::-1]
 
 
 def records_not_in(project: Project, tree: Tree, commits: list[str]) -> list[str]:
@@ -77,7 +77,7 @@ def find_journal(project: Project, tree: Tree, name: str, tenant: str) -> str:
         or [path for path in journals if name and parts[path][1].startswith(name)]
     )
     if len(matches) > 1:
-        streams = text.some([parts[path][1][:8] for path in matches], 8)
+        streams = text.join_some([parts[path][1][:8] for path in matches], 8)
         raise OkfError(f"{name} could mean the journals {streams}", "Name one of those; `okf journal list` shows them.")
     if not matches:
         fix = "`okf journal list` shows the journals, and `okf sync` restores a deleted one."

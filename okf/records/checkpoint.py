@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from okf.errors import Position
-from okf.records.fold import Confirmation, Event, State, Stream, Version
-from okf.records.record import Broken, Redaction
+from okf.records.fold import Confirmation, Event, ItemVersion, JournalState, State
+from okf.records.record import Redaction, UnreadableRecord
 from okf.util.cache import Cache
 
 _SETS = ("retracted", "allowed", "dangling")
@@ -28,14 +28,17 @@ def load_checkpoint(cache: Cache, kind: str, keep_events: int) -> Checkpoint | N
 
 def decode_state(fields: dict[str, Any]) -> State:
     fields |= {name: frozenset(fields[name]) for name in _SETS}
-    fields["items"] = {item: [Version(*version) for version in versions] for item, versions in fields["items"].items()}
-    fields["streams"] = {stream[3]: Stream(*stream) for stream in fields["streams"]}
+    fields["items"] = {
+        item: [ItemVersion(*version) for version in versions] for item, versions in fields["items"].items()
+    }
+    fields["streams"] = {stream[3]: JournalState(*stream) for stream in fields["streams"]}
     fields["events"] = [Event(*event) for event in fields["events"]]
     fields["redactions"] = [Redaction(*entry) for entry in fields["redactions"]]
     fields["confirmations"] = [Confirmation(*entry) for entry in fields["confirmations"]]
     fields["summaries"] = [tuple(entry) for entry in fields["summaries"]]
     fields["broken"] = [
-        Broken(path, message, Position(*position), *rest) for path, message, position, *rest in fields["broken"]
+        UnreadableRecord(path, message, Position(*position), *rest)
+        for path, message, position, *rest in fields["broken"]
     ]
     return State(**fields)
 

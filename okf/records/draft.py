@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from okf.errors import OkfError
 from okf.project import layout
 from okf.records.journal_text import Header
-from okf.records.record import FORMAT, Broken, Change, Redaction, read_record
+from okf.records.record import FORMAT, ItemChange, Redaction, UnreadableRecord, read_record
 from okf.util import files, text
 
 # ClineFlow's order.
@@ -27,7 +27,7 @@ class Draft:
     """What a record is to say."""
 
     summary: str
-    changes: Sequence[Change] = ()
+    changes: Sequence[ItemChange] = ()
     next: str | None = None
     runs: Sequence[Run] = ()
     retracts: Sequence[str] = ()
@@ -43,7 +43,7 @@ class Draft:
     reviewed_as_changed: Sequence[str] = ()
 
 
-class Stamp(NamedTuple):
+class RecordMeta(NamedTuple):
     """Who publishes a record, when, and in which journal."""
 
     id: str
@@ -68,7 +68,7 @@ def journal_entry(prefix: str, path: str, data: bytes, snapshot: str | None) -> 
 
 
 def to_dict(
-    draft: Draft, stamp: Stamp, journal: dict[str, str], header: Header, prefix: str, touched: Sequence[str] = ()
+    draft: Draft, stamp: RecordMeta, journal: dict[str, str], header: Header, prefix: str, touched: Sequence[str] = ()
 ) -> dict[str, Any]:
     """`prefix` leads from the project to the bundle."""
     changed = {"last_session", "timeline", *draft.reviewed_as_changed, *(change.ledger for change in draft.changes)}
@@ -103,16 +103,16 @@ def to_dict(
     }
 
 
-def serialize(stamp: Stamp, record: dict[str, Any]) -> bytes:
+def serialize(stamp: RecordMeta, record: dict[str, Any]) -> bytes:
     """The file's bytes. They are read back first: a record that okf cannot read must never be written."""
     data = files.to_json(record)
     found = read_record(stamp.path, data)
-    if isinstance(found, Broken):
+    if isinstance(found, UnreadableRecord):
         raise OkfError(f"the record would be invalid: {found.message}", "Correct that and publish again.")
     return data
 
 
-def _stored_change(change: Change) -> dict[str, object]:
+def _stored_change(change: ItemChange) -> dict[str, object]:
     entry: dict[str, object] = {"ledger": change.ledger, "id": change.id, "statement": change.statement}
     if change.section:
         entry["section"] = change.section

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from okf.errors import START
 from okf.project import layout
 from okf.records import liveness
-from okf.records.record import Broken, Change, Record, Redaction
+from okf.records.record import ItemChange, Record, Redaction, UnreadableRecord
 from okf.util import parallel
 
 
-class Version(NamedTuple):
+class ItemVersion(NamedTuple):
     """One statement of an item. The first three fields are the display order."""
 
     at: str
@@ -46,7 +46,7 @@ class Event(NamedTuple):
     retracted: bool
 
 
-class Stream(NamedTuple):
+class JournalState(NamedTuple):
     """A journal as its newest unretracted record left it."""
 
     at: str
@@ -84,9 +84,9 @@ class Confirmation(NamedTuple):
 @dataclass(frozen=True)
 class State:
     # The live versions of each item, oldest first. A key is `ledger:id`.
-    items: Mapping[str, Sequence[Version]]
+    items: Mapping[str, Sequence[ItemVersion]]
     # By journal.
-    streams: Mapping[str, Stream]
+    streams: Mapping[str, JournalState]
     # The newest events, oldest first, and how many there are in all.
     events: Sequence[Event]
     count: int
@@ -102,26 +102,26 @@ class State:
     # Oldest first, retracted ones included.
     confirmations: Sequence[Confirmation]
     # Records that cannot be read and have not been retracted.
-    broken: Sequence[Broken]
+    broken: Sequence[UnreadableRecord]
     # The ids that some version links to and no record has.
     dangling: frozenset[str]
     # Stands for the set of records.
     fingerprint: int
 
     @cached_property
-    def conflicts(self) -> dict[str, list[Version]]:
+    def conflicts(self) -> dict[str, list[ItemVersion]]:
         competing = ((item, alternatives(versions)) for item, versions in self.items.items() if len(versions) > 1)
         return {item: versions for item, versions in sorted(competing) if len(versions) > 1}
 
     @cached_property
-    def newest_streams(self) -> list[Stream]:
+    def newest_streams(self) -> list[JournalState]:
         return sorted(self.streams.values(), key=lambda stream: stream[:3], reverse=True)
 
     @property
-    def active(self) -> Stream | None:
+    def active(self) -> JournalState | None:
         return self.newest_streams[0] if self.streams else None
 
-    def current(self, item: str) -> Version | None:
+    def current(self, item: str) -> ItemVersion | None:
         """What the ledger says of an item; None if it is unknown, removed or in conflict."""
         versions = self.items.get(item)
         return versions[-1] if versions and not versions[-1].removed and item not in self.conflicts else None
@@ -130,26 +130,26 @@ class State:
         return tuple(version.record for version in self.items.get(item, ()))
 
 
-def alternatives(versions: Iterable[Version]) -> list[Version]:
+def alternatives(versions: Iterable[ItemVersion]) -> list[ItemVersion]:
     """The last version of each distinct meaning, oldest first."""
     return sorted({version.meaning: version for version in versions}.values())
 
 
-def fold(found: Iterable[Record | Broken], keep_events: int | None = None) -> State:
-    records, broken, retracted = usable(found)
+def fold(found: Iterable[Record | UnreadableRecord], keep_events: int | None = None) -> State:
+    records, broken, retracted = split_usable(found)
     present, named = {record.id for record in records}, set[str]()
-    items, cyclic_items, streams = {}, [], dict[str, Stream]()
-    for item, stated in chain.from_iterable(parallel.batches("Folding records", list(histories(records).items()))):
-        outcome = liveness.settle(stated, retracted)
+    items, cyclic_items, streams = {}, [], dict[str, JournalState]()
+    for item, stated in chain.from_iterable(parallel.batches("Folding records", list(item_histories(records).items()))):
+        outcome = liveness.find_live_versions(stated, retracted)
         if outcome.live:
             items[item] = [version_of(*stated[number], section, present) for number, section in outcome.live]
         if outcome.cyclic:
             cyclic_items.append(item)
         if not outcome.is_whole:
-            named.update(name for version in stated for name in liveness.named_by(*version))
+            named.update(name for version in stated for name in liveness.replaced_ids(*version))
     standing = [record for record in records if record.id not in retracted]
     for record in standing:
-        streams[record.journal] = continued(streams.get(record.journal), record)
+        streams[record.journal] = advance_journal(streams.get(record.journal), record)
     return State(
         items=items,
         streams=streams,
@@ -191,21 +191,23 @@ def _allowed(records: Iterable[Record]) -> frozenset[str]:
     return frozenset(allowed)
 
 
-def usable(found: Iterable[Record | Broken]) -> tuple[list[Record], list[Broken], frozenset[str]]:
+def split_usable(
+    found: Iterable[Record | UnreadableRecord],
+) -> tuple[list[Record], list[UnreadableRecord], frozenset[str]]:
     """The records in display order, the broken ones that still matter, and the ids that are retracted."""
     by_id: dict[str, Record] = {}
-    broken: list[Broken] = []
+    broken: list[UnreadableRecord] = []
     for entry in sorted(found, key=lambda entry: entry.path):
-        if isinstance(entry, Broken):
+        if isinstance(entry, UnreadableRecord):
             broken.append(entry)
         elif (first := by_id.setdefault(entry.id, entry)) is not entry:
-            broken.append(Broken(entry.path, f"{first.path} has the same id", START, twin=first.path))
+            broken.append(UnreadableRecord(entry.path, f"{first.path} has the same id", START, twin=first.path))
     retracted = frozenset(name for record in by_id.values() for name in record.retracts)
     records = sorted(by_id.values(), key=lambda record: record[:3])
     return records, [entry for entry in broken if layout.record_id(entry.path) not in retracted], retracted
 
 
-def histories(records: Iterable[Record]) -> dict[str, list[liveness.Stated]]:
+def item_histories(records: Iterable[Record]) -> dict[str, list[liveness.Stated]]:
     """Every version of each item. Changes to `last_session` and `timeline` are notes, not items."""
     found: dict[str, list[liveness.Stated]] = {}
     for record in records:
@@ -218,9 +220,9 @@ def histories(records: Iterable[Record]) -> dict[str, list[liveness.Stated]]:
     return found
 
 
-def version_of(record: Record, change: Change, section: str, present: Container[str]) -> Version:
-    absent = [name for name in liveness.named_by(record, change) if name not in present]
-    return Version(*record[:5], section, change.statement, change.removed, absent)
+def version_of(record: Record, change: ItemChange, section: str, present: Container[str]) -> ItemVersion:
+    absent = [name for name in liveness.replaced_ids(record, change) if name not in present]
+    return ItemVersion(*record[:5], section, change.statement, change.removed, absent)
 
 
 def event_of(record: Record, retracted: bool) -> Event:
@@ -229,14 +231,14 @@ def event_of(record: Record, retracted: bool) -> Event:
     return Event(record.at, record.seq, record.id, actor, record.topic, record.summary, record.log, refs, retracted)
 
 
-def continued(before: Stream | None, record: Record) -> Stream:
+def advance_journal(before: JournalState | None, record: Record) -> JournalState:
     snapshot, digest, next_step = record.snapshot, record.digest if record.snapshot else None, record.next
     if before and not snapshot:
         snapshot, digest = before.snapshot, before.snapshot_digest
     # A next step stands until another replaces it or the journal is closed.
     if before and next_step is None and record.status != "stable":
         next_step = before.next
-    return Stream(
+    return JournalState(
         record.at,
         record.seq,
         record.id,

@@ -63,7 +63,7 @@ def detect(repository: Repository) -> Identity:
     return derive("mac", f"{uuid.getnode():012x}", setting("name"))
 
 
-def pinned(repository: Repository) -> Identity | None:
+def load_pinned(repository: Repository) -> Identity | None:
     data = files.read(_pin_file(repository))
     if data is None:
         return None
@@ -84,26 +84,26 @@ def pin(repository: Repository, identity: Identity) -> Identity:
 
 def current(repository: Repository, *, pin_now: bool = True) -> tuple[Identity, Identity | None]:
     """The identity to use, and the one that Git's settings give now if that is another."""
-    detected, known = detect(repository), pinned(repository)
+    detected, known = detect(repository), load_pinned(repository)
     if known is None:
         return pin(repository, detected) if pin_now else detected, None
     return known, detected if detected.id != known.id else None
 
 
-def drift_notice(known: Identity, detected: Identity) -> Notice:
+def change_notice(known: Identity, detected: Identity) -> Notice:
     message = f"this clone publishes as {known.value}, but your identity is now {detected.value}"
     return Notice(message, f"To switch, run `okf identity set {detected.source} {shell_word(detected.value)}`.")
 
 
-def names(repository: Repository | None) -> dict[str, str]:
+def tenant_names(repository: Repository | None) -> dict[str, str]:
     """Names for tenants, matched from Git's authors. For the terminal only: no name goes into a file."""
     from okf.git import porcelain
 
     if repository is None:
         return {}
-    authors = porcelain.authors(repository.top).items()
+    authors = porcelain.author_names(repository.top).items()
     found = {derive("email", email).id: name for email, name in authors if "@" in email.strip().strip("@")}
-    own = pinned(repository)
+    own = load_pinned(repository)
     return {**found, own.id: own.name} if own and own.name else found
 
 

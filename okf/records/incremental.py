@@ -8,10 +8,12 @@ from dataclasses import replace
 
 from okf.records import fold, liveness
 from okf.records.fold import State
-from okf.records.record import Broken, Record
+from okf.records.record import Record, UnreadableRecord
 
 
-def extended(state: State, known: Set[str], found: Sequence[Record | Broken], keep_events: int) -> State | None:
+def apply_records(
+    state: State, known: Set[str], found: Sequence[Record | UnreadableRecord], keep_events: int
+) -> State | None:
     """`known` holds the ids of the readable records in `state`."""
     records = sorted(entry for entry in found if isinstance(entry, Record))
     waiting = {record.id for record in records}
@@ -22,9 +24,9 @@ def extended(state: State, known: Set[str], found: Sequence[Record | Broken], ke
         waiting.remove(record.id)
         if record.journal in streams and streams[record.journal][:3] > record[:3]:
             return None
-        streams[record.journal] = fold.continued(streams.get(record.journal), record)
-        for item, [(_, change)] in fold.histories([record]).items():
-            named = set(liveness.named_by(record, change))
+        streams[record.journal] = fold.advance_journal(streams.get(record.journal), record)
+        for item, [(_, change)] in fold.item_histories([record]).items():
+            named = set(liveness.replaced_ids(record, change))
             # Links pass through retracted versions, and only a full fold knows where those lead.
             if (
                 change.supersedes is None

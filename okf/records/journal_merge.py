@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from okf.bundle import edits, frontmatter
-from okf.errors import Unreadable
+from okf.errors import ParseError
 from okf.git import merges
 from okf.git.merges import Stages
 from okf.git.tree import GitTree
@@ -31,7 +31,7 @@ def is_as_git_left_it(data: bytes | None, stages: Stages) -> bool:
     )
 
 
-def settled(project: Project, tree: Tree, path: str, stages: Stages) -> bytes | None:
+def merge_journal(project: Project, tree: Tree, path: str, stages: Stages) -> bytes | None:
     """The journal's text, or None if neither side has it."""
     on_disk = tree.read(path)
     if on_disk is not None and not is_as_git_left_it(on_disk, stages):
@@ -47,7 +47,7 @@ def settled(project: Project, tree: Tree, path: str, stages: Stages) -> bytes | 
         merged = _merged(
             project, None if base is None else text.decode(base), text.decode(stages.ours), text.decode(stages.theirs)
         )
-    for secret in sorted(blanked(stages), key=len, reverse=True):
+    for secret in sorted(redacted_texts(stages), key=len, reverse=True):
         merged = merged.replace(secret, REDACTED)
     for side in (stages.ours, stages.theirs):
         if side is not None and text.decode(side) == merged:
@@ -55,14 +55,14 @@ def settled(project: Project, tree: Tree, path: str, stages: Stages) -> bytes | 
     return merged.replace("\n", "\r\n" if b"\r\n" in (on_disk or b"") else "\n").encode()
 
 
-def blanked(stages: Stages) -> set[str]:
+def redacted_texts(stages: Stages) -> set[str]:
     """What one side has redacted, which the other must not bring back."""
     return redaction.blanked_between(text.decode(side) for side in stages if side is not None)
 
 
 def _shared_snapshot(project: Project, tree: Tree, path: str) -> bytes | None:
     """The true starting point. After a squash or a cherry-pick, Git's own merge base is older, or newer, or none."""
-    commits = (project.git.commit("HEAD"), merges.incoming(project.git))
+    commits = (project.git.commit("HEAD"), merges.incoming_commit(project.git))
     sides = [GitTree(project.git, commit, project.bundle_prefix) for commit in commits if commit]
     if len(sides) < 2:
         return None
@@ -71,7 +71,7 @@ def _shared_snapshot(project: Project, tree: Tree, path: str) -> bytes | None:
         name for name in store.record_paths(tree) if name.startswith(folder) and all(side.has(name) for side in sides)
     ]
     snapshots = [
-        record.snapshot for record in store.readable(tree, shared) if record.journal == path and record.snapshot
+        record.snapshot for record in store.read_valid(tree, shared) if record.journal == path and record.snapshot
     ]
     return tree.read(snapshots[-1]) if snapshots else None
 
@@ -147,5 +147,5 @@ def _stamp_of(journal: str) -> str:
 def _is_readable(journal: str) -> bool:
     try:
         return frontmatter.read(journal) is not None
-    except Unreadable:
+    except ParseError:
         return False

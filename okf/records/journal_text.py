@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from okf.bundle import documents, edits, frontmatter
 from okf.bundle.yaml import writer
-from okf.bundle.yaml.values import Parsed
-from okf.errors import Position, Unreadable
+from okf.bundle.yaml.values import YamlDocument
+from okf.errors import ParseError, Position
 from okf.project import layout
 from okf.util import resources, schema, text
 from okf.util.regex import lazy_compile
@@ -23,22 +23,26 @@ class Header(NamedTuple):
     status: str
 
 
-def start(path: str, title: str, description: str, at: str, template: bytes | None) -> bytes:
+def render_new(path: str, title: str, description: str, at: str, template: bytes | None) -> bytes:
     """A new journal. The bundle's template gives it its tags and its body."""
     source = text.decode(template) if template else resources.template("journal.md")
     fields = frontmatter.read(source)
     tags = fields.get("tags") if fields else None
-    return header(path, title, description, at, tags=tags) + b"\n" + frontmatter.body(source).lstrip("\n").encode()
+    return (
+        render_header(path, title, description, at, tags=tags) + b"\n" + frontmatter.body(source).lstrip("\n").encode()
+    )
 
 
-def header(path: str, title: str, description: str, at: str, *, tags: object = None, status: str = "draft") -> bytes:
+def render_header(
+    path: str, title: str, description: str, at: str, *, tags: object = None, status: str = "draft"
+) -> bytes:
     topic, stream, tenant = layout.journal_parts(path)
     # ClineFlow finds the ids line by line, so they stay unquoted and indented by two spaces.
     lines = [
         "---",
         "type: Engineering Journal",
-        f"title: {writer.quoted(title)}",
-        f"description: {writer.quoted(description)}",
+        f"title: {writer.quote(title)}",
+        f"description: {writer.quote(description)}",
         f"tags: {writer.flow(tags or ['engineering'])}",
         f"status: {status}",
         f"author:\n  id: {tenant}",
@@ -49,33 +53,33 @@ def header(path: str, title: str, description: str, at: str, *, tags: object = N
     return "\n".join(lines).encode()
 
 
-def problems(path: str, fields: Parsed) -> Iterator[Unreadable]:
+def find_problems(path: str, fields: YamlDocument) -> Iterator[ParseError]:
     """What keeps a journal with readable frontmatter from being published."""
     violations = schema.violations("journal", fields.data)
     for violation in violations:
         fix = "Correct the frontmatter. A journal from `okf journal new` shows the right form."
-        yield Unreadable(violation.message, fix, fields.position(violation.keys))
+        yield ParseError(violation.message, fix, fields.position(violation.keys))
     places = (("clineflow", "topic"), ("clineflow", "stream"), ("author", "id"))
     for keys, expected in zip(places, layout.journal_parts(path), strict=True) if not violations else ():
         if (fields.text(*keys) or "null") != expected:
-            message = f"{schema.dotted(keys)} does not agree with the file's path"
-            yield Unreadable(message, f"Set it to {expected}.", fields.position(keys))
+            message = f"{schema.dotted_path(keys)} does not agree with the file's path"
+            yield ParseError(message, f"Set it to {expected}.", fields.position(keys))
     if position := _conflict_marker(fields.source):
         fix = "Run `okf sync` during the merge, or keep the right lines and delete the markers."
-        yield Unreadable("the journal holds Git conflict markers", fix, position)
+        yield ParseError("the journal holds Git conflict markers", fix, position)
 
 
-def checked_header(path: str, data: bytes) -> Header:
+def read_header(path: str, data: bytes) -> Header:
     source = text.decode(data)
     fields = frontmatter.read(source)
     if fields is None:
-        raise Unreadable("the journal does not start with its frontmatter", "Make --- its very first line.")
-    for problem in problems(path, fields):
+        raise ParseError("the journal does not start with its frontmatter", "Make --- its very first line.")
+    for problem in find_problems(path, fields):
         raise problem
     return Header(fields.text("title") or "", fields.text("status") or "stable")
 
 
-def stamped(data: bytes, at: str, status: str | None) -> bytes:
+def set_timestamp(data: bytes, at: str, status: str | None) -> bytes:
     fields = frontmatter.read(text.decode(data))
     if fields and not fields.get("generated", "by"):
         data = edits.set_field(data, ("generated", "by"), PRODUCER)
@@ -83,11 +87,13 @@ def stamped(data: bytes, at: str, status: str | None) -> bytes:
     return edits.set_field(data, ("status",), status) if status else data
 
 
-def with_note(path: str, data: bytes, note: str, at: str) -> bytes:
+def add_note(path: str, data: bytes, note: str, at: str) -> bytes:
     """Adds a dated line at the end of the work log, or of the file if there is no such section."""
     document = documents.read(path, data)
     # A note may use Markdown, but its later lines must not become headings of the journal.
-    inert = re.sub(r"\n( *)(?=#|[=-]+ *$)", r"\n\1\\", text.printable(text.normalize(note.strip())), flags=re.MULTILINE)
+    inert = re.sub(
+        r"\n( *)(?=#|[=-]+ *$)", r"\n\1\\", text.escape_controls(text.normalize(note.strip())), flags=re.MULTILINE
+    )
     line = f"- {at[:10]} {at[11:16]} UTC: " + inert.replace("\n", "\n  ") + "\n"
     headings = document.outline.headings
     log = next((heading for heading in headings if heading.text.strip().lower() == "work log"), None)

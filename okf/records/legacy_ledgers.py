@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from okf import limits
 from okf.bundle import documents
 from okf.bundle.yaml import reader, writer
-from okf.bundle.yaml.values import Parsed
-from okf.errors import Unreadable
+from okf.bundle.yaml.values import YamlDocument
+from okf.errors import ParseError
 from okf.project import layout
-from okf.records.record import Change
+from okf.records.record import ItemChange
 from okf.util import clock, text
 from okf.util.regex import lazy_compile
 
@@ -19,7 +19,7 @@ _BULLET = lazy_compile(r"(?:[-*+]|[0-9]+[.)]) +")
 _BOLD_LABEL = lazy_compile(r"\*\*([^*]+)\*\*")
 
 
-class Entry(NamedTuple):
+class LegacyEvent(NamedTuple):
     """A timeline event or a log entry. `at` is None where the source gives no usable time."""
 
     at: str | None
@@ -28,21 +28,21 @@ class Entry(NamedTuple):
     refs: tuple[str, ...] = ()
 
 
-def read_ledger(data: bytes) -> Parsed:
+def read_ledger(data: bytes) -> YamlDocument:
     parsed = reader.parse_yaml(text.decode(data), typed_keys=(), item_limit=limits.LEDGER_ITEMS)
     if not isinstance(parsed.data, dict):
-        raise Unreadable("a ledger is a YAML mapping", "Correct it.")
+        raise ParseError("a ledger is a YAML mapping", "Correct it.")
     return parsed
 
 
 def time_of(value: object) -> str | None:
     moment = clock.parse_instant(value) or clock.parse(f"{value}Z") if isinstance(value, str) else None
-    return clock.stamp(moment) if moment else None
+    return clock.format_utc(moment) if moment else None
 
 
-def statements(ledgers: Mapping[str, dict[str, Any]]) -> list[Change]:
+def statements(ledgers: Mapping[str, dict[str, Any]]) -> list[ItemChange]:
     """A key that the layout does not have is kept too, under its name."""
-    changes: dict[str, Change] = {}
+    changes: dict[str, ItemChange] = {}
     for ledger, data in ledgers.items():
         sections = layout.SECTIONS.get(ledger, _SUMMARY_KEYS)
         for key, value in data.items():
@@ -54,7 +54,7 @@ def statements(ledgers: Mapping[str, dict[str, Any]]) -> list[Change]:
                 continue
             for entry in _listed(value):
                 statement = as_text(entry) if key in sections else f"{key}: {as_text(entry)}"
-                change = Change(
+                change = ItemChange(
                     ledger if ledger in layout.SECTIONS else "last_session",
                     layout.id_for(statement),
                     statement,
@@ -65,11 +65,11 @@ def statements(ledgers: Mapping[str, dict[str, Any]]) -> list[Change]:
     return list(changes.values())
 
 
-def events(timeline: Mapping[str, Any]) -> Iterator[Entry]:
+def events(timeline: Mapping[str, Any]) -> Iterator[LegacyEvent]:
     for event in _listed(timeline.get("events")):
         fields = event if isinstance(event, dict) else {}
         actor = as_text(fields["actor"]) if fields.get("actor") else None
-        yield Entry(
+        yield LegacyEvent(
             time_of(fields.get("at")), as_text(fields.get("summary") or event), actor, refs_in(fields.get("refs"))
         )
 
@@ -78,7 +78,7 @@ def refs_in(value: object) -> tuple[str, ...]:
     return tuple(map(as_text, _listed(value)))
 
 
-def log_entries(data: bytes) -> list[Entry]:
+def log_entries(data: bytes) -> list[LegacyEvent]:
     """Oldest first. An entry is a list item with all that is under it, or a paragraph."""
     document = documents.read("log.md", data)
     dates = {heading.position.line: clock.DATE.search(heading.text) for heading in document.outline.headings}
@@ -94,7 +94,7 @@ def log_entries(data: bytes) -> list[Entry]:
             blocks[-1][1].append(line[bullet.end() :] if bullet else line.strip())
             is_open = True
         after_blank = not line.strip()
-    return [Entry(at, _BOLD_LABEL.sub(r"\1", " ".join(lines), count=1)) for at, lines in reversed(blocks)]
+    return [LegacyEvent(at, _BOLD_LABEL.sub(r"\1", " ".join(lines), count=1)) for at, lines in reversed(blocks)]
 
 
 def as_text(value: object) -> str:

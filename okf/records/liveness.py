@@ -5,13 +5,13 @@ from itertools import groupby
 from typing import NamedTuple
 
 from okf.project.layout import SECTIONS
-from okf.records.record import Change, Record
+from okf.records.record import ItemChange, Record
 
 Graph = list[list[int]]
-Stated = tuple[Record, Change]
+Stated = tuple[Record, ItemChange]
 
 
-class Outcome(NamedTuple):
+class Liveness(NamedTuple):
     # The number and the section of each live version.
     live: list[tuple[int, str]]
     # Whether a live version is part of a cycle.
@@ -20,7 +20,7 @@ class Outcome(NamedTuple):
     is_whole: bool = False
 
 
-def settle(versions: Sequence[Stated], retracted: frozenset[str]) -> Outcome:
+def find_live_versions(versions: Sequence[Stated], retracted: frozenset[str]) -> Liveness:
     if outcome := _settled_simply(versions, retracted):
         return outcome
     links = _stated_links(versions)
@@ -39,10 +39,10 @@ def settle(versions: Sequence[Stated], retracted: frozenset[str]) -> Outcome:
             for member in group:
                 for target in links[member]:
                     reached[target] = True
-    return Outcome([(number, _section(versions, links, number)) for number in sorted(live)], cyclic)
+    return Liveness([(number, _section(versions, links, number)) for number in sorted(live)], cyclic)
 
 
-def _settled_simply(versions: Sequence[Stated], retracted: frozenset[str]) -> Outcome | None:
+def _settled_simply(versions: Sequence[Stated], retracted: frozenset[str]) -> Liveness | None:
     """The usual history: nothing is retracted, every link is stated, and each leads to a version that is live."""
     live: dict[str, tuple[int, str]] = {}
     for number, (record, change) in enumerate(versions):
@@ -52,17 +52,17 @@ def _settled_simply(versions: Sequence[Stated], retracted: frozenset[str]) -> Ou
             if live.pop(name, None) is None:
                 return None
         live[record.id] = number, change.section
-    return Outcome(list(live.values()), cyclic=False, is_whole=True)
+    return Liveness(list(live.values()), cyclic=False, is_whole=True)
 
 
-def named_by(record: Record, change: Change) -> tuple[str, ...]:
+def replaced_ids(record: Record, change: ItemChange) -> tuple[str, ...]:
     return (change.supersedes or ()) + record.replaces
 
 
 def _stated_links(versions: Sequence[Stated]) -> Graph:
     numbers = {record.id: number for number, (record, _) in enumerate(versions)}
     return [
-        [numbers[name] for name in named_by(record, change) if name in numbers and name != record.id]
+        [numbers[name] for name in replaced_ids(record, change) if name in numbers and name != record.id]
         for record, change in versions
     ]
 

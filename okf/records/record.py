@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from okf.bundle import data_files
-from okf.errors import Position, Unreadable
+from okf.errors import ParseError, Position
 from okf.project import layout
 from okf.util import clock, files
 from okf.util.regex import lazy_compile
@@ -21,11 +21,11 @@ _SNAPSHOT = lazy_compile(r"(?:.*/)?(updates/[^/]+/snapshots/[^/]+\.md)")
 _PUBLISHED = lazy_compile(r"(?:.*/)?(updates/[^/]+/(?:snapshots/[^/]+\.md|[^/]+\.ya?ml)|baseline/[^/]+/.+)")
 
 
-class NewerFormat(Unreadable):
+class NewerFormatError(ParseError):
     """A record written by a later okf."""
 
 
-class Change(NamedTuple):
+class ItemChange(NamedTuple):
     ledger: str
     id: str
     statement: str
@@ -62,7 +62,7 @@ class Record(NamedTuple):
     journal: str
     digest: str
     snapshot: str | None
-    changes: tuple[Change, ...]
+    changes: tuple[ItemChange, ...]
     summary: str
     log: str
     # What `revises` and `resolves` name, which mean the same to the fold.
@@ -87,7 +87,7 @@ class Record(NamedTuple):
     confirms: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
 
-class Broken(NamedTuple):
+class UnreadableRecord(NamedTuple):
     path: str
     message: str
     position: Position
@@ -103,18 +103,18 @@ def load_record(data: bytes) -> dict[str, Any]:
     written = ours.get("format") if isinstance(ours, dict) else None
     if isinstance(written, int) and written > FORMAT:
         message = f"this record has format {written}, and this okf reads up to {FORMAT}: upgrade okf"
-        raise NewerFormat(message, "", data_files.position_of(data, ("okf", "format")))
-    checked: dict[str, Any] = data_files.conforming(data, stored, "record", "")
+        raise NewerFormatError(message, "", data_files.position_of(data, ("okf", "format")))
+    checked: dict[str, Any] = data_files.require_schema(data, stored, "record", "")
     return checked
 
 
-def read_record(path: str, data: bytes) -> Record | Broken:
+def read_record(path: str, data: bytes) -> Record | UnreadableRecord:
     try:
         return _record(path, load_record(data))
     except _Invalid as error:
-        return Broken(path, error.args[1], data_files.position_of(data, error.args[0]))
-    except Unreadable as error:
-        return Broken(path, error.message, error.position, isinstance(error, NewerFormat))
+        return UnreadableRecord(path, error.args[1], data_files.position_of(data, error.args[0]))
+    except ParseError as error:
+        return UnreadableRecord(path, error.message, error.position, isinstance(error, NewerFormatError))
 
 
 def confirmed_name(entry: dict[str, Any]) -> str:
@@ -122,15 +122,15 @@ def confirmed_name(entry: dict[str, Any]) -> str:
     return str(entry.get("id") or entry["concept"].rpartition("/")[2].removesuffix(".md"))
 
 
-def pack_record(found: Record | Broken) -> tuple[Any, ...] | None:
+def pack_record(found: Record | UnreadableRecord) -> tuple[Any, ...] | None:
     """As plain values, to pass between processes. None for the rare ones, which are simply read again."""
-    if isinstance(found, Broken) or found.redactions:
+    if isinstance(found, UnreadableRecord) or found.redactions:
         return None
     return (*found[:10], [tuple(change) for change in found.changes], *found[11:])
 
 
 def unpack_record(values: tuple[Any, ...]) -> Record:
-    return Record._make((*values[:10], tuple(map(Change._make, values[10])), *values[11:]))
+    return Record._make((*values[:10], tuple(map(ItemChange._make, values[10])), *values[11:]))
 
 
 class _Invalid(Exception):
@@ -145,7 +145,7 @@ def _in_bundle(written: str, keys: KeyPath, *patterns: re.Pattern[str]) -> str:
 
 
 def _record(path: str, stored: dict[str, Any]) -> Record:
-    at = clock.normalized(stored["at"])
+    at = clock.normalize(stored["at"])
     if at is None:
         raise _Invalid(("at",), f"at is {stored['at']}, a time that does not exist")
     author, journal, ours = stored["author"]["id"], stored["journal"], stored.get("okf", {})
@@ -154,7 +154,7 @@ def _record(path: str, stored: dict[str, Any]) -> Record:
     if path != (expected := layout.record_path(folder, stored["id"], author)):
         raise _Invalid(("id",), f"the record's id, author and topic say that its file is {expected}")
     changes = tuple(
-        Change(
+        ItemChange(
             change["ledger"],
             change["id"],
             change.get("statement", ""),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from okf.errors import Position, Unreadable
+from okf.errors import ParseError, Position
 from okf.project import layout
 from okf.records import record
 from okf.records.record import Redaction
@@ -26,7 +26,7 @@ def secrets_in(path: str, data: bytes) -> list[tuple[Secret, Position]]:
             found = [
                 s._replace(start=max(source.find(s.value[:20]), 0)) for value in values for s in secrets.find(value)
             ]
-        except Unreadable:
+        except ParseError:
             pass
     lines = text.Lines(source) if found else None
     return [(secret, lines.position(secret.start)) for secret in found if lines]
@@ -43,7 +43,7 @@ def texts_of(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
             yield from texts_of(item, key)
 
 
-def successors(redactions: Iterable[Redaction], path: str, digest: str) -> set[str]:
+def later_digests(redactions: Iterable[Redaction], path: str, digest: str) -> set[str]:
     """Every digest that a chain of redactions leads to from `digest`."""
     steps = [entry for entry in redactions if entry.path == path]
     reached, latest = set[str](), {digest}
@@ -61,26 +61,26 @@ def explains(redactions: Iterable[Redaction], path: str, before: bytes, after: b
     known = list(redactions)
     # After two branches have each redacted a file, its final form follows from the chain of only one of them.
     is_rejoined = is_result(known, path, before) and is_result(known, path, after)
-    if not is_rejoined and text.digest(after) not in successors(known, path, text.digest(before)):
+    if not is_rejoined and text.digest(after) not in later_digests(known, path, text.digest(before)):
         return False
     old, new = (text.with_lf(data).decode(errors="surrogateescape") for data in (before, after))
     if not layout.is_record(path):
         return is_blanked(old, new)
     was, now = record.read_record(path, before), record.read_record(path, after)
-    if isinstance(was, record.Broken):
-        return isinstance(now, record.Broken) and is_blanked(old, new)
-    if isinstance(now, record.Broken):
+    if isinstance(was, record.UnreadableRecord):
+        return isinstance(now, record.UnreadableRecord) and is_blanked(old, new)
+    if isinstance(now, record.UnreadableRecord):
         return False
     stored, changed = record.load_record(before), record.load_record(after)
     if now.digest != was.digest:
         # ClineFlow may have hashed CRLF bytes, so the chain is only required to end here, not to start at that digest.
         if not any(entry.path == (was.snapshot or was.journal) and entry.after == now.digest for entry in known):
             return False
-        old, stored["journal"]["sha256"] = with_digest(old, was.digest, now.digest), now.digest
+        old, stored["journal"]["sha256"] = replace_digest(old, was.digest, now.digest), now.digest
     return is_blanked(old, new) and _only_text_is_blanked(stored, changed)
 
 
-def with_digest(record: str, old: str, new: str) -> str:
+def replace_digest(record: str, old: str, new: str) -> str:
     """Only the journal's: the same digest may also stand in the record's own list of redactions."""
     return re.sub(rf"""(sha256["']?\s*:\s*["']?){old}""", rf"\g<1>{new}", record, count=1)
 

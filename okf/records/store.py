@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from okf.errors import OkfError, Refusal, Unreadable
+from okf.errors import OkfError, ParseError, Refusal
 from okf.project import layout
 from okf.project.model import Project
 from okf.records import fold, incremental, record
 from okf.records.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-from okf.records.fold import State, Stream
-from okf.records.record import Broken, Record
+from okf.records.fold import JournalState, State
+from okf.records.record import Record, UnreadableRecord
 from okf.trees import Tree
 from okf.util import parallel, text
 
@@ -29,7 +29,7 @@ def record_paths(tree: Tree) -> list[str]:
     ]
 
 
-def read(tree: Tree, paths: Collection[str] | None = None) -> list[Record | Broken]:
+def read(tree: Tree, paths: Collection[str] | None = None) -> list[Record | UnreadableRecord]:
     wanted = record_paths(tree) if paths is None else list(paths)
     if len(wanted) < parallel.FORK_FROM:
         return list(map(record.read_record, wanted, tree.read_each(wanted)))
@@ -37,23 +37,23 @@ def read(tree: Tree, paths: Collection[str] | None = None) -> list[Record | Brok
     def work(batch: Sequence[str]) -> list[Any]:
         return list(map(record.pack_record, map(record.read_record, batch, list(tree.read_each(batch)))))
 
-    packed = parallel.each("Reading records", work, wanted)
+    packed = parallel.map_batches("Reading records", work, wanted)
     return [
         record.unpack_record(entry) if entry else record.read_record(path, tree.read(path) or b"")
         for path, entry in zip(wanted, packed, strict=True)
     ]
 
 
-def readable(tree: Tree, paths: Collection[str] | None = None) -> list[Record]:
+def read_valid(tree: Tree, paths: Collection[str] | None = None) -> list[Record]:
     """In display order, retracted ones included."""
-    return fold.usable(read(tree, paths))[0]
+    return fold.split_usable(read(tree, paths))[0]
 
 
-def state_of(
+def load_state(
     project: Project,
     tree: Tree,
     *,
-    also: Sequence[Record | Broken] = (),
+    also: Sequence[Record | UnreadableRecord] = (),
     without: str | None = None,
     files: Mapping[str, str] | None = None,
 ) -> State:
@@ -64,7 +64,7 @@ def state_of(
     if checkpoint and checkpoint.files.items() <= files.items():
         added = [path for path in paths if path not in checkpoint.files]
         if len(added) <= RENEWED_AFTER and (
-            state := extended(project, checkpoint.state, checkpoint.files, [*read(tree, added), *also])
+            state := add_to_state(project, checkpoint.state, checkpoint.files, [*read(tree, added), *also])
         ):
             return state
     found = read(tree, paths)
@@ -78,24 +78,30 @@ def state_of(
 
     newest = heapq.nlargest(HELD_BACK, (entry for entry in found if isinstance(entry, Record)))
     checkpoint = folded_without(newest)
-    if not extended(project, checkpoint.state, checkpoint.files, newest):
+    if not add_to_state(project, checkpoint.state, checkpoint.files, newest):
         checkpoint, newest = folded_without([]), []
     save_checkpoint(project.cache, tree.kind, keep, checkpoint)
-    return extended(project, checkpoint.state, checkpoint.files, [*newest, *also]) or fold.fold([*found, *also], keep)
+    return add_to_state(project, checkpoint.state, checkpoint.files, [*newest, *also]) or fold.fold(
+        [*found, *also], keep
+    )
 
 
 def _events_kept(project: Project) -> int:
     return max(project.config.events, project.config.log_entries)
 
 
-def extended(project: Project, state: State, paths: Iterable[str], found: Sequence[Record | Broken]) -> State | None:
+def add_to_state(
+    project: Project, state: State, paths: Iterable[str], found: Sequence[Record | UnreadableRecord]
+) -> State | None:
     """`state`, which was folded from the files at `paths`, with `found` added. None where only a full fold will do."""
     if not found:
         return state
-    return incremental.extended(state, {path[layout.ID_IN_RECORD_PATH] for path in paths}, found, _events_kept(project))
+    return incremental.apply_records(
+        state, {path[layout.ID_IN_RECORD_PATH] for path in paths}, found, _events_kept(project)
+    )
 
 
-def described(state: State, tree: Tree) -> State:
+def fill_journal_titles(state: State, tree: Tree) -> State:
     """ClineFlow's records do not hold their journal's title and status, so take those from the snapshots."""
     untitled = {path: stream for path, stream in state.streams.items() if stream.title is None or stream.status is None}
     if not untitled:
@@ -103,7 +109,7 @@ def described(state: State, tree: Tree) -> State:
     return replace(state, streams={**state.streams, **{path: _described(s, tree) for path, s in untitled.items()}})
 
 
-def _described(stream: Stream, tree: Tree) -> Stream:
+def _described(stream: JournalState, tree: Tree) -> JournalState:
     from okf.bundle import frontmatter
 
     fields = frontmatter.read_if_readable(tree.read(stream.snapshot)) if stream.snapshot else None
@@ -111,7 +117,7 @@ def _described(stream: Stream, tree: Tree) -> Stream:
     return stream._replace(title=stream.title or title or stream.topic, status=stream.status or status or "draft")
 
 
-def snapshot_of(stream: Stream, tree: Tree) -> bytes | None:
+def snapshot_of(stream: JournalState, tree: Tree) -> bytes | None:
     """The journal as it was last published, if that snapshot is here and intact."""
     data = tree.read(stream.snapshot) if stream.snapshot else None
     return data if data is not None and text.has_digest(data, stream.snapshot_digest or "") else None
@@ -120,20 +126,20 @@ def snapshot_of(stream: Stream, tree: Tree) -> bytes | None:
 def require_readable(project: Project, state: State) -> None:
     require_known_format(project, state)
     for entry in state.broken:
-        raise Refusal(describe(project, entry), repair(entry))
+        raise Refusal(describe(project, entry), fix_hint(entry))
 
 
 def require_known_format(project: Project, state: State) -> None:
     for entry in state.broken:
         if entry.newer_format:
-            raise OkfError(describe(project, entry), repair(entry))
+            raise OkfError(describe(project, entry), fix_hint(entry))
 
 
-def describe(project: Project, entry: Broken) -> str:
-    return Unreadable(entry.message, "", entry.position).describe(project.shown(entry.path))
+def describe(project: Project, entry: UnreadableRecord) -> str:
+    return ParseError(entry.message, "", entry.position).describe(project.display_path(entry.path))
 
 
-def repair(entry: Broken) -> str:
+def fix_hint(entry: UnreadableRecord) -> str:
     if entry.newer_format:
         return "Upgrade okf: a later version wrote this record."
     name = text.shell_word(layout.record_id(entry.path))
@@ -143,18 +149,18 @@ def repair(entry: Broken) -> str:
     )
 
 
-def by_prefix(paths: Collection[str], prefix: str) -> str | None:
+def find_by_prefix(paths: Collection[str], prefix: str) -> str | None:
     """The path of the one record whose id starts with `prefix`."""
     matches = sorted(path for path in paths if prefix and layout.record_id(path).startswith(prefix))
     names = sorted({layout.record_id(path) for path in matches})
     if len(names) > 1 and prefix not in names:
-        raise OkfError(f"{prefix} could mean {text.some(names)}", "Give more of the id.")
+        raise OkfError(f"{prefix} could mean {text.join_some(names)}", "Give more of the id.")
     return next((path for path in matches if layout.record_id(path) == names[0]), None)
 
 
-def one_record(paths: Collection[str], name: str) -> str:
+def require_record(paths: Collection[str], name: str) -> str:
     """Like `by_prefix`, for a command that needs one. It also takes the path that `publish` printed."""
-    path = by_prefix(paths, layout.record_id(name.replace("\\", "/")) if name.endswith(".yml") else name)
+    path = find_by_prefix(paths, layout.record_id(name.replace("\\", "/")) if name.endswith(".yml") else name)
     if path is None:
         raise OkfError(f"no record's id starts with {text.one_line(name, 60)}", "`okf log` shows the ids.")
     return path

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 from okf import limits
 from okf.errors import OkfError
 from okf.search import query, snippets
-from okf.search.pages import JOURNAL, UNREADABLE, Page
+from okf.search.pages import JOURNAL, UNREADABLE, IndexEntry
 from okf.util import cache
-from okf.util.text import storable
+from okf.util.text import escape_surrogates
 
 T = TypeVar("T")
 Database = sqlite3.Connection
@@ -32,7 +32,7 @@ _TABLES = (
 )
 
 
-def using(file: Path | None, work: Callable[[Database], T]) -> T:
+def with_database(file: Path | None, work: Callable[[Database], T]) -> T:
     """A damaged file is replaced. Without a file, or with one that cannot be written, the work is done in memory."""
     for _ in range(2 if file else 0):
         assert file
@@ -63,20 +63,20 @@ def _run(name: str, work: Callable[[Database], T]) -> T:
         # So that text that was taken out of a file does not linger in free pages.
         database.execute("PRAGMA secure_delete = ON")
         if not _is_current(database):
-            with writing(database):
+            with write_transaction(database):
                 if not _is_current(database):
                     _create(database)
         return work(database)
 
 
-def writing(database: Database) -> Database:
+def write_transaction(database: Database) -> Database:
     """For a `with` block: waits for other writers, and keeps all of the block's changes or none."""
     database.execute("BEGIN IMMEDIATE")
     return database
 
 
 def _is_current(database: Database) -> bool:
-    return bool(database.execute("PRAGMA user_version").fetchone()[0] == cache.build() >> 1)
+    return bool(database.execute("PRAGMA user_version").fetchone()[0] == cache.code_version() >> 1)
 
 
 def _create(database: Database) -> None:
@@ -85,10 +85,10 @@ def _create(database: Database) -> None:
         database.execute(f'DROP TABLE IF EXISTS "{name}"')
     for statement in _TABLES:
         database.execute(statement)
-    database.execute(f"PRAGMA user_version = {cache.build() >> 1}")
+    database.execute(f"PRAGMA user_version = {cache.code_version() >> 1}")
 
 
-def row(page: Page) -> tuple[Any, ...]:
+def to_row(page: IndexEntry) -> tuple[Any, ...]:
     """All that `add` needs, as plain values, so that another process can work it out."""
     folder, _, name = page.path.removesuffix(".md").rpartition("/")
     if not page.path.endswith(".md"):
@@ -100,22 +100,22 @@ def row(page: Page) -> tuple[Any, ...]:
         "\n".join([*page.tags, page.type]),
         page.description,
         "\n".join(page.headings),
-        f"{snippets.prose(page.body)}\n{page.details}",
+        f"{snippets.plain_text(page.body)}\n{page.details}",
     )
     named = (page.kind, page.id.casefold(), page.type.casefold(), page.status, page.at)
     mentions = dict.fromkeys(page.files, False) | dict.fromkeys(page.links, True)
     return (
-        (*map(storable, named), page.seq, page.priority, page.always, bool(page.watches)),
+        (*map(escape_surrogates, named), page.seq, page.priority, page.always, bool(page.watches)),
         json.dumps(page),
-        list({storable(tag.casefold()) for tag in page.tags}),
-        list({storable(path): exact for path, exact in mentions.items()}.items()),
-        [storable(query.text_for_index(text)) for text in texts] if page.kind != UNREADABLE else None,
+        list({escape_surrogates(tag.casefold()) for tag in page.tags}),
+        list({escape_surrogates(path): exact for path, exact in mentions.items()}.items()),
+        [escape_surrogates(query.text_for_index(text)) for text in texts] if page.kind != UNREADABLE else None,
     )
 
 
 def add(database: Database, project: str, key: str, version: str, values: Sequence[Any]) -> None:
     columns, page, tags, mentions, texts = values
-    entry = (project, storable(key), version, *columns)
+    entry = (project, escape_surrogates(key), version, *columns)
     number = database.execute(f"INSERT INTO entries VALUES (NULL{', ?' * len(entry)})", entry).lastrowid
     database.execute("INSERT INTO pages VALUES (?, ?)", (number, page))
     database.executemany("INSERT INTO tags VALUES (?, ?)", ((number, tag) for tag in tags))
@@ -134,18 +134,18 @@ def remove(database: Database, numbers: Iterable[int]) -> None:
     database.executemany("DELETE FROM words WHERE rowid = ?", rows)
 
 
-def pages_where(database: Database, condition: str, *values: object) -> list[Page]:
+def entries_where(database: Database, condition: str, *values: object) -> list[IndexEntry]:
     """`condition` is SQL over the columns of `entries`, and may end in an order and a limit."""
     rows = database.execute(f"SELECT page FROM entries JOIN pages USING (number) WHERE {condition}", values)
-    return [Page(*json.loads(page)) for (page,) in rows]
+    return [IndexEntry(*json.loads(page)) for (page,) in rows]
 
 
-def numbered(database: Database, number: int) -> tuple[str, Page]:
+def entry_by_number(database: Database, number: int) -> tuple[str, IndexEntry]:
     """An entry's project and page."""
     statement = "SELECT project, page FROM entries JOIN pages USING (number) WHERE number = ?"
     project, page = database.execute(statement, (number,)).fetchone()
-    return project, Page(*json.loads(page))
+    return project, IndexEntry(*json.loads(page))
 
 
-def page_at(database: Database, project: str, key: str) -> Page | None:
-    return next(iter(pages_where(database, "project = ? AND key = ?", project, storable(key))), None)
+def entry_at(database: Database, project: str, key: str) -> IndexEntry | None:
+    return next(iter(entries_where(database, "project = ? AND key = ?", project, escape_surrogates(key))), None)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from okf.errors import OkfError
 from okf.search import database, indexing, pages, query, ranking, snippets
 from okf.search.database import Database
-from okf.search.pages import Page
+from okf.search.pages import IndexEntry
 from okf.util import clock, text
 
 _LONGEST_SUCCESSION = 20
@@ -22,7 +22,7 @@ class Filters:
     projects: Sequence[str] = (indexing.HERE,)
 
     def condition(self) -> tuple[str, list[str]]:
-        types = [text.storable(name.casefold()) for name in self.types]
+        types = [text.escape_surrogates(name.casefold()) for name in self.types]
         types += [pages.RECORD] * ("update" in types)
         among = ", ".join("?" * len(types))
         parts = [
@@ -34,28 +34,28 @@ class Filters:
             *self.projects,
             *types,
             *types,
-            *(text.storable(tag.casefold()) for tag in self.tags),
+            *(text.escape_surrogates(tag.casefold()) for tag in self.tags),
         ]
 
 
 class Hit(NamedTuple):
     project: str
-    page: Page
+    page: IndexEntry
     score: float = 0
     # What stands in place of a deprecated page.
-    successor: Page | None = None
+    successor: IndexEntry | None = None
 
 
-def checked(question: str) -> query.Query:
+def parse_question(question: str) -> query.Query:
     if not question.strip():
         raise OkfError("the query is empty", "Give some words, or a question.")
     return query.parse_query(question)
 
 
-def ranked(index: Database, query: query.Query, filters: Filters, limit: int) -> list[Hit]:
+def rank(index: Database, query: query.Query, filters: Filters, limit: int) -> list[Hit]:
     hits = [
-        Hit(*database.numbered(index, number), score)
-        for number, score in ranking.best(index, query, *filters.condition(), limit)
+        Hit(*database.entry_by_number(index, number), score)
+        for number, score in ranking.best_matches(index, query, *filters.condition(), limit)
     ]
     return list(with_successors(index, hits, filters))[:limit]
 
@@ -75,37 +75,37 @@ def with_successors(index: Database, hits: Sequence[Hit], filters: Filters | Non
                 yield found
 
 
-def _passes(index: Database, project: str, page: Page, filters: Filters) -> bool:
+def _passes(index: Database, project: str, page: IndexEntry, filters: Filters) -> bool:
     condition, values = filters.condition()
     return bool(
-        database.pages_where(
-            index, f"project = ? AND key = ? AND {condition}", project, text.storable(page.path), *values
+        database.entries_where(
+            index, f"project = ? AND key = ? AND {condition}", project, text.escape_surrogates(page.path), *values
         )
     )
 
 
-def successor_of(index: Database, project: str, page: Page) -> Page | None:
+def successor_of(index: Database, project: str, page: IndexEntry) -> IndexEntry | None:
     """The end of the chain of replacements. None for a chain that is a circle."""
     last = page
     for _ in range(_LONGEST_SUCCESSION):
         places = last.successors if last.status == "deprecated" else ()
-        following = next(filter(None, (database.page_at(index, project, place) for place in places)), None)
+        following = next(filter(None, (database.entry_at(index, project, place) for place in places)), None)
         if following is None:
             return None if last is page else last
         last = following
     return None
 
 
-def described(page: Page, successor: Page | None, terms: Sequence[str]) -> dict[str, Any]:
+def hit_to_json(page: IndexEntry, successor: IndexEntry | None, terms: Sequence[str]) -> dict[str, Any]:
     return {
         "path": page.path,
         "kind": page.kind,
         "id": page.id or None,
         "title": text.one_line(page.label or page.body, 200),
-        "snippet": snippets.best(f"{page.description}\n{page.body}", terms),
+        "snippet": snippets.best_snippet(f"{page.description}\n{page.body}", terms),
         "type": page.type or None,
         "tags": list(page.tags),
         "at": page.at or None,
-        "marks": pages.marks(page, clock.stamp(clock.now())),
+        "marks": pages.marks(page, clock.format_utc(clock.now())),
         "superseded_by": successor.path if successor else None,
     }

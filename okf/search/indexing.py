@@ -5,18 +5,18 @@ from typing import Any, TypeVar
 
 from okf.bundle import documents
 from okf.bundle.links import is_document
-from okf.errors import Notice, Unreadable
+from okf.errors import Notice, ParseError
 from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.records import record, store
 from okf.records.fold import State
 from okf.search import database, pages
 from okf.search.database import Database
-from okf.search.pages import Page
+from okf.search.pages import IndexEntry
 from okf.trees import DiskTree, fingerprint
 from okf.util import clock, parallel, text
-from okf.util.files import relative_to_here
-from okf.util.text import count, digest
+from okf.util.files import relative_to_cwd
+from okf.util.text import digest, plural
 
 T = TypeVar("T")
 # The project's name in its own index.
@@ -24,7 +24,7 @@ HERE = ""
 _FILES = (pages.CONCEPT, pages.JOURNAL, pages.UNREADABLE)
 
 
-def consult(project: Project, work: Callable[[Database], T]) -> T:
+def with_index(project: Project, work: Callable[[Database], T]) -> T:
     """Brings the project's index up to date, and does `work` with it."""
 
     def refreshed(index: Database) -> T:
@@ -33,20 +33,20 @@ def consult(project: Project, work: Callable[[Database], T]) -> T:
         return work(index)
 
     transaction.recover(project)
-    return database.using(project.cache.folder and project.cache.folder / "search.sqlite", refreshed)
+    return database.with_database(project.cache.folder and project.cache.folder / "search.sqlite", refreshed)
 
 
-def named_concepts(project: Project) -> list[Page]:
+def named_concepts(project: Project) -> list[IndexEntry]:
     """Those that have a number or a name."""
-    return consult(project, lambda index: database.pages_where(index, "kind = 'concept' AND id != ''"))
+    return with_index(project, lambda index: database.entries_where(index, "kind = 'concept' AND id != ''"))
 
 
-def unread(index: Database, project: Project) -> list[Notice]:
-    found = database.pages_where(index, "project = ? AND kind = ? ORDER BY key", HERE, pages.UNREADABLE)
+def unreadable_notices(index: Database, project: Project) -> list[Notice]:
+    found = database.entries_where(index, "project = ? AND kind = ? ORDER BY key", HERE, pages.UNREADABLE)
     if not found:
         return []
-    others = f", nor {count(len(found) - 1, 'other file')}" if len(found) > 1 else ""
-    message = f"{relative_to_here(project.root / found[0].path)} was not searched{others}: {found[0].title}"
+    others = f", nor {plural(len(found) - 1, 'other file')}" if len(found) > 1 else ""
+    message = f"{relative_to_cwd(project.root / found[0].path)} was not searched{others}: {found[0].title}"
     return [Notice(message, "`okf validate` says how to repair it.")]
 
 
@@ -65,7 +65,7 @@ def refresh(index: Database, project: Project, name: str, with_git: Callable[[],
     if stored() == wanted:
         return
     project = with_git() if with_git else project
-    with database.writing(index):
+    with database.write_transaction(index):
         before = stored()
         if before[2] != wanted[2]:
             forget(index, name)
@@ -105,7 +105,7 @@ def _listed(project: Project, root: DiskTree) -> dict[str, str]:
 
 
 def _refresh_files(index: Database, project: Project, name: str, root: DiskTree, listed: Mapping[str, str]) -> None:
-    prefix, is_left_out = project.config.bundle_prefix, project.left_out()
+    prefix, is_left_out = project.config.bundle_prefix, project.exclusion_filter()
     version = documents.version_of(project.disk())
     wanted = {
         path: f"{version} {content}"
@@ -117,14 +117,14 @@ def _refresh_files(index: Database, project: Project, name: str, root: DiskTree,
         inside = {path[len(prefix) :]: root.read(path) or b"" for path in batch if path.startswith(prefix)}
         found = {page.path: page for page in pages.read_all(inside, version, prefix)}
         return [
-            database.row(found.get(path) or pages.read(path, root.read(path) or b"", version, "")) for path in batch
+            database.to_row(found.get(path) or pages.read(path, root.read(path) or b"", version, "")) for path in batch
         ]
 
     _replace(index, name, _FILES, wanted, work)
 
 
 def _refresh_records(index: Database, project: Project, name: str, tree: DiskTree, ids: Mapping[str, str]) -> None:
-    prefix, state = project.config.bundle_prefix, store.state_of(project, tree, files=ids)
+    prefix, state = project.config.bundle_prefix, store.load_state(project, tree, files=ids)
     unusable = {entry.path for entry in state.broken}
     standing = {
         prefix + path: content
@@ -133,12 +133,12 @@ def _refresh_records(index: Database, project: Project, name: str, tree: DiskTre
     }
 
     def read(batch: Sequence[str]) -> list[Any]:
-        return [database.row(_record_page(path, tree.read(path[len(prefix) :]) or b"")) for path in batch]
+        return [database.to_row(_record_page(path, tree.read(path[len(prefix) :]) or b"")) for path in batch]
 
     _replace(index, name, (pages.RECORD,), standing, read)
     items = {page.id: page for page in _item_pages(state, prefix)}
     versions = {key: digest(repr(page).encode()) for key, page in items.items()}
-    _replace(index, name, (pages.ITEM,), versions, lambda batch: [database.row(items[key]) for key in batch])
+    _replace(index, name, (pages.ITEM,), versions, lambda batch: [database.to_row(items[key]) for key in batch])
 
 
 def _replace(
@@ -152,26 +152,28 @@ def _replace(
     among = ", ".join(f"'{kind}'" for kind in kinds)
     rows = index.execute(f"SELECT key, version, number FROM entries WHERE project = ? AND kind IN ({among})", (name,))
     present = {(key, version): number for key, version, number in rows}
-    missing = [key for key, version in wanted.items() if present.pop((text.storable(key), version), None) is None]
+    missing = [
+        key for key, version in wanted.items() if present.pop((text.escape_surrogates(key), version), None) is None
+    ]
     database.remove(index, present.values())
-    for key, values in zip(missing, parallel.each("Indexing", work, missing), strict=True):
+    for key, values in zip(missing, parallel.map_batches("Indexing", work, missing), strict=True):
         database.add(index, name, key, wanted[key], values)
 
 
-def _record_page(path: str, data: bytes) -> Page:
+def _record_page(path: str, data: bytes) -> IndexEntry:
     try:
         stored = record.load_record(data)
-    except Unreadable:  # It changed a moment ago, and will be read again next time.
-        return Page(path, pages.RECORD, "")
+    except ParseError:  # It changed a moment ago, and will be read again next time.
+        return IndexEntry(path, pages.RECORD, "")
     summary, event = stored["log"]["summary"], stored["timeline"]["summary"]
     ours = stored.get("okf", {})
-    return Page(
+    return IndexEntry(
         path,
         pages.RECORD,
         title="",
         id=stored["id"],
         tags=[stored["topic"]],
-        at=clock.normalized(stored["at"]) or "",
+        at=clock.normalize(stored["at"]) or "",
         seq=int(ours.get("seq", 0)),
         links=ours.get("files", ()),
         details=ours.get("next") or "",
@@ -179,12 +181,12 @@ def _record_page(path: str, data: bytes) -> Page:
     )
 
 
-def _item_pages(state: State, prefix: str) -> Iterator[Page]:
+def _item_pages(state: State, prefix: str) -> Iterator[IndexEntry]:
     for item, versions in state.items.items():
         shown = [version for version in state.conflicts.get(item, versions[-1:]) if not version.removed]
         if shown:
             body = "\n".join(version.statement for version in shown)
-            yield Page(
+            yield IndexEntry(
                 prefix + shown[-1].path,
                 pages.ITEM,
                 title="",

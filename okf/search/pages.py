@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from okf.bundle import documents, frontmatter, links, path_fields
 from okf.bundle.documents import Document
 from okf.bundle.markdown.outline import Outline
-from okf.bundle.yaml.values import Parsed
+from okf.bundle.yaml.values import YamlDocument
 from okf.concepts import keys, kinds, numbers
-from okf.errors import OverLimit, Unreadable
+from okf.errors import LimitError, ParseError
 from okf.project import layout
 from okf.util import clock, text
 from okf.util.regex import lazy_compile
@@ -43,7 +43,7 @@ _FILE_NAME = lazy_compile(r"(?<![\w./@+-])[\w@+-]*+(?:[./][\w@+-]*+)++")
 _MOST_FILES = 500
 
 
-class Page(NamedTuple):
+class IndexEntry(NamedTuple):
     """Paths are relative to the project. Ledger items and records take the same shape, so that all rank together."""
 
     path: str
@@ -78,7 +78,7 @@ class Page(NamedTuple):
     by: str = ""
     verified_at: str = ""
     # Whether it only stands in for the number in `id`.
-    is_stand_in: bool = False
+    is_placeholder: bool = False
     # The `x-okf-` keys of an insight.
     own_keys: Mapping[str, Any] = {}
 
@@ -90,39 +90,39 @@ class Page(NamedTuple):
     @property
     def label(self) -> str:
         """The title, after its number if it has one."""
-        return f"{self.id}: {self.title}" if numbers.parsed(self.id) and self.id not in self.title else self.title
+        return f"{self.id}: {self.title}" if numbers.parse_number(self.id) and self.id not in self.title else self.title
 
     @property
     def newness(self) -> tuple[str, int, str]:
         return self.at, self.seq, self.name
 
 
-def read_all(files: Mapping[str, bytes], version: str, prefix: str) -> list[Page]:
+def read_all(files: Mapping[str, bytes], version: str, prefix: str) -> list[IndexEntry]:
     """The paths of `files` start at the bundle, which `prefix` leads to."""
     skimmed = {document.path: document for document in documents.skim_all(files, version)}
     return [
-        of_document(skimmed[path], prefix) if path in skimmed else read(path, data, version, prefix)
+        from_document(skimmed[path], prefix) if path in skimmed else read(path, data, version, prefix)
         for path, data in files.items()
     ]
 
 
-def read(path: str, data: bytes, version: str, prefix: str) -> Page:
+def read(path: str, data: bytes, version: str, prefix: str) -> IndexEntry:
     """Broken frontmatter is for `validate` to report. The words are still worth finding."""
     try:
         try:
-            return of_document(documents.read(path, data, version), prefix)
-        except OverLimit:
+            return from_document(documents.read(path, data, version), prefix)
+        except LimitError:
             raise
-        except Unreadable:
+        except ParseError:
             source = text.decode(data)
-    except Unreadable as error:
-        return Page(prefix + path, UNREADABLE, error.message)
+    except ParseError as error:
+        return IndexEntry(prefix + path, UNREADABLE, error.message)
     nothing = Outline((), (), (), (), ())
-    page = of_document(Document(path, version, source, False, Parsed(source, {}), nothing), prefix)
+    page = from_document(Document(path, version, source, False, YamlDocument(source, {}), nothing), prefix)
     return page._replace(status=FAULTY, always="\nx-okf-load: always" in source)
 
 
-def of_document(document: Document, prefix: str) -> Page:
+def from_document(document: Document, prefix: str) -> IndexEntry:
     fields, path = document.fields, prefix + document.path
     body = frontmatter.body(document.text) if document.has_frontmatter else document.text
     headings = [heading.text for heading in document.outline.headings]
@@ -134,9 +134,9 @@ def of_document(document: Document, prefix: str) -> Page:
     changed, expiry = _time(fields, "generated", "at") or _time(fields, "timestamp"), fields.text("stale_after")
     details = " ".join(_texts({key: value for key, value in fields.data.items() if key not in _BOOKKEEPING}))
     ours = keys.read_keys(fields.data)
-    claim = None if is_journal else numbers.claim(document.path, fields.data, fields.get("status") == "deprecated")
+    claim = None if is_journal else numbers.number_use(document.path, fields.data, fields.get("status") == "deprecated")
     targets = list(_targets(document))
-    return Page(
+    return IndexEntry(
         path=path,
         kind=JOURNAL if is_journal else CONCEPT,
         title=fields.text("title") or next(iter(headings), "") or document.name.removesuffix(".md"),
@@ -161,21 +161,19 @@ def of_document(document: Document, prefix: str) -> Page:
         by=fields.text("generated", "by") or "",
         verified_at=max((_time(fields, *keys, "at") for keys, _ in document.entries("verified")), default=""),
         own_keys=keys.own_keys(fields.data) if document.type == kinds.INSIGHT.type else {},
-        is_stand_in=bool(claim and not claim.is_own),
+        is_placeholder=bool(claim and not claim.is_own),
     )
 
 
 def files_named(source: str) -> list[str]:
     found = _FILE_NAME.findall(_LINK_TARGET.sub("]", _URL.sub(" ", source)))
     names = (
-        text.composed(name.rstrip(".").removeprefix("./").strip("/"))
-        for name in found
-        if "." in name[:-1] or "/" in name
+        text.nfc(name.rstrip(".").removeprefix("./").strip("/")) for name in found if "." in name[:-1] or "/" in name
     )
     return [name for name in dict.fromkeys(names) if any(map(str.isalpha, name))][:_MOST_FILES]
 
 
-def marks(page: Page, now: str) -> list[str]:
+def marks(page: IndexEntry, now: str) -> list[str]:
     """What a reader should know before relying on it."""
     is_deprecated = page.status == "deprecated"
     found = {
@@ -196,10 +194,10 @@ def _name(document: Document) -> str:
     return (document.fields.text("x-okf-id") or (document.name.removesuffix(".md") if is_named else "")) if kind else ""
 
 
-def _time(fields: Parsed, *keys: str | int) -> str:
+def _time(fields: YamlDocument, *keys: str | int) -> str:
     value = fields.get(*keys)
     moment = clock.parse_instant(value) if isinstance(value, str) else None
-    return clock.stamp(moment) if moment else ""
+    return clock.format_utc(moment) if moment else ""
 
 
 def _trust(document: Document, changed: str) -> str:

@@ -31,7 +31,9 @@ _PASSAGE_WORDS = 100
 Weights = Sequence[Mapping[str, float]]
 
 
-def best(index: Database, query: Query, condition: str, values: Sequence[str], limit: int) -> list[tuple[int, float]]:
+def best_matches(
+    index: Database, query: Query, condition: str, values: Sequence[str], limit: int
+) -> list[tuple[int, float]]:
     """Entries' numbers with their scores. `condition` is SQL over `entries`."""
     factors = _candidates(index, query, condition, values, max(limit, _CANDIDATES))
     if not factors:
@@ -46,7 +48,7 @@ def best(index: Database, query: Query, condition: str, values: Sequence[str], l
     return [(number, scores[number] * factors[number]) for number in in_order()[:limit]]
 
 
-def matches(index: Database, query: Query) -> int:
+def count_matches(index: Database, query: Query) -> int:
     either = Query(query.terms, []).expression()
     return int(index.execute("SELECT count(*) FROM words WHERE words MATCH ?", (either,)).fetchone()[0])
 
@@ -55,7 +57,7 @@ def _candidates(index: Database, query: Query, condition: str, values: Sequence[
     """Those with the quoted words together; failing that, with any of the words; failing that, with related ones."""
     statement = f"""SELECT number, {_FACTOR} AS factor FROM words CROSS JOIN entries ON entries.number = words.rowid
         WHERE words MATCH ? AND {condition} ORDER BY {_BM25} * factor, project, key LIMIT ?"""
-    related = [other for term in query.terms for other in synonyms.of(term)]
+    related = [other for term in query.terms for other in synonyms.related_to(term)]
     attempts = (query, Query(query.terms, []), Query(related, []))
     for expression in dict.fromkeys(attempt.expression() for attempt in attempts if attempt.terms):
         if rows := index.execute(statement, (expression, *values, most)).fetchall():
@@ -72,8 +74,8 @@ def _by_frequency(index: Database, terms: Sequence[str], numbers: Sequence[int])
     for term in terms:
         found: dict[int, float] = defaultdict(float)
         weight: dict[str, float] = {}
-        for word in (term, *synonyms.of(term)):
-            having = matches(index, Query([word], []))
+        for word in (term, *synonyms.related_to(term)):
+            having = count_matches(index, Query([word], []))
             odds = (total - having + 0.5) / (having + 0.5)
             rarity = math.log(1 + odds) ** _RARITY_POWER
             weight[word] = rarity if word == term else _RELATED_WEIGHT * min(rarity, weight[term])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Set
 
 from okf.search import query, snippets
-from okf.search.pages import Page
+from okf.search.pages import IndexEntry
 from okf.util.regex import lazy_compile
 
 _ENDING = lazy_compile(r"(?:(?<=\w{3})(?:ing|ed|es|e|y|ies|ied)|(?<=\w{2}[^s])s)$")
@@ -23,13 +23,13 @@ def overlap(first: Set[str], second: Set[str]) -> float:
     return len(first & second) / len(first | second) if first and second else 0
 
 
-def coverage(wanted: Set[str], page: Page) -> float:
+def coverage(wanted: Set[str], page: IndexEntry) -> float:
     """The largest share of `wanted` that one passage of the page has."""
     return max((len(wanted & passage) / len(wanted) for passage in _passages(page)), default=0) if wanted else 0
 
 
-def _passages(page: Page) -> Iterator[set[str]]:
-    title, chunks = stems(page.title), f"{page.description} {snippets.prose(page.body)}".split()[:20_000]
+def _passages(page: IndexEntry) -> Iterator[set[str]]:
+    title, chunks = stems(page.title), f"{page.description} {snippets.plain_text(page.body)}".split()[:20_000]
     halves = [
         stems(" ".join(chunks[start : start + _WINDOW_WORDS // 2]))
         for start in range(0, len(chunks) or 1, _WINDOW_WORDS // 2)

@@ -17,13 +17,13 @@ _LINK = lazy_compile(r"!?\[([^\[\]\n]*+)\]\([^\s()]*+\)")
 _MARKUP = lazy_compile(r"^[ \t]*+(?:#++ |[*>+-] |```.*|[-|: ]{3,}+$)|\*\*|\[\^[^\]\s]++\]:?", re.MULTILINE)
 
 
-def prose(markdown: str) -> str:
+def plain_text(markdown: str) -> str:
     """Without comments, link targets and the commonest marks."""
     return _MARKUP.sub("", _LINK.sub(r"\1", _COMMENT.sub("", markdown)))
 
 
-def best(markdown: str, terms: Sequence[str]) -> str:
-    plain = " ".join(text.composed(prose(markdown)).split())
+def best_snippet(markdown: str, terms: Sequence[str]) -> str:
+    plain = " ".join(text.nfc(plain_text(markdown)).split())
     # One character for each, so that offsets hold in both.
     bare = plain.lower() if plain.isascii() else "".join(map(_bare, plain))
     patterns = ("[ _./:-]?".join(map(_pattern, term.split())) for term in terms)

@@ -23,7 +23,7 @@ _GROUPS = """
 _ENDINGS = ("", "s", "es", "d", "ed", "ing")
 
 
-def of(word: str) -> list[str]:
+def related_to(word: str) -> list[str]:
     # The stemmer takes `status` for a plural, and so parts it from `statuses`.
     plural = [f"{word}es"] if word.endswith("us") else [word[:-2]] if word.endswith("uses") else []
     return [*_table().get(word, []), *plural]

@@ -32,7 +32,7 @@ def respond(event: str, data: bytes) -> Json | None:
             given = None
         start = _folder(given)
         repository = repositories.find(start)
-        project = discovery.find(start, repository)
+        project = discovery.find_project(start, repository)
         if not isinstance(given, dict):
             raise OkfError("its input is not a JSON object")
         answer = _HANDLERS[event](project, given) if project and repository else None
@@ -77,7 +77,7 @@ def _session_start(project: Project, given: Json) -> Json:
     if isinstance(given.get("session_id"), str):
         usage.log_start(project, given["session_id"])
     budget = min(project.config.budget, _CONTEXT_CHARACTERS // 2)
-    while _length(said := build.context(project, budget=budget)[0].text) > _CONTEXT_CHARACTERS:
+    while _length(said := build.build_briefing(project, budget=budget)[0].text) > _CONTEXT_CHARACTERS:
         budget = max(budget * 3 // 4, SMALLEST_BUDGET)
     return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": said}}
 
@@ -112,7 +112,7 @@ def _stop(project: Project, given: Json) -> Json | None:
         if not due:
             return None
         files.write(file, files.to_json(dict.fromkeys([*given_before, *due][-_SESSIONS_REMEMBERED:], True)))
-    return {"decision": "block", "reason": installation.runnable("\n\n".join(due.values()), project.root)}
+    return {"decision": "block", "reason": installation.qualify_commands("\n\n".join(due.values()), project.root)}
 
 
 def _session_end(project: Project, given: Json) -> None:
@@ -130,20 +130,20 @@ def _reminders(project: Project) -> Iterator[tuple[str, str]]:
     if paths := [
         path for key in ("unpublished_journals", "unpublished_changes", "edited_views") for path in report.get(key, ())
     ]:
-        names = text.some([text.one_line(path) for path in paths])
+        names = text.join_some([text.one_line(path) for path in paths])
         yield (
             "unpublished",
             f"Knowledge is not published yet: {names}. If this work is yours and "
             "is ready, run `okf publish -m SUMMARY --next TEXT`. Otherwise just stop: this is the only reminder.",
         )
-    if lifecycle.is_recent(project) and (losses := lifecycle.check(project)):
+    if lifecycle.is_recent(project) and (losses := lifecycle.find_losses(project)):
         prefix = project.config.bundle_prefix
         lines = "".join(
             f"\n- {text.one_line(prefix + loss.path)}:{loss.line}: {loss.describe()}" for loss in losses[:_LOSSES_SHOWN]
         )
         yield (
             "lost",
-            f"Since the plan was made, {text.count(len(losses), 'line')} lost a fact; `okf plan "
+            f"Since the plan was made, {text.plural(len(losses), 'line')} lost a fact; `okf plan "
             f"check` lists them.{lines}\n"
             "Put back what still holds, or tell the user. This is the only reminder.",
         )

@@ -63,7 +63,7 @@ def _explained(tool: Callable[P, T]) -> Callable[P, T]:
         try:
             return tool(*arguments, **options)
         except OkfError as error:
-            raise ToolError(f"{error.message}. {installation.runnable(error.fix)}") from None
+            raise ToolError(f"{error.message}. {installation.qualify_commands(error.fix)}") from None
         except OSError as error:
             raise ToolError(str(error)) from None
 
@@ -86,7 +86,7 @@ def context(
 ) -> str:
     """The briefing to start a task from: conflicts, this branch's handoff and next step, goals, constraints, open
     questions, failing checks, the concepts that always apply, and links to what is relevant. Call it first."""
-    return briefing_build.context(_bundle(), query, paths, budget)[0].text
+    return briefing_build.build_briefing(_bundle(), query, paths, budget)[0].text
 
 
 def search(
@@ -118,7 +118,7 @@ def show(
     ],
 ) -> Json:
     """Read one concept, journal, ledger, item with its history, or update record in full."""
-    kind, content = show_from_hub(what) if queries.is_id(what) else showing.show(_bundle(), what)
+    kind, content = show_from_hub(what) if queries.is_hub_id(what) else showing.show(_bundle(), what)
     # `text` only repeats the frontmatter and the body.
     return {"kind": kind, **{key: value for key, value in content.items() if (kind, key) != ("concept", "text")}}
 
@@ -143,7 +143,7 @@ def validate(
 ) -> Json:
     """Check the bundle and its contract, by default in the working tree. Each finding says how to fix it."""
     report = run.validate(_bundle(), staged=staged, base=base)
-    shown, left_out = text.thinned(report, _FINDINGS_SHOWN)
+    shown, left_out = text.limit_per_rule(report, _FINDINGS_SHOWN)
     return {
         **text.as_json(report),
         "findings": [text.finding_as_json(f) for f in shown],
@@ -154,7 +154,7 @@ def validate(
 def journal_note(text: Annotated[str, Field(description="What was tried, found or decided, and why.")]) -> Json:
     """Add a dated line to this branch's journal, starting one if need be. The next `publish` records it."""
     project = open_project()
-    path, notices = journals.note(project, text)
+    path, notices = journals.add_note(project, text)
     return _with({"journal": project.config.bundle_prefix + path}, notices)
 
 

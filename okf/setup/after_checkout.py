@@ -12,7 +12,7 @@ from okf.project.config import FILE_NAME
 from okf.project.model import Project
 from okf.trees import DiskTree
 from okf.util import files
-from okf.util.text import some
+from okf.util.text import join_some
 from okf.views import compare, header, last_written, rebuild
 
 
@@ -33,7 +33,9 @@ def refresh(start: Path, event: str) -> Iterator[tuple[Notice, Path]]:
                 yield from ((problem, project.root) for problem in result.problems)
                 if result.conflicts and result.written and event != "post-checkout":
                     yield (
-                        Notice(f"in conflict: {some(list(result.conflicts))}", "`okf status` shows how to settle it."),
+                        Notice(
+                            f"in conflict: {join_some(list(result.conflicts))}", "`okf status` shows how to settle it."
+                        ),
                         project.root,
                     )
         except OkfError as error:
@@ -44,13 +46,13 @@ def _remove_orphans(repository: Repository, found: list[Project]) -> Iterator[No
     """On a branch from before okf nothing ignores the views, and `git add -A` would commit them."""
     for prefix in set(last_written.bundles(repository)) - {project.bundle_prefix for project in found}:
         tracked = GitTree(repository, None, prefix)
-        for path, view in compare.existing(DiskTree(repository.top, prefix)):
+        for path, view in compare.read_views(DiskTree(repository.top, prefix)):
             if (
                 view.origin is header.ViewOrigin.GENERATED
                 and header.claimed_digest(view.content)
                 and not tracked.has(path)
             ):
-                files.remove(files.confined(repository.top, prefix + path), keep=repository.top)
+                files.remove(files.safe_join(repository.top, prefix + path), keep=repository.top)
             elif view.origin is header.ViewOrigin.EDITED and not tracked.has(path):
                 message = f"{prefix}{path} holds an unpublished edit, and this branch has no okf project"
                 yield Notice(message, "Leave it out of your commits here, and publish it when you switch back.")

@@ -99,7 +99,7 @@ def _commands(folder: Path, *lines: str) -> Iterator[Step]:
 
 def _command(folder: Path, line: str, *, refused: bool = False) -> Step:
     program, *arguments = shlex.split(line)
-    own = installation.program()
+    own = installation.program_path()
     environment = {name: value for name, value in foreign_environment().items() if name != "OKF_EXEMPT"}
     environment["PATH"] = f"{own.parent}{os.pathsep}{environment.get('PATH', '')}"
     command = [str(own) if program == "okf" else program, *arguments]

@@ -15,7 +15,7 @@ from okf.project.model import Project
 from okf.records import identity, store
 from okf.setup import formatters, git_hooks
 from okf.setup.agents import connect
-from okf.util.text import shell_word, some
+from okf.util.text import join_some, shell_word
 from okf.views import compare, header
 
 _INIT = "Run `okf init`."
@@ -40,7 +40,7 @@ def _guarded(notices: Iterator[Notice]) -> Iterator[Notice]:
 
 
 def _clone(repository: Repository) -> Iterator[Notice]:
-    surveyed = git_hooks.survey(repository)
+    surveyed = git_hooks.list_hooks(repository)
     if absent := [hook.event for hook in surveyed if hook.owner in ("nobody", "user")]:
         yield Notice(f"okf's hooks are not installed: {', '.join(absent)}", _INIT)
     ours = [hook for hook in surveyed if hook.owner == "okf"]
@@ -56,7 +56,7 @@ def _clone(repository: Repository) -> Iterator[Notice]:
         )
     known, detected = identity.current(repository, pin_now=False)
     if detected:
-        yield identity.drift_notice(known, detected)
+        yield identity.change_notice(known, detected)
     elif known.source != "email":
         yield Notice(
             "Git has no email address for you, so you publish under this machine's name",
@@ -65,10 +65,10 @@ def _clone(repository: Repository) -> Iterator[Notice]:
 
 
 def _project(project: Project) -> Iterator[Notice]:
-    registry.with_known_rules(project.config, config.FILE_NAME)
+    registry.require_known_rules(project.config, config.FILE_NAME)
     if not (project.root / config.FILE_NAME).exists():
         yield Notice("this ClineFlow project has no okf.toml", _INIT)
-    yield from connect.problems(project)
+    yield from connect.find_problems(project)
     if not project.config.contract:
         return
     branches.require_checked_out(project.git, project.bundle_prefix)
@@ -77,25 +77,26 @@ def _project(project: Project) -> Iterator[Notice]:
             f"contract.base is {project.config.base}, which Git does not know", "Run `git fetch`, or correct okf.toml."
         )
     if unguarded := [path for path, before, after in formatters.excludes(project) if before != after]:
-        yield Notice(f"{some(unguarded)} does not keep formatters away from published files", _INIT)
+        yield Notice(f"{join_some(unguarded)} does not keep formatters away from published files", _INIT)
     yield from formatters.advice(project)
-    if (project.root / shims.FOLDER).is_dir() and shims.outdated(project):
+    if (project.root / shims.FOLDER).is_dir() and shims.find_outdated(project):
         yield Notice(
             f"{shims.FOLDER} still runs ClineFlow, whose sync overwrites edited views", "Run `okf migrate --shims`."
         )
     tree = project.disk()
-    views = dict(compare.existing(tree))
+    views = dict(compare.read_views(tree))
     handwritten = [
         path for path in layout.FIXED_VIEWS if path in views and views[path].origin is header.ViewOrigin.HANDWRITTEN
     ]
-    if unmigrated := [*handwritten, *migrate.uncarried_archives(tree)]:
+    if unmigrated := [*handwritten, *migrate.unmigrated_archives(tree)]:
         yield Notice(
-            f"no record carries what is in {some([project.shown(path) for path in unmigrated])}", "Run `okf migrate`."
+            f"no record carries what is in {join_some([project.display_path(path) for path in unmigrated])}",
+            "Run `okf migrate`.",
         )
     if not handwritten:
         yield from _tracking(project)
-    for entry in store.state_of(project, tree).broken:
-        yield Notice(store.describe(project, entry), store.repair(entry))
+    for entry in store.load_state(project, tree).broken:
+        yield Notice(store.describe(project, entry), store.fix_hint(entry))
 
 
 def _tracking(project: Project) -> Iterator[Notice]:
@@ -111,22 +112,26 @@ def _tracking(project: Project) -> Iterator[Notice]:
     if hidden := [path for path in sources if path in ignored]:
         yield Notice(
             "Git ignores new records or journals, so `git add -A` leaves them out",
-            f"`git check-ignore -v {shell_word(project.shown(hidden[0]))}` shows the pattern to remove.",
+            f"`git check-ignore -v {shell_word(project.display_path(hidden[0]))}` shows the pattern to remove.",
         )
     if wrong := [path for path in layout.FIXED_VIEWS if (path in ignored) != is_local]:
         fix = _INIT if is_local else "Run `okf init`, and take them out of any other .gitignore."
         yield Notice(
-            f"views are {project.config.views}, but Git {'does not ignore' if is_local else 'ignores'} {some(wrong)}",
+            (
+                f"views are {project.config.views}, "
+                f"but Git {'does not ignore' if is_local else 'ignores'} {join_some(wrong)}"
+            ),
             fix,
         )
     if is_local and (tracked := list(filter(layout.is_view, GitTree(project.git, None, prefix).paths()))):
         generated = [
             path
-            for path, found in compare.existing(project.disk())
+            for path, found in compare.read_views(project.disk())
             if path in tracked and found.origin is not header.ViewOrigin.HANDWRITTEN
         ]
         if generated:
             names = " ".join(shell_word(f":/{prefix}{path}") for path in generated)
             yield Notice(
-                f"views are local, but Git tracks {some(generated)}", f"Run `git rm --cached -q {names}` and commit."
+                f"views are local, but Git tracks {join_some(generated)}",
+                f"Run `git rm --cached -q {names}` and commit.",
             )

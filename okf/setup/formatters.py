@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from okf.bundle import managed_blocks
 from okf.bundle.yaml import writer
-from okf.errors import Notice, Unreadable
+from okf.errors import Notice, ParseError
 from okf.project import layout
 from okf.project.model import Project
 from okf.util import files, globs, text
@@ -24,22 +24,22 @@ def excludes(project: Project) -> Iterator[tuple[str, bytes | None, bytes | None
     # Prettier reads only the ignore file of the folder it runs in, which is the top or a package's own.
     for folder in dict.fromkeys(("", project.prefix)):
         if _uses_prettier(project, folder):
-            bundle = globs.literal(project.bundle_prefix[len(folder) :])
+            bundle = globs.escape(project.bundle_prefix[len(folder) :])
             names = (*layout.IMMUTABLE, "journals/", "clineflow_*.yml", "log.md", "topics/*/index.md")
-            before = files.read(files.confined(project.top, folder + PRETTIER_IGNORE))
+            before = files.read(files.safe_join(project.top, folder + PRETTIER_IGNORE))
             yield (
                 folder + PRETTIER_IGNORE,
                 before,
-                managed_blocks.updated(
+                managed_blocks.set_block(
                     PRETTIER_IGNORE, before, [f"/{bundle}{name}" for name in names], also_keep=re.compile("/")
                 ),
             )
-    before = files.read(files.confined(project.top, PRE_COMMIT_CONFIG))
+    before = files.read(files.safe_join(project.top, PRE_COMMIT_CONFIG))
     if before and _FIXERS.search(before) and not re.search(rb"^exclude:|^\.\.\.|^\{", before, re.MULTILINE):
         yield (
             PRE_COMMIT_CONFIG,
             before,
-            managed_blocks.updated(PRE_COMMIT_CONFIG, before, [f"exclude: {writer.quoted(_pattern(project))}"]),
+            managed_blocks.set_block(PRE_COMMIT_CONFIG, before, [f"exclude: {writer.quote(_pattern(project))}"]),
         )
 
 
@@ -55,7 +55,7 @@ def advice(project: Project) -> Iterator[Notice]:
             reader.parse_yaml(text.decode(content)).text("exclude") or "^$",
             f"{project.bundle_prefix}updates/topic/snapshots/a.md",
         )
-    except (Unreadable, re.error):
+    except (ParseError, re.error):
         covered = None
     if not covered:
         yield Notice(

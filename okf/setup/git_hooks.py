@@ -29,7 +29,7 @@ class Hook(NamedTuple):
     owner: str
 
 
-def survey(repository: Repository) -> list[Hook]:
+def list_hooks(repository: Repository) -> list[Hook]:
     scope = repository.line("config", "--show-scope", "--get", "core.hooksPath").partition("\t")[0]
     folder = repository.hooks_dir
     is_shared = scope in ("global", "system") and not folder.is_relative_to(repository.top)
@@ -45,10 +45,10 @@ def survey(repository: Repository) -> list[Hook]:
 
 def install(repository: Repository) -> tuple[list[Path], list[Notice]]:
     """The hooks written, and what the user must add where a hook belongs to something else."""
-    program = installation.program().as_posix()
+    program = installation.program_path().as_posix()
     if repository.line("config", "--local", "--get", COMMAND_SETTING) != program:
         repository.run("config", "--local", COMMAND_SETTING, program)
-    written, hooks = [], survey(repository)
+    written, hooks = [], list_hooks(repository)
     for hook in hooks:
         script = resources.template(
             "hook.sh", event=hook.event, failure="exit 1" if hook.event == "pre-commit" else "exit $status"
@@ -63,7 +63,7 @@ def install(repository: Repository) -> tuple[list[Path], list[Notice]]:
 
 def uninstall(repository: Repository, *, dry_run: bool = False) -> list[Path]:
     removed = []
-    for hook in survey(repository):
+    for hook in list_hooks(repository):
         # pre-commit moves a hook that it finds in its way aside, and goes on calling it.
         for file in (hook.file, hook.file.with_name(f"{hook.event}.legacy")):
             if _owner(file) == "okf":

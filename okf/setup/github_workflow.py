@@ -16,7 +16,7 @@ PATH = ".github/workflows/okf.yml"
 DISTRIBUTION = "okf-ledger"
 
 
-def content(repository: Repository, source: str | None) -> tuple[bytes, list[Notice]]:
+def render_workflow(repository: Repository, source: str | None) -> tuple[bytes, list[Notice]]:
     notices = []
     source = source or pinned_source()
     if variable := re.search(r"vars\.(\w+)", source):
@@ -29,8 +29,8 @@ def content(repository: Repository, source: str | None) -> tuple[bytes, list[Not
         )
     remote = repository.line("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD").partition("/")[2]
     local = next((name for name in ("main", "master", "trunk") if repository.commit(f"refs/heads/{name}")), None)
-    branch = writer.quoted(remote or local or repository.branch or "main")
-    return resources.template("workflow.yml", source=writer.quoted(source), branch=branch).encode(), notices
+    branch = writer.quote(remote or local or repository.branch or "main")
+    return resources.template("workflow.yml", source=writer.quote(source), branch=branch).encode(), notices
 
 
 def pinned_source() -> str:
@@ -44,19 +44,19 @@ def pinned_source() -> str:
     if origin is None:
         return f"{DISTRIBUTION}=={VERSION}"
     url, commit = origin.get("url", ""), origin.get("vcs_info", {}).get("commit_id")
-    if "archive_info" in origin and (public := reachable(url)):
+    if "archive_info" in origin and (public := public_url(url)):
         digest = origin["archive_info"].get("hashes", {}).get("sha256")
         return f"{DISTRIBUTION} @ {public}" + (f"#sha256={digest}" if digest else "")
-    if not reachable(url) and (checkout := _checkout(url)):
+    if not public_url(url) and (checkout := _checkout(url)):
         status, head = porcelain.git(checkout, "rev-parse", "--verify", "HEAD")
         commit = commit or (head if status == 0 else None)
         url = porcelain.git(checkout, "config", "--get", "remote.origin.url")[1]
     if not commit:
         return "${{ vars.OKF_SOURCE }}"
-    return f"git+{reachable(url) or '${{ vars.OKF_REPOSITORY }}'}@{commit}"
+    return f"git+{public_url(url) or '${{ vars.OKF_REPOSITORY }}'}@{commit}"
 
 
-def reachable(url: str) -> str | None:
+def public_url(url: str) -> str | None:
     """The same place as a runner can fetch it, or None for a local one."""
     if scp := re.fullmatch(r"(?:[\w.-]+@)?([\w-]+\.[\w.-]+):(?!//)/?(.+)", url):
         return f"https://{scp[1]}/{scp[2]}"

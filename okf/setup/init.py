@@ -20,7 +20,7 @@ from okf.records.draft import Draft
 from okf.setup import formatters, git_hooks, github_workflow
 from okf.setup.agents import connect
 from okf.util import clock, files, resources
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 from okf.views import rebuild
 from okf.views.header import is_schema_1
 
@@ -37,16 +37,16 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Initialized:
+class InitResult:
     written: list[Path] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     # The files among those that belong in a commit.
     to_commit: list[Path] = field(default_factory=list)
 
 
-def init(start: Path, options: Options, *, dry_run: bool = False) -> Initialized:
+def init(start: Path, options: Options, *, dry_run: bool = False) -> InitResult:
     repository = repositories.require(start)
-    result = Initialized()
+    result = InitResult()
     for project in _projects(start, repository, options, result):
         branches.require_checked_out(repository, project.bundle_prefix)
         writes = [write for write in _files(project, options) if write.before != write.after]
@@ -56,12 +56,12 @@ def init(start: Path, options: Options, *, dry_run: bool = False) -> Initialized
             result.notices.extend(notices)
         result.to_commit.extend(project.root / write.path for write in writes)
         if not dry_run:
-            with transaction.locked(project):
+            with transaction.lock(project):
                 transaction.commit(project, writes)
             _start_records(project, result)
         _guard_against_formatters(project, result, dry_run)
-    if options.ci and not (target := files.confined(repository.top, github_workflow.PATH)).exists():
-        content, notices = github_workflow.content(repository, options.source)
+    if options.ci and not (target := files.safe_join(repository.top, github_workflow.PATH)).exists():
+        content, notices = github_workflow.render_workflow(repository, options.source)
         result.to_commit.append(target)
         result.notices.extend(notices)
         if not dry_run:
@@ -76,15 +76,17 @@ def init(start: Path, options: Options, *, dry_run: bool = False) -> Initialized
     return result
 
 
-def _projects(start: Path, repository: Repository, options: Options, result: Initialized) -> list[Project]:
+def _projects(start: Path, repository: Repository, options: Options, result: InitResult) -> list[Project]:
     """The projects that are already here, or else a new one. Naming a bundle asks for a project in this very folder."""
     if options.bundle is not None:
-        found = [project for project in [discovery.find(start, repository)] if project and project.root == start]
+        found = [
+            project for project in [discovery.find_project(start, repository)] if project and project.root == start
+        ]
     elif (found := discovery.every_project(start, repository)) and all(project.root != start for project in found):
-        roots = ", ".join(relative_to_here(project.root) for project in found)
+        roots = ", ".join(relative_to_cwd(project.root) for project in found)
         fix = "To start another in this folder, run `okf init --bundle knowledge`."
         result.notices.append(Notice(f"using the project in {roots}", fix))
-    bundle = None if options.bundle is None else config.bundle_folder(options.bundle, "--bundle")
+    bundle = None if options.bundle is None else config.parse_bundle_folder(options.bundle, "--bundle")
     for project in found:
         if (project.root / config.FILE_NAME).exists():
             for key, asked, has in (
@@ -103,7 +105,8 @@ def _files(project: Project, options: Options) -> Iterator[Write]:
     settings, tree = project.config, project.disk()
     if project.bundle_dir.exists() and not project.bundle_dir.is_dir():
         raise OkfError(
-            f"{project.shown('')} is a file, so it cannot be the bundle", "Choose a folder: `okf init --bundle DIR`."
+            f"{project.display_path('')} is a file, so it cannot be the bundle",
+            "Choose a folder: `okf init --bundle DIR`.",
         )
     yield from settings_file(project)
     if not settings.contract:
@@ -121,7 +124,7 @@ def _files(project: Project, options: Options) -> Iterator[Write]:
     yield from git_settings(project)
 
 
-def _guard_against_formatters(project: Project, result: Initialized, dry_run: bool) -> None:
+def _guard_against_formatters(project: Project, result: InitResult, dry_run: bool) -> None:
     for path, before, after in formatters.excludes(project) if project.config.contract else ():
         if after is not None and after != before:
             result.to_commit.append(project.top / path)
@@ -130,23 +133,25 @@ def _guard_against_formatters(project: Project, result: Initialized, dry_run: bo
     result.notices.extend(formatters.advice(project))
 
 
-def _start_records(project: Project, result: Initialized) -> None:
+def _start_records(project: Project, result: InitResult) -> None:
     """A new bundle gets its first record, so that what init wrote passes the contract."""
     if not project.config.contract:
         return
     tree = project.disk()
     if is_schema_1(tree):
         result.notices.append(
-            Notice(f"{project.shown('')} has ClineFlow's schema-1 ledgers", "Run `okf migrate` to switch.")
+            Notice(f"{project.display_path('')} has ClineFlow's schema-1 ledgers", "Run `okf migrate` to switch.")
         )
     elif store.record_paths(tree):
         known, detected = identity.current(project.git)
         synced = rebuild.sync(project)
-        result.notices.extend([*synced.problems, *([identity.drift_notice(known, detected)] if detected else [])])
+        result.notices.extend([*synced.problems, *([identity.change_notice(known, detected)] if detected else [])])
     else:
-        with writer.session(project) as session:
+        with writer.open_writer(project) as session:
             path = writer.new_journal(session, "setup", "Adopt okf").path
-            header = journal_text.header(path, "Adopt okf", "Set up the knowledge bundle.", clock.stamp(clock.now()))
+            header = journal_text.render_header(
+                path, "Adopt okf", "Set up the knowledge bundle.", clock.format_utc(clock.now())
+            )
             journal = writer.Journal(path, None, header + b"\n" + resources.template("first-journal.md").encode())
             prepared = writer.prepare(session, Draft("Set up the knowledge bundle"), journal, status="stable")
             published = writer.commit(session, prepared, stage=False)

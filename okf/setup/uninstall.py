@@ -20,7 +20,7 @@ def uninstall(repository: Repository, *, dry_run: bool = False) -> tuple[list[Pa
         notices += problems
         for name in (formatters.PRETTIER_IGNORE, formatters.PRE_COMMIT_CONFIG):
             before = None if (folder / name).is_symlink() else files.read(folder / name)
-            if before and b"okf" in before and (after := managed_blocks.updated(name, before, ())) != before:
+            if before and b"okf" in before and (after := managed_blocks.set_block(name, before, ())) != before:
                 writes.append(Write(name, before, after))
         changed += (folder / write.path for write in writes)
         for write in () if dry_run else writes:

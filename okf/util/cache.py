@@ -1,55 +1,84 @@
-"""Results that are expensive to work out, kept as JSON under the Git directory. Deleting them loses nothing."""
+"""Keep expensive results as JSON files under the Git directory. Deleting them loses nothing."""
 
 import json
 import os
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from okf.util import files
-from okf.version import VERSION
+from okf.util import files, resources
 
 
 @dataclass(frozen=True)
 class Cache:
-    """Each name holds one value, which is what bounds it. With no folder, or a read-only one, nothing is kept."""
+    """A folder of named values. Saving replaces the value of that name, so the cache does not grow.
+
+    With no folder, or a read-only one, nothing is kept.
+    """
 
     folder: Path | None
     scratch: Path | None = None
 
     def load(self, name: str, settings: object) -> Any:
-        """None unless the value is intact, and this same okf saved it under these same settings."""
-        try:
-            header, _, body = (self.folder / name).read_bytes().partition(b"\n") if self.folder else (b"", b"", b"")
-        except OSError:
+        """Return the saved value, or None unless it is intact and the same code saved it under the same settings."""
+        if self.folder is None:
             return None
-        return json.loads(body) if header == _header(body, settings) else None
+        try:
+            file_times, version, header, body = (self.folder / name).read_bytes().split(b"\n", 3)
+        except (OSError, ValueError):
+            return None
+        # Comparing file times spares the commit hook a read of all the code. They differ for another copy of okf.
+        is_same_code = file_times == b"%d" % _file_times() or version == b"%d" % code_version()
+        return json.loads(body) if is_same_code and header == _header(body, settings) else None
 
     def save(self, name: str, settings: object, value: object) -> None:
-        if self.folder:
-            body = json.dumps(value, separators=(",", ":"), check_circular=False).encode()
-            with suppress(OSError):
-                files.write(self.folder / name, _header(body, settings) + b"\n" + body, self.scratch, flush=False)
+        if self.folder is None:
+            return
+        body = json.dumps(value, separators=(",", ":"), check_circular=False).encode()
+        content = b"%d\n%d\n%s\n%s" % (_file_times(), code_version(), _header(body, settings), body)
+        with suppress(OSError):
+            files.write(self.folder / name, content, self.scratch, flush=False)
 
     def clear(self) -> None:
-        for file in self.folder.glob("*.*") if self.folder else ():
-            file.unlink(missing_ok=True)
-
-
-def _header(body: bytes, settings: object) -> bytes:
-    return json.dumps([VERSION, build(), settings, zlib.crc32(body)]).encode()
+        if self.folder:
+            for file in self.folder.glob("*.*"):
+                file.unlink(missing_ok=True)
 
 
 @cache
-def build() -> int:
-    """Two installations from Git can have one version number and different code."""
-    package = os.path.dirname(__file__)
-    folders = (
-        package,
-        *(os.path.join(package, name) for name in ("bundle", "ledger", "check", "check/rules", "knowledge", "recall")),
-    )
-    sources = (entry for folder in folders for entry in os.scandir(folder) if entry.name.endswith(".py"))
-    return zlib.crc32(repr(sorted((entry.name, entry.stat().st_mtime_ns) for entry in sources)).encode())
+def code_version() -> int:
+    """Return a checksum of okf's code and schemas.
+
+    The version number is not enough: two installations from Git can share one and differ.
+    """
+    checksums = []
+    for entry in _source_files():
+        with open(entry.path, "rb", buffering=0) as file:
+            checksums.append((entry.name, zlib.crc32(file.read())))
+    return zlib.crc32(repr(sorted(checksums)).encode())
+
+
+@cache
+def _file_times() -> int:
+    """Return a checksum of where the files in `code_version` are and when they were written."""
+    times = sorted((entry.path, entry.stat().st_mtime_ns) for entry in _source_files())
+    return zlib.crc32(repr(times).encode())
+
+
+def _source_files() -> Iterator[os.DirEntry[str]]:
+    folders = [str(resources.PACKAGE), str(resources.data_folder() / "schemas")]
+    while folders:
+        with os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                if entry.name.endswith((".py", ".json")):
+                    yield entry
+                elif entry.is_dir() and entry.name not in ("__pycache__", "data"):
+                    folders.append(entry.path)
+
+
+def _header(body: bytes, settings: object) -> bytes:
+    return json.dumps([settings, zlib.crc32(body)]).encode()

@@ -30,17 +30,17 @@ def parse_instant(text: str) -> datetime | None:
     return parse(f"{text}T00:00:00Z" if DATE.fullmatch(text) else text)
 
 
-def stamp(moment: datetime) -> str:
+def format_utc(moment: datetime) -> str:
     """The form okf stores: whole seconds in UTC, so that text order is time order."""
     return moment.isoformat(timespec="seconds")[:19] + "Z"
 
 
-def normalized(text: str) -> str | None:
+def normalize(text: str) -> str | None:
     """A date-time in the stored form."""
     moment = parse(text)
     if moment is None:
         return None
-    return text if len(text) == 20 and text[10] == "T" and text[19] == "Z" and text[17] != "6" else stamp(moment)
+    return text if len(text) == 20 and text[10] == "T" and text[19] == "Z" and text[17] != "6" else format_utc(moment)
 
 
 def now() -> datetime:
@@ -57,4 +57,4 @@ def now() -> datetime:
 
 def horizon() -> str:
     """A day from now. A clock that is ahead by less is merely fast; a record dated later is wrong."""
-    return stamp(now() + timedelta(days=1))
+    return format_utc(now() + timedelta(days=1))

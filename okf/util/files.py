@@ -29,7 +29,7 @@ def is_safe_relative(path: str) -> bool:
     )
 
 
-def confined(root: Path, path: str) -> Path:
+def safe_join(root: Path, path: str) -> Path:
     """`root / path`, unless that leaves `root` or passes through a symlink."""
     if not is_safe_relative(path):
         raise Refusal(f"{path} is outside the project", "okf only reads and writes inside the project.")
@@ -146,7 +146,7 @@ def _take_at_once(descriptor: int) -> bool:
     return os.fstat(descriptor).st_nlink > 0
 
 
-def relative_to_here(path: Path) -> str:
+def relative_to_cwd(path: Path) -> str:
     try:
         return Path(os.path.relpath(path)).as_posix()
     except ValueError:  # Another drive, on Windows.

@@ -21,7 +21,7 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     return lambda path: bool(matches(path))  # pathspec 0.12.0 says None for no match.
 
 
-def literal(path: str) -> str:
+def escape(path: str) -> str:
     """A pattern that matches `path` itself."""
     return re.sub(r"([*?\[\]\\]|^[#!])", r"\\\1", path)
 

@@ -24,7 +24,7 @@ def batches(label: str, items: Sequence[T]) -> Iterator[Sequence[T]]:
             on_progress(label, min(start + _BATCH, len(items)), len(items))
 
 
-def each(label: str, work: Callable[[Sequence[T]], list[Any]], items: Sequence[T]) -> list[Any]:
+def map_batches(label: str, work: Callable[[Sequence[T]], list[Any]], items: Sequence[T]) -> list[Any]:
     """All the results of `work`, in order. They may come from another process, so they must be plain values."""
     processes = _processes() if len(items) >= FORK_FROM else 1
     size = -(-len(items) // processes) or 1

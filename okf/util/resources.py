@@ -8,9 +8,14 @@ from okf import version
 PACKAGE = Path(version.__file__).parent
 
 
-def read(name: str) -> str:
+def data_folder() -> Path:
+    """Return the folder that holds `schemas/` and `templates/`."""
     packaged = PACKAGE / "data"
-    return ((packaged if packaged.is_dir() else PACKAGE.parent) / name).read_text(encoding="utf-8")
+    return packaged if packaged.is_dir() else PACKAGE.parent
+
+
+def read(name: str) -> str:
+    return (data_folder() / name).read_text(encoding="utf-8")
 
 
 class _Template(Template):

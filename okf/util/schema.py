@@ -73,11 +73,11 @@ def explain(validator: "Validator", data: Any) -> list[Violation]:
     return list(dict.fromkeys(found for error in validator.iter_errors(data) for found in _worded(error)))
 
 
-def dotted(keys: KeyPath) -> str:
+def dotted_path(keys: KeyPath) -> str:
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).removeprefix(".")
 
 
-def closest(word: str, known: list[str]) -> str:
+def did_you_mean(word: str, known: list[str]) -> str:
     from difflib import get_close_matches
 
     matches = get_close_matches(word.lower(), known, n=1)
@@ -93,16 +93,18 @@ def _worded(error: "ValidationError") -> Iterator[Violation]:
     if keyword == "required":
         for key in expected:
             if key not in instance:
-                yield Violation(keys, f"{dotted((*keys, key))} is missing", keyword)
+                yield Violation(keys, f"{dotted_path((*keys, key))} is missing", keyword)
     elif keyword == "additionalProperties" and "patternProperties" not in schema:
         known = list(schema.get("properties", {}))
         for key in instance:
             if key not in known:
-                yield Violation((*keys, key), f"unknown key {dotted((*keys, key))}{closest(key, known)}", keyword)
+                yield Violation(
+                    (*keys, key), f"unknown key {dotted_path((*keys, key))}{did_you_mean(key, known)}", keyword
+                )
     elif keyword == "not" and expected == {} and "title" in schema:
-        yield Violation(keys, f"{dotted(keys)} is not allowed: {schema['title']}", keyword)
+        yield Violation(keys, f"{dotted_path(keys)} is not allowed: {schema['title']}", keyword)
     else:
-        name = dotted(keys) or "the document"
+        name = dotted_path(keys) or "the document"
         wanted = _wanted(keyword, expected, schema)
         shown = one_line(json.dumps(instance, ensure_ascii=False, default=str), 60)
         message = f"{name} must be {wanted}, not {shown}" if wanted else f"{name}: {one_line(error.message, 200)}"

@@ -80,7 +80,7 @@ def find(text: str) -> list[Secret]:
     return found
 
 
-def masked(text: str, *, strictly: bool = False) -> str:
+def mask(text: str, *, strictly: bool = False) -> str:
     """`strictly` is for text that may leave the machine: it also masks likely passwords, and ignores the mark."""
     if strictly:
         text = _compiled(_SPOKEN).sub(rf"\1{REDACTED}", text)

@@ -7,7 +7,7 @@ import unicodedata
 from bisect import bisect_right
 
 from okf import limits
-from okf.errors import BadEncoding, OkfError, OverLimit, Position
+from okf.errors import EncodingError, LimitError, OkfError, Position
 from okf.util.regex import lazy_compile
 
 BOM = "\ufeff"
@@ -19,17 +19,17 @@ _SAVE_AS_UTF8 = "Save the file as UTF-8."
 def decode_exact(data: bytes, limit: int = limits.FILE_BYTES) -> str:
     """The text with its byte-order mark and line endings as they are, for edits."""
     if len(data) > limit:
-        raise OverLimit(f"the file is larger than {limit >> 20} MB", "Split it, or move the bulk into an asset.")
+        raise LimitError(f"the file is larger than {limit >> 20} MB", "Split it, or move the bulk into an asset.")
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        raise BadEncoding("the file is UTF-32, not UTF-8", _SAVE_AS_UTF8)
+        raise EncodingError("the file is UTF-32, not UTF-8", _SAVE_AS_UTF8)
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or (data[:4].count(0) == 2 and any(data[:2])):
-        raise BadEncoding("the file is UTF-16, not UTF-8", _SAVE_AS_UTF8)
+        raise EncodingError("the file is UTF-16, not UTF-8", _SAVE_AS_UTF8)
     try:
         return data.decode()
     except UnicodeDecodeError as error:
         before = normalize(data[: error.start].decode())
         message = f"byte 0x{data[error.start]:02x} is not UTF-8: the file has a legacy encoding such as Windows-1252"
-        raise BadEncoding(message, _SAVE_AS_UTF8, position_at(before, len(before))) from None
+        raise EncodingError(message, _SAVE_AS_UTF8, position_at(before, len(before))) from None
 
 
 def normalize(text: str) -> str:
@@ -74,18 +74,18 @@ def has_digest(data: bytes, expected: str) -> bool:
     return any(hashlib.sha256(form).hexdigest() == expected for form in forms)
 
 
-def composed(name: str) -> str:
+def nfc(name: str) -> str:
     """One spelling for accents, which macOS and some editors store decomposed."""
     return name if name.isascii() else unicodedata.normalize("NFC", name)
 
 
-def printable(text: str) -> str:
+def escape_controls(text: str) -> str:
     """Shows the characters that could drive a terminal or reorder a line as escapes."""
     return text if text.isprintable() else _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def one_line(text: str, length: int | None = None) -> str:
-    line = printable(" ".join(text.split()))
+    line = escape_controls(" ".join(text.split()))
     return line if length is None or len(line) <= length else line[: length - 1] + "…"
 
 
@@ -95,11 +95,11 @@ def slug(text: str, length: int = 60) -> str:
     return "-".join(re.findall("[a-z0-9]+", plain))[:length].rstrip("-")
 
 
-def count(number: int, noun: str) -> str:
+def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def some(names: list[str], shown: int = 3) -> str:
+def join_some(names: list[str], shown: int = 3) -> str:
     rest = len(names) - shown
     return ", ".join(names[:shown]) + (f" and {rest:,} more" if rest > 0 else "")
 
@@ -109,12 +109,12 @@ def shell_word(text: str) -> str:
     return text if re.fullmatch(r"[\w@%+=:,./-]+", text) else "'" + text.replace("'", "'\\''") + "'"
 
 
-def storable(text: str) -> str:
+def escape_surrogates(text: str) -> str:
     """A file's name, or an escape in YAML, can hold half a character, which SQLite refuses."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
-def checked_text(value: str, what: str, *, may_be_empty: bool = False) -> str:
+def require_text(value: str, what: str, *, may_be_empty: bool = False) -> str:
     value = normalize(value).strip()
     if not (value or may_be_empty):
         raise OkfError(f"{what} is empty", "Give it some text.")

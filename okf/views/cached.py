@@ -11,7 +11,7 @@ from okf.views import render
 _NAME = "latest.json"
 
 
-def state_and_views(project: Project, tree: Tree) -> tuple[State, dict[str, str]]:
+def load(project: Project, tree: Tree) -> tuple[State, dict[str, str]]:
     """The state has been through `store.described`."""
     config, files = project.config, tree.ids(store.record_paths(tree))
     settings = [fingerprint(files), config.entries, config.events, config.log_entries]
@@ -19,11 +19,11 @@ def state_and_views(project: Project, tree: Tree) -> tuple[State, dict[str, str]
         others, state, rendered = stored
         if _ids(tree, others) == others:
             return checkpoint.decode_state(state), rendered
-    folded = store.state_of(project, tree, files=files)
+    folded = store.load_state(project, tree, files=files)
     # Views also depend on which flat journals exist, and on the snapshots that give ClineFlow's streams their titles.
     untitled = (stream.snapshot for stream in folded.streams.values() if stream.title is None or stream.status is None)
     others = _ids(tree, [*folded.listed, *filter(None, untitled)])
-    state = store.described(folded, tree)
+    state = store.fill_journal_titles(folded, tree)
     rendered = render.render_views(state, tree, config)
     project.cache.save(_NAME, settings, [others, checkpoint.encode_state(state), rendered])
     return state, rendered

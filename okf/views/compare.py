@@ -10,7 +10,7 @@ from okf.views import header
 from okf.views.header import ViewOrigin
 
 
-class Found(NamedTuple):
+class ViewFile(NamedTuple):
     data: bytes
     content: str
     origin: ViewOrigin
@@ -18,7 +18,7 @@ class Found(NamedTuple):
 
 class Difference(NamedTuple):
     path: str
-    found: Found | None
+    found: ViewFile | None
     # None for a view that no longer has a source.
     wanted: str | None
 
@@ -27,16 +27,16 @@ class Difference(NamedTuple):
         return self.found is None or self.found.origin is ViewOrigin.GENERATED
 
 
-def existing(tree: Tree) -> Iterator[tuple[str, Found]]:
+def read_views(tree: Tree) -> Iterator[tuple[str, ViewFile]]:
     for path in (*layout.FIXED_VIEWS, *sorted(filter(layout.is_view, tree.paths("topics/")))):
         data = tree.read(path, limits.VIEW_BYTES) if isinstance(tree, DiskTree) else tree.read(path)
         if data is not None:
             content = header.decode_view(data)
-            yield path, Found(data, content, header.view_origin(path, content))
+            yield path, ViewFile(data, content, header.view_origin(path, content))
 
 
-def differences(tree: Tree, wanted: Mapping[str, str]) -> list[Difference]:
-    present = dict(existing(tree))
+def find_differences(tree: Tree, wanted: Mapping[str, str]) -> list[Difference]:
+    present = dict(read_views(tree))
     changed = [
         Difference(path, present.get(path), content)
         for path, content in wanted.items()
@@ -50,7 +50,7 @@ def differences(tree: Tree, wanted: Mapping[str, str]) -> list[Difference]:
     ]
 
 
-def way_forward(path: str, origin: ViewOrigin) -> str:
+def fix_hint(path: str, origin: ViewOrigin) -> str:
     if origin is ViewOrigin.HANDWRITTEN:
         return "Run `okf migrate`, which archives it in baseline/ and carries its entries into the views."
     if path in layout.EDITABLE_VIEWS:

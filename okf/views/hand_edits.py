@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from okf import limits
-from okf.bundle.yaml.values import Parsed
-from okf.errors import START, Refusal, Unreadable
+from okf.bundle.yaml.values import YamlDocument
+from okf.errors import START, ParseError, Refusal
 from okf.git import branches
 from okf.git.tree import GitTree
 from okf.project import layout, transaction
@@ -15,7 +15,7 @@ from okf.project.model import Project
 from okf.project.transaction import Write
 from okf.records import store
 from okf.records.fold import State
-from okf.records.record import Change
+from okf.records.record import ItemChange
 from okf.trees import Tree
 from okf.util import text
 from okf.util.schema import KeyPath
@@ -29,8 +29,8 @@ _DERIVED = ("omitted", "journal_refs")
 
 
 @dataclass
-class Edits:
-    changes: list[Change] = field(default_factory=list)
+class HandEdits:
+    changes: list[ItemChange] = field(default_factory=list)
     next: str | None = None
     # Put each view back as it was rendered, together with the record, so that no edit is published twice.
     resets: list[Write] = field(default_factory=list)
@@ -42,14 +42,14 @@ class _Entry(NamedTuple):
     record: str
 
 
-def collect(project: Project, tree: Tree, state: State) -> Edits:
-    edits = Edits()
-    for path, found in compare.existing(tree):
+def collect(project: Project, tree: Tree, state: State) -> HandEdits:
+    edits = HandEdits()
+    for path, found in compare.read_views(tree):
         if found.origin is not ViewOrigin.EDITED:
             continue
         if path not in layout.EDITABLE_VIEWS:
             raise Refusal(
-                f"{project.shown(path)} was edited, and a record cannot say that",
+                f"{project.display_path(path)} was edited, and a record cannot say that",
                 f"Put it in the summary or the journal. {_DISCARD}",
             )
         try:
@@ -58,30 +58,32 @@ def collect(project: Project, tree: Tree, state: State) -> Edits:
             if header.claimed_digest(found.content) is None:
                 _require_same_origin(_parsed(original), edited)
             _compare(path.removeprefix("clineflow_").removesuffix(".yml"), _parsed(original), edited, state, edits)
-        except Unreadable as error:
-            raise Refusal(error.describe(project.shown(path)), f"{error.fix} Or start again: {_DISCARD}") from None
+        except ParseError as error:
+            raise Refusal(
+                error.describe(project.display_path(path)), f"{error.fix} Or start again: {_DISCARD}"
+            ) from None
         edits.resets.append(transaction.in_bundle(project, path, found.data, original.encode())._replace(staged=False))
     return edits
 
 
-def _parsed(content: str) -> Parsed:
+def _parsed(content: str) -> YamlDocument:
     from okf.bundle.yaml import reader
 
     parsed = reader.parse_yaml(content, typed_keys=(), item_limit=limits.LEDGER_ITEMS)
     if not isinstance(parsed.data, dict):
-        raise Unreadable("a ledger is a YAML mapping", "Undo that edit.")
+        raise ParseError("a ledger is a YAML mapping", "Undo that edit.")
     return parsed
 
 
 def _original(project: Project, tree: Tree, state: State, path: str, edited: str) -> str:
     """What the view held before the edit. Measuring against today's records would undo a teammate's newer change."""
-    claimed, known = header.claimed_digest(edited), last_written.recall(project).get(path)
+    claimed, known = header.claimed_digest(edited), last_written.load(project).get(path)
     if known and claimed in (None, header.claimed_digest(known.content)):
         is_carried_over = known.records == str(state.fingerprint) and branches.grew_from(project.git, known.branch)
         is_gone = known.branch and not project.git.commit(f"refs/heads/{known.branch}")
         if known.branch != project.git.branch and not (is_carried_over or is_gone):
             back = f"`git switch {text.shell_word(known.branch)}`" if known.branch else "the commit you were on"
-            raise Unreadable(
+            raise ParseError(
                 f"this edit was made on {known.branch or 'a detached HEAD'}, not on this branch",
                 f"Go back with {back} and publish it there.",
             )
@@ -89,13 +91,13 @@ def _original(project: Project, tree: Tree, state: State, path: str, edited: str
     for candidate in _candidates(project, tree, path) if claimed else ():
         if header.claimed_digest(candidate) == claimed and header.view_origin(path, candidate) is ViewOrigin.GENERATED:
             return candidate
-    raise Unreadable("okf cannot tell what this view held before it was edited", "Say the same with --set and --unset.")
+    raise ParseError("okf cannot tell what this view held before it was edited", "Say the same with --set and --unset.")
 
 
-def _require_same_origin(before: Parsed, after: Parsed) -> None:
+def _require_same_origin(before: YamlDocument, after: YamlDocument) -> None:
     """A copy without its header may be of an older view, and would then seem to undo whatever came since."""
 
-    def entries(ledger: Parsed) -> list[Any]:
+    def entries(ledger: YamlDocument) -> list[Any]:
         return [
             entry
             for name in layout.LEDGER_OF_SECTION
@@ -111,25 +113,25 @@ def _require_same_origin(before: Parsed, after: Parsed) -> None:
         (has_lost or before.get(_NEXT) != after.get(_NEXT)) and before.get("updated_at") != after.get("updated_at")
     ):
         message = "this has lost its header, and may be a copy of an older view"
-        raise Unreadable(message, "Make the edit in the current view, keeping its first lines or its updated_at.")
+        raise ParseError(message, "Make the edit in the current view, keeping its first lines or its updated_at.")
 
 
 def _candidates(project: Project, tree: Tree, path: str) -> Iterator[str]:
     """A committed view can arrive by checkout, without okf ever having rendered it here."""
-    yield render.render_views(store.state_of(project, tree), tree, project.config)[path]
+    yield render.render_views(store.load_state(project, tree), tree, project.config)[path]
     for commit in (None, *project.git.parents()):
         yield header.decode_view(GitTree(project.git, commit, project.bundle_prefix).read(path) or b"")
 
 
-def _compare(ledger: str, before: Parsed, after: Parsed, state: State, edits: Edits) -> None:
+def _compare(ledger: str, before: YamlDocument, after: YamlDocument, state: State, edits: HandEdits) -> None:
     editable = layout.SECTIONS.get(ledger, (_NEXT,))
     for comment, offset in _comments(after):
         if comment not in before.source:
             fix = "Delete it, or put it in the journal. If the # is part of a statement, put the statement in quotes."
-            raise Unreadable("a record cannot hold a comment", fix, text.position_at(after.source, offset))
+            raise ParseError("a record cannot hold a comment", fix, text.position_at(after.source, offset))
     for key in {**before.data, **after.data}:
         if key in editable and key not in after.data and before.data[key]:
-            raise Unreadable(
+            raise ParseError(
                 f"{key} is missing", f"To empty it, write `{key}: {'null' if key == _NEXT else '[]'}`.", START
             )
         dropped = key not in after.data and key in _DERIVED
@@ -152,7 +154,7 @@ def _compare(ledger: str, before: Parsed, after: Parsed, state: State, edits: Ed
         edits.next = _text(after, (_NEXT,)) if after.get(_NEXT) else ""
 
 
-def _item_changes(ledger: str, before: Parsed, after: Parsed, state: State) -> Iterator[Change]:
+def _item_changes(ledger: str, before: YamlDocument, after: YamlDocument, state: State) -> Iterator[ItemChange]:
     sections = layout.SECTIONS[ledger]
     shown = {
         entry["id"]: _Entry(section, entry["statement"], entry["record"])
@@ -175,7 +177,7 @@ def _item_changes(ledger: str, before: Parsed, after: Parsed, state: State) -> I
             fix = f"Choose another id, or take the entry out and use --set {section}:{name}=TEXT."
             raise _refused(after, keys, f"{item} exists, but this view did not show it", fix)
         if old is None or (old.section, old.statement.strip()) != (section, statement.strip()):
-            yield Change(
+            yield ItemChange(
                 ledger, name, statement.strip(), section, _seen(state, item, old) if old else state.live_records(item)
             )
     for section in sections:
@@ -191,10 +193,12 @@ def _item_changes(ledger: str, before: Parsed, after: Parsed, state: State) -> I
             )
     for name, old in shown.items():
         if name not in kept:
-            yield Change(ledger, name, old.statement, old.section, _seen(state, f"{ledger}:{name}", old), removed=True)
+            yield ItemChange(
+                ledger, name, old.statement, old.section, _seen(state, f"{ledger}:{name}", old), removed=True
+            )
 
 
-def _written(after: Parsed, sections: tuple[str, ...]) -> Iterator[tuple[KeyPath, str | None, str]]:
+def _written(after: YamlDocument, sections: tuple[str, ...]) -> Iterator[tuple[KeyPath, str | None, str]]:
     for section in sections:
         entries: Any = after.get(section) or []
         if not isinstance(entries, list):
@@ -217,7 +221,7 @@ def _written(after: Parsed, sections: tuple[str, ...]) -> Iterator[tuple[KeyPath
             yield keys, name, _text(after, (*keys, "statement"))
 
 
-def _text(after: Parsed, keys: KeyPath) -> str:
+def _text(after: YamlDocument, keys: KeyPath) -> str:
     value = after.get(*keys)
     if not isinstance(value, str):
         raise _refused(
@@ -240,8 +244,8 @@ def _new_id(ledger: str, statement: str, state: State, taken: set[str]) -> str:
     return name
 
 
-def _comments(parsed: Parsed) -> Iterator[tuple[str, int]]:
-    scalars = sorted((spot.start, spot.end) for spot in parsed.spots.values() if spot.style not in ("block", "flow"))
+def _comments(parsed: YamlDocument) -> Iterator[tuple[str, int]]:
+    scalars = sorted((spot.start, spot.end) for spot in parsed.spans.values() if spot.style not in ("block", "flow"))
     done = 0
     for start, end in (*scalars, (len(parsed.source), len(parsed.source))):
         for match in re.compile("#.*").finditer(parsed.source, done, max(start, done)):
@@ -249,5 +253,5 @@ def _comments(parsed: Parsed) -> Iterator[tuple[str, int]]:
         done = max(end, done)
 
 
-def _refused(after: Parsed, keys: KeyPath, message: str, fix: str) -> Unreadable:
-    return Unreadable(message, fix, after.position(keys, of_key=True))
+def _refused(after: YamlDocument, keys: KeyPath, message: str, fix: str) -> ParseError:
+    return ParseError(message, fix, after.position(keys, of_key=True))

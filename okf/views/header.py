@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from enum import Enum
 
 from okf import limits
-from okf.errors import Unreadable
+from okf.errors import ParseError
 from okf.project import layout
 from okf.trees import Tree
 from okf.util import text
@@ -47,7 +47,7 @@ def decode_view(data: bytes) -> str:
     """A view's text. One saved in another encoding must count as edited, not stop the command."""
     try:
         return text.decode(data, limits.VIEW_BYTES)
-    except Unreadable:
+    except ParseError:
         return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8", "replace")
 
 

@@ -20,7 +20,7 @@ class Rendering(NamedTuple):
     records: str
 
 
-def recall(project: Project) -> dict[str, Rendering]:
+def load(project: Project) -> dict[str, Rendering]:
     stored = files.read_state(project.state_dir / _FILE).get("views", {}) if project.repository else {}
     try:
         return {path: Rendering(*map(str, entry)) for path, entry in stored.items()}
@@ -28,10 +28,10 @@ def recall(project: Project) -> dict[str, Rendering]:
         return {}
 
 
-def remember(project: Project, state: State, wanted: Mapping[str, str], left_alone: Collection[str]) -> None:
+def save(project: Project, state: State, wanted: Mapping[str, str], left_alone: Collection[str]) -> None:
     if project.repository is None:
         return
-    before, records = recall(project), str(state.fingerprint)
+    before, records = load(project), str(state.fingerprint)
     fresh = (path for path in layout.EDITABLE_VIEWS if path not in left_alone)
     after = before | {path: Rendering(wanted[path], project.git.branch, records) for path in fresh}
     if after != before:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from okf.project import layout
 from okf.project.config import Config
-from okf.records.fold import Event, State, Stream, Version
+from okf.records.fold import Event, ItemVersion, JournalState, State
 
 T = TypeVar("T")
 
@@ -58,9 +58,9 @@ class _Lists:
         return text[: _SUMMARY_CHARACTERS - 1] + "…" if self.config and len(text) > _SUMMARY_CHARACTERS else text
 
 
-def sections_of(state: State) -> dict[str, list[tuple[Version, str]]]:
+def sections_of(state: State) -> dict[str, list[tuple[ItemVersion, str]]]:
     """The version shown and the id of every settled item, by section, oldest first."""
-    sections: dict[str, list[tuple[Version, str]]] = {section: [] for section in layout.LEDGER_OF_SECTION}
+    sections: dict[str, list[tuple[ItemVersion, str]]] = {section: [] for section in layout.LEDGER_OF_SECTION}
     conflicts = state.conflicts
     for item, versions in state.items.items():
         if not versions[-1].removed and item not in conflicts:
@@ -92,7 +92,7 @@ def build(state: State, config: Config | None) -> dict[str, dict[str, Any]]:
     return ledgers
 
 
-def competing(version: Version) -> dict[str, object]:
+def version_to_json(version: ItemVersion) -> dict[str, object]:
     what: dict[str, object] = {"removed": True}
     if not version.removed:
         what = {"statement": version.statement, "section": version.section}
@@ -100,12 +100,14 @@ def competing(version: Version) -> dict[str, object]:
     return {**what, "record": version.record, "author": version.author, "at": version.at, **absent}
 
 
-def _items(ledger: str, state: State, sections: dict[str, list[tuple[Version, str]]], lists: _Lists) -> dict[str, Any]:
-    def entry(shown: tuple[Version, str]) -> dict[str, object]:
+def _items(
+    ledger: str, state: State, sections: dict[str, list[tuple[ItemVersion, str]]], lists: _Lists
+) -> dict[str, Any]:
+    def entry(shown: tuple[ItemVersion, str]) -> dict[str, object]:
         return {"id": shown[1], "statement": shown[0].statement, "record": shown[0].record}
 
     def conflict(item: str) -> dict[str, object]:
-        versions = [competing(version) for version in state.conflicts[item]]
+        versions = [version_to_json(version) for version in state.conflicts[item]]
         return {"id": item.partition(":")[2], "versions": versions, "resolve": f"okf resolve {item} --keep RECORD"}
 
     show = f"okf show {ledger}"
@@ -115,8 +117,8 @@ def _items(ledger: str, state: State, sections: dict[str, list[tuple[Version, st
     return {**body, "conflicts": lists.newest("conflicts", conflicted, conflict, lists.cap(), show)}
 
 
-def _last_session(state: State, sections: dict[str, list[tuple[Version, str]]], lists: _Lists) -> dict[str, Any]:
-    def handoff(stream: Stream) -> dict[str, object]:
+def _last_session(state: State, sections: dict[str, list[tuple[ItemVersion, str]]], lists: _Lists) -> dict[str, Any]:
+    def handoff(stream: JournalState) -> dict[str, object]:
         return {
             "journal": stream.journal,
             "title": lists.clipped(stream.title or ""),

@@ -4,7 +4,7 @@ import errno
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from okf.errors import Notice, OkfError, Refusal, Unreadable
+from okf.errors import Notice, OkfError, ParseError, Refusal
 from okf.git import branches, merges, staging
 from okf.git.merges import Stages
 from okf.project import layout, transaction
@@ -13,7 +13,7 @@ from okf.records import store
 from okf.records.fold import State
 from okf.trees import Tree
 from okf.util import files, text
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 from okf.views import cached, compare, header, last_written, render
 from okf.views.compare import Difference
 from okf.views.header import ViewOrigin
@@ -54,7 +54,7 @@ def sync(project: Project, *, discard: bool = False, dry_run: bool = False, repa
     if dry_run:
         return rebuild(project, discard=discard, dry_run=True, repair=repair)
     try:
-        with transaction.locked(project):
+        with transaction.lock(project):
             return rebuild(project, discard=discard, repair=repair)
     except OSError as error:
         # A read-only checkout cannot even take the lock, which is no matter if there is nothing to write.
@@ -74,21 +74,19 @@ def rebuild(
     require_usable(project, tree)
     if repair and project.repository:
         merges.expect_unmerged(project.git, project.bundle_prefix)
-    state, wanted = (
-        (state, render.render_views(state, tree, project.config)) if state else cached.state_and_views(project, tree)
-    )
-    unmerged = merges.unmerged(project.git, project.bundle_prefix) if repair and project.repository else {}
+    state, wanted = (state, render.render_views(state, tree, project.config)) if state else cached.load(project, tree)
+    unmerged = merges.unmerged_files(project.git, project.bundle_prefix) if repair and project.repository else {}
     store.require_known_format(project, state)
-    problems = [Notice(store.describe(project, entry), store.repair(entry)) for entry in state.broken]
+    problems = [Notice(store.describe(project, entry), store.fix_hint(entry)) for entry in state.broken]
     missing = dict(_missing_journals(tree, state, unmerged)) if repair else {}
     journals = dict(_settled_journals(project, tree, unmerged, problems))
     due, left_alone = [], []
-    for difference in compare.differences(tree, wanted):
+    for difference in compare.find_differences(tree, wanted):
         found, stages = difference.found, unmerged.get(difference.path)
         if found and not (difference.replaceable or discard or (stages and _is_gits_doing(difference, stages))):
             what = "was edited" if found.origin is ViewOrigin.EDITED else "was written by hand"
-            message = f"{project.shown(difference.path)} {what}, so it was left as it is"
-            problems.append(Notice(message, compare.way_forward(difference.path, found.origin)))
+            message = f"{project.display_path(difference.path)} {what}, so it was left as it is"
+            problems.append(Notice(message, compare.fix_hint(difference.path, found.origin)))
             left_alone.append(difference.path)
         else:
             due.append(difference)
@@ -108,7 +106,7 @@ def rebuild(
         # Git overwrites an ignored file without asking, should another branch track that path.
         for path in left_alone if project.repository else ():
             transaction.keep_copy(project, path, tree.read(path) or b"")
-        last_written.remember(project, state, wanted, left_alone)
+        last_written.save(project, state, wanted, left_alone)
         if settled:
             rebuilt = [difference.path for difference in due if project.config.views == "committed"]
             notices += _mark_resolved(project, [*settled, *rebuilt])
@@ -126,11 +124,11 @@ def rebuild(
 def require_usable(project: Project, tree: Tree) -> None:
     if not project.bundle_dir.is_dir():
         raise OkfError(
-            f"the bundle {project.shown('')} does not exist",
+            f"the bundle {project.display_path('')} does not exist",
             "Correct bundle in okf.toml, or run `okf init` to start one there.",
         )
     if header.is_schema_1(tree):
-        message = f"{project.shown('')} has hand-written schema-1 ledgers, which generated ones would overwrite"
+        message = f"{project.display_path('')} has hand-written schema-1 ledgers, which generated ones would overwrite"
         raise Refusal(message, "Run `okf migrate`: it archives them and carries every statement over.")
 
 
@@ -149,27 +147,29 @@ def _settled_journals(
         from okf.records import journal_merge
 
         try:
-            if (data := journal_merge.settled(project, tree, path, unmerged[path])) is not None:
+            if (data := journal_merge.merge_journal(project, tree, path, unmerged[path])) is not None:
                 yield path, data
-        except Unreadable as error:
+        except ParseError as error:
             problems.append(
-                Notice(error.describe(project.shown(path)), "Resolve this conflict by hand, and `git add` the file.")
+                Notice(
+                    error.describe(project.display_path(path)), "Resolve this conflict by hand, and `git add` the file."
+                )
             )
 
 
 def _after_settling(project: Project, state: State, path: str, data: bytes, stages: Stages) -> Iterator[Notice]:
     from okf.records import journal_merge
 
-    if journal_merge.blanked(stages):
+    if journal_merge.redacted_texts(stages):
         message = "one side had redacted text that the other still held; it stays blanked in the journal"
         yield Notice(message, "The other side's snapshots may hold it: run `okf record redact --text TEXT` again.")
     stream = state.streams.get(path)
     if stream and text.has_digest(data, stream.digest):
-        yield Notice(f"{project.shown(path)} is its newest snapshot again, so no publish is needed")
+        yield Notice(f"{project.display_path(path)} is its newest snapshot again, so no publish is needed")
     else:
         command = f"okf publish --journal {layout.journal_parts(path)[1][:8]} -m 'Merged the journal'"
         yield Notice(
-            f"{project.shown(path)} now holds the lines of both sides, so a publish is needed",
+            f"{project.display_path(path)} now holds the lines of both sides, so a publish is needed",
             f"Read it, then run `{command}`.",
         )
 
@@ -181,7 +181,7 @@ def _is_gits_doing(difference: Difference, stages: Stages) -> bool:
     sides = [header.decode_view(side) for side in (stages.ours, stages.theirs) if side is not None]
     try:
         untouched = journal_merge.is_as_git_left_it(difference.found.data if difference.found else None, stages)
-    except Unreadable:
+    except ParseError:
         return False
     return untouched and all(header.view_origin(difference.path, side) is ViewOrigin.GENERATED for side in sides)
 
@@ -198,11 +198,11 @@ def _write_journals(project: Project, tree: Tree, journals: Mapping[str, bytes])
 def _replace(project: Project, difference: Difference, *, quietly: bool) -> Iterator[Notice]:
     target, found = project.file(difference.path), difference.found
     if files.read(target) != (found.data if found else None):
-        raise Refusal(f"{project.shown(difference.path)} changed while okf was working", "Run `okf sync` again.")
+        raise Refusal(f"{project.display_path(difference.path)} changed while okf was working", "Run `okf sync` again.")
     if found and not difference.replaceable:
         copy = transaction.keep_copy(project, difference.path, found.data)
         if not quietly:
-            yield Notice(f"the old {project.shown(difference.path)} is saved as {relative_to_here(copy)}")
+            yield Notice(f"the old {project.display_path(difference.path)} is saved as {relative_to_cwd(copy)}")
     if difference.wanted is None:
         files.remove(target, keep=project.bundle_dir)
     else:
@@ -213,7 +213,7 @@ def _replace(project: Project, difference: Difference, *, quietly: bool) -> Iter
 def _mark_resolved(project: Project, paths: list[str]) -> list[Notice]:
     untracked = [path for path in paths if layout.is_view(path) and project.config.views == "local"]
     if untracked:
-        staging.forget(project.git, [project.bundle_prefix + path for path in untracked])
+        staging.untrack(project.git, [project.bundle_prefix + path for path in untracked])
     return transaction.stage(
         project, [project.config.bundle_prefix + path for path in dict.fromkeys(paths) if path not in untracked]
     )

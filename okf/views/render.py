@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from okf.bundle import links
-from okf.bundle.markdown.outline import as_markdown
+from okf.bundle.markdown.outline import escape_markdown
 from okf.bundle.yaml import writer
 from okf.project import layout
 from okf.project.config import Config
 from okf.records import store
-from okf.records.fold import State, Stream
+from okf.records.fold import JournalState, State
 from okf.trees import Tree
 from okf.views import header, ledgers
 
@@ -25,7 +25,7 @@ _HOW_TO_CHANGE = {
 
 def render_views(state: State, tree: Tree, config: Config) -> dict[str, str]:
     """By bundle-relative path."""
-    state = store.described(state, tree)
+    state = store.fill_journal_titles(state, tree)
     views = {
         layout.LEDGER_FILES[ledger]: header.add_header(
             "# {}\n", (_GENERATED, _HOW_TO_CHANGE[ledger]), writer.dump(data)
@@ -33,7 +33,7 @@ def render_views(state: State, tree: Tree, config: Config) -> dict[str, str]:
         for ledger, data in ledgers.build(state, config).items()
     }
     streams = [stream for stream in state.newest_streams if not stream.legacy]
-    topics: dict[str, list[Stream]] = {}
+    topics: dict[str, list[JournalState]] = {}
     for stream in streams:
         topics.setdefault(stream.topic, []).append(stream)
     pages = {"log.md": _log(state, config), "journals/index.md": _journals(state, streams, tree.has, config)}
@@ -55,11 +55,13 @@ def _log(state: State, config: Config) -> list[str]:
         lines += ["", f"## {date}", ""]
         for event in events:
             label = f"{event.topic} (retracted)" if event.retracted else event.topic
-            lines.append(f"* **{label}**: {as_markdown(event.log, _LINE_CHARACTERS)}".rstrip())
+            lines.append(f"* **{label}**: {escape_markdown(event.log, _LINE_CHARACTERS)}".rstrip())
     return lines
 
 
-def _journals(state: State, streams: Sequence[Stream], exists: Callable[[str], bool], config: Config) -> list[str]:
+def _journals(
+    state: State, streams: Sequence[JournalState], exists: Callable[[str], bool], config: Config
+) -> list[str]:
     path = "journals/index.md"
     lines = ["# Journals", "", *(_listing(path, streams, config) or ["None has been published."])]
     if flat := sorted(journal for journal in state.listed if exists(journal)):
@@ -68,11 +70,11 @@ def _journals(state: State, streams: Sequence[Stream], exists: Callable[[str], b
     return lines
 
 
-def _listing(index: str, streams: Sequence[Stream], config: Config) -> list[str]:
+def _listing(index: str, streams: Sequence[JournalState], config: Config) -> list[str]:
     ordered = sorted(streams, key=lambda stream: not stream.is_open)
     folder = links.relative(index, "journals") + "/" if index.startswith("topics/") else ""
     lines = [
-        f"* [{as_markdown(stream.title or stream.topic, _LINE_CHARACTERS)}]"
+        f"* [{escape_markdown(stream.title or stream.topic, _LINE_CHARACTERS)}]"
         f"({folder}{links.relative('journals/', stream.journal)})"
         f" - {'draft' if stream.is_open else stream.status}, {stream.topic}, {stream.at[:10]}"
         for stream in ordered[: config.log_entries]
@@ -83,4 +85,4 @@ def _listing(index: str, streams: Sequence[Stream], config: Config) -> list[str]
 
 
 def _link(index: str, path: str, title: str) -> str:
-    return f"[{as_markdown(title, _LINE_CHARACTERS)}]({links.relative(index, path)})"
+    return f"[{escape_markdown(title, _LINE_CHARACTERS)}]({links.relative(index, path)})"

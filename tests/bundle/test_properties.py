@@ -12,7 +12,7 @@ from support import Folder, concept, load_yaml
 from okf.bundle import documents, edits, frontmatter
 from okf.bundle.markdown import parser
 from okf.bundle.yaml import reader, writer
-from okf.errors import Unreadable
+from okf.errors import ParseError
 from okf.util import text
 
 
@@ -48,7 +48,7 @@ def test_setting_a_field_changes_one_stretch_and_no_other_value(fields, body, ke
     try:
         old = frontmatter.read(text.normalize(before)).data
         after = edits.set_field(before.encode(), keys, "new").decode()
-    except Unreadable:
+    except ParseError:
         return
     new = frontmatter.read(text.normalize(after))
     assert new.get(*keys) == "new" and after.endswith(body) and "# kept" in after

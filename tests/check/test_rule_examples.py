@@ -4,7 +4,7 @@ import pytest
 
 from okf.check import registry
 
-RULES = registry.load().values()
+RULES = registry.load_rules().values()
 
 
 @pytest.mark.parametrize("rule", [rule for rule in RULES if not isinstance(rule.bad, str)], ids=lambda rule: rule.name)

@@ -12,7 +12,7 @@ from okf.drift import lost_facts
 
 def lost(before, after):
     sides = [side if isinstance(side, dict) else {"a.md": side} for side in (before, after)]
-    return [(loss.line, *loss.words) for loss in lost_facts.losses(*sides)]
+    return [(loss.line, *loss.words) for loss in lost_facts.find_losses(*sides)]
 
 
 @pytest.mark.parametrize(

@@ -251,7 +251,7 @@ def test_any_entity_survives_being_a_concept(original, ends):
         {"from": original["name"], "to": to, "relationType": kind, "id": n} for n, (to, kind) in enumerate(ends)
     ]
     export = ukb_file.read(json.dumps({"entities": [original], "relations": relations}).encode())
-    ((*_, path, data),) = ukb_entities.documents(export, "", "process:test")
+    ((*_, path, data),) = ukb_entities.to_concepts(export, "", "process:test")
     assert ukb_entities.entity_of(pages.read(path, data, "0.2", "")) == (
         original,
         relations,

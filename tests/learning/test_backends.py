@@ -217,4 +217,4 @@ def test_local_only_knows_a_remote_address_without_trying_it(url):
     from okf.learning import llm_backends, settings
 
     with pytest.raises(OkfError, match="local_only"):
-        llm_backends.chosen(settings.Settings(1, backend="openai", model="m", url=url, local_only=True))
+        llm_backends.select_backend(settings.Settings(1, backend="openai", model="m", url=url, local_only=True))

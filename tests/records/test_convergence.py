@@ -16,9 +16,9 @@ from okf.project import layout
 from okf.project.config import Config
 from okf.publishing import update_input
 from okf.records import fold, record
-from okf.records.draft import Draft, Stamp, journal_entry, serialize, to_dict
+from okf.records.draft import Draft, RecordMeta, journal_entry, serialize, to_dict
 from okf.records.journal_text import Header
-from okf.records.record import Change
+from okf.records.record import ItemChange
 from okf.util import clock
 from okf.views import ledgers, render
 
@@ -41,8 +41,8 @@ class Clones(RuleBasedStateMachine):
 
     def write(self, clone, skew, draft):
         tenant, stream = f"t-{clone:032x}", str(uuid.UUID(int=clone))
-        at = clock.stamp(datetime(2030, 1, 1, tzinfo=UTC) + timedelta(seconds=skew))
-        stamp = Stamp(
+        at = clock.format_utc(datetime(2030, 1, 1, tzinfo=UTC) + timedelta(seconds=skew))
+        stamp = RecordMeta(
             str(uuid.UUID(int=self.ids.getrandbits(128))), at, self.state(clone).highest_seq + 1, tenant, "t", stream
         )
         journal = journal_entry("", layout.journal_path("t", stream, tenant), b"", None)
@@ -54,7 +54,9 @@ class Clones(RuleBasedStateMachine):
         state = self.state(clone)
         try:
             change = (
-                update_input.setting(state, place, statement) if statement else update_input.unsetting(state, place)
+                update_input.set_change(state, place, statement)
+                if statement
+                else update_input.unset_change(state, place)
             )
         except Refusal:
             return
@@ -71,7 +73,7 @@ class Clones(RuleBasedStateMachine):
     def resolve(self, clone, skew):
         state = self.state(clone)
         for item, versions in state.conflicts.items():
-            change = Change(*item.split(":"), "Agreed", versions[0].section, state.live_records(item))
+            change = ItemChange(*item.split(":"), "Agreed", versions[0].section, state.live_records(item))
             self.write(clone, skew, Draft("Resolve", [change], resolves=state.live_records(item)))
         assert not self.state(clone).conflicts
 

@@ -21,7 +21,7 @@ from okf.check import engine, summaries, summary_cache
 from okf.project.config import Config
 from okf.records import fold, incremental, store
 from okf.records import record as records_record
-from okf.records.record import Change
+from okf.records.record import ItemChange
 from okf.util import native, parallel, schema, text
 
 needs_native = pytest.mark.skipif(native.module("pyromark") is None, reason="the native readers are not installed")
@@ -98,7 +98,7 @@ def eager(monkeypatch):
     """Caches, forks and trusts timestamps at any size and age, as okf otherwise does only in a large bundle."""
     for module, name, value in (
         (summary_cache, "WORTH_CACHING", 1),
-        (trees, "SETTLED_AFTER_NS", 0),
+        (trees, "TIMESTAMPS_TRUSTED_AFTER_NS", 0),
         (store, "HELD_BACK", 2),
         (parallel, "FORK_FROM", 4),
     ):
@@ -133,7 +133,7 @@ def histories(draw):
     for number, name in enumerate(names):
         unusual = draw(st.integers(0, 9))
         links = draw(linked) if unusual < 2 else tuple(link for link in draw(linked) if link < name)
-        change = Change(
+        change = ItemChange(
             "goals",
             draw(st.sampled_from("xy")),
             draw(st.sampled_from("AB")),
@@ -153,7 +153,7 @@ def test_extending_a_state_equals_folding_it_all():
     @settings(max_examples=600)
     @given(histories(), st.integers(0, 7))
     def check(found, split):
-        state = incremental.extended(
+        state = incremental.apply_records(
             fold.fold(found[:split], 3), {entry.id for entry in found[:split]}, found[split:], 3
         )
         assert state is None or state == fold.fold(found, 3)

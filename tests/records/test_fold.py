@@ -5,15 +5,15 @@ from itertools import permutations
 from built_records import record
 
 from okf.records import fold
-from okf.records.record import Change
+from okf.records.record import ItemChange
 
 
 def ours(statement, *supersedes, section="active_goals", removed=False):
-    return Change("goals", "x", statement, section, supersedes, removed)
+    return ItemChange("goals", "x", statement, section, supersedes, removed)
 
 
 def theirs(statement):
-    return Change("goals", "x", statement, None, None)
+    return ItemChange("goals", "x", statement, None, None)
 
 
 def live(*records):
@@ -36,7 +36,7 @@ def test_the_last_statement_in_a_record_counts():
 
 
 def test_notes_never_conflict():
-    notes = [record(name, Change("last_session", "x", name)) for name in "ab"]
+    notes = [record(name, ItemChange("last_session", "x", name)) for name in "ab"]
     assert fold.fold(notes).items == {}
 
 

@@ -37,7 +37,7 @@ from okf.cli import base, output
 @base.command("hello", "okf hello")
 def hello_command():
     "Greet."
-    output.say("Hello")
+    output.echo("Hello")
 """,
     "check/rules/shouting.py": """
 from okf.check.findings import Rule
@@ -50,11 +50,11 @@ def is_quiet(document):
 """,
     "importers/plain.py": """
 "Import a text file."
-from okf.importers._base import Found
+from okf.importers._base import ImportedConcept
 from okf.concepts import kinds
 EXAMPLE = "notes.txt"
 def read(project, source):
-    return [Found("plain", "Note", "Plain", "plain.md", kinds.document({"type": "Note"}, source.read_text()))], []
+    return [ImportedConcept("plain", "Note", "Plain", "plain.md", kinds.render_document({"type": "Note"}, source.read_text()))], []
 """,
 }
 

@@ -101,11 +101,13 @@ def test_ways_of_asking(folder, written, asked):
 def test_no_question_is_a_syntax_error(question):
     def ask(index):
         page = database.Page("a.md", "concept", question, body=question)
-        database.add(index, "", "a.md", "1", database.row(page))
-        return ranking.best(index, query.parse_query(question), "1", [], 3)
+        database.add(index, "", "a.md", "1", database.to_row(page))
+        return ranking.best_matches(index, query.parse_query(question), "1", [], 3)
 
-    assert len(database.using(None, ask)) <= 1
-    assert snippets.best(question, query.parse_query(question).terms).isprintable() or not question.isprintable()
+    assert len(database.with_database(None, ask)) <= 1
+    assert (
+        snippets.best_snippet(question, query.parse_query(question).terms).isprintable() or not question.isprintable()
+    )
 
 
 def test_quoted_words_stand_together(folder):
@@ -188,7 +190,7 @@ def test_an_index_from_another_build_is_rebuilt(project, monkeypatch):
     project.write("knowledge/a.md", concept(body="walrus"))
     project.search("walrus")
     before = (project / INDEX).stat().st_ino
-    monkeypatch.setattr("okf.util.cache.build", lambda: 12)
+    monkeypatch.setattr("okf.util.cache.code_version", lambda: 12)
     assert project.search("walrus") == ["knowledge/a.md"]
     assert (project / INDEX).stat().st_ino == before and (project / INDEX).read_bytes()[60:64] == b"\0\0\0\6"
 

@@ -148,9 +148,9 @@ VALUES = st.recursive(
 @given(st.dictionaries(st.sampled_from("abc"), VALUES, min_size=1), st.booleans(), st.sampled_from([None, 2, "\t"]))
 def test_adding_to_json_and_removing_gives_the_same_bytes(value, is_nested, indent):
     data = json.dumps({"servers": value, "z": 1} if is_nested else value, indent=indent).encode()
-    added = jsonc.added(data, ["servers"], {"okf": [1]})
+    added = jsonc.add_value(data, ["servers"], {"okf": [1]})
     assert json.loads(added)["servers"] == {**(value if is_nested else {}), "okf": [1]}
-    assert jsonc.removed(added, ["servers", "okf"]) == data
+    assert jsonc.remove_value(added, ["servers", "okf"]) == data
 
 
 def test_a_session_starts_with_the_briefing(connected):

@@ -227,4 +227,4 @@ def test_the_workflow_is_written_once_and_holds_no_local_path(repository):
     ],
 )
 def test_the_source_is_one_that_a_runner_can_fetch(url, expected):
-    assert github_workflow.reachable(url) == expected
+    assert github_workflow.public_url(url) == expected

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from okf.errors import Position
 from okf.util.regex import lazy_compile
-from okf.util.text import composed, one_line
+from okf.util.text import nfc, one_line
 
 _HTML_ANCHOR = lazy_compile(r"""\s(?:id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""", re.IGNORECASE)
 _HTML_HEADING = lazy_compile(r"<h[1-6][^<>]{0,200}>(.{0,500}?)</h[1-6]>", re.IGNORECASE | re.DOTALL)
@@ -82,7 +82,7 @@ class Outline(NamedTuple):
             for tag in tags
             for found in _HTML_HEADING.findall(tag)
         }
-        return [*repeats, *(composed("".join(found)).lower() for tag in tags for found in _HTML_ANCHOR.findall(tag))]
+        return [*repeats, *(nfc("".join(found)).lower() for tag in tags for found in _HTML_ANCHOR.findall(tag))]
 
 
 def github_anchor(heading: str) -> str:
@@ -91,19 +91,19 @@ def github_anchor(heading: str) -> str:
         return _NOT_IN_ASCII_ANCHOR.sub("", heading.lower()).replace(" ", "-")
     kept = (
         character
-        for character in composed(heading).lower()
+        for character in nfc(heading).lower()
         if character in " -" or unicodedata.category(character).startswith(("L", "M", "Nd", "Nl", "Pc"))
     )
     return "".join(kept).replace(" ", "-")
 
 
-def fenced(language: str, content: str) -> str:
+def code_fence(language: str, content: str) -> str:
     """A code block that nothing in `content` can close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", content))])
     return f"{fence}{language}\n{content.rstrip(chr(10))}\n{fence}"
 
 
-def as_markdown(text: str, length: int | None = None) -> str:
+def escape_markdown(text: str, length: int | None = None) -> str:
     """One line that Markdown shows as exactly this text."""
     line = one_line(text, length)
     return _MARKUP.sub(r"\\\g<0>", line) if _MARKUP.search(line) else line

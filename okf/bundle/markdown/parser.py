@@ -13,7 +13,7 @@ from mdit_py_plugins.footnote.index import footnote_def
 
 from okf import limits
 from okf.bundle.markdown.outline import CodeBlock, Footnote, Heading, Html, Link, Outline
-from okf.errors import OverLimit, Position
+from okf.errors import LimitError, Position
 from okf.util.regex import lazy_compile
 from okf.util.text import Lines
 
@@ -217,7 +217,7 @@ def _refuse_deep_nesting(state: StateBlock, line: int, _end: int, _silent: bool)
     """markdown-it would skip the rest of such a block in silence, and its links would go unchecked."""
     if state.level > limits.MARKDOWN_DEPTH:
         message = f"quotes and lists are nested more than {limits.MARKDOWN_DEPTH} deep (a list counts twice)"
-        raise OverLimit(message, "Flatten them.", Position(line + 1, 1))
+        raise LimitError(message, "Flatten them.", Position(line + 1, 1))
     return False
 
 

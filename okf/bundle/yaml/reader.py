@@ -15,8 +15,8 @@ from ruamel.yaml.reader import ReaderError
 from ruamel.yaml.scanner import Scanner
 
 from okf import limits
-from okf.bundle.yaml.values import Parsed, Spot
-from okf.errors import OverLimit, Unreadable
+from okf.bundle.yaml.values import Span, YamlDocument
+from okf.errors import LimitError, ParseError
 from okf.util.regex import lazy_compile
 from okf.util.schema import KeyPath
 from okf.util.text import CONFLICT_MARKER, one_line, position_at
@@ -84,7 +84,7 @@ class _Builder:
     stream: Iterator[Any]
     typed_keys: Collection[str] | None
     item_limit: int
-    spots: dict[KeyPath, Spot] = field(default_factory=dict)
+    spans: dict[KeyPath, Span] = field(default_factory=dict)
     anchors: dict[str, _Anchored] = field(default_factory=dict)
     items: int = 0
     deepest: int = 0
@@ -96,7 +96,7 @@ class _Builder:
         if isinstance(event, events.AliasEvent):
             if event.anchor not in self.anchors:
                 message = f"*{one_line(event.anchor, 40)} is read as an alias, and no earlier anchor has that name"
-                raise self.error(Unreadable, message, "Put the value in quotes.", start)
+                raise self.error(ParseError, message, "Put the value in quotes.", start)
             value, items, depth = self.anchors[event.anchor]
             self.count(items, len(keys) + depth, start)
             style, end = "alias", self.offset + event.end_mark.index
@@ -119,7 +119,7 @@ class _Builder:
         self.last_end = end
         tag = str(getattr(event, "tag", None) or "")
         custom_tag = "" if tag == "!" or tag.startswith(_STANDARD_TAG) else tag
-        self.spots[keys] = Spot(start if key_start is None else key_start, start, end, style, custom_tag)
+        self.spans[keys] = Span(start if key_start is None else key_start, start, end, style, custom_tag)
         return value
 
     def mapping(self, keys: KeyPath) -> tuple[dict[str, Any], Any]:
@@ -130,7 +130,7 @@ class _Builder:
             key = self.value(event, (*keys, _KEY))
             name = event.value if isinstance(event, events.ScalarEvent) else str(key)
             if (type(key), str(key)) in seen:
-                raise self.error(Unreadable, f"the key {one_line(name, 60)} is repeated", "Keep one of them.", start)
+                raise self.error(ParseError, f"the key {one_line(name, 60)} is repeated", "Keep one of them.", start)
             seen.add((type(key), str(key)))
             found[name] = self.value(next(self.stream), (*keys, name), start)
         return found, event
@@ -163,12 +163,12 @@ class _Builder:
         self.items += items
         self.deepest = max(self.deepest, depth)
         if depth > limits.YAML_DEPTH:
-            raise self.error(OverLimit, f"the YAML is nested more than {limits.YAML_DEPTH} deep", "Flatten it.", index)
+            raise self.error(LimitError, f"the YAML is nested more than {limits.YAML_DEPTH} deep", "Flatten it.", index)
         if self.items > self.item_limit:
             message = f"the YAML has more than {self.item_limit:,} keys and values, counting what aliases repeat"
-            raise self.error(OverLimit, message, "Move the bulk into an asset.", index)
+            raise self.error(LimitError, message, "Move the bulk into an asset.", index)
 
-    def error(self, kind: type[Unreadable], message: str, fix: str, index: int) -> Unreadable:
+    def error(self, kind: type[ParseError], message: str, fix: str, index: int) -> ParseError:
         return kind(message, fix, position_at(self.source, index))
 
 
@@ -179,7 +179,7 @@ def parse_yaml(
     *,
     typed_keys: Collection[str] | None = None,
     item_limit: int = limits.YAML_ITEMS,
-) -> Parsed:
+) -> YamlDocument:
     """Reads `source[start:end]`. With `typed_keys`, only those keys hold numbers or booleans; all else is text."""
     # A new instance each time, because one remembers a `%YAML 1.1` directive.
     yaml = YAML(typ="safe", pure=True)
@@ -192,38 +192,38 @@ def parse_yaml(
                 documents += 1
                 if documents > 1:
                     index = start + event.start_mark.index
-                    raise builder.error(Unreadable, "a second YAML document starts here", "Keep one.", index)
+                    raise builder.error(ParseError, "a second YAML document starts here", "Keep one.", index)
                 data = builder.value(next(builder.stream), ())
     except (YAMLError, AssertionError, ValueError, OverflowError) as error:
         raise _explained(error, source, start, len(source) if end is None else end) from None
-    return Parsed(source, data, lambda: {keys: spot for keys, spot in builder.spots.items() if _KEY not in keys})
+    return YamlDocument(source, data, lambda: {keys: spot for keys, spot in builder.spans.items() if _KEY not in keys})
 
 
-def _explained(error: Exception, source: str, start: int, end: int) -> Unreadable:
+def _explained(error: Exception, source: str, start: int, end: int) -> ParseError:
     """Names the likely cause, since a parser reports where it gave up rather than what the writer did."""
     if marker := CONFLICT_MARKER.search(source, start, end):
         fix = "Keep the right lines and delete the markers."
-        return Unreadable("it holds Git conflict markers", fix, position_at(source, marker.start()))
+        return ParseError("it holds Git conflict markers", fix, position_at(source, marker.start()))
     if isinstance(error, ReaderError):
         message = f"YAML does not allow the control character U+{error.character:04X}"
-        return Unreadable(message, "Delete it.", position_at(source, start + error.position))
+        return ParseError(message, "Delete it.", position_at(source, start + error.position))
     if not isinstance(error, MarkedYAMLError) or error.problem_mark is None:
-        return Unreadable(f"invalid YAML: {one_line(str(error), 120)}", "Correct it.", position_at(source, start))
+        return ParseError(f"invalid YAML: {one_line(str(error), 120)}", "Correct it.", position_at(source, start))
     index, problem = start + error.problem_mark.index, one_line(str(error.problem), 120)
     position = position_at(source, index)
     line_start = index - position.column + 1
     line = source[line_start:end].partition("\n")[0]
     quote = "Put the whole value in double quotes."
     if "\t" in line[: len(line) - len(line.lstrip())]:
-        return Unreadable("this line is indented with a tab, which YAML forbids", "Indent with spaces.", position)
+        return ParseError("this line is indented with a tab, which YAML forbids", "Indent with spaces.", position)
     for stray, (message, fix) in _STRAYS.items():
         if found := re.compile(stray, re.MULTILINE).search(source, start, line_start + len(line)):
-            return Unreadable(message, fix, position_at(source, found.start()))
+            return ParseError(message, fix, position_at(source, found.start()))
     if "mapping values are not allowed" in problem and ": " in source[line_start:index]:
-        return Unreadable("this value has a colon in it and is not quoted", quote, position)
+        return ParseError("this value has a colon in it and is not quoted", quote, position)
     if "cannot start any token" in problem:
-        return Unreadable(f"a value that starts with {source[index : index + 1]} must be quoted", quote, position)
+        return ParseError(f"a value that starts with {source[index : index + 1]} must be quoted", quote, position)
     if error.context_mark is not None and re.search("quoted scalar|flow|simple key", str(error.context)):
         position = position_at(source, start + error.context_mark.index)
         problem = f"{error.context}, {problem}"
-    return Unreadable(f"invalid YAML: {problem}", "Correct it. Text with punctuation is safest in quotes.", position)
+    return ParseError(f"invalid YAML: {problem}", "Correct it. Text with punctuation is safest in quotes.", position)

@@ -10,7 +10,7 @@ from okf.util.schema import KeyPath
 from okf.util.text import Lines
 
 
-class Spot(NamedTuple):
+class Span(NamedTuple):
     """Offsets into the source. `key` equals `start` for an entry of a list."""
 
     key: int
@@ -22,17 +22,17 @@ class Spot(NamedTuple):
 
 
 @dataclass
-class Parsed:
+class YamlDocument:
     """Places are worked out only when asked for. Without `has_positions`, every position is the start."""
 
     source: str
     data: Any
-    find_spots: Callable[[], Mapping[KeyPath, Spot]] = dict
+    find_spans: Callable[[], Mapping[KeyPath, Span]] = dict
     has_positions: bool = True
 
     @cached_property
-    def spots(self) -> Mapping[KeyPath, Spot]:
-        return self.find_spots()
+    def spans(self) -> Mapping[KeyPath, Span]:
+        return self.find_spans()
 
     @cached_property
     def _lines(self) -> Lines:
@@ -42,9 +42,9 @@ class Parsed:
         """Where a value starts. For a missing one, the key that should hold it."""
         if not self.has_positions:
             return START
-        while keys and keys not in self.spots:
+        while keys and keys not in self.spans:
             keys, of_key = keys[:-1], True
-        spot = self.spots.get(keys)
+        spot = self.spans.get(keys)
         if spot is None:
             return START
         return self._lines.position(spot.key if of_key or spot.style == "block" else spot.start)
@@ -67,5 +67,5 @@ class Parsed:
             return value
         if isinstance(value, dict | list):
             return None
-        spot = self.spots.get(keys)
+        spot = self.spans.get(keys)
         return self.source[spot.start : spot.end].split()[-1] if spot and spot.style == "plain" else str(value)

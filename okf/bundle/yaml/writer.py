@@ -17,14 +17,14 @@ _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 _NOT_TEXT = frozenset({"", "y", "n", "yes", "no", "on", "off", "true", "false", "null"})
 
 
-def quoted(text: str) -> str:
+def quote(text: str) -> str:
     return '"' + _NEEDS_ESCAPE.sub(lambda match: _ESCAPES.get(match[0]) or f"\\u{ord(match[0]):04x}", text) + '"'
 
 
 def scalar(value: object, *, in_flow: bool = False) -> str:
     if isinstance(value, str):
         plain = not (_NEEDS_QUOTES.search(value) or value.lower() in _NOT_TEXT)
-        return value if plain and not (in_flow and re.search(r"[,:?\[\]{}]", value)) else quoted(value)
+        return value if plain and not (in_flow and re.search(r"[,:?\[\]{}]", value)) else quote(value)
     if value is None:
         return "null"
     return str(value).lower() if isinstance(value, int | float) else "{}" if isinstance(value, Mapping) else "[]"

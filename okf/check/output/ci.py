@@ -7,12 +7,12 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-from okf.bundle.markdown.outline import as_markdown
+from okf.bundle.markdown.outline import escape_markdown
 from okf.check import registry
 from okf.check.findings import SEVERITIES, Report
-from okf.check.output.text import thinned, verdict
+from okf.check.output.text import limit_per_rule, verdict
 from okf.util import secrets
-from okf.util.text import printable
+from okf.util.text import escape_controls
 from okf.version import VERSION
 
 # A job summary may hold 1 MB.
@@ -21,7 +21,7 @@ _ROWS = 100
 
 def as_annotations(report: Report, limit: int) -> Iterator[str]:
     """Every line with a user's text in it is a command of ours, so that none of that text can start one."""
-    shown, left_out = thinned(report, limit)
+    shown, left_out = limit_per_rule(report, limit)
     # GitHub displays only the first few, so errors go first.
     for finding in sorted(shown, key=lambda finding: SEVERITIES.index(finding.severity)):
         command = "notice" if finding.severity == "note" else finding.severity
@@ -34,7 +34,7 @@ def as_annotations(report: Report, limit: int) -> Iterator[str]:
 
 def as_job_summary(report: Report) -> str:
     def inert(text: str) -> str:
-        return as_markdown(secrets.masked(text), 500)
+        return escape_markdown(secrets.mask(text), 500)
 
     updates = []
     for record in report.updates:
@@ -70,7 +70,7 @@ def as_sarif(report: Report) -> dict[str, object]:
             "help": {"text": f"{rule.why} Run okf rules {rule.name} for examples."},
             "defaultConfiguration": {"enabled": False} if rule.severity == "off" else {"level": rule.severity},
         }
-        for rule in map(registry.load().__getitem__, names)
+        for rule in map(registry.load_rules().__getitem__, names)
     ]
     here = Path.cwd()
     results = [
@@ -109,7 +109,7 @@ def _from_top(top: Path, here: Path, path: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return printable(text).replace("%", "%25").replace("\n", "%0A")
+    return escape_controls(text).replace("%", "%25").replace("\n", "%0A")
 
 
 def _as_sarif_text(text: str) -> str:

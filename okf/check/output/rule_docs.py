@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from okf.bundle.markdown.outline import fenced
+from okf.bundle.markdown.outline import code_fence
 from okf.check.findings import Rule
 
 _LANGUAGES = {"md": "markdown", "toml": "toml", "json": "json"}
@@ -21,9 +21,9 @@ def as_json(rule: Rule) -> dict[str, object]:
 
 def _example(example: Mapping[str, str | bytes] | str) -> str:
     if isinstance(example, str):
-        return fenced("sh", example)
+        return code_fence("sh", example)
     blocks = []
     for name, content in example.items():
         shown = content if isinstance(content, str) else content.decode(errors="backslashreplace")
-        blocks.append(f"`{name}`\n\n" + fenced(_LANGUAGES.get(name.rpartition(".")[2], "text"), shown))
+        blocks.append(f"`{name}`\n\n" + code_fence(_LANGUAGES.get(name.rpartition(".")[2], "text"), shown))
     return "\n\n".join(blocks)

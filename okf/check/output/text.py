@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from okf.check.findings import SEVERITIES, Finding, Report
-from okf.util.text import count, printable
+from okf.util.text import escape_controls, plural
 
 Paint = Callable[[str], str]
 SHOWN_PER_RULE = 25
@@ -12,16 +12,16 @@ SHOWN_PER_RULE = 25
 
 def as_text(report: Report, paint: Paint = str, limit: int = SHOWN_PER_RULE) -> Iterator[str]:
     """`paint` colours the word for a severity."""
-    shown, left_out = thinned(report, limit)
+    shown, left_out = limit_per_rule(report, limit)
     for finding in shown:
-        yield line_of(finding, paint)
+        yield format_finding(finding, paint)
         yield f"    {_flat(finding.fix)}"
     yield from left_out
     yield from map(_flat, report.notices)
     yield verdict(report)
 
 
-def thinned(report: Report, limit: int) -> tuple[list[Finding], list[str]]:
+def limit_per_rule(report: Report, limit: int) -> tuple[list[Finding], list[str]]:
     """The first `limit` findings of each rule and severity, and a line for each that has more. 0 is no limit."""
     seen: Counter[tuple[str, str]] = Counter()
     shown, hidden = [], dict[tuple[str, str], Counter[str]]()
@@ -32,24 +32,24 @@ def thinned(report: Report, limit: int) -> tuple[list[Finding], list[str]]:
         else:
             hidden.setdefault(finding[:2], Counter())[finding.path] += 1
     return shown, [
-        f"... and {count(paths.total(), f'more {rule} {severity}')} in {count(len(paths), 'file')}; see --limit."
+        f"... and {plural(paths.total(), f'more {rule} {severity}')} in {plural(len(paths), 'file')}; see --limit."
         for (rule, severity), paths in hidden.items()
     ]
 
 
-def line_of(finding: Finding, paint: Paint = str) -> str:
+def format_finding(finding: Finding, paint: Paint = str) -> str:
     place = f"{_flat(finding.path)}:{finding.line}:{finding.column}"
     return f"{place}: {paint(finding.severity)} {finding.rule}: {_flat(finding.message)}"
 
 
 def verdict(report: Report) -> str:
-    tally = ", ".join(count(report.count(severity), severity) for severity in SEVERITIES if report.count(severity))
+    tally = ", ".join(plural(report.count(severity), severity) for severity in SEVERITIES if report.count(severity))
     if report.changed == 0:
         checked = "the change is empty"
     elif report.changed is None:
-        checked = f"{count(report.documents, 'document')} checked"
+        checked = f"{plural(report.documents, 'document')} checked"
     else:
-        checked = f"{count(report.changed, 'changed path')} checked"
+        checked = f"{plural(report.changed, 'changed path')} checked"
     return f"{'OK' if report.ok else 'Failed'}: {tally or 'no findings'}; {checked}."
 
 
@@ -74,4 +74,4 @@ def finding_as_json(finding: Finding) -> dict[str, object]:
 
 
 def _flat(text: str) -> str:
-    return printable(text).replace("\n", "\\n")
+    return escape_controls(text).replace("\n", "\\n")

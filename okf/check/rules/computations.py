@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from okf.bundle.documents import Document, is_absent
 from okf.bundle.path_fields import COMPUTATION
-from okf.bundle.spec import inline_blocks
+from okf.bundle.spec import computation_blocks
 from okf.check.findings import Finding, Rule
 from okf.check.registry import document_check
 from okf.check.rules._examples import note
@@ -35,7 +35,7 @@ COMPUTATION_AMBIGUOUS = Rule(
 def computation_is_given_once(document: Document) -> Iterator[Finding]:
     if not document.is_concept or document.type != COMPUTATION:
         return
-    heading, blocks = inline_blocks(document)
+    heading, blocks = computation_blocks(document)
     in_file = not is_absent(document.fields.get("computation"))
     if not in_file and not blocks:
         place = (

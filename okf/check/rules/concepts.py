@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from okf.bundle import edits, frontmatter
 from okf.bundle.documents import RESERVED, Document, is_absent
 from okf.bundle.links import is_document
-from okf.check.context import Subject
+from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import note
@@ -61,7 +61,7 @@ def concept_has_a_type(document: Document) -> Iterator[Finding]:
         return
     fields, value = document.fields, document.fields.get("type")
     lookalike = next((key for key in fields.data if key != "type" and key.strip().lower() == "type"), None)
-    edit = edits.renaming(fields, lookalike, "type") if lookalike and "type" not in fields.data else []
+    edit = edits.rename_key(fields, lookalike, "type") if lookalike and "type" not in fields.data else []
     if lookalike:
         message, fix = f"the key is written {lookalike}, and keys are case-sensitive", "Rename it to type."
         position = fields.position((lookalike,), of_key=True)
@@ -83,11 +83,11 @@ def misplaced_frontmatter(document: Document) -> Finding | None:
 
 
 @bundle_check
-def bundle_has_documents(subject: Subject) -> Iterator[Finding]:
+def bundle_has_documents(ctx: CheckContext) -> Iterator[Finding]:
     # A project's records stand for it between changes; a plain folder has to be looked at.
-    looked_at_all = subject.scope.documents is None
-    if (looked_at_all or not subject.project.config.contract) and not subject.documents and not subject.pages:
-        excluded = any(map(is_document, subject.tree.paths()))
+    looked_at_all = ctx.scope.documents is None
+    if (looked_at_all or not ctx.project.config.contract) and not ctx.documents and not ctx.pages:
+        excluded = any(map(is_document, ctx.tree.paths()))
         cause = "every Markdown file is excluded" if excluded else "no Markdown file is here"
         yield BUNDLE_EMPTY.at(
             ".", f"there is nothing to check: {cause}", "Name the bundle's folder, or start one with `okf init`."

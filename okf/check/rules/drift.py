@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from okf.check.context import Change, Subject
+from okf.check.context import CheckContext, Diff
 from okf.check.findings import Finding, Rule
-from okf.check.registry import change_check, edit_check
+from okf.check.registry import contract_diff_check, diff_check
 from okf.concepts import kinds
 from okf.drift import approved_removals, feature_notes, lost_facts
 from okf.errors import Position
@@ -44,34 +44,34 @@ FACT_LOST = Rule(
 )
 
 
-@change_check
-def feature_notes_are_confirmed(subject: Subject, change: Change) -> Iterator[Finding]:
-    if FEATURE_STALE.name in subject.silenced or not (change.in_project or change.wants_all):
+@contract_diff_check
+def feature_notes_are_confirmed(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
+    if FEATURE_STALE.name in ctx.disabled_rules or not (change.in_project or change.wants_all):
         return
-    project, folder = subject.project, kinds.FEATURE.folder
+    project, folder = ctx.project, kinds.FEATURE.folder
     if change.comparison.on_disk or change.in_bundle:
-        notes = feature_notes.notes_in(subject.tree)
+        notes = feature_notes.notes_in(ctx.tree)
     else:  # Listing the whole bundle would be most of what a commit of code costs.
         notes = feature_notes.notes_in(GitTree(project.git, change.comparison.head, project.bundle_prefix + folder), "")
     now: Mapping[str, str | None] | None = None
     for note in notes:
-        touched = list(filter(feature_notes.watcher(project, note.watches), change.in_project))
+        touched = list(filter(feature_notes.watch_matcher(project, note.watches), change.in_project))
         if not (touched or change.wants_all):
             continue
         confirm = f"`okf feature confirm {text.shell_word(note.name)}`"
-        if confirmations := feature_notes.standing(subject.state, note):
-            now = _content_ids(subject, change, notes) if now is None else now
-            confirmed = feature_notes.confirmed_ids(subject.tree, confirmations)
-            if paths := feature_notes.differing(project, note, confirmed, now, is_whole=change.wants_all):
-                message = f"{text.some(paths, 10)} changed since this note was confirmed"
+        if confirmations := feature_notes.live_confirmations(ctx.state, note):
+            now = _content_ids(ctx, change, notes) if now is None else now
+            confirmed = feature_notes.confirmed_ids(ctx.tree, confirmations)
+            if paths := feature_notes.changed_paths(project, note, confirmed, now, is_whole=change.wants_all):
+                message = f"{text.join_some(paths, 10)} changed since this note was confirmed"
                 yield FEATURE_STALE.at(note.path, message, f"Bring the note up to date if need be, then run {confirm}.")
         elif touched and note.path not in change.in_bundle:
-            message = f"{text.some(touched, 10)} changed, and this note was never confirmed"
+            message = f"{text.join_some(touched, 10)} changed, and this note was never confirmed"
             yield FEATURE_STALE.at(note.path, message, f"Check it against the code, then run {confirm}.")
 
 
-def _content_ids(subject: Subject, change: Change, notes: list[feature_notes.Note]) -> Mapping[str, str | None]:
-    project, comparison = subject.project, change.comparison
+def _content_ids(ctx: CheckContext, change: Diff, notes: list[feature_notes.FeatureNote]) -> Mapping[str, str | None]:
+    project, comparison = ctx.project, change.comparison
     if comparison.on_disk:
         return feature_notes.watched_on_disk(project, notes, comparison)
     if change.wants_all:
@@ -79,21 +79,21 @@ def _content_ids(subject: Subject, change: Change, notes: list[feature_notes.Not
     return {path: delta.new if delta.is_file else None for path, delta in change.in_project.items()}
 
 
-@edit_check
-def facts_are_kept(subject: Subject, change: Change) -> Iterator[Finding]:
-    project, prefix = subject.project, subject.project.config.bundle_prefix
+@diff_check
+def facts_are_kept(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
+    project, prefix = ctx.project, ctx.project.config.bundle_prefix
     deltas = {
-        p: d for p, d in change.in_bundle.items() if layout.is_page(project, p) and not subject.is_excluded(prefix + p)
+        p: d for p, d in change.in_bundle.items() if layout.is_page(project, p) and not ctx.is_excluded(prefix + p)
     }
-    if FACT_LOST.name in subject.silenced or not any(delta.was_file for delta in deltas.values()):
+    if FACT_LOST.name in ctx.disabled_rules or not any(delta.was_file for delta in deltas.values()):
         return
     before = {
-        path: lost_facts.decoded(project.git.objects.data_of(d.old))
+        path: lost_facts.comparable_text(project.git.objects.data_of(d.old))
         for path, d in deltas.items()
         if d.old and d.was_file
     }
-    after = {path: lost_facts.decoded(subject.tree.read(path)) for path, delta in deltas.items() if delta.is_file}
-    for loss in lost_facts.losses(before, after, approved_removals.approved_removals(project)):
+    after = {path: lost_facts.comparable_text(ctx.tree.read(path)) for path, delta in deltas.items() if delta.is_file}
+    for loss in lost_facts.find_losses(before, after, approved_removals.load(project)):
         line = min(loss.line, after.get(loss.path, "").count("\n") or 1)
         fix = "Put it back if it still holds. If it does not, there is nothing to do."
         yield FACT_LOST.at(loss.path, f"former line {loss.line} {loss.describe()}", fix, Position(line, 1))

@@ -11,7 +11,7 @@ from okf.check.findings import Finding, Rule
 from okf.check.registry import document_check
 from okf.check.rules._examples import concept, declaring, note
 from okf.util import schema
-from okf.util.schema import KeyPath, dotted
+from okf.util.schema import KeyPath, dotted_path
 from okf.util.text import one_line
 
 _INLINE = "# Computation\n\n```sql\nSELECT 1\n```"
@@ -156,12 +156,12 @@ def fields_have_their_shapes(document: Document) -> Iterator[Finding]:
         # The one key that the mapping as a whole can lack is a computation's runtime.
         rule = _RULE_OF_KEY.get(str(keys[0]), FIELD_INVALID) if keys else COMPUTATION_INVALID
         message, fix = (
-            violation.message.replace(dotted(violation.keys), dotted(keys), 1),
+            violation.message.replace(dotted_path(violation.keys), dotted_path(keys), 1),
             "Add it." if violation.keyword == "required" else "Correct it.",
         )
         meant = (fields.text("status") or "").strip().lower()
         edit = (
-            edits.rewording(fields, keys, meant)
+            edits.replace_scalar(fields, keys, meant)
             if rule is STATUS_UNKNOWN and meant in ("draft", "stable", "deprecated")
             else []
         )
@@ -214,7 +214,7 @@ def keys_are_as_meant(document: Document) -> Iterator[Finding]:
         if meant and meant not in fields.data:
             message = f"{one_line(key)} is not {meant}, so consumers ignore it"
             yield KEY_MISSPELLED.at(
-                document.path, message, f"Rename it to {meant}.", position, edit=edits.renaming(fields, key, meant)
+                document.path, message, f"Rename it to {meant}.", position, edit=edits.rename_key(fields, key, meant)
             )
         else:
             yield KEY_UNPREFIXED.at(
@@ -236,18 +236,19 @@ def yaml_is_portable(document: Document) -> Iterator[Finding]:
     for keys in texts:
         if isinstance(fields.get(*keys), int | float):
             written = fields.text(*keys) or ""
-            message = f"{dotted(keys)} is {one_line(written, 40)}, which YAML does not read as text"
+            message = f"{dotted_path(keys)} is {one_line(written, 40)}, which YAML does not read as text"
             yield VALUE_UNQUOTED.at(
                 document.path,
                 message,
                 "Put it in quotes.",
                 fields.position(keys),
-                edit=edits.rewording(fields, keys, written),
+                edit=edits.replace_scalar(fields, keys, written),
             )
-    for keys, spot in fields.spots.items() if "!" in document.text else ():
+    for keys, spot in fields.spans.items() if "!" in document.text else ():
         if spot.custom_tag:
             message = (
-                f"{one_line(dotted(keys), 60) or 'the frontmatter'} has the custom tag {one_line(spot.custom_tag, 60)}"
+                f"{one_line(dotted_path(keys), 60) or 'the frontmatter'} has the "
+                f"custom tag {one_line(spot.custom_tag, 60)}"
             )
             yield YAML_TAG.at(
                 document.path, message, "Remove the tag, or put the whole value in quotes.", fields.position(keys)

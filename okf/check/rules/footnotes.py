@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
-from okf.bundle.markdown.outline import as_markdown
+from okf.bundle.markdown.outline import escape_markdown
 from okf.bundle.spec import citations_heading, has_legacy_timestamp
 from okf.check.findings import Finding, Rule
 from okf.check.registry import document_check
 from okf.check.rules._examples import note
 from okf.util.regex import lazy_compile
-from okf.util.schema import closest
+from okf.util.schema import did_you_mean
 from okf.util.text import one_line
 
 _SOURCE = "sources: { id: runbook, resource: https://example.com/runbook }"
@@ -60,7 +60,7 @@ def footnotes_name_sources(document: Document) -> Iterator[Finding]:
             continue
         shown = one_line(label, 60)
         if label not in sources and (is_defined or _LIKE_AN_ID.fullmatch(label)):
-            similar = closest(label, list(sources)) if len(sources) < 100 else ""
+            similar = did_you_mean(label, list(sources)) if len(sources) < 100 else ""
             fix = "Use a source's id as the label, or add a source with this id."
             yield FOOTNOTE_UNMATCHED.at(document.path, f"no source has the id {shown}{similar}", fix, footnote.position)
         elif label in sources:
@@ -72,7 +72,7 @@ def footnotes_name_sources(document: Document) -> Iterator[Finding]:
             edit = (
                 []
                 if is_open or document.outline.html
-                else [Splice(end, end, f"{gap}[^{label}]: {as_markdown(title)}\n")]
+                else [Splice(end, end, f"{gap}[^{label}]: {escape_markdown(title)}\n")]
             )
             yield FOOTNOTE_UNDEFINED.at(
                 document.path,

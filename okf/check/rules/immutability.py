@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from okf import limits
-from okf.check.context import Change, Subject
+from okf.check.context import CheckContext, Diff
 from okf.check.findings import Finding, Rule
-from okf.check.registry import change_check
+from okf.check.registry import contract_diff_check
 from okf.git.history import additions, versions_of_files
 from okf.git.tree import empty_tree
 from okf.project import layout
@@ -44,8 +44,8 @@ LEGACY_JOURNAL_CHANGED = Rule(
 _RESTORE = "Run `okf record restore`."
 
 
-@change_check
-def published_files_stay(subject: Subject, change: Change) -> Iterator[Finding]:
+@contract_diff_check
+def published_files_stay(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
     deleted, altered = [], []
     for path in sorted(path for path in change.touched if path.startswith(layout.IMMUTABLE)):
         deltas = [
@@ -54,10 +54,10 @@ def published_files_stay(subject: Subject, change: Change) -> Iterator[Finding]:
         if deltas and not deltas[0].is_file:
             deleted.append(path)
         elif deltas and path in change.in_bundle:
-            new, olds = subject.tree.read(path) or b"", [_content(subject, delta.old) for delta in deltas]
+            new, olds = ctx.tree.read(path) or b"", [_content(ctx, delta.old) for delta in deltas]
             if any(_same_text(old, new) for old in olds):
                 continue
-            if any(redaction.explains(subject.state.redactions, path, old, new) for old in olds):
+            if any(redaction.explains(ctx.state.redactions, path, old, new) for old in olds):
                 yield RECORD_REDACTED.at(
                     path,
                     "text in this published file was redacted",
@@ -65,19 +65,19 @@ def published_files_stay(subject: Subject, change: Change) -> Iterator[Finding]:
                 )
             else:
                 altered.append(path)
-    ways_back = _ways_back(subject, change, deleted) if deleted else {}
+    ways_back = _ways_back(ctx, change, deleted) if deleted else {}
     for path in deleted:
         yield RECORD_IMMUTABLE.at(
             path, "this published file was deleted or moved", ways_back.get(layout.record_id(path), _RESTORE)
         )
-    yield from _not_restorations(subject, change, altered) if altered else ()
+    yield from _not_restorations(ctx, change, altered) if altered else ()
 
 
-def _ways_back(subject: Subject, change: Change, deleted: list[str]) -> dict[str, str]:
+def _ways_back(ctx: CheckContext, change: Diff, deleted: list[str]) -> dict[str, str]:
     """By record id. A deleted record most often means `git revert`, and then the fix is to retract."""
-    prefix, fixes = subject.project.bundle_prefix, {}
+    prefix, fixes = ctx.project.bundle_prefix, {}
     gone = set(filter(layout.is_record, deleted))
-    for commit, paths in additions(subject.project.git, change.parents[0].commit, prefix + layout.UPDATES).items():
+    for commit, paths in additions(ctx.project.git, change.parents[0].commit, prefix + layout.UPDATES).items():
         added = {path[len(prefix) :] for path in paths if layout.is_record(path[len(prefix) :])}
         for path in added & gone:
             what = f"--commit {commit[:12]}" if added <= gone else text.shell_word(layout.record_id(path))
@@ -89,15 +89,15 @@ def _ways_back(subject: Subject, change: Change, deleted: list[str]) -> dict[str
     return fixes
 
 
-def _not_restorations(subject: Subject, change: Change, altered: list[str]) -> Iterator[Finding]:
+def _not_restorations(ctx: CheckContext, change: Diff, altered: list[str]) -> Iterator[Finding]:
     """Putting back what was first committed undoes an edit that got in, and is no edit itself."""
-    prefix = subject.project.bundle_prefix
+    prefix = ctx.project.bundle_prefix
     tips, folders = [parent.commit for parent in change.parents], [prefix + folder for folder in layout.IMMUTABLE]
-    history = versions_of_files(subject.project.git, tips, subject.project.config.base, folders)
+    history = versions_of_files(ctx.project.git, tips, ctx.project.config.base, folders)
     for path in altered:
-        new, blobs = subject.tree.read(path) or b"", history.get(prefix + path)
-        first, redactions = _content(subject, blobs[0]) if blobs else None, subject.state.redactions
-        if redaction.is_result(redactions, path, _content(subject, change.in_bundle[path].old)):
+        new, blobs = ctx.tree.read(path) or b"", history.get(prefix + path)
+        first, redactions = _content(ctx, blobs[0]) if blobs else None, ctx.state.redactions
+        if redaction.is_result(redactions, path, _content(ctx, change.in_bundle[path].old)):
             fix = (
                 "Run `okf record restore`; if two branches redacted it, redact the other's text here too, with --text."
             )
@@ -110,30 +110,30 @@ def _not_restorations(subject: Subject, change: Change, altered: list[str]) -> I
 
 
 def _is_restored(redactions: Sequence[Redaction], path: str, first: bytes, new: bytes) -> bool:
-    is_latest = not redaction.successors(redactions, path, text.digest(new))
+    is_latest = not redaction.later_digests(redactions, path, text.digest(new))
     return is_latest and (_same_text(first, new) or redaction.explains(redactions, path, first, new))
 
 
-def _content(subject: Subject, blob: str | None) -> bytes:
-    return subject.project.git.objects.data_of(blob or "") or b""
+def _content(ctx: CheckContext, blob: str | None) -> bytes:
+    return ctx.project.git.objects.data_of(blob or "") or b""
 
 
 def _same_text(old: bytes, new: bytes) -> bool:
     return len(new) <= limits.FILE_BYTES and text.with_lf(old) == text.with_lf(new)
 
 
-@change_check
-def legacy_journals_stay(subject: Subject, change: Change) -> Iterator[Finding]:
-    if subject.project.config.bundle_prefix + "journals/" == layout.LEGACY_JOURNALS:
+@contract_diff_check
+def legacy_journals_stay(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
+    if ctx.project.config.bundle_prefix + "journals/" == layout.LEGACY_JOURNALS:
         return  # The bundle is docs/ itself, so these are its own journals.
-    if change.parents[0].commit == empty_tree(subject.project.git):
+    if change.parents[0].commit == empty_tree(ctx.project.git):
         return  # A first commit brings in whatever the project already had.
     for path, delta in change.in_project.items():
         if path.startswith(layout.LEGACY_JOURNALS):
             what = "added" if delta.old is None else "deleted" if delta.new is None else "changed"
             fix = "Move it elsewhere, or put its text in a journal: `okf journal new TOPIC --title TITLE`."
             if delta.old:
-                place = text.shell_word(f":/{subject.project.prefix}{path}")
+                place = text.shell_word(f":/{ctx.project.prefix}{path}")
                 restore = f"git checkout {change.parents[0].commit[:12]} -- {place}"
                 fix = f"Put any new text in a journal, then run `{restore}`."
-            yield LEGACY_JOURNAL_CHANGED.at(subject.from_project(path), f"a legacy journal was {what}", fix)
+            yield LEGACY_JOURNAL_CHANGED.at(ctx.from_project(path), f"a legacy journal was {what}", fix)

@@ -8,7 +8,7 @@ from okf.bundle import dates, index_files
 from okf.bundle.documents import KNOWN_VERSIONS, Document, is_absent
 from okf.bundle.edits import Splice
 from okf.bundle.markdown.outline import Heading
-from okf.bundle.spec import as_comment
+from okf.bundle.spec import comment_out_frontmatter
 from okf.check.findings import Finding, Rule
 from okf.check.registry import document_check
 from okf.check.rules._examples import declaring
@@ -94,7 +94,10 @@ def log_structure(document: Document) -> Iterator[Finding]:
     path, headings = document.path, [heading for heading in document.outline.headings if not heading.is_nested]
     if document.has_frontmatter and document.version >= "0.3":
         yield LOG_FRONTMATTER.at(
-            path, "a log has no frontmatter in OKF 0.3", "Remove it, or make it a comment.", edit=as_comment(document)
+            path,
+            "a log has no frontmatter in OKF 0.3",
+            "Remove it, or make it a comment.",
+            edit=comment_out_frontmatter(document),
         )
     faults = [finding for heading in headings for finding in _heading_faults(document, heading)]
     dated = [heading for heading in headings if heading.level == 2 and _is_date(heading.text.strip())]
@@ -116,10 +119,10 @@ def log_structure(document: Document) -> Iterator[Finding]:
 def _heading_faults(log: Document, heading: Heading) -> Iterator[Finding]:
     written, shown = heading.text.strip(), one_line(heading.text, 60)
     if (heading.level == 2 and _is_date(written)) or (
-        heading.level != 2 and not (_DATE_LIKE.fullmatch(written) or dates.respelled(written))
+        heading.level != 2 and not (_DATE_LIKE.fullmatch(written) or dates.to_rfc3339(written))
     ):
         return
-    meant, line = dates.respelled(written) or "", index_files.line_of(log, heading.position.line).rstrip()
+    meant, line = dates.to_rfc3339(written) or "", index_files.line_of(log, heading.position.line).rstrip()
     start = log.line_starts[heading.position.line]
     edit = (
         [Splice(start, start + len(line), f"## {meant}")]

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from okf.bundle import frontmatter
-from okf.bundle.yaml.values import Parsed
-from okf.check.context import Change, Subject
+from okf.bundle.yaml.values import YamlDocument
+from okf.check.context import CheckContext, Diff
 from okf.check.findings import Finding, Rule
-from okf.check.registry import change_check
-from okf.errors import Unreadable
+from okf.check.registry import contract_diff_check
+from okf.errors import ParseError
 from okf.project import layout
 from okf.records import redaction
 from okf.views import header
@@ -30,12 +30,12 @@ LEDGER_UNSYNCHRONIZED = Rule(
 _OR_MIGRATE = "Or run `okf migrate`, and okf keeps the ledgers in step."
 
 
-@change_check
-def ledgers_are_in_step(subject: Subject, change: Change) -> Iterator[Finding]:
-    prefix = subject.project.config.bundle_prefix
+@contract_diff_check
+def ledgers_are_in_step(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
+    prefix = ctx.project.config.bundle_prefix
     # Dot-files and the template are what `okf init` adds.
     qualifying = (path for path in change.in_project if "/." not in f"/{path}" and path != prefix + layout.TEMPLATE)
-    if not any(map(subject.project.config.requires_update, qualifying)) or not header.is_schema_1(subject.tree):
+    if not any(map(ctx.project.config.requires_update, qualifying)) or not header.is_schema_1(ctx.tree):
         return
     written = [path for path, delta in change.in_bundle.items() if delta.is_file]
     for path in (*layout.LEDGER_FILES.values(), "log.md"):
@@ -50,13 +50,13 @@ def ledgers_are_in_step(subject: Subject, change: Change) -> Iterator[Finding]:
         )
     elif all(path in written for path in layout.LEDGER_FILES.values()):
         # A change may touch several journals, and one of them is the one it is about.
-        yield from min((list(_disagreements(subject, journal)) for journal in journals), key=len)
+        yield from min((list(_disagreements(ctx, journal)) for journal in journals), key=len)
 
 
-def _disagreements(subject: Subject, journal: str) -> Iterator[Finding]:
+def _disagreements(ctx: CheckContext, journal: str) -> Iterator[Finding]:
     from okf.records import legacy_ledgers
 
-    fields = frontmatter.read_if_readable(subject.tree.read(journal))
+    fields = frontmatter.read_if_readable(ctx.tree.read(journal))
     stamp = legacy_ledgers.time_of(fields.get("generated", "at")) if fields else None
     if stamp is None:
         yield LEDGER_UNSYNCHRONIZED.at(
@@ -65,8 +65,8 @@ def _disagreements(subject: Subject, journal: str) -> Iterator[Finding]:
         return
     for ledger, path in layout.LEDGER_FILES.items():
         try:
-            parsed = legacy_ledgers.read_ledger(subject.tree.read(path) or b"")
-        except Unreadable as error:
+            parsed = legacy_ledgers.read_ledger(ctx.tree.read(path) or b"")
+        except ParseError as error:
             yield LEDGER_UNSYNCHRONIZED.at(path, error.message, error.fix, error.position)
             continue
         newest = ("events", len(parsed.get("events") or [None]) - 1)
@@ -81,5 +81,5 @@ def _disagreements(subject: Subject, journal: str) -> Iterator[Finding]:
             yield LEDGER_UNSYNCHRONIZED.at(path, f"this ledger does not refer to {journal}", f"Add it to {where}.")
 
 
-def _mentions(parsed: Parsed, journal: str, keys: tuple[str | int, ...]) -> bool:
+def _mentions(parsed: YamlDocument, journal: str, keys: tuple[str | int, ...]) -> bool:
     return any(journal in value for _, value in redaction.texts_of([parsed.get(*keys), parsed.get("journal_refs")]))

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from okf.bundle import links
 from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
-from okf.check.context import Subject
+from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import concept, declaring, note
 from okf.check.summaries import NOT_A_LINK, Reference
 from okf.util.regex import lazy_compile
-from okf.util.schema import closest, dotted
+from okf.util.schema import did_you_mean, dotted_path
 from okf.util.text import one_line
 
 _SPACED = {"retry policy.md": concept()}
@@ -60,17 +60,17 @@ _ALWAYS_THERE = lazy_compile(r"top|l[0-9]+(?:c[0-9]+)?(?:-l[0-9]+(?:c[0-9]+)?)?|
 
 
 @bundle_check
-def references_lead_somewhere(subject: Subject) -> Iterator[Finding]:
-    for path, summary in subject.documents.items():
+def references_lead_somewhere(ctx: CheckContext) -> Iterator[Finding]:
+    for path, summary in ctx.documents.items():
         for reference in summary.references:
-            destination = subject.destination(reference)
+            destination = ctx.destination(reference)
             if destination is None:
                 if reference.must_exist:
-                    yield _broken(subject, path, reference)
+                    yield _broken(ctx, path, reference)
             elif (
                 reference.field
                 and " " in reference.written
-                and (subject.version >= "0.3" or reference.field == NOT_A_LINK)
+                and (ctx.version >= "0.3" or reference.field == NOT_A_LINK)
                 and not destination.startswith("..")
             ):
                 edit = _replacing(reference, reference.written.replace(" ", "%20"))
@@ -80,49 +80,49 @@ def references_lead_somewhere(subject: Subject) -> Iterator[Finding]:
             elif (
                 reference.field == "computation"
                 and not destination.startswith("..")
-                and subject.tree.paths(f"{destination}/")
+                and ctx.tree.paths(f"{destination}/")
             ):
                 yield PATH_BROKEN.at(
                     path, "computation is a folder", "Name the file that holds it.", reference.position
                 )
             elif reference.fragment:
-                yield from _broken_anchor(subject, path, reference, destination)
+                yield from _broken_anchor(ctx, path, reference, destination)
 
 
-def _broken(subject: Subject, path: str, reference: Reference) -> Finding:
+def _broken(ctx: CheckContext, path: str, reference: Reference) -> Finding:
     shown = one_line(reference.written, 200)
     rule, message = (PATH_BROKEN, f"{reference.field} is {shown}, which") if reference.field else (LINK_BROKEN, shown)
-    meant = _meant(subject, path, reference)
+    meant = _meant(ctx, path, reference)
     fix = f"Write {one_line(meant, 200)}." if meant else "Correct the target, or write what it promises."
     return rule.at(
         path, f"{message} does not exist", fix, reference.position, edit=_replacing(reference, meant) if meant else []
     )
 
 
-def _meant(subject: Subject, path: str, reference: Reference) -> str | None:
+def _meant(ctx: CheckContext, path: str, reference: Reference) -> str | None:
     """The target, if it is wrong only in its case, its backslashes, or in lacking the `/` of a path from the root."""
     written = reference.written.replace("\\", "/")
     spellings = [written, f"/{written}"] if reference.from_root else [written]
     for spelling in spellings:
         destination = links.resolve(path, spelling)
-        names = subject.by_folded_name.get(destination.path.casefold(), []) if destination else []
+        names = ctx.by_folded_name.get(destination.path.casefold(), []) if destination else []
         if len(names) == 1:
             return links.retarget(spelling, path, names[0])
     return None
 
 
-def _broken_anchor(subject: Subject, path: str, reference: Reference, destination: str) -> Iterator[Finding]:
-    target, fragment = subject.summary_of(destination), reference.fragment.lower().removeprefix("user-content-")
+def _broken_anchor(ctx: CheckContext, path: str, reference: Reference, destination: str) -> Iterator[Finding]:
+    target, fragment = ctx.summary_of(destination), reference.fragment.lower().removeprefix("user-content-")
     # What `okf mv` leaves behind has none of the headings that journals link to.
     if (
         target
         and target.anchors is not None
         and not target.successor
-        and fragment not in subject.anchors_of(destination)
+        and fragment not in ctx.anchors_of(destination)
         and not _ALWAYS_THERE.fullmatch(fragment)
     ):
-        where = "this file" if subject.stored_as(destination) == path else one_line(destination, 200)
-        similar = closest(fragment, list(target.anchors)) if len(target.anchors) < 100 else ""
+        where = "this file" if ctx.stored_as(destination) == path else one_line(destination, 200)
+        similar = did_you_mean(fragment, list(target.anchors)) if len(target.anchors) < 100 else ""
         message = f"{where} has no heading #{one_line(reference.fragment, 100)}"
         yield ANCHOR_BROKEN.at(path, message, f"Name a heading that it has{similar}.", reference.position)
 
@@ -143,4 +143,6 @@ def urls_are_encoded(document: Document) -> Iterator[Finding]:
         value = fields.get(*keys)
         if isinstance(value, str) and value.startswith(("https://", "http://")) and " " in value.strip():
             fix = "Write it as %20, or move the words after the URL into title."
-            yield TARGET_UNENCODED.at(document.path, f"{dotted(keys)} has a space in it", fix, fields.position(keys))
+            yield TARGET_UNENCODED.at(
+                document.path, f"{dotted_path(keys)} has a space in it", fix, fields.position(keys)
+            )

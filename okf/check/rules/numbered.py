@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from okf.bundle.documents import Document
-from okf.check.context import Change, Subject
+from okf.check.context import CheckContext, Diff
 from okf.check.findings import Finding, Rule
-from okf.check.registry import bundle_check, document_check, edit_check
+from okf.check.registry import bundle_check, diff_check, document_check
 from okf.check.rules._examples import concept, note
 from okf.check.summaries import Summary, summarize
 from okf.concepts import kinds, numbers
-from okf.concepts.numbers import Claim
+from okf.concepts.numbers import NumberUse
 from okf.project import layout
 from okf.util import schema, text
 
@@ -67,88 +67,83 @@ def kinds_pass_their_schemas(document: Document) -> Iterator[Finding]:
             yield KIND_INVALID.at(document.path, message, f"Move it there with `okf mv FROM {kind.folder}`.")
 
 
-def _claims(summaries: Mapping[str, Summary]) -> Iterator[Claim]:
+def _claims(summaries: Mapping[str, Summary]) -> Iterator[NumberUse]:
     candidates = ((path, s) for path, s in summaries.items() if s.own_keys or "ADR-" in path or "PF-" in path)
-    return filter(None, (numbers.claim(path, s.own_keys or {}, s.deprecated) for path, s in candidates))
+    return filter(None, (numbers.number_use(path, s.own_keys or {}, s.deprecated) for path, s in candidates))
 
 
-def _renumbering(subject: Subject, claim: Claim) -> str:
+def _renumbering(ctx: CheckContext, claim: NumberUse) -> str:
     kind = kinds.BY_PREFIX[claim.number.partition("-")[0]]
-    base = f" --base {subject.target_commit[:12]}" if subject.target_commit else ""
-    return f"Run `okf {kind.name} renumber {text.shell_word(subject.project.config.bundle_prefix + claim.path)}{base}`."
+    base = f" --base {ctx.target_commit[:12]}" if ctx.target_commit else ""
+    return f"Run `okf {kind.name} renumber {text.shell_word(ctx.project.config.bundle_prefix + claim.path)}{base}`."
 
 
 @bundle_check
-def numbers_are_distinct(subject: Subject) -> Iterator[Finding]:
-    if in_scope := {claim.path for claim in _claims(subject.documents)}:
-        for claims in numbers.by_number(_claims(subject.summaries_of_all())).values():
+def numbers_are_distinct(ctx: CheckContext) -> Iterator[Finding]:
+    if in_scope := {claim.path for claim in _claims(ctx.documents)}:
+        for claims in numbers.by_number(_claims(ctx.summaries_of_all())).values():
             # The one that the base has keeps its number.
             first, *others = sorted(
-                claims, key=lambda c: (not (subject.target and subject.target.has(c.path)), c.path in in_scope)
+                claims, key=lambda c: (not (ctx.target and ctx.target.has(c.path)), c.path in in_scope)
             )
             for claim in others:
-                is_taken = subject.target and subject.target.has(first.path) and not subject.target.has(claim.path)
+                is_taken = ctx.target and ctx.target.has(first.path) and not ctx.target.has(claim.path)
                 message = f"{claim.number} is also the number of {first.path}"
                 yield NUMBER_DUPLICATE.at(
-                    claim.path, message, _renumbering(subject, claim), severity="error" if is_taken else ""
+                    claim.path, message, _renumbering(ctx, claim), severity="error" if is_taken else ""
                 )
 
 
-@edit_check
-def numbers_are_free_in_the_target(subject: Subject, change: Change) -> Iterator[Finding]:
-    target = subject.target
+@diff_check
+def numbers_are_free_in_the_target(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
+    target = ctx.target
     added = {
-        path: s
-        for path, s in subject.documents.items()
-        if path in change.in_bundle and change.in_bundle[path].old is None
+        path: s for path, s in ctx.documents.items() if path in change.in_bundle and change.in_bundle[path].old is None
     }
     ours = [claim for claim in _claims(added) if claim.is_own] if target else []
     if target and ours:
         arriving = [
             p
             for p in target.paths()
-            if not subject.tree.has(p) and not any(parent.tree.has(p) for parent in change.parents)
+            if not ctx.tree.has(p) and not any(parent.tree.has(p) for parent in change.parents)
         ]
         pages = (path for path in arriving if layout.is_linted(path) and not layout.is_journal(path))
         theirs = numbers.by_number(
             _claims(
-                {
-                    path: summarize(path, target.read(path) or b"", subject.version, subject.document_checks)
-                    for path in pages
-                }
+                {path: summarize(path, target.read(path) or b"", ctx.version, ctx.document_checks) for path in pages}
             )
         )
         for claim in ours:
             for other in theirs.get(claim.number, ()):
                 message = f"the base has since given {claim.number} to {other.path}"
-                yield NUMBER_DUPLICATE.at(claim.path, message, _renumbering(subject, claim), severity="error")
+                yield NUMBER_DUPLICATE.at(claim.path, message, _renumbering(ctx, claim), severity="error")
 
 
-@edit_check
-def citations_are_in_force(subject: Subject, change: Change) -> Iterator[Finding]:
-    if subject.silenced >= {CITATION_UNKNOWN.name, CITATION_DEPRECATED.name}:
+@diff_check
+def citations_are_in_force(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
+    if ctx.disabled_rules >= {CITATION_UNKNOWN.name, CITATION_DEPRECATED.name}:
         return
-    citing = dict(_citing_files(subject, change))
-    known = numbers.by_number(_claims(subject.summaries_of_all())) if citing else {}
+    citing = dict(_citing_files(ctx, change))
+    known = numbers.by_number(_claims(ctx.summaries_of_all())) if citing else {}
     in_use = {number.partition("-")[0] for number in known}
     for path, source in citing.items():
-        first_places = dict(reversed(list(numbers.citations(source))))
+        first_places = dict(reversed(list(numbers.find_citations(source))))
         for number, offset in first_places.items():
             prefix, claims = number.partition("-")[0], known.get(number, [])
             kind = kinds.BY_PREFIX[prefix]
-            if not claims and prefix in in_use and not _was_its_own(subject, path, number):
+            if not claims and prefix in in_use and not _was_its_own(ctx, path, number):
                 fix = f"Correct the number; `okf {kind.name} list` shows them."
                 yield CITATION_UNKNOWN.at(
                     path, f"there is no {kind.noun} {number}", fix, text.position_at(source, offset)
                 )
-            elif claims and all(claim.deprecated for claim in claims) and not _may_cite(subject, path, claims):
+            elif claims and all(claim.deprecated for claim in claims) and not _may_cite(ctx, path, claims):
                 fix = f"Cite what holds now; `okf show {number}` says why it ended."
                 yield CITATION_DEPRECATED.at(path, f"{number} is deprecated", fix, text.position_at(source, offset))
 
 
-def _citing_files(subject: Subject, change: Change) -> Iterable[tuple[str, str]]:
+def _citing_files(ctx: CheckContext, change: Diff) -> Iterable[tuple[str, str]]:
     """The changed text files that may hold a citation, by their path from the bundle."""
-    config = subject.project.config
+    config = ctx.project.config
 
     def is_written_by_hand(path: str) -> bool:
         inner = path[len(config.bundle_prefix) :]
@@ -156,29 +151,27 @@ def _citing_files(subject: Subject, change: Change) -> Iterable[tuple[str, str]]
         return not (is_ours and (inner.startswith(layout.IMMUTABLE) or layout.is_view(inner)))
 
     paths = [path for path, delta in change.in_project.items() if delta.is_file and is_written_by_hand(path)]
-    for path, data in zip(paths, change.contents(subject.project, paths), strict=True):
-        if (b"ADR-" in data or b"PF-" in data) and b"\0" not in data and not subject.is_excluded(path):
+    for path, data in zip(paths, change.contents(ctx.project, paths), strict=True):
+        if (b"ADR-" in data or b"PF-" in data) and b"\0" not in data and not ctx.is_excluded(path):
             inner = (
-                path[len(config.bundle_prefix) :]
-                if path.startswith(config.bundle_prefix)
-                else subject.from_project(path)
+                path[len(config.bundle_prefix) :] if path.startswith(config.bundle_prefix) else ctx.from_project(path)
             )
             yield inner, text.normalize(data.decode(errors="replace"))
 
 
-def _was_its_own(subject: Subject, path: str, number: str) -> bool:
-    summary = subject.summary_of(path)
+def _was_its_own(ctx: CheckContext, path: str, number: str) -> bool:
+    summary = ctx.summary_of(path)
     former = (summary.own_keys or {}).get("x-okf-former-ids") if summary else None
     return isinstance(former, list) and number in former
 
 
-def _may_cite(subject: Subject, path: str, claims: list[Claim]) -> bool:
-    summary = subject.summary_of(path)
-    replaced = (subject.summary_of(claim.path) for claim in claims)
+def _may_cite(ctx: CheckContext, path: str, claims: list[NumberUse]) -> bool:
+    summary = ctx.summary_of(path)
+    replaced = (ctx.summary_of(claim.path) for claim in claims)
     return (
         layout.is_journal(path)
         or path.rpartition("/")[2] in ("index.md", "log.md")
         or any(claim.path == path for claim in claims)
         or bool(summary and summary.deprecated)
-        or any(old and old.successor and subject.destination(old.successor) == path for old in replaced)
+        or any(old and old.successor and ctx.destination(old.successor) == path for old in replaced)
     )

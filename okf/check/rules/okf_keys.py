@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from okf.bundle import documents, frontmatter
 from okf.bundle.documents import Document
-from okf.check.context import Subject
+from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import note
@@ -57,16 +57,16 @@ def own_keys_are_understood(document: Document) -> Iterator[Finding]:
 
 
 def _near_miss(key: str, known: list[str]) -> str:
-    hint = schema.closest(key.removeprefix(PREFIX), [name.removeprefix(PREFIX) for name in known])
-    return hint and schema.closest(key, known)
+    hint = schema.did_you_mean(key.removeprefix(PREFIX), [name.removeprefix(PREFIX) for name in known])
+    return hint and schema.did_you_mean(key, known)
 
 
 @bundle_check
-def always_loaded_text_fits(subject: Subject) -> Iterator[Finding]:
-    config = subject.project.config
+def always_loaded_text_fits(ctx: CheckContext) -> Iterator[Finding]:
+    config = ctx.project.config
 
     def loads_always(path: str) -> bool:
-        summary = subject.summary_of(path)
+        summary = ctx.summary_of(path)
         if summary is None or summary.anchors is None or not (summary.own_keys or config.always):
             return False
         asks = read_keys(summary.own_keys or {}).always
@@ -77,12 +77,11 @@ def always_loaded_text_fits(subject: Subject) -> Iterator[Finding]:
             and path.rpartition("/")[2] not in documents.RESERVED
         )
 
-    candidates = (path for path, summary in subject.documents.items() if summary.own_keys or config.always)
+    candidates = (path for path, summary in ctx.documents.items() if summary.own_keys or config.always)
     if in_scope := list(filter(loads_always, candidates)):
-        subject.summaries_of_all()
+        ctx.summaries_of_all()
         bodies = {
-            path: frontmatter.body(text.decode(subject.tree.read(path) or b""))
-            for path in filter(loads_always, subject.pages)
+            path: frontmatter.body(text.decode(ctx.tree.read(path) or b"")) for path in filter(loads_always, ctx.pages)
         }
         sizes = {path: tokens.estimate(body.strip()) for path, body in bodies.items()}
         if (total := sum(sizes.values())) > config.always_budget:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from okf.bundle import frontmatter
 from okf.bundle.documents import Document
-from okf.check.context import Change, Subject
+from okf.check.context import CheckContext, Diff
 from okf.check.findings import Finding, Rule
-from okf.check.registry import change_check, document_check
+from okf.check.registry import contract_diff_check, document_check
 from okf.check.rules.records import position_in
 from okf.project import layout
 from okf.records import journal_text, store
@@ -73,50 +73,48 @@ _REDO = (
 @document_check
 def journal_is_well_formed(document: Document) -> Iterator[Finding]:
     if document.has_frontmatter and layout.is_journal(document.path):
-        for problem in journal_text.problems(document.path, document.fields):
+        for problem in journal_text.find_problems(document.path, document.fields):
             yield JOURNAL_INVALID.at(document.path, problem.message, problem.fix, problem.position)
 
 
-@change_check
-def change_adds_a_record(subject: Subject, change: Change) -> Iterator[Finding]:
-    if change.added_records or not (paths := needing_a_record(subject, change)) or header.is_schema_1(subject.tree):
+@contract_diff_check
+def change_adds_a_record(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
+    if change.added_records or not (paths := needing_a_record(ctx, change)) or header.is_schema_1(ctx.tree):
         return
-    others = f" and {text.count(len(paths) - 1, 'other')}" if len(paths) > 1 else ""
+    others = f" and {text.plural(len(paths) - 1, 'other')}" if len(paths) > 1 else ""
     fix = (
         "Run `okf publish -m SUMMARY` and commit what it stages. If there is nothing to record, set OKF_EXEMPT=REASON "
         'for the commit and put a line "Knowledge-Exempt: REASON" in its message.'
     )
     yield UPDATE_REQUIRED.at(
-        subject.from_project(paths[0]), f"this file{others} changed, and the change adds no update record", fix
+        ctx.from_project(paths[0]), f"this file{others} changed, and the change adds no update record", fix
     )
 
 
-def needing_a_record(subject: Subject, change: Change) -> list[str]:
+def needing_a_record(ctx: CheckContext, change: Diff) -> list[str]:
     """Relative to the project."""
-    config = subject.project.config
+    config = ctx.project.config
 
     def is_source(path: str) -> bool:
         if path == layout.TEMPLATE and change.in_bundle[path].old is None:
             return False  # `init` adds it to a bundle that has none.
-        return layout.is_source(path) and not (layout.is_journal(path) and _is_newest_snapshot(subject, path))
+        return layout.is_source(path) and not (layout.is_journal(path) and _is_newest_snapshot(ctx, path))
 
     prefix = config.bundle_prefix
     required = (path for path in change.in_project if config.requires_update(path))
     return sorted(path for path in required if not path.startswith(prefix) or is_source(path[len(prefix) :]))
 
 
-@change_check
-def journals_are_published(subject: Subject, change: Change) -> Iterator[Finding]:
+@contract_diff_check
+def journals_are_published(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
     edited = [path for path, delta in change.in_bundle.items() if delta.is_file and layout.is_journal(path)]
-    added = store.readable(subject.tree, change.added_records) if edited else []
+    added = store.read_valid(ctx.tree, change.added_records) if edited else []
     for path in edited:
         own = [record for record in added if record.journal == path]
         # ClineFlow's records have no sequence number, so several can be the newest.
         newest = [record for record in own if record[:2] == own[-1][:2]]
-        data = subject.tree.read(path) or b""
-        if not any(text.has_digest(data, record.digest) for record in newest) and not _is_newest_snapshot(
-            subject, path
-        ):
+        data = ctx.tree.read(path) or b""
+        if not any(text.has_digest(data, record.digest) for record in newest) and not _is_newest_snapshot(ctx, path):
             cause = (
                 "has changed since it was last published" if own else "changed, and the change adds no record for it"
             )
@@ -125,31 +123,29 @@ def journals_are_published(subject: Subject, change: Change) -> Iterator[Finding
             yield JOURNAL_UNPUBLISHED.at(path, f"this journal {cause}", fix)
 
 
-def _is_newest_snapshot(subject: Subject, path: str) -> bool:
+def _is_newest_snapshot(ctx: CheckContext, path: str) -> bool:
     """True of a journal that was restored, redacted, or published by a record that the target already has."""
-    stream, data = subject.state.streams.get(path), subject.tree.read(path)
+    stream, data = ctx.state.streams.get(path), ctx.tree.read(path)
     return stream is not None and data is not None and text.has_digest(data, stream.digest)
 
 
-@change_check
-def new_records_are_dated_right(subject: Subject, change: Change) -> Iterator[Finding]:
-    for record in subject.standing(change.added_records) if change.added_records else ():
+@contract_diff_check
+def new_records_are_dated_right(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
+    for record in ctx.standing(change.added_records) if change.added_records else ():
         redo = _REDO.format(record.id[:8])
         if record.at > clock.horizon():
             message = f"this record is dated {record.at}, more than a day ahead"
-            yield RECORD_FUTURE.at(
-                record.path, message, f"Correct the clock. {redo}", position_in(subject, record, "at")
-            )
-        stamped = _snapshot_time(subject, record)
+            yield RECORD_FUTURE.at(record.path, message, f"Correct the clock. {redo}", position_in(ctx, record, "at"))
+        stamped = _snapshot_time(ctx, record)
         if stamped is not None and clock.parse_instant(stamped) != clock.parse(record.at):
             shown = text.one_line(stamped, 40) or "missing"
             message = f"this record is dated {record.at}, but its snapshot's generated.at is {shown}"
-            yield TIMESTAMP_MISMATCH.at(record.path, message, redo, position_in(subject, record, "at"))
+            yield TIMESTAMP_MISMATCH.at(record.path, message, redo, position_in(ctx, record, "at"))
 
 
-def _snapshot_time(subject: Subject, record: Record) -> str | None:
+def _snapshot_time(ctx: CheckContext, record: Record) -> str | None:
     """None where there is nothing to compare, or where `snapshot-mismatch` already speaks."""
-    data = subject.tree.read(record.snapshot) if record.ours and record.snapshot else None
+    data = ctx.tree.read(record.snapshot) if record.ours and record.snapshot else None
     if data is None or not text.has_digest(data, record.digest):
         return None
     fields = frontmatter.read_if_readable(data)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from okf.bundle import documents, index_files
 from okf.bundle.documents import Document
-from okf.check.context import Subject
+from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import concept, declaring
@@ -56,31 +56,31 @@ PATH_COLLISION = Rule(
 
 
 @bundle_check
-def indexes_are_complete(subject: Subject) -> Iterator[Finding]:
+def indexes_are_complete(ctx: CheckContext) -> Iterator[Finding]:
     linked = {}
-    for path, summary in subject.documents.items():
+    for path, summary in ctx.documents.items():
         if path == "index.md" or path.endswith("/index.md"):
             targets = {target.partition(SEPARATOR)[0] for target in summary.targets}
             # The index that `init` writes lists only the views.
-            if any(not (subject.project.config.contract and layout.is_generated_place(target)) for target in targets):
+            if any(not (ctx.project.config.contract and layout.is_generated_place(target)) for target in targets):
                 linked[path.removesuffix("index.md")] = targets
     if not linked:
         return
     # For each index: the concepts that it misses, by the subfolder they are in.
     missed: dict[tuple[str, str], list[str]] = {}
-    for folder, paths in _by_answering_folder(subject).items():
+    for folder, paths in _by_answering_folder(ctx).items():
         for path in paths if folder in linked else ():
             if path not in linked[folder] and not index_files.is_listed(
-                text.composed(path), text.composed(folder), linked[folder]
+                text.nfc(path), text.nfc(folder), linked[folder]
             ):
-                page = subject.summary_of(path)
+                page = ctx.summary_of(path)
                 if page and ((page.type and not page.deprecated) or path.endswith("/index.md")):
                     missed.setdefault((folder, path[len(folder) :].rpartition("/")[0].partition("/")[0]), []).append(
                         path
                     )
     fix = "Add an entry, or run `okf index`."
     for (folder, subfolder), paths in missed.items():
-        inside = text.composed(f"{folder}{subfolder}/")
+        inside = text.nfc(f"{folder}{subfolder}/")
         if subfolder and not any(target.startswith(inside) for target in linked[folder]):
             yield INDEX_INCOMPLETE.at(
                 f"{folder}index.md", f"this index does not list the folder {subfolder}/", fix, severity="note"
@@ -90,17 +90,17 @@ def indexes_are_complete(subject: Subject) -> Iterator[Finding]:
                 yield INDEX_INCOMPLETE.at(f"{folder}index.md", f"this index does not list {path[len(folder) :]}", fix)
 
 
-def _by_answering_folder(subject: Subject) -> dict[str, list[str]]:
+def _by_answering_folder(ctx: CheckContext) -> dict[str, list[str]]:
     """Each Markdown file, under the nearest folder above it that has an index."""
-    is_project = subject.project.config.contract
+    is_project = ctx.project.config.contract
     answering: dict[str, str | None] = {}
     found: dict[str, list[str]] = {}
-    for path in subject.pages:
+    for path in ctx.pages:
         # An index is itself listed one level up.
         own = path.removesuffix("/index.md")
         folder = own[: own.rfind("/") + 1]
         if folder not in answering:
-            indexed = (above for above in index_files.folders_above(own) if subject.tree.has(f"{above}index.md"))
+            indexed = (above for above in index_files.folders_above(own) if ctx.tree.has(f"{above}index.md"))
             is_ours = is_project and layout.is_view(f"{folder.partition('/')[0]}/index.md")
             answering[folder] = None if is_ours else next(indexed, None)
         if (
@@ -129,11 +129,11 @@ def index_entries_are_described(document: Document) -> Iterator[Finding]:
 
 
 @bundle_check
-def version_is_declared(subject: Subject) -> Iterator[Finding]:
+def version_is_declared(ctx: CheckContext) -> Iterator[Finding]:
     if (
-        VERSION_MISSING.name not in subject.silenced
-        and subject.scope.documents is None
-        and documents.declared_version(subject.tree) is None
+        VERSION_MISSING.name not in ctx.disabled_rules
+        and ctx.scope.documents is None
+        and documents.declared_version(ctx.tree) is None
     ):
         yield VERSION_MISSING.at(
             "index.md", "the bundle declares no okf_version", "Run `okf migrate --okf-version 0.2`."
@@ -141,15 +141,15 @@ def version_is_declared(subject: Subject) -> Iterator[Finding]:
 
 
 @bundle_check
-def paths_are_distinct(subject: Subject) -> Iterator[Finding]:
-    scope = subject.scope.documents
+def paths_are_distinct(ctx: CheckContext) -> Iterator[Finding]:
+    scope = ctx.scope.documents
     # okf names its own files, in lower case.
     named = (
         None if scope is None else [path for path in scope if layout.is_source(path) and not layout.is_journal(path)]
     )
     if named is not None and not named:
         return
-    for names in subject.by_folded_name.values():
+    for names in ctx.by_folded_name.values():
         if len(names) > 1 and (
             named is None or any(path == name or path.startswith(f"{name}/") for name in names for path in named)
         ):

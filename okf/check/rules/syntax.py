@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from okf import limits
-from okf.check.context import Subject
+from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check
 from okf.check.rules._examples import concept, note
-from okf.errors import BadEncoding, OverLimit
+from okf.errors import EncodingError, LimitError
 
 ENCODING_INVALID = Rule(
     "encoding-invalid",
@@ -39,8 +39,8 @@ LIMIT_EXCEEDED = Rule(
 
 
 @bundle_check
-def files_are_readable(subject: Subject) -> Iterator[Finding]:
-    rules = {BadEncoding.__name__: ENCODING_INVALID, OverLimit.__name__: LIMIT_EXCEEDED}
-    for path, summary in subject.documents.items():
+def files_are_readable(ctx: CheckContext) -> Iterator[Finding]:
+    rules = {EncodingError.__name__: ENCODING_INVALID, LimitError.__name__: LIMIT_EXCEEDED}
+    for path, summary in ctx.documents.items():
         if error := summary.error:
             yield rules.get(error.kind, FRONTMATTER_INVALID).at(path, error.message, error.fix, error.position)

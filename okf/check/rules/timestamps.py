@@ -11,7 +11,7 @@ from okf.check.rules._examples import declaring, note
 from okf.check.rules.fields import SOURCE_INVALID
 from okf.util import clock
 from okf.util.regex import lazy_compile
-from okf.util.schema import KeyPath, dotted
+from okf.util.schema import KeyPath, dotted_path
 from okf.util.text import one_line
 
 TIMESTAMP_INVALID = Rule(
@@ -72,12 +72,15 @@ def timestamps_are_real(document: Document) -> Iterator[Finding]:
             yield _invalid(document, keys)
         elif keys[-1] == "at" and document.version >= "0.3" and clock.DATE.fullmatch(str(value)):
             yield TIMESTAMP_DATE_ONLY.at(
-                document.path, f"{dotted(keys)} has no time of day", "Add one, with an offset.", fields.position(keys)
+                document.path,
+                f"{dotted_path(keys)} has no time of day",
+                "Add one, with an offset.",
+                fields.position(keys),
             )
         elif keys[-1] == "to" and moment < (instant(document, (*keys[:-1], "from")) or moment):
             yield SOURCE_INVALID.at(
                 document.path,
-                f"{dotted(keys[:-1])} ends before it starts",
+                f"{dotted_path(keys[:-1])} ends before it starts",
                 "Correct one of its ends.",
                 fields.position(keys),
             )
@@ -86,16 +89,16 @@ def timestamps_are_real(document: Document) -> Iterator[Finding]:
 def _invalid(document: Document, keys: KeyPath) -> Finding:
     fields = document.fields
     written = one_line(fields.text(*keys) or str(fields.get(*keys)), 60)
-    meant = dates.respelled(fields.text(*keys) or "")
+    meant = dates.to_rfc3339(fields.text(*keys) or "")
     if meant:
         cause, fix = "which is not spelled as RFC 3339 has it", f"Write {meant}."
     elif _SHAPED.fullmatch(written):
         cause, fix = "which is not a real date or time", "Correct it."
-    elif dates.respelled(f"{written}Z"):
+    elif dates.to_rfc3339(f"{written}Z"):
         cause, fix = "which has no offset from UTC", "Add Z for UTC, or an offset such as +02:00."
     else:
         cause, fix = "which is not an RFC 3339 date or date-time", _WRITE_IT
-    edit = edits.rewording(fields, keys, meant) if meant else []
+    edit = edits.replace_scalar(fields, keys, meant) if meant else []
     return TIMESTAMP_INVALID.at(
-        document.path, f"{dotted(keys)} is {written}, {cause}", fix, fields.position(keys), edit=edit
+        document.path, f"{dotted_path(keys)} is {written}, {cause}", fix, fields.position(keys), edit=edit
     )

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from okf.bundle import edits
 from okf.bundle.documents import Document, is_absent
 from okf.bundle.spec import _SCHEMES, is_actor
-from okf.check.context import Subject
+from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import declaring, note
 from okf.check.rules.fields import SUCCESSOR_INVALID
 from okf.check.rules.timestamps import instant
 from okf.util import clock
-from okf.util.schema import KeyPath, dotted
+from okf.util.schema import KeyPath, dotted_path
 from okf.util.text import one_line
 
 _GENERATED = "generated: { by: writer/1.4, at: 2026-05-03T09:00:00Z }"
@@ -59,13 +59,13 @@ def actors_follow_the_convention(document: Document) -> Iterator[Finding]:
             scheme, _, name = value.partition(":") if isinstance(value, str) else ("", "", "")
             meant = f"{scheme.lower()}:{name.strip()}" if scheme.lower() in _SCHEMES and name.strip() else None
             fix = f"Write {one_line(meant, 80)}." if meant else "Write human:ID, team:ID, process:ID or TOOL/VERSION."
-            message = f"{dotted(keys)} is {one_line(str(value), 60)}, which is not an actor"
+            message = f"{dotted_path(keys)} is {one_line(str(value), 60)}, which is not an actor"
             yield ACTOR_INVALID.at(
                 document.path,
                 message,
                 fix,
                 fields.position(keys),
-                edit=edits.rewording(fields, keys, meant) if meant else [],
+                edit=edits.replace_scalar(fields, keys, meant) if meant else [],
             )
 
 
@@ -78,7 +78,8 @@ def verification_is_current(document: Document) -> Iterator[Finding]:
     times = [(moment, keys) for keys in events if (moment := instant(document, (*keys, "at")))]
     if changed and times and (latest := max(times, key=lambda time: time[0]))[0] < changed:
         message = (
-            f"the latest verification, {clock.stamp(latest[0])}, is older than the content, {clock.stamp(changed)}"
+            f"the latest verification, {clock.format_utc(latest[0])}, "
+            f"is older than the content, {clock.format_utc(changed)}"
         )
         fix = "Check the concept again, then run `okf verify CONCEPT`."
         severity = "warning" if document.version >= "0.3" else "note"
@@ -88,9 +89,9 @@ def verification_is_current(document: Document) -> Iterator[Finding]:
 
 
 @bundle_check
-def concepts_are_fresh(subject: Subject) -> Iterator[Finding]:
-    now = clock.stamp(clock.now())
-    for path, summary in subject.documents.items():
+def concepts_are_fresh(ctx: CheckContext) -> Iterator[Finding]:
+    now = clock.format_utc(clock.now())
+    for path, summary in ctx.documents.items():
         if summary.stale_after and now >= summary.stale_after and not summary.deprecated:
             fix = "Check it, then run `okf verify CONCEPT --stale-after DATE`; or deprecate it."
             yield CONCEPT_STALE.at(
@@ -99,14 +100,14 @@ def concepts_are_fresh(subject: Subject) -> Iterator[Finding]:
 
 
 @bundle_check
-def successors_lead_on(subject: Subject) -> Iterator[Finding]:
+def successors_lead_on(ctx: CheckContext) -> Iterator[Finding]:
     def following(path: str) -> str | None:
-        summary = subject.summary_of(path)
-        return subject.destination(summary.successor) if summary and summary.successor else None
+        summary = ctx.summary_of(path)
+        return ctx.destination(summary.successor) if summary and summary.successor else None
 
     # Each concept is walked once, so that a long chain costs no more than its length.
     in_circle: dict[str, bool] = {}
-    for path, summary in subject.documents.items():
+    for path, summary in ctx.documents.items():
         if summary.successor is None:
             continue
         trail: list[str] = []
@@ -128,7 +129,7 @@ def successors_lead_on(subject: Subject) -> Iterator[Finding]:
             yield SUCCESSOR_INVALID.at(
                 path, "following superseded_by leads back to this concept", "Point it at what is current.", position
             )
-        elif target and not target.startswith("..") and _is_no_concept(subject, target):
+        elif target and not target.startswith("..") and _is_no_concept(ctx, target):
             yield SUCCESSOR_INVALID.at(
                 path,
                 f"{one_line(target, 200)} is not a concept",
@@ -137,6 +138,6 @@ def successors_lead_on(subject: Subject) -> Iterator[Finding]:
             )
 
 
-def _is_no_concept(subject: Subject, path: str) -> bool:
-    summary = subject.summary_of(path)
+def _is_no_concept(ctx: CheckContext, path: str) -> bool:
+    summary = ctx.summary_of(path)
     return not path.endswith(".md") or (summary is not None and summary.anchors is not None and not summary.type)

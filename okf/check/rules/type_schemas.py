@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from okf.bundle import data_files, frontmatter
 from okf.bundle.documents import Document
 from okf.check import ignores, registry
-from okf.check.context import Subject
+from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import note
-from okf.errors import START, OkfError, Unreadable
+from okf.errors import START, OkfError, ParseError
 from okf.util import schema, text
 
 if TYPE_CHECKING:
@@ -43,17 +43,15 @@ IGNORE_INVALID = Rule(
 
 
 @bundle_check
-def concepts_pass_their_schemas(subject: Subject) -> Iterator[Finding]:
-    for path, summary in subject.documents.items() if subject.schemas else ():
-        if summary.type in subject.schemas:
+def concepts_pass_their_schemas(ctx: CheckContext) -> Iterator[Finding]:
+    for path, summary in ctx.documents.items() if ctx.schemas else ():
+        if summary.type in ctx.schemas:
             from referencing.exceptions import Unresolvable
 
-            name = subject.project.config.types[summary.type]
-            fields = frontmatter.read(text.decode(subject.tree.read(path) or b""))
+            name = ctx.project.config.types[summary.type]
+            fields = frontmatter.read(text.decode(ctx.tree.read(path) or b""))
             try:
-                violations = (
-                    schema.explain(_validator(name, subject.schemas[summary.type]), fields.data) if fields else []
-                )
+                violations = schema.explain(_validator(name, ctx.schemas[summary.type]), fields.data) if fields else []
             except (Unresolvable, RecursionError) as error:
                 cause = "never ends" if isinstance(error, RecursionError) else "okf cannot follow"
                 raise OkfError(
@@ -76,10 +74,10 @@ def _validator(name: str, data: bytes) -> "Validator":
     try:
         document = data_files.read(data, typed_keys=None)
         if not isinstance(document, dict):
-            raise Unreadable("a schema is a mapping", "Correct it.")
+            raise ParseError("a schema is a mapping", "Correct it.")
         validator = schema.validator_for(document)
         validator.check_schema(document)
-    except Unreadable as error:
+    except ParseError as error:
         raise OkfError(error.describe(name), error.fix) from None
     except SchemaError as error:
         raise OkfError(
@@ -92,10 +90,10 @@ def _validator(name: str, data: bytes) -> "Validator":
 def ignore_comments_name_rules(document: Document) -> Iterator[Finding]:
     for comment in ignores.find(document):
         for name in comment.rules:
-            rule = registry.load().get(name)
+            rule = registry.load_rules().get(name)
             if rule is None or rule.is_contract:
                 what = (
-                    f"no rule{schema.closest(name, list(registry.load()))}"
+                    f"no rule{schema.did_you_mean(name, list(registry.load_rules()))}"
                     if rule is None
                     else "a contract rule, which cannot be ignored"
                 )

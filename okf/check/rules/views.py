@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from okf.check.context import Change, Subject
+from okf.check.context import CheckContext, Diff
 from okf.check.findings import Finding, Rule
-from okf.check.registry import change_check
+from okf.check.registry import contract_diff_check
 from okf.check.rules.records import stage_command
 from okf.project import layout
 from okf.trees import DiskTree
@@ -38,20 +38,20 @@ VIEW_EDITED = Rule(
 )
 
 
-@change_check
-def views_are_current(subject: Subject, change: Change) -> Iterator[Finding]:
-    config, tree = subject.project.config, subject.tree
+@contract_diff_check
+def views_are_current(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
+    config, tree = ctx.project.config, ctx.tree
     committed = config.views == "committed"
-    affected = subject.scope.records is None or subject.scope.records or any(map(layout.is_view, change.touched))
+    affected = ctx.scope.records is None or ctx.scope.records or any(map(layout.is_view, change.touched))
     if not (affected and (committed or isinstance(tree, DiskTree))) or header.is_schema_1(tree):
         return
-    for difference in compare.differences(tree, render.render_views(subject.state, tree, config)):
+    for difference in compare.find_differences(tree, render.render_views(ctx.state, tree, config)):
         found = difference.found
         if committed:
             what = "is missing" if found is None else "does not match the records"
-            fix = f"Run `okf sync`, then `git add -A {shell_word(':/' + subject.project.bundle_prefix)}`."
+            fix = f"Run `okf sync`, then `git add -A {shell_word(':/' + ctx.project.bundle_prefix)}`."
             if found and not difference.replaceable:
-                what, fix = "was changed by hand", compare.way_forward(difference.path, found.origin)
+                what, fix = "was changed by hand", compare.fix_hint(difference.path, found.origin)
             yield VIEW_STALE.at(difference.path, f"this view {what}", fix)
         elif found and found.origin is ViewOrigin.GENERATED:
             yield VIEW_STALE.at(
@@ -59,23 +59,23 @@ def views_are_current(subject: Subject, change: Change) -> Iterator[Finding]:
             )
 
 
-@change_check
-def views_hold_no_edits(subject: Subject, _change: Change) -> Iterator[Finding]:
-    project = subject.project
+@contract_diff_check
+def views_hold_no_edits(ctx: CheckContext, _change: Diff) -> Iterator[Finding]:
+    project = ctx.project
     if project.config.views == "local" and not project.bundle_dir.is_symlink():
-        for path, found in compare.existing(project.disk()):
+        for path, found in compare.read_views(project.disk()):
             if found.origin is ViewOrigin.EDITED:
                 message = "this view holds an edit that is not published, and Git ignores it"
-                yield VIEW_EDITED.at(path, message, compare.way_forward(path, found.origin))
+                yield VIEW_EDITED.at(path, message, compare.fix_hint(path, found.origin))
             elif (
                 found.origin is ViewOrigin.HANDWRITTEN
                 and not project.git.objects.get(f":0:{project.bundle_prefix}{path}")
                 and project.git.line("check-ignore", "--", project.bundle_prefix + path)
             ):
                 fix = (
-                    compare.way_forward(path, found.origin)
+                    compare.fix_hint(path, found.origin)
                     if path in layout.FIXED_VIEWS
-                    else f"Give it another name, or run `{stage_command(subject, path)}`."
+                    else f"Give it another name, or run `{stage_command(ctx, path)}`."
                 )
                 yield VIEW_EDITED.at(
                     path, "this was written by hand, and Git ignores it because a view belongs here", fix

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from okf.bundle import links
-from okf.bundle.markdown.outline import as_markdown
+from okf.bundle.markdown.outline import escape_markdown
 from okf.project import installation
 from okf.util import text, tokens
 
@@ -15,7 +15,7 @@ _TITLE = "# Briefing\n"
 _LEFT_OUT = "\n## Left out\n"
 
 
-class Entry(NamedTuple):
+class Line(NamedTuple):
     """`text` ends in a line break. `brief` stands in for it where the whole does not fit."""
 
     text: str
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
 class Section:
     name: str
     title: str
-    entries: Sequence[Entry]
+    entries: Sequence[Line]
     # The command that shows what is left out.
     show: str
     # How much of the budget it may take before the later sections have had theirs.
@@ -50,27 +50,27 @@ class Briefing(NamedTuple):
     omitted: Sequence[Omission]
 
 
-def command(words: str) -> str:
-    return installation.runnable(f"`{words}`")[1:-1]
+def runnable_command(words: str) -> str:
+    return installation.qualify_commands(f"`{words}`")[1:-1]
 
 
-def line(lead: str, statement: str) -> Entry:
+def make_line(lead: str, statement: str) -> Line:
     whole, cut = (f"{lead}{text.one_line(statement, length)}\n" for length in (None, BRIEF_CHARACTERS))
-    return Entry(whole, cut if cut != whole else "")
+    return Line(whole, cut if cut != whole else "")
 
 
-def link(title: str, path: str) -> str:
-    return f"[{as_markdown(title, 100)}]({links.relative('', path)})"
+def make_link(title: str, path: str) -> str:
+    return f"[{escape_markdown(title, 100)}]({links.relative('', path)})"
 
 
 def fit(sections: Sequence[Section], budget: int, larger: str) -> Briefing:
     """`larger` is the command for a larger briefing."""
-    fallback = f"\nMore: `{command(larger)}`\n"
+    fallback = f"\nMore: `{runnable_command(larger)}`\n"
     room = budget - tokens.estimate(_TITLE)
     while True:
         chosen = _chosen(sections, room)
         omitted = [
-            Omission(section.name, section.title, left, command(section.show))
+            Omission(section.name, section.title, left, runnable_command(section.show))
             for section, texts in zip(sections, chosen, strict=True)
             if (left := section.beyond + sum(texts.get(n) != entry.text for n, entry in enumerate(section.entries)))
         ]

@@ -14,7 +14,7 @@ from okf.project.paths import in_project
 from okf.recall import usage
 from okf.recall.briefing import from_index as briefing_from_index
 from okf.recall.briefing import from_records
-from okf.recall.briefing.budget import SMALLEST_BUDGET, Briefing, Entry, Section, fit
+from okf.recall.briefing.budget import SMALLEST_BUDGET, Briefing, Line, Section, fit
 from okf.search import indexing
 from okf.search.database import Database
 from okf.util import text, tokens
@@ -25,7 +25,7 @@ _CHEAPEST_ENTRY = 8
 _MOST_CHANGED_FILES = 20
 
 
-def context(
+def build_briefing(
     project: Project,
     question: str = "",
     paths: Sequence[str] = (),
@@ -46,18 +46,18 @@ def context(
     # Git works on that while the index is brought up to date, so its answer is collected as late as can be.
     @cache
     def working() -> Comparison | None:
-        return diff.working(project.git, project.prefix) if has_branch else None
+        return diff.compare_working_tree(project.git, project.prefix) if has_branch else None
 
     def from_index(index: Database) -> tuple[list[Section], list[Notice]]:
         changed = [] if question or places else _changed_files(project, working())
-        found = briefing_from_index.sections(index, project, question, places, changed, budget)
-        return found, indexing.unread(index, project)
+        found = briefing_from_index.concept_sections(index, project, question, places, changed, budget)
+        return found, indexing.unreadable_notices(index, project)
 
-    concepts, notices = indexing.consult(project, from_index)
+    concepts, notices = indexing.with_index(project, from_index)
     tree = project.disk()
-    state = cached.state_and_views(project, tree)[0] if project.config.contract else None
-    recorded = from_records.sections(project, tree, state, working(), budget // _CHEAPEST_ENTRY) if state else ()
-    nudges = [Entry(f"- {installation.runnable(nudge)}\n")] if (nudge := usage.nudge(project)) else []
+    state = cached.load(project, tree)[0] if project.config.contract else None
+    recorded = from_records.record_sections(project, tree, state, working(), budget // _CHEAPEST_ENTRY) if state else ()
+    nudges = [Line(f"- {installation.qualify_commands(nudge)}\n")] if (nudge := usage.review_reminder(project)) else []
     sections = [*recorded, *concepts, Section("nudge", "Upkeep", nudges, "okf reflect", 0.05)]
     # A section with no share is only ever named among what was left out, and comes last there.
     sections.sort(key=lambda section: not section.share)
@@ -77,8 +77,10 @@ def _changed_files(project: Project, working: Comparison | None) -> list[str]:
         return []
     committed = (path for paths in branches.files_by_commit(project.git, project.config.base) for path in paths)
     paths = (
-        p[len(project.prefix) :] for p in dict.fromkeys((*working.own, *committed)) if p.startswith(project.prefix)
+        p[len(project.prefix) :]
+        for p in dict.fromkeys((*working.introduced, *committed))
+        if p.startswith(project.prefix)
     )
-    return [text.storable(path) for path in paths if not path.startswith(project.config.bundle_prefix)][
+    return [text.escape_surrogates(path) for path in paths if not path.startswith(project.config.bundle_prefix)][
         :_MOST_CHANGED_FILES
     ]

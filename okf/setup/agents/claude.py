@@ -12,7 +12,7 @@ from okf.util import files
 SETTINGS = ".claude/settings.json"
 
 
-class Hook(NamedTuple):
+class ClaudeHook(NamedTuple):
     event: str
     # What follows `okf hook`.
     name: str
@@ -28,24 +28,24 @@ class Hook(NamedTuple):
 
 
 HOOKS = (
-    Hook("SessionStart", "session-start", 60),
-    Hook("PostToolUse", "post-tool-use", 10, "Read"),
-    Hook("Stop", "stop", 30),
-    Hook("SessionEnd", "session-end", 5),
+    ClaudeHook("SessionStart", "session-start", 60),
+    ClaudeHook("PostToolUse", "post-tool-use", 10, "Read"),
+    ClaudeHook("Stop", "stop", 30),
+    ClaudeHook("SessionEnd", "session-end", 5),
 )
 
 
-def missing(data: bytes) -> list[Hook]:
+def missing_hooks(data: bytes) -> list[ClaudeHook]:
     return [hook for hook in HOOKS if not any(_holds(hook, group) for group in _groups(data, hook))]
 
 
-def added(data: bytes) -> bytes:
-    for hook in missing(data):
-        data = jsonc.added(data, ("hooks", hook.event), [hook.group])
+def add_hooks(data: bytes) -> bytes:
+    for hook in missing_hooks(data):
+        data = jsonc.add_value(data, ("hooks", hook.event), [hook.group])
     return data
 
 
-def removed(data: bytes) -> bytes | None:
+def remove_hooks(data: bytes) -> bytes | None:
     """Someone may have put a hook of their own into okf's group, so the group goes only if that empties it."""
     left: bytes | None = data
     for hook in HOOKS:
@@ -54,26 +54,26 @@ def removed(data: bytes) -> bytes | None:
                 keys: list[str | int] = ["hooks", hook.event, number]
                 if len(group["hooks"]) > 1:
                     keys += ["hooks", list(map(partial(_is, hook), group["hooks"])).index(True)]
-                left = jsonc.removed(left, keys)
+                left = jsonc.remove_value(left, keys)
     return left
 
 
-def _groups(data: bytes, hook: Hook) -> list[Any]:
+def _groups(data: bytes, hook: ClaudeHook) -> list[Any]:
     groups = jsonc.value_at(data, ("hooks", hook.event))
     return groups if isinstance(groups, list) else []
 
 
-def _holds(hook: Hook, group: object) -> bool:
+def _holds(hook: ClaudeHook, group: object) -> bool:
     entries = group.get("hooks") if isinstance(group, dict) else None
     return isinstance(entries, list) and any(_is(hook, entry) for entry in entries)
 
 
-def _is(hook: Hook, entry: object) -> bool:
+def _is(hook: ClaudeHook, entry: object) -> bool:
     command = entry.get("command") if isinstance(entry, dict) else None
     return isinstance(command, str) and "okf" in command and f" hook {hook.name}" in command
 
 
-def missing_hook(project: Project) -> list[Notice]:
-    absent = missing(files.read(project.root / SETTINGS) or b"")
+def check_learning_hook(project: Project) -> list[Notice]:
+    absent = missing_hooks(files.read(project.root / SETTINGS) or b"")
     notice = Notice("no hook starts the learners in this project yet", "Run `okf init --agent claude`.")
     return [notice for hook in absent if hook.name == "session-end"]

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from okf.bundle import edits
-from okf.errors import Notice, Refusal, Unreadable
+from okf.errors import Notice, ParseError, Refusal
 from okf.project import installation
 from okf.project.model import Project
 from okf.project.transaction import Write
 from okf.setup import github_workflow
 from okf.setup.agents import claude, instructions, jsonc
 from okf.util import files, text
-from okf.util.files import relative_to_here
+from okf.util.files import relative_to_cwd
 
 
 class Agent(NamedTuple):
@@ -57,19 +57,19 @@ def connect(project: Project, names: Sequence[str], source: str | None) -> tuple
             preamble = instructions.ALWAYS_ON if name == "windsurf" else ""
             return (
                 data
-                if instructions.is_in(data)
-                else instructions.added(data, project, source or _source(notices), preamble)
+                if instructions.has_block(data)
+                else instructions.add_block(data, project, source or _source(notices), preamble)
             )
 
         _plan(project.root, planned, _instruction_file(project.root, agent), with_block)
         if agent.servers:
             _plan(project.root, planned, agent.servers, partial(_with_server, agent))
         else:
-            entry = {"command": str(installation.program()), "args": ["mcp", "-C", str(project.root)]}
+            entry = {"command": str(installation.program_path()), "args": ["mcp", "-C", str(project.root)]}
             message = f"{name} reads MCP servers only from your own settings, which okf does not touch"
             notices.append(Notice(message, f'Add this under mcpServers there: "okf": {json.dumps(entry)}'))
         if name == "claude":
-            _plan(project.root, planned, claude.SETTINGS, claude.added)
+            _plan(project.root, planned, claude.SETTINGS, claude.add_hooks)
     if any(AGENTS[name].servers for name in names):
         notices += _server_problems()
     return [write for write in planned.values() if write.before != write.after], list(dict.fromkeys(notices))
@@ -78,9 +78,9 @@ def connect(project: Project, names: Sequence[str], source: str | None) -> tuple
 def disconnect(root: Path) -> tuple[list[Write], list[Notice]]:
     """A file that cannot be read is reported and left."""
     planned: dict[str, Write] = {}
-    steps: list[tuple[str, Callable[[bytes], bytes | None]]] = [(claude.SETTINGS, claude.removed)]
+    steps: list[tuple[str, Callable[[bytes], bytes | None]]] = [(claude.SETTINGS, claude.remove_hooks)]
     for agent in AGENTS.values():
-        steps.append((_instruction_file(root, agent), instructions.removed))
+        steps.append((_instruction_file(root, agent), instructions.remove_block))
         steps += [(agent.servers, partial(_without_server, agent))] if agent.servers else []
     notices = []
     for path, edit in steps:
@@ -92,13 +92,13 @@ def disconnect(root: Path) -> tuple[list[Write], list[Notice]]:
     return [write for write in planned.values() if write.before != write.after], notices
 
 
-def problems(project: Project) -> Iterator[Notice]:
+def find_problems(project: Project) -> Iterator[Notice]:
     if any(agent.servers and _mentions_okf(project.root / agent.servers) for agent in AGENTS.values()):
         yield from _server_problems()
     settings = project.root / claude.SETTINGS
     if _mentions_okf(settings):
         with _reading(project.root, claude.SETTINGS):
-            missing = claude.missing(settings.read_bytes())
+            missing = claude.missing_hooks(settings.read_bytes())
         if 0 < len(missing) < len(claude.HOOKS):
             yield Notice(
                 f"{claude.SETTINGS} lacks okf's hooks for {', '.join(hook.event for hook in missing)}",
@@ -108,9 +108,9 @@ def problems(project: Project) -> Iterator[Notice]:
 
 def _server_problems() -> Iterator[Notice]:
     if not find_spec("mcp"):
-        yield Notice("the MCP server cannot start without the mcp package", installation.adding(installation.MCP))
-    if installation.command() != "okf":
-        fix = f"Link {installation.command()} into a folder on your path."
+        yield Notice("the MCP server cannot start without the mcp package", installation.install_hint(installation.MCP))
+    if installation.command_name() != "okf":
+        fix = f"Link {installation.command_name()} into a folder on your path."
         yield Notice("agents start the MCP server as okf, which on your path is not this installation", fix)
 
 
@@ -142,7 +142,7 @@ def _instruction_file(root: Path, agent: Agent) -> str:
 
 
 def _plan(root: Path, planned: dict[str, Write], path: str, edit: Callable[[bytes], bytes | None]) -> None:
-    stored = files.read(files.confined(root, path))
+    stored = files.read(files.safe_join(root, path))
     so_far = planned.get(path, Write(path, stored, stored))
     with _reading(root, path):
         planned[path] = so_far._replace(after=edit(so_far.after or b""))
@@ -152,14 +152,14 @@ def _plan(root: Path, planned: dict[str, Write], path: str, edit: Callable[[byte
 def _reading(root: Path, path: str) -> Iterator[None]:
     try:
         yield
-    except Unreadable as error:
-        raise Refusal(error.describe(relative_to_here(root / path)), f"{error.fix} Nothing was changed.") from None
+    except ParseError as error:
+        raise Refusal(error.describe(relative_to_cwd(root / path)), f"{error.fix} Nothing was changed.") from None
 
 
 def _with_server(agent: Agent, data: bytes) -> bytes | None:
     if not agent.servers.endswith(".toml"):
         is_there = jsonc.value_at(data, (agent.table, "okf")) is not None
-        return data if is_there else jsonc.added(data, (agent.table,), {"okf": agent.entry})
+        return data if is_there else jsonc.add_value(data, (agent.table,), {"okf": agent.entry})
     if _codex_entry(data) is not None:
         return data
     after = edits.append(data, ("\n" if data else "") + _CODEX_TABLE)
@@ -171,7 +171,7 @@ def _without_server(agent: Agent, data: bytes) -> bytes | None:
     """An entry that someone has changed is theirs."""
     if not agent.servers.endswith(".toml"):
         keys = (agent.table, "okf")
-        return jsonc.removed(data, keys) if jsonc.value_at(data, keys) == agent.entry else data
+        return jsonc.remove_value(data, keys) if jsonc.value_at(data, keys) == agent.entry else data
     source = text.decode(data)
     start = source.find(_CODEX_TABLE)
     if start < 0 or _codex_entry(data) != agent.entry:
@@ -188,7 +188,7 @@ def _codex_entry(data: bytes) -> Any:
     try:
         servers = tomllib.loads(text.decode(data)).get("mcp_servers")
     except (ValueError, RecursionError) as error:
-        raise Unreadable(
+        raise ParseError(
             f"okf cannot add a table to this TOML: {error}", "Correct it, or add [mcp_servers.okf] by hand."
         ) from None
     return servers.get("okf") if isinstance(servers, dict) else None

@@ -3,7 +3,7 @@
 import re
 
 from okf.bundle import edits
-from okf.errors import Unreadable
+from okf.errors import ParseError
 from okf.project.model import Project
 from okf.setup.github_workflow import DISTRIBUTION
 from okf.util import resources, text
@@ -17,17 +17,17 @@ _BLOCK = lazy_compile(
 ALWAYS_ON = "---\ntrigger: always_on\n---\n"
 
 
-def is_in(data: bytes | None) -> bool:
+def has_block(data: bytes | None) -> bool:
     return bool(_BLOCK.search(text.decode(data or b"")))
 
 
-def added(data: bytes | None, project: Project, source: str, preamble: str = "") -> bytes:
+def add_block(data: bytes | None, project: Project, source: str, preamble: str = "") -> bytes:
     """`source` is what to give pip in order to install okf."""
     before = data or preamble.encode()
     if _BEGIN in (present := text.decode(before)):
         position = text.position_at(present, present.index(_BEGIN))
-        raise Unreadable("okf's block is never closed", "End it with <!-- END okf -->, or delete it.", position)
-    prefix = text.printable(project.config.bundle_prefix)
+        raise ParseError("okf's block is never closed", "End it with <!-- END okf -->, or delete it.", position)
+    prefix = text.escape_controls(project.config.bundle_prefix)
     places = {"bundle": f"`{prefix or './'}`", "updates": f"`{prefix}updates/`", "index": f"`{prefix}index.md`"}
     block = resources.template("agent-instructions.md", source=text.shell_word(_with_extra(source)), **places)
     return edits.append(before, ("\n" if present else "") + block)
@@ -42,7 +42,7 @@ def _with_extra(source: str) -> str:
     )
 
 
-def removed(data: bytes) -> bytes | None:
+def remove_block(data: bytes) -> bytes | None:
     """Lines that someone wrote inside the block stay. None if nothing is left of the file."""
     source = text.decode(data)
     ours = resources.read("templates/agent-instructions.md").split("\n")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from okf.bundle import edits
 from okf.bundle.edits import Splice
-from okf.errors import Unreadable
+from okf.errors import ParseError
 from okf.util import text
 from okf.util.regex import lazy_compile
 
@@ -30,7 +30,7 @@ def value_at(data: bytes | None, keys: Sequence[str]) -> Any:
     return value
 
 
-def added(data: bytes | None, keys: Sequence[str], addition: dict[str, Any] | list[Any]) -> bytes:
+def add_value(data: bytes | None, keys: Sequence[str], addition: dict[str, Any] | list[Any]) -> bytes:
     """Puts one member into the object, or one element into the list, at `keys`. What leads there is made as needed."""
     data = data if data and data.strip() else b"{}\n"
     source, _, root = _parsed(data)
@@ -40,7 +40,7 @@ def added(data: bytes | None, keys: Sequence[str], addition: dict[str, Any] | li
     node = trail[-1]
     if source[node.start] != ("{" if isinstance(addition, dict) else "["):
         message = f"{'.'.join(keys[: len(trail) - 1])} is not {'an object' if isinstance(addition, dict) else 'a list'}"
-        raise Unreadable(message, "Correct it.", text.position_at(source, node.start))
+        raise ParseError(message, "Correct it.", text.position_at(source, node.start))
     step = (_indent(source, root.children[0].first) if root.children else "") or "  "
     outer = _indent(source, node.first)
     lines = json.dumps(addition, indent=step).split("\n")[1:-1]
@@ -51,7 +51,7 @@ def added(data: bytes | None, keys: Sequence[str], addition: dict[str, Any] | li
     return edits.apply(data, [Splice(node.start + 1, node.start + 1, content + closing)])
 
 
-def removed(data: bytes, keys: Sequence[str | int]) -> bytes | None:
+def remove_value(data: bytes, keys: Sequence[str | int]) -> bytes | None:
     """Takes out the value at `keys`, and the containers that this empties. None if nothing is left."""
     source, _, root = _parsed(data)
     *trail, node = _trail(root, keys)
@@ -117,11 +117,11 @@ def _parsed(data: bytes | None) -> tuple[str, Any, _Node]:
         tokens = iter(token for token in _tokens(source) if token[0] not in ",:")
         root = _node(next(tokens), tokens)
     except json.JSONDecodeError as error:
-        raise Unreadable(f"this is not JSON: {error.msg}", "Correct it.", text.position_at(source, error.pos)) from None
+        raise ParseError(f"this is not JSON: {error.msg}", "Correct it.", text.position_at(source, error.pos)) from None
     except (RecursionError, ValueError):
-        raise Unreadable("this JSON is nested too deeply, or holds too long a number", "Correct it.") from None
+        raise ParseError("this JSON is nested too deeply, or holds too long a number", "Correct it.") from None
     if not isinstance(value, dict):
-        raise Unreadable("this is not a JSON object", "Correct it.")
+        raise ParseError("this is not a JSON object", "Correct it.")
     return source, value, root
 
 
