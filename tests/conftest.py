@@ -7,6 +7,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 from support import SCRIPTS, Folder, adopt, new_repository
 
+from okf import trees
+from okf.check import summary_cache
+from okf.records import store
+from okf.util import parallel
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -78,3 +83,23 @@ def sample(tmp_path):
         return Folder(target.resolve())
 
     return copy
+
+
+@pytest.fixture
+def eager(monkeypatch):
+    """Caches, forks and trusts timestamps at any size and age, as okf otherwise does only in a large bundle."""
+    for module, name, value in (
+        (summary_cache, "WORTH_CACHING", 1),
+        (trees, "TIMESTAMPS_TRUSTED_AFTER_NS", 0),
+        (store, "HELD_BACK", 2),
+        (parallel, "FORK_FROM", 4),
+    ):
+        monkeypatch.setattr(module, name, value)
+    monkeypatch.setattr(parallel, "_processes", lambda: 2)
+
+
+@pytest.fixture
+def connected(hooked):
+    hooked.okf("init", "--agent", "claude")
+    hooked.commit()
+    return hooked

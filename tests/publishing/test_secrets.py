@@ -1,68 +1,12 @@
-"""Secrets are refused, flagged and redacted; formatters do not trap anyone."""
+"""Secrets are refused, flagged and redacted."""
 
 import json
-import shutil
 
 import pytest
-from support import adopt, commands_in, concept
+from fake_secrets import KEY, TOKEN
+from support import concept
 
-from okf.util import secrets, text
-
-# Put together here, so that no scanner takes this file for a leak.
-TOKEN = "ghp" + "_" + "a1B2c3D4e5" * 4
-KEY = "-----BEGIN RSA " + "PRIVATE KEY-----\n" + ("MIIEow9x" * 8 + "\n") * 2 + "QQ==\n-----END RSA PRIVATE KEY-----"
-
-
-@pytest.mark.parametrize(
-    "value",
-    [
-        TOKEN,
-        KEY,
-        "AKIA" + "Q7ZP4M2XK9W3RT6B",
-        "xoxb" + "-123456789012-abcdefghij",
-        "sk-" + "ant-api03-" + "x9Y" * 12,
-        "eyJhbGciOiJI." + "eyJzdWIiOiIx.abcdefghij0123456789",
-    ],
-)
-def test_tokens_are_found_whole(value):
-    assert [secret.value for secret in secrets.find(f"We used {value} today.")] == [value]
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "postgres://app:%s@db/x",
-        "password = '%s'",
-        'API_KEY="%s"',
-        "Authorization: Bearer %s",
-        "aws_secret_access_key: %s",
-    ],
-)
-def test_a_random_value_is_found_by_its_context_and_a_placeholder_is_not(line):
-    assert len(secrets.find(line % "k3Jq9vTz81LmW0pXc7Rb4")) == 1
-    for harmless in (
-        "$DATABASE_PASSWORD_2",
-        "<your-key-here-123456>",
-        "xxxxxxxxxxxxxxxxxxxxx1",
-        "password",
-        secrets.REDACTED,
-    ):
-        assert secrets.find(line % harmless) == []
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "token: rotate-every-90-days",
-        "secret = settings.SECRET_KEY_2",
-        "commit " + "a1b2c3d4" * 5,
-        "risk-assessment-for-the-new-payment-provider-2026",
-        "It starts -----BEGIN PRIVATE KEY----- and so on",
-        "https://example.com:8080/a@b",
-    ],
-)
-def test_ordinary_text_raises_no_alarm(line):
-    assert secrets.find(line) == []
+from okf.util import text
 
 
 @pytest.mark.parametrize(
@@ -168,62 +112,6 @@ def test_text_that_gives_a_record_its_meaning_cannot_be_redacted(leaked):
     project.okf("record", "redact", "--text", "active_goals", status=1)
     project.okf("record", "redact", "--text", "nowhere to be found", status=1)
     assert project.files() == before
-
-
-def trim_and_restage(project):
-    for name in project.git("diff", "--cached", "--name-only").out.split():
-        project.write(name, project.read(name).replace("  \n", "\n"))
-    project.git("add", "-u")
-
-
-@pytest.mark.parametrize("way", [0, -1])
-def test_either_way_out_of_a_formatters_rewrite_keeps_the_update(project, way):
-    project.append(project.okf("journal", "new", "x").out.strip(), "Trailing spaces  \n")
-    project.publish("--set", "goals:a=A")
-    trim_and_restage(project)
-    [fix] = [finding["fix"] for finding in project.findings("--staged") if finding["rule"] == "snapshot-mismatch"]
-    project.shell(commands_in(fix)[way])
-    if way == 0:
-        project.publish(summary="The journal as it was formatted")
-    else:
-        trim_and_restage(project)
-    assert project.findings("--staged") == [] and project.statements("goals", "active_goals") == {"a": "A"}
-
-
-def test_init_and_doctor_see_to_the_excludes(hooked):
-    hooked.okf("doctor")
-    hooked.write("package.json", "{}")
-    hooked.write(".prettierignore", "dist")
-    config = "repos:\n- repo: hooks\n  hooks:\n  - id: trailing-whitespace\n"
-    hooked.write(".pre-commit-config.yaml", config)
-    assert ".prettierignore, .pre-commit-config.yaml" in hooked.okf("doctor", status=1).out
-    hooked.okf("init")
-    hooked.okf("doctor")
-    hooked.okf("uninstall")
-    assert (hooked.read(".prettierignore"), hooked.read(".pre-commit-config.yaml")) == ("dist\n", config)
-    hooked.append(".pre-commit-config.yaml", "exclude: ^vendor/\n")
-    assert "|^knowledge/" in hooked.okf("init").err
-
-
-@pytest.mark.skipif(not shutil.which("prettier"), reason="Prettier is not on the path")
-def test_with_the_real_prettier(repository):
-    repository.write(".prettierrc", '{"singleQuote": true}\n')
-    project = adopt(repository.below("services/api"), "--no-hooks", "--views", "committed")
-    project.append(project.okf("journal", "new", "x").out.strip(), "* a\n*   b  \n\n\n")
-    project.publish("--set", "goals:a=A")
-    repository.run(shutil.which("prettier"), "--write", ".")
-    repository.git("add", "-A")
-    assert repository.findings("--staged") == []
-    (repository / ".prettierignore").unlink()
-    repository.run(shutil.which("prettier"), "--write", ".")
-    repository.git("add", "-A")
-    assert repository.errors("--staged") >= {"snapshot-mismatch", "record-immutable"}
-    project.shell("okf init --no-hooks && okf record restore && okf sync --discard && okf publish -m Formatted")
-    repository.run(shutil.which("prettier"), "--write", ".")
-    repository.git("add", "-A")
-    assert repository.errors("--staged") == {"journal-unpublished"}
-    project.publish("--journal", "setup")
-    assert repository.findings("--staged") == []
 
 
 def test_redacting_withdraws_an_allowance(leaked):
