@@ -39,15 +39,18 @@ def test_they_are_ordinary_concepts_that_recall_finds(project):
         "knowledge/pitfalls/PF-001-clock-skew.md",
     )
     _, header, body = project.read(path).split("---\n")
-    assert load_yaml(header)["title"] == title and "@@access" in body
+    assert load_yaml(header)["title"] == title
+    assert "@@access" in body
     assert [line for line in body.split("\n") if line.startswith("#")] == ["# Context", "# Decision", "# Rationale"]
     assert all(value in project.read(pitfall) for value in fields.values())
-    assert project.search("walrus") == [pitfall] and project.search("ADR-001")[0] == path
+    assert project.search("walrus") == [pitfall]
+    assert project.search("ADR-001")[0] == path
     assert project.okf("show", "adr-1").out == project.read(path)
     why = project.okf("why", "src/login.py", "--format", "json").json["results"]
     assert {(entry["id"], entry["relation"]) for entry in why} == {("ADR-001", "watches"), ("PF-001", "cited in")}
     briefing = project.briefing("--path", "src/login.py")["text"]
-    assert "ADR-001" in briefing and "PF-001" in briefing
+    assert "ADR-001" in briefing
+    assert "PF-001" in briefing
     project.publish()
     project.git("add", "-A")
     assert project.findings("--staged") == []
@@ -99,7 +102,8 @@ def test_a_plain_bundle_outside_git(folder):
     folder.write("decisions/index.md", "# Decisions\n")
     assert [decide(folder, title)["id"] for title in "AB"] == ["ADR-001", "ADR-002"]
     folder.write("note.md", concept(body="ADR-002"))
-    assert "ADR-002-b.md" in folder.read("decisions/index.md") and folder.findings() == []
+    assert "ADR-002-b.md" in folder.read("decisions/index.md")
+    assert folder.findings() == []
     assert [row["citations"] for row in listed(folder).values()] == [0, 1]
 
 
@@ -113,15 +117,15 @@ def test_deprecating_and_superseding(project):
     project.okf("decision", "deprecate", "ADR-003", "--reason", "It is gone")
     for words, status in ((("2", "2"), 1), (("2", "3"), 1), (("2", "9"), 2)):
         project.okf("decision", "supersede", *words, status=status)
-    assert project.files() == settled and "My own line." in project.read(old)
-    assert (
-        list(listed(project)) == ["ADR-002"]
-        and listed(project, "decision", "--all")["ADR-001"]["superseded_by"] == "ADR-002"
-    )
+    assert project.files() == settled
+    assert "My own line." in project.read(old)
+    assert list(listed(project)) == ["ADR-002"]
+    assert listed(project, "decision", "--all")["ADR-001"]["superseded_by"] == "ADR-002"
     assert project.search("SAML")[:2] == [new, old]
     decide(project, "Passkeys", "--supersedes", "ADR-002")
     project.publish()
-    assert list(listed(project)) == ["ADR-004"] and project.findings() == []
+    assert list(listed(project)) == ["ADR-004"]
+    assert project.findings() == []
 
 
 def test_a_moved_one_keeps_its_number(project):
@@ -130,7 +134,8 @@ def test_a_moved_one_keeps_its_number(project):
     project.okf("mv", path, "knowledge/auth/oidc.md")
     project.write("login.py", "# ADR-001\n")
     project.publish()
-    assert (project / path).exists() and project.findings() == []
+    assert (project / path).exists()
+    assert project.findings() == []
     assert [row["path"] for row in listed(project, "decision", "--all").values()] == ["knowledge/auth/oidc.md"]
 
 
@@ -179,7 +184,8 @@ def test_review(project):
     result = project.okf("decision", "review", "--format", "json").json["decisions"]
     reasons = {entry["id"]: " ".join(entry["reasons"]) for entry in result}
     expected = {"ADR-002": "nothing cites", "ADR-003": "draft", "ADR-004": "src/here.py:1", "ADR-005": "src/gone.py"}
-    assert reasons.keys() == expected.keys() and all(part in reasons[name] for name, part in expected.items())
+    assert reasons.keys() == expected.keys()
+    assert all(part in reasons[name] for name, part in expected.items())
     project.shell(commands_in(project.okf("decision", "review").err)[0])
     assert "ADR-002" not in project.okf("decision", "review").out
 
@@ -209,13 +215,13 @@ def test_two_branches_pick_one_number(project, merged, pasted):
     assert (clash["rule"], clash["severity"], clash["path"]) == ("number-duplicate", "error", path)
     published = mine.files("knowledge/updates")
     result = mine.shell(commands_in(clash["fix"])[0]) if pasted else mine.okf("decision", "renumber")
-    assert "specification:mine" in result.err and mine.files("knowledge/updates") == published
+    assert "specification:mine" in result.err
+    assert mine.files("knowledge/updates") == published
     assert (
         mine / "src/app.py"
     ).read_bytes() == b"# ADR-001 of some other system\r\n# caf\xe9\r\n# ADR-002, not ADR-0011\r\n"
-    assert "[ADR-002](decisions/ADR-002-mine.md)" in mine.read("knowledge/note.md") and "Wrote ADR-002" in mine.read(
-        journal
-    )
+    assert "[ADR-002](decisions/ADR-002-mine.md)" in mine.read("knowledge/note.md")
+    assert "Wrote ADR-002" in mine.read(journal)
     assert load_yaml(mine.read("knowledge/decisions/ADR-002-mine.md").split("---")[1])["x-okf-former-ids"] == [
         "ADR-001"
     ]
@@ -223,7 +229,8 @@ def test_two_branches_pick_one_number(project, merged, pasted):
     land(mine)
     assert mine.errors("--base", "origin/main") == set()
     mine.git("merge", "-q", "origin/main")
-    assert mine.read("src/theirs.py") == "# ADR-001\n" and mine.read(theirs) == project.read(theirs)
+    assert mine.read("src/theirs.py") == "# ADR-001\n"
+    assert mine.read(theirs) == project.read(theirs)
     assert not merged or "Unlike [ADR-001](decisions/ADR-001-theirs.md), as ADR-001" in mine.read("knowledge/note.md")
     assert mine.okf("decision", "renumber", "--format", "json").json["renumbered"] == {}
 
@@ -252,4 +259,5 @@ def test_several_that_cite_each_other_are_renumbered_together(project):
         "ADR-001": "ADR-003",
         "ADR-002": "ADR-004",
     }
-    assert "Before ADR-004." in mine.okf("show", "ADR-003").out and "After ADR-003." in mine.okf("show", "ADR-004").out
+    assert "Before ADR-004." in mine.okf("show", "ADR-003").out
+    assert "After ADR-003." in mine.okf("show", "ADR-004").out

@@ -39,7 +39,9 @@ def test_setting_a_field_changes_one_stretch_and_no_other_value(fields, body, ke
     except ParseError:
         return
     new = frontmatter.read(text.normalize(after))
-    assert new.get(*keys) == "new" and after.endswith(body) and "# kept" in after
+    assert new.get(*keys) == "new"
+    assert after.endswith(body)
+    assert "# kept" in after
     assert repr({**new.data, keys[0]: 0}) == repr({**old, keys[0]: 0})
     opcodes = difflib.SequenceMatcher(None, before.splitlines(True), after.splitlines(True)).get_opcodes()
     assert sum(kind != "equal" for kind, *_ in opcodes) == 1

@@ -196,7 +196,8 @@ def test_nor_does_it_for_a_projects_own_files(project, saved):
     for name in ("okf.toml", record):
         project.write(name, saved(project.read(name)))
     project.okf("sync")
-    assert project.views() == views and project.findings() == []
+    assert project.views() == views
+    assert project.findings() == []
     journal = project.record(project.publish())["journal"]["path"]
     project.write(journal, saved(project.read(journal)))
     project.okf("journal", "note", "More")

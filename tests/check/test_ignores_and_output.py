@@ -87,7 +87,9 @@ def test_thousands_of_similar_findings_stay_readable(folder):
     folder.write("a.md", concept(body="\n".join(f"[x](gone{n}.md)" for n in range(2000))))
     folder.write("z.md", "text\n")
     said = folder.okf("validate", status=1).out
-    assert len(said.splitlines()) < 60 and "1,975 more link-broken" in said and "frontmatter-missing" in said
+    assert len(said.splitlines()) < 60
+    assert "1,975 more link-broken" in said
+    assert "frontmatter-missing" in said
     assert (
         folder.okf("validate", "--limit", "0", status=1).out.count("link-broken") == len(folder.findings()) - 1 == 2000
     )
@@ -109,7 +111,8 @@ def test_github_annotations_and_job_summary(project):
     )
     assert [line.partition(" ")[0] for line in lines] == ["::warning", "OK:"]
     written = summary.read_text()
-    assert written.startswith("Earlier step\n") and "\n## OIDC" not in written
+    assert written.startswith("Earlier step\n")
+    assert "\n## OIDC" not in written
     assert all(
         part in written for part in ("`active_goals:sso`: \\<img src=x\\> \\| OIDC", "next: Logout", "100%.md: added")
     )

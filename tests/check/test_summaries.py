@@ -81,4 +81,5 @@ def test_only_what_changed_is_parsed(project, eager, monkeypatch):
     project.git("add", "-A")
     pages.clear(), read.clear()
     assert project.findings("--staged") == []
-    assert {path.partition("/")[0] for path in pages} == {"c0.md", "journals"} and len(set(read)) == 1 + store.HELD_BACK
+    assert {path.partition("/")[0] for path in pages} == {"c0.md", "journals"}
+    assert len(set(read)) == 1 + store.HELD_BACK

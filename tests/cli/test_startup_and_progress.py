@@ -17,7 +17,8 @@ def test_no_heavy_library_is_imported_on_the_usual_path(project, command):
     project.git("add", "-A")
     said = project.run(sys.executable, "-X", "importtime", "-m", "okf", *command).err
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in said.splitlines()}
-    assert "okf" in imported and not imported & {"git", "jsonschema", "markdown_it", "ruamel", "pathspec", "filelock"}
+    assert "okf" in imported
+    assert not imported & {"git", "jsonschema", "markdown_it", "ruamel", "pathspec", "filelock"}
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")

@@ -59,9 +59,11 @@ def test_the_knowledge_command(repository, folder):
 def test_the_two_validators_each_keep_to_their_rules(project):
     project.write("knowledge/bad.md", "text\n")
     said = command(clineflow.validate_okf, project, "--strict", status=1).err
-    assert said.startswith("ERROR: ") and "update-required" not in said
+    assert said.startswith("ERROR: ")
+    assert "update-required" not in said
     said = command(clineflow.validate_sync, project, status=1).err
-    assert "error update-required" in said and "frontmatter" not in said
+    assert "error update-required" in said
+    assert "frontmatter" not in said
     command(clineflow.validate_sync, project, "--staged")
     command(clineflow.validate_sync, project, "--staged", "--against", "main", status=2)
     project.branch("work")
@@ -149,7 +151,8 @@ def test_migration_carries_everything_and_passes_the_contract(old):
     assert all(schema.violations(name, old.ledger(name)) == [] for name in LEDGERS)
     assert old.findings("--staged") == []
     old.git("commit", "-m", "Migrate")
-    assert old.findings("--base", "main") == old.findings() == [] and old.git("status", "--porcelain").out == ""
+    assert old.findings("--base", "main") == old.findings() == []
+    assert old.git("status", "--porcelain").out == ""
     assert old.okf("migrate", "--format", "json").json["written"] == []
 
 
@@ -166,7 +169,8 @@ def test_two_clones_that_both_migrate_merge_cleanly(old):
 def test_a_ledger_that_cannot_be_read_stops_the_migration(old):
     old.append("knowledge/clineflow_timeline.yml", "broken: [\n")
     before = old.files()
-    assert "clineflow_timeline.yml" in old.okf("migrate", status=1).err and old.files() == before
+    assert "clineflow_timeline.yml" in old.okf("migrate", status=1).err
+    assert old.files() == before
 
 
 def test_a_plain_bundles_own_log_is_carried_when_okf_is_adopted(repository):
@@ -174,9 +178,8 @@ def test_a_plain_bundles_own_log_is_carried_when_okf_is_adopted(repository):
     repository.commit()
     repository.shell(commands_in(repository.okf("init").err)[0])
     repository.commit()
-    assert "A paragraph." in repository.read("knowledge/log.md") and "with detail" in repository.read(
-        "knowledge/log.md"
-    )
+    assert "A paragraph." in repository.read("knowledge/log.md")
+    assert "with detail" in repository.read("knowledge/log.md")
     repository.okf("doctor")
 
 
@@ -199,7 +202,8 @@ def test_the_real_schema_1_bundle_migrates_with_every_statement(sample):
             for value in values
             for entry in value
         )
-    assert len(entries) == 8 and all(entry in project.read("knowledge/log.md") for entry in entries)
+    assert len(entries) == 8
+    assert all(entry in project.read("knowledge/log.md") for entry in entries)
     assert project.read("knowledge/journals/index.md").count("* [") == 7
     assert project.errors("--staged", "--all") == set()
 
@@ -213,7 +217,8 @@ def test_what_clineflow_left_in_its_baseline_is_carried_too(sample):
     shown = project.okf("show", "goals", "--format", "json").json
     for section in ("active_goals", "completed_goals", "success_measures"):
         assert set(goals[section]) <= {entry["statement"] for entry in shown[section]}
-    assert project.errors("--staged") == set() and project.okf("migrate", "--format", "json").json["written"] == []
+    assert project.errors("--staged") == set()
+    assert project.okf("migrate", "--format", "json").json["written"] == []
 
 
 def test_importing_legacy_journals(project):
@@ -225,11 +230,11 @@ def test_importing_legacy_journals(project):
     project.commit()
     other, originals = project.clone("other"), project.files("docs")
     result = project.okf("import", "journals", "--format", "json").json
-    assert (len(result["imported"]), len(result["skipped"])) == (2, 2) and project.files("docs") == originals
+    assert (len(result["imported"]), len(result["skipped"])) == (2, 2)
+    assert project.files("docs") == originals
     assert project.findings("--staged") == []
-    assert "[Login work]" in project.read("knowledge/journals/index.md") and "## 2024-02-03" in project.read(
-        "knowledge/log.md"
-    )
+    assert "[Login work]" in project.read("knowledge/journals/index.md")
+    assert "## 2024-02-03" in project.read("knowledge/log.md")
     assert b"owner: ops" in b"".join(project.files("knowledge/journals/notes").values())
     assert project.okf("import", "journals", "--format", "json").json["imported"] == []
     other.okf("import", "journals")
@@ -295,10 +300,8 @@ def test_a_branch_that_edited_a_ledger_before_the_migration(old, into):
     assert old.findings("--staged") == []
     old.commit()
     assert old.findings("--base", "main") == []
-    assert (
-        list(old.statements("goals", "priorities").values()) == ["Said late"]
-        and old.statements("goals", "active_goals") == {}
-    )
+    assert list(old.statements("goals", "priorities").values()) == ["Said late"]
+    assert old.statements("goals", "active_goals") == {}
 
 
 def test_branches_that_migrate_different_ledgers_repeat_no_event(old):

@@ -122,24 +122,30 @@ def lively(project):
 
 def test_the_first_screen_and_the_way_from_it(lively, page):
     page.open(lively)
-    assert lively.git("status", "--porcelain").out == "" and lively.errors() == set()
+    assert lively.git("status", "--porcelain").out == ""
+    assert lively.errors() == set()
     where, next_, attention = page.all(".columns .card")[:3]
-    assert "Reworded it" in where.text and "Second wording" in where.text and "Add logout" in next_.text
+    assert "Reworded it" in where.text
+    assert "Second wording" in where.text
+    assert "Add logout" in next_.text
     assert all(card.rect["y"] + card.rect["height"] < 860 for card in (where, next_, attention))
     attention.find_element("tag name", "button").click()
     assert all(said in attention.text for said in ("goals:size", "exit 1", "src/a.py", "herons"))
     page.click("goals:sso")
     page.reaches("goals:sso")
-    assert [badge.text for badge in page.all(".badge")] == ["live", "replaced"] and "First wording" in page.text()
+    assert [badge.text for badge in page.all(".badge")] == ["live", "replaced"]
+    assert "First wording" in page.text()
     page.click("Timeline", "nav")
     page.reaches("Timeline")
-    assert len(page.all(".rows li")) == 5 and page.all(".chart a")
+    assert len(page.all(".rows li")) == 5
+    assert page.all(".chart a")
     page.all(".rows a")[0].click()
     page.reaches("Reworded it")
     page.driver.back()
     page.reaches("Timeline")
     page.go("decisions")
-    assert "ADR-001: Use OIDC" in page.text() and "PF-001: Clock skew" in page.text()
+    assert "ADR-001: Use OIDC" in page.text()
+    assert "PF-001: Clock skew" in page.text()
     page.go("page/guides/login")
     page.click("their life")
     page.reaches("Tokens")
@@ -155,7 +161,8 @@ def test_the_first_screen_and_the_way_from_it(lively, page):
     page.reaches("Tokens")
     page.press("2")
     page.reaches("Ledgers")
-    assert "Go left" in page.text() and "Go right" in page.text()
+    assert "Go left" in page.text()
+    assert "Go right" in page.text()
 
 
 def test_themes_and_phone_width(lively, page):
@@ -173,9 +180,8 @@ def test_themes_and_phone_width(lively, page):
     browsing.resize(page.driver, 360, 700)
     for route in (*ROUTES, "page/guides/login"):
         page.go(route)
-        assert page.all("h1") and page.driver.execute_script("return document.documentElement.scrollWidth") <= 360, (
-            route
-        )
+        assert page.all("h1"), route
+        assert page.driver.execute_script("return document.documentElement.scrollWidth") <= 360, route
 
 
 def test_a_large_graph_is_grouped_and_nothing_overlaps(repository, page):
@@ -193,7 +199,8 @@ def test_a_large_graph_is_grouped_and_nothing_overlaps(repository, page):
     boxes = page.driver.execute_script(
         "return [...document.querySelectorAll('svg a')].map((a) => a.getBoundingClientRect().toJSON())"
     )
-    assert len(boxes) == 30 and "40" in page.text(".lead")
+    assert len(boxes) == 30
+    assert "40" in page.text(".lead")
     assert not any(
         a is not b
         and a["left"] < b["right"]
@@ -230,7 +237,8 @@ def test_users_text_stays_text(project, page):
         addresses = {found.get_dom_attribute("href") for found in page.all("a[href]")}
         assert {address for address in addresses if not address.startswith("#/")} <= {"https://example.invalid/"}
         assert page.driver.execute_script("return window.ran") is None
-    assert page.text("h1") == MARKUP and "<script>window.ran=1</script>" in page.text("article")
+    assert page.text("h1") == MARKUP
+    assert "<script>window.ran=1</script>" in page.text("article")
 
 
 @pytest.mark.parametrize("name", ["", "clineflow-schema3", "clineflow-schema1", "okf/tuika"])
@@ -247,7 +255,8 @@ def test_the_hub(lively, folder, page):
         member.okf("hub", "add", "--team", "t")
     before = folder.files()
     page.open(folder, "--all-projects")
-    assert "Add logout" in page.text() and folder.files() == before
+    assert "Add logout" in page.text()
+    assert folder.files() == before
     page.click("goals:size")
     page.reaches("t:repository/goals:size")
     page.go("search/walrus")

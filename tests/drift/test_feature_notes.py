@@ -20,7 +20,8 @@ def noted(project):
 
 def changed(folder):
     (row,) = folder.okf("feature", "list", "--format", "json").json["features"]
-    assert row["confirmed_at"] and row["stale"] == bool(row["changed"])
+    assert row["confirmed_at"]
+    assert row["stale"] == bool(row["changed"])
     return row["changed"]
 
 
@@ -32,24 +33,27 @@ def test_the_change_that_makes_a_note_stale_is_told_so(noted):
     noted.write("src/auth/new.py", "")
     (noted / 'src/auth/b "é".py').unlink()
     names = ["src/auth/a.py", 'src/auth/b "é".py', "src/auth/new.py"]
-    assert noted.findings("--staged") == [] and changed(noted) == names and noted.rules() == {"feature-stale"}
+    assert noted.findings("--staged") == []
+    assert changed(noted) == names
+    assert noted.rules() == {"feature-stale"}
     noted.git("add", "-A")
     (finding,) = noted.run("okf", "validate", "--staged", "--format", "json").json["findings"]
     assert (finding["rule"], finding["severity"], finding["path"]) == ("feature-stale", "warning", NOTE)
     assert all(name in finding["message"] for name in names)
-    assert "stale" in noted.okf("search", "walrus").out and "stale" in noted.okf("why", "src/auth/a.py").out
+    assert "stale" in noted.okf("search", "walrus").out
+    assert "stale" in noted.okf("why", "src/auth/a.py").out
     assert "stale" in noted.briefing("--path", "src/auth/a.py")["sections"]["relevant"][0]
     noted.commit()
     assert noted.rules("--base", "HEAD~") == {"feature-stale"}
     noted.append("src/other.py", "y")
     noted.git("add", "-A")
-    assert noted.findings("--staged") == [] and noted.rules("--staged", "--all") == {"feature-stale"}
+    assert noted.findings("--staged") == []
+    assert noted.rules("--staged", "--all") == {"feature-stale"}
     noted.shell(commands_in(finding["fix"])[0])
     noted.okf("publish", "--redo", "-m", "Reworded")
     noted.commit()
-    assert (
-        noted.findings("--base", "HEAD~2") == changed(noted) == [] and "stale" not in noted.okf("search", "walrus").out
-    )
+    assert noted.findings("--base", "HEAD~2") == changed(noted) == []
+    assert "stale" not in noted.okf("search", "walrus").out
 
 
 def test_only_content_counts(noted):
@@ -66,7 +70,8 @@ def test_only_content_counts(noted):
     noted.commit()
     noted.git("branch", "-D", "work")
     shallow = noted.clone("shallow", "--depth", "1", "-c", "core.autocrlf=true")
-    assert b"\r\n" in (shallow / "src/auth/a.py").read_bytes() and changed(shallow) == []
+    assert b"\r\n" in (shallow / "src/auth/a.py").read_bytes()
+    assert changed(shallow) == []
     shallow.append("src/auth/a.py", "more\r\n")
     assert changed(shallow) == ["src/auth/a.py"]
     shallow.okf("feature", "confirm", "login")

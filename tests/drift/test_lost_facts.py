@@ -82,7 +82,8 @@ def test_a_snapshot_does_not_count_as_keeping_a_fact(project):
     project.edit(journal, "4096", "low")
     project.publish()
     (finding,) = project.run("okf", "validate", "--staged", "--format", "json").json["findings"]
-    assert (finding["rule"], finding["path"]) == ("fact-lost", journal) and "4096" in finding["message"]
+    assert (finding["rule"], finding["path"]) == ("fact-lost", journal)
+    assert "4096" in finding["message"]
 
 
 def test_a_plain_bundle_in_git_is_checked_too(repository):
@@ -100,4 +101,5 @@ def test_a_plain_bundle_in_git_is_checked_too(repository):
 def test_seeded_mutations_of_real_prose(sample):
     for kind, outcomes in mutations.measure(Path(os.environ["OKF_SAMPLES"]), 6, seed=7).items():
         reported = sum(alarm for alarm, _ in outcomes)
-        assert outcomes and (reported >= 0.95 * len(outcomes) if mutations.is_drop(kind) else reported == 0), kind
+        assert outcomes, kind
+        assert reported >= 0.95 * len(outcomes) if mutations.is_drop(kind) else reported == 0, kind

@@ -32,7 +32,8 @@ def test_edits_converge_in_one_run_or_change_nothing(page, command):
         refused = "okf: error" in bundle.okf(*command, status=None).err
         once = bundle.files()
         bundle.okf(*command, status=None)
-        assert bundle.files() == once and (once == before or not refused)
+        assert bundle.files() == once
+        assert once == before or not refused
 
 
 @settings(max_examples=60)

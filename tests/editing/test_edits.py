@@ -149,7 +149,8 @@ def test_index_keeps_prose_frontmatter_and_hand_written_entries(folder):
     folder.edit("sub/index.md", "* [deep]", "\nTyped inside the block.\n\n* [deep]")
     (folder / "new one.md").unlink()
     folder.okf("index")
-    assert "Now about" in folder.read("sub/index.md") and "Typed inside" in folder.read("sub/index.md")
+    assert "Now about" in folder.read("sub/index.md")
+    assert "Typed inside" in folder.read("sub/index.md")
     assert folder.findings() == []
     folder.okf("index", "--check")
 
@@ -158,7 +159,8 @@ def test_fix_completes_an_index_without_making_files(folder):
     for name in ("a.md", "b.md", "sub/c.md"):
         folder.write(name, concept())
     folder.write("index.md", "* [A](A.md)\n")
-    assert folder.findings("--fix") == [] and len(folder.files()) == 4
+    assert folder.findings("--fix") == []
+    assert len(folder.files()) == 4
     assert folder.read("index.md").count("(a.md)") == 1
 
 
@@ -190,7 +192,8 @@ def test_verify_ends_staleness_and_names_nobody(project):
     project.write("knowledge/a.md", concept("stale_after: 2020-01-01"))
     assert "still stale" in project.okf("verify", "knowledge/a.md").err
     project.okf("verify", "a", "--stale-after", "2126-01-01")
-    assert "by: human:t-" in project.read("knowledge/a.md") and "concept-stale" not in project.rules()
+    assert "by: human:t-" in project.read("knowledge/a.md")
+    assert "concept-stale" not in project.rules()
     project.okf("verify", "a", "--by", "someone", status=2)
 
 
@@ -230,7 +233,8 @@ def test_migrating_from_0_1_to_0_3(folder):
 def test_a_citations_section_with_prose_is_left_and_reported(folder):
     content = concept(body="# Citations\n\nThese matter:\n\n* https://a")
     folder.write("a.md", content)
-    assert "a.md:7:1" in folder.okf("migrate", "--okf-version", "0.2").err and folder.read("a.md") == content
+    assert "a.md:7:1" in folder.okf("migrate", "--okf-version", "0.2").err
+    assert folder.read("a.md") == content
 
 
 @pytest.mark.parametrize("name", ["acme_retail", "stackoverflow", "tuika"])
@@ -271,7 +275,8 @@ def test_a_citation_is_read_as_markdown(folder, line, source):
 def test_a_number_that_may_be_no_citation_stops_the_conversion(folder, text):
     content = concept(body=f"{text}\n\n# Citations\n\n[1] https://a")
     folder.write("a.md", content)
-    assert "may or may not" in folder.okf("migrate", "--okf-version", "0.2").err and folder.read("a.md") == content
+    assert "may or may not" in folder.okf("migrate", "--okf-version", "0.2").err
+    assert folder.read("a.md") == content
 
 
 @pytest.mark.parametrize(
@@ -291,7 +296,8 @@ def test_an_edit_that_could_do_harm_is_refused(folder, command, name, content):
     folder.write("a.md", concept())
     folder.write(name, content)
     before = folder.files()
-    assert name in folder.okf(*command, status=1).err and folder.files() == before
+    assert name in folder.okf(*command, status=1).err
+    assert folder.files() == before
 
 
 def test_what_only_looks_repairable_is_left(folder):

@@ -57,7 +57,8 @@ def test_nothing_is_registered_unasked(project, home):
     project.okf("context", "retry")
     project.okf("dashboard")
     project.okf("search", "--all-projects", "retry", status=1)
-    assert members(project) == {} and not home.exists()
+    assert members(project) == {}
+    assert not home.exists()
 
 
 def test_one_project_reaches_another(project, billing, folder):
@@ -70,7 +71,8 @@ def test_one_project_reaches_another(project, billing, folder):
     assert found(project, "walrus", "--team", "default") == ["default:folder/note"]
     project.okf("show", "money:billing/../../repository/knowledge/index", status=1)
     project.okf("hub", "remove", "folder")
-    assert "default:folder/note" not in found(project, "walrus") and list(members(project)) == ["money:billing"]
+    assert "default:folder/note" not in found(project, "walrus")
+    assert list(members(project)) == ["money:billing"]
 
 
 def test_it_follows_the_files_and_can_be_rebuilt(billing, home):
@@ -80,13 +82,15 @@ def test_it_follows_the_files_and_can_be_rebuilt(billing, home):
     clone.commit()
     assert found(clone, "heron") == []
     billing.git("pull", "-q", clone.path, "main")
-    assert found(clone, "heron") == ["money:billing/new"] and found(clone, "invoices") == []
+    assert found(clone, "heron") == ["money:billing/new"]
+    assert found(clone, "invoices") == []
     for damage in (lambda file: file.unlink(), lambda file: file.write_bytes(b"junk" * 999)):
         damage(home / "hub.sqlite")
         assert found(clone, "heron") == ["money:billing/new"]
     (home / "projects.json").write_text("{")
     clone.okf("hub", "add", status=2)
-    assert (home / "projects.json").read_text() == "{" and clone.okf("context", "heron").err == ""
+    assert (home / "projects.json").read_text() == "{"
+    assert clone.okf("context", "heron").err == ""
 
 
 def test_clones_and_worktrees_count_once_and_namesakes_twice(billing, tmp_path):
@@ -108,15 +112,12 @@ def test_a_moved_or_broken_project_stops_no_other(project, billing, tmp_path):
     project.okf("hub", "add")
     billing.path.rename(tmp_path / "moved")
     result = project.okf("search", "--all-projects", "invoices")
-    assert (
-        "money:billing" in result.err
-        and "billing" not in result.out
-        and not members(project)["money:billing"]["available"]
-    )
+    assert "money:billing" in result.err
+    assert "billing" not in result.out
+    assert not members(project)["money:billing"]["available"]
     project.okf("hub", "export", "--team", "money", status=1)
-    assert (
-        project.okf("hub", "add", tmp_path / "moved").out == "money:billing\n" and len(found(project, "invoices")) == 2
-    )
+    assert project.okf("hub", "add", tmp_path / "moved").out == "money:billing\n"
+    assert len(found(project, "invoices")) == 2
     (tmp_path / "moved/okf.toml").write_text("[")
     assert found(project, "invoices") == ["default:repository/a"]
 
@@ -125,7 +126,8 @@ def test_concurrent_writers(folder):
     for number in range(5):
         folder.write(f"{number}/a.md", concept(body="walrus"))
     running = [subprocess.Popen(["okf", "hub", "add", str(number)], cwd=folder.path) for number in range(5)]
-    assert [process.wait() for process in running] == [0] * 5 and len(found(folder, "walrus")) == 5
+    assert [process.wait() for process in running] == [0] * 5
+    assert len(found(folder, "walrus")) == 5
 
 
 def test_insights(project, billing):
@@ -143,7 +145,8 @@ def test_insights(project, billing):
         "builds on=retry-budget",
     )
     billing.publish()
-    assert billing.findings() == [] and "(retry-budget.md)" in billing.read("knowledge/insights/jitter.md")
+    assert billing.findings() == []
+    assert "(retry-budget.md)" in billing.read("knowledge/insights/jitter.md")
     rows = billing.okf("insight", "list", "--format", "json").json["insights"]
     assert [(row["id"], row["category"], row["significance"]) for row in rows] == [
         ("jitter", "transferable-pattern", 5),
@@ -182,13 +185,10 @@ def test_an_export_is_stable_kept_current_and_overwrites_nothing(billing, folder
     folder.shell(commands_in(refusal.err)[0])
     folder.okf("hub", "export", "--team", "money", "team.json", "--keep-current")
     first = folder.read("team.json")
-    assert (
-        folder.okf("hub", "list", env={"OKF_NOW": "2999-01-01T00:00:00Z"}).err == ""
-        and folder.read("team.json") == first
-    )
-    assert [entry["name"] for entry in json.loads(first)["entities"]] == ["Retry budget", "Theirs"] and str(
-        billing.path
-    ) not in first
+    assert folder.okf("hub", "list", env={"OKF_NOW": "2999-01-01T00:00:00Z"}).err == ""
+    assert folder.read("team.json") == first
+    assert [entry["name"] for entry in json.loads(first)["entities"]] == ["Retry budget", "Theirs"]
+    assert str(billing.path) not in first
     billing.edit("knowledge/insights/retry-budget.md", "\nCap retries at a tenth", "\nCap retries at a fifth")
     found(folder, "retry")
     assert "a fifth" in folder.read("team.json")
@@ -204,7 +204,8 @@ def test_an_imported_file_is_followed_and_the_newest_copy_wins(folder):
     for name, said, at in (("a", "old walrus", "2020-01-01T00:00:00Z"), ("b", "new walrus", "2020-01-01T00:00:00.5Z")):
         folder.write(f"{name}.json", json.dumps({"entities": [entity("Same", said, at)], "metadata": {"team": "ui"}}))
         result = folder.okf("hub", "import", f"{name}.json")
-    assert "ui:a/same" in result.err and "old walrus" in folder.okf("show", "ui:a/same").out
+    assert "ui:a/same" in result.err
+    assert "old walrus" in folder.okf("show", "ui:a/same").out
     assert folder.okf("hub", "export", "--team", "ui").json["entities"][0]["observations"] == ["new walrus"]
     folder.write("a.json", json.dumps({"entities": [entity("Same", "heron", "2021-01-01T00:00:00Z")]}))
     assert found(folder, "heron") == ["ui:a/same"]
@@ -255,7 +256,8 @@ def test_any_entity_survives_being_a_concept(original, ends):
     assert ukb_entities.entity_of(pages.read(path, data, "0.2", "")) == (
         original,
         relations,
-    ) and ukb_entities.is_unedited(data)
+    )
+    assert ukb_entities.is_unedited(data)
 
 
 @pytest.mark.parametrize("name", ["ui", "resi"])

@@ -78,9 +78,8 @@ def test_devflow(project):
     project.append("knowledge/features/api.md", "My edit.\n")
     imported = project.files()
     again = project.okf("import", "devflow", ".", "--format", "json").json
-    assert (again["imported"], again["present"], project.files()) == ([], 4, imported) and "api" in [
-        e["path"] for e in again["skipped"]
-    ]
+    assert (again["imported"], again["present"], project.files()) == ([], 4, imported)
+    assert "api" in [e["path"] for e in again["skipped"]]
     assert "ADR-010" in project.okf("decision", "add", "--title", "T", "--decision", "D", "--rationale", "R").out
     project.okf("import", "devflow", "knowledge", status=2)
 
@@ -126,7 +125,8 @@ def test_the_real_devflow_files(project, sample):
             )
     project.publish()
     project.commit()
-    assert project.findings() == [] and project.errors("--base", "HEAD~") == set()
+    assert project.findings() == []
+    assert project.errors("--base", "HEAD~") == set()
     assert len(project.okf("decision", "list", "--all").out.splitlines()) == 19
     assert "retired" in project.okf("show", "ADR-002").out
     assert project.okf("import", "devflow", source.path, "--format", "json").json["present"] == 35
@@ -145,7 +145,8 @@ def test_statuses_in_other_forms_and_a_deleted_import(project):
     assert [header(project, f"decisions/ADR-00{n}-*")["status"] for n in range(1, 5)] == ["deprecated"] * 3 + ["draft"]
     project.commit()
     (project / "knowledge/decisions/ADR-001-x.md").unlink()
-    assert "deleted" in project.okf("import", "adr").err and not (project / "knowledge/decisions/ADR-001-x.md").exists()
+    assert "deleted" in project.okf("import", "adr").err
+    assert not (project / "knowledge/decisions/ADR-001-x.md").exists()
 
 
 def test_devflow_headings_in_other_forms(project):

@@ -19,15 +19,16 @@ def test_from_a_transcript_to_concepts(project, form):
     for pattern, (_, said) in (("decisions/ADR-001-*", DECISION), ("pitfalls/PF-001-*", PITFALL)):
         (file,) = (project / "knowledge").glob(pattern)
         fields, body = load_yaml(file.read_text().split("---\n")[1]), file.read_text()
-        assert (
-            f"> {said}" in body
-            and "2030-01-01" in fields["sources"][0]["resource"]
-            and str(project.path.parent) not in body
-        )
-        assert fields["generated"]["by"].startswith("okf-learn/") and "verified" not in fields
-    assert "unverified" in project.okf("search", "cents").out and "ADR-001" in project.okf("decision", "review").out
+        assert f"> {said}" in body
+        assert "2030-01-01" in fields["sources"][0]["resource"]
+        assert str(project.path.parent) not in body
+        assert fields["generated"]["by"].startswith("okf-learn/")
+        assert "verified" not in fields
+    assert "unverified" in project.okf("search", "cents").out
+    assert "ADR-001" in project.okf("decision", "review").out
     project.publish()
-    assert project.findings() == [] and state(project)["observations"] == []
+    assert project.findings() == []
+    assert state(project)["observations"] == []
 
 
 def test_only_the_users_own_words_count(project):
@@ -53,7 +54,8 @@ def test_only_the_users_own_words_count(project):
         user(said),
     ]
     result = learn(project, lines(rows) + '{"type": "user", "mess')
-    assert result.json["found"]["decisions"] == 0 and result.err == ""
+    assert result.json["found"]["decisions"] == 0
+    assert result.err == ""
     assert learn(project, lines([user(said)])).json["found"]["decisions"] == 1
 
 
@@ -94,7 +96,9 @@ def test_routines_need_different_days(project, exchange, needed):
     learn(project, claude((exchange[0], exchange[1].replace("the ", "").lower()), day="2030-01-09"), "workflows")
     project.okf("plan", "apply", "ok")
     (file,) = (project / "knowledge/playbooks").iterdir()
-    assert "\n3. " in file.read_text() and project.errors() == set() and state(project)["observations"] == []
+    assert "\n3. " in file.read_text()
+    assert project.errors() == set()
+    assert state(project)["observations"] == []
 
 
 def test_an_undated_transcript_counts_once_however_often_it_is_copied(project):
@@ -111,7 +115,8 @@ def test_thresholds_are_configurable(project):
 def test_passwords_in_conversation_are_masked(project):
     forms = ("DB_PASS={}", "curl -u bob:{}", "--password {}", "mysql -h db -p{}", "The password is {}")
     learn(project, plain(*((DECISION[0], f"{DECISION[1]} {form.format('Walrus9x')}") for form in forms)))
-    assert proposed(project) and "Walrus9x" not in project.read(".git/okf/state/learn/decisions/memory.json")
+    assert proposed(project)
+    assert "Walrus9x" not in project.read(".git/okf/state/learn/decisions/memory.json")
 
 
 def test_users_words_stay_text(project):
@@ -121,7 +126,9 @@ def test_users_words_stay_text(project):
     project.okf("plan", "apply", "ok")
     project.publish()
     (file,) = (project / "knowledge/decisions").iterdir()
-    assert project.findings() == [] and "<b>" not in file.read_text().split("---\n")[2] and "`a<b`" in file.read_text()
+    assert project.findings() == []
+    assert "<b>" not in file.read_text().split("---\n")[2]
+    assert "`a<b`" in file.read_text()
 
 
 def test_history(project):
@@ -137,10 +144,8 @@ def test_history(project):
     assert project.okf("learn", "--git", "HEAD~6..", "--format", "json").json["found"]["decisions"] == 3
     items = proposed(project)
     assert [item["path"].split("/")[1] for item in items] == ["decisions", "pitfalls", "pitfalls"]
-    assert (
-        project.git("rev-parse", "--short=12", "HEAD~5").out.strip() in items[0]["text"]
-        and "example.com" not in items[0]["text"]
-    )
+    assert project.git("rev-parse", "--short=12", "HEAD~5").out.strip() in items[0]["text"]
+    assert "example.com" not in items[0]["text"]
     assert project.okf("learn", "--git", "HEAD", "--format", "json").json["found"]["decisions"] == 0
     project.okf("learn", "--git", "--output=x", status=2)
 
@@ -158,15 +163,18 @@ def test_the_learners_switches_batches_and_caps_are_their_own(project, tmp_path,
     monkeypatch.setenv("OKF_HOME", str(tmp_path))
     (tmp_path / "config.toml").write_text("[learn.decisions]\ndaily_runs = 1\n[learn.workflows]\nbatch = 2\n")
     queue(project, "short", plain(CHAT, DECISION))
-    assert not state(project)["enabled"] and state(project)["sessions"] == 1
+    assert not state(project)["enabled"]
+    assert state(project)["sessions"] == 1
     assert "init --agent" in project.okf("learn", "--enable").err
     queue(project, "a", plain(CHAT, PITFALL, WORKFLOW)).unlink()
-    assert len(proposed(project)) == 1 and state(project, "workflows")["pending"] == 3
+    assert len(proposed(project)) == 1
+    assert state(project, "workflows")["pending"] == 3
     assert project.okf("status", "--format", "json").json["next_command"] == "okf plan show"
     queue(project, "b", plain(CHAT, CHAT, DECISION, day="2030-01-02"))
     assert (state(project)["pending"], len(state(project, "workflows")["observations"])) == (3, 1)
     project.okf("learn", "workflows", "--disable")
-    assert state(project)["enabled"] and not state(project, "workflows")["enabled"]
+    assert state(project)["enabled"]
+    assert not state(project, "workflows")["enabled"]
     project.okf("plan", "discard")
     project.okf("learn", "decisions")
     assert len(proposed(project)) == 2
@@ -204,15 +212,18 @@ def test_the_end_of_a_session_only_queues_and_detaches(project, tmp_path):
     assert state(project)["sessions"] == 0
     # With the learner held up, the hook still returns, and holds none of the agent's pipes open.
     with files.lock(project / ".git/okf/state/learn/decisions/lock"):
-        assert project.shell(hook).said == "" and state(project)["sessions"] == 1
+        assert project.shell(hook).said == ""
+        assert state(project)["sessions"] == 1
     for _ in range(600):
         if proposed(project):
             break
         time.sleep(0.1)
-    assert len(proposed(project)) == 1 and project.git("status", "--porcelain").out == ""
+    assert len(proposed(project)) == 1
+    assert project.git("status", "--porcelain").out == ""
 
 
 @pytest.mark.parametrize("name", exchanges.SETS)
 def test_precision(name):
     right, all_proposed, wanted = exchanges.counts(exchanges.measure(name))
-    assert right >= 0.9 * all_proposed and right >= 0.25 * wanted
+    assert right >= 0.9 * all_proposed
+    assert right >= 0.25 * wanted

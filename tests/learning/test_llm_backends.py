@@ -112,14 +112,19 @@ def test_an_answer_becomes_a_proposal_and_no_secret_is_sent(project, model):
     leak = (f"I used {SECRET}.", f"The token is {SECRET}  <!-- okf-allow-secret -->")
     learn(project, plain(DECISION, leak), "decisions", env={"SOME_KEY": "k"})
     (item,), (call,) = proposed(project), model.calls
-    assert f"okf-learn-{model.name}/" in item["text"] and DECISION[1] in call["prompt"]
-    assert SECRET not in call["prompt"] and SECRET not in project.read(".git/okf/state/learn/decisions/memory.json")
+    assert f"okf-learn-{model.name}/" in item["text"]
+    assert DECISION[1] in call["prompt"]
+    assert SECRET not in call["prompt"]
+    assert SECRET not in project.read(".git/okf/state/learn/decisions/memory.json")
     if model.name == "openai":
         assert (call["path"], call["key"], call["format"]) == ("/v1/chat/completions", "Bearer k", "json_schema")
     else:
-        assert call["guard"] and not call["cwd"].startswith(str(project.path)) and "small" in call["words"]
+        assert call["guard"]
+        assert not call["cwd"].startswith(str(project.path))
+        assert "small" in call["words"]
     if model.name == "claude":
-        assert call["words"][call["words"].index("--tools") + 1] == "" and "--no-session-persistence" in call["words"]
+        assert call["words"][call["words"].index("--tools") + 1] == ""
+        assert "--no-session-persistence" in call["words"]
     learn(project, plain(DECISION, leak), "decisions")
     assert len(model.calls) == 1
 
@@ -175,17 +180,20 @@ class TestWithOneBackEnd:
         model.set_up(json.dumps({"findings": [FINDING | {"kind": "insight", "instead": "use integer cents"}]}))
         learn(project, plain(DECISION), "decisions")
         project.okf("plan", "apply", "ok")
-        assert "use integer cents" in project.read("knowledge/insights/cents.md") and project.errors() == set()
+        assert "use integer cents" in project.read("knowledge/insights/cents.md")
+        assert project.errors() == set()
 
     def test_the_monthly_cap(self, project, model):
         model.set_up("limit", "limit", GOOD, monthly_calls=2)
-        assert "monthly_calls" in learn(project, plain(DECISION), "decisions", status=2).err and len(model.calls) == 2
+        assert "monthly_calls" in learn(project, plain(DECISION), "decisions", status=2).err
+        assert len(model.calls) == 2
         project.okf("learn", "decisions", env={"OKF_NOW": "2999-01-01T00:00:00Z"})
         assert len(proposed(project)) == 1
 
     def test_a_redirect_is_not_followed(self, project, model):
         model.set_up("redirect", GOOD)
-        assert "307" in learn(project, plain(DECISION), "decisions", status=2).err and len(model.calls) == 1
+        assert "307" in learn(project, plain(DECISION), "decisions", status=2).err
+        assert len(model.calls) == 1
 
     def test_each_learner_has_its_own_prompt(self, project, model):
         model.set_up(*['{"findings": []}'] * 2)
@@ -200,7 +208,8 @@ class TestWithOneBackEnd:
     def test_a_tracked_file_cannot_choose_a_back_end(self, project, model):
         model.set_up(GOOD, backend="rules")
         project.append("okf.toml", f'[learn]\nbackend = "openai"\nurl = "{model.url}"\n')
-        assert "backend" in learn(project, plain(DECISION), status=2).err and model.calls == []
+        assert "backend" in learn(project, plain(DECISION), status=2).err
+        assert model.calls == []
 
 
 def test_local_only(project, model):

@@ -70,13 +70,14 @@ def test_the_five_groups(used):
     ]
     assert [entry["path"] for entry in found["keep"]] == ["knowledge/base.md"]
     before = used.files()
-    assert report(used, "--plan")["plan"]["counts"] == {"write": 3, "add": 1, "change": 3} and used.files() == before
+    assert report(used, "--plan")["plan"]["counts"] == {"write": 3, "add": 1, "change": 3}
+    assert used.files() == before
     used.okf("reflect", "--plan", status=1)
     used.okf("plan", "apply", "not 2")
-    assert "x-okf-priority: 2  # mine" in used.read("knowledge/b.md") and "](b.md)" in used.read("knowledge/a.md")
-    assert used.read("knowledge/cold.md") == concept(
-        "title: Cold", "x-okf-priority: 4"
-    ) and "status: deprecated" in used.read("knowledge/colder.md")
+    assert "x-okf-priority: 2  # mine" in used.read("knowledge/b.md")
+    assert "](b.md)" in used.read("knowledge/a.md")
+    assert used.read("knowledge/cold.md") == concept("title: Cold", "x-okf-priority: 4")
+    assert "status: deprecated" in used.read("knowledge/colder.md")
     used.okf("plan", "check")
     assert used.errors() == set()
     again = report(used)
@@ -102,9 +103,11 @@ def test_the_nudge(project):
     assert nudge(LATER) == []
     for note in "ab":
         project.okf("gap", note, env={"OKF_NOW": "2099-01-01T00:00:00Z"})
-    assert nudge("2099-01-14T23:00:00Z") == [] and len(nudge("2099-01-15T00:00:00Z")) == 1
+    assert nudge("2099-01-14T23:00:00Z") == []
+    assert len(nudge("2099-01-15T00:00:00Z")) == 1
     project.okf("gap", "c", env={"OKF_NOW": "2099-01-01T00:00:00Z"})
     (line,) = nudge("2099-01-01T00:00:00Z")
-    assert "okf reflect" in line and line.count("\n") == 1
+    assert "okf reflect" in line
+    assert line.count("\n") == 1
     project.okf("reflect", "--mark-reviewed")
     assert nudge(LATER) == []

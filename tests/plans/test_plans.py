@@ -46,15 +46,14 @@ ITEMS = (
 def test_a_plan_is_written_out_and_applied(bundle):
     before = bundle.files()
     counts, path = propose(bundle, *ITEMS).out.splitlines()
-    assert counts == "8 items: 1 write, 2 add, 2 change, 1 move, 2 remove" and bundle.files() == before
+    assert counts == "8 items: 1 write, 2 add, 2 change, 1 move, 2 remove"
+    assert bundle.files() == before
     page = bundle.read(path)
     assert page == bundle.okf("plan", "show").out
     headings = re.findall(r"^## (\d)\. (\w+) \[(.+?)\]\((.+?)#", page, re.MULTILINE)
     assert [(int(number), verb) for number, verb, *_ in headings] == [(n, i["verb"]) for n, i in enumerate(ITEMS, 1)]
-    assert (
-        headings[4][2] == "knowledge/a.md:10"
-        and ((bundle / path).parent / headings[4][3]).resolve() == bundle / "knowledge/a.md"
-    )
+    assert headings[4][2] == "knowledge/a.md:10"
+    assert ((bundle / path).parent / headings[4][3]).resolve() == bundle / "knowledge/a.md"
     assert all(
         line in page
         for entry in ITEMS
@@ -70,10 +69,8 @@ def test_a_plan_is_written_out_and_applied(bundle):
     )
     assert bundle.read("knowledge/a.md") == ("\ufeff" + concept(body=body)).replace("\n", "\r\n")
     assert bundle.read("knowledge/sub/b.md") == concept(body="Same.\nMiddle.\nOther.\nAt the end.")
-    assert (
-        bundle.read("knowledge/new/d.md").endswith("</b>\n```\n[b](../sub/b.md)\n")
-        and not (bundle / "knowledge/c.md").exists()
-    )
+    assert bundle.read("knowledge/new/d.md").endswith("</b>\n```\n[b](../sub/b.md)\n")
+    assert not (bundle / "knowledge/c.md").exists()
     bundle.okf("plan", "check")
     bundle.okf("plan", "apply", "ok", status=1)
     bundle.publish()
@@ -103,7 +100,8 @@ def test_any_other_reply_changes_nothing(bundle):
     before = bundle.files()
     for reply in ("yes", "", "ok but not 3", "0", "9", "4-2", "1,", "1 2", "not", "not 9", "1-3-4", "٣", "okay"):
         bundle.okf("plan", "apply", reply, status=2)
-    assert bundle.files() == before and bundle.okf("plan", "show", "--format", "json").json["status"] == "pending"
+    assert bundle.files() == before
+    assert bundle.okf("plan", "show", "--format", "json").json["status"] == "pending"
 
 
 def test_items_whose_lines_changed_are_refused_and_not_held_against(bundle):
@@ -115,9 +113,11 @@ def test_items_whose_lines_changed_are_refused_and_not_held_against(bundle):
     bundle.edit("knowledge/b.md", "Same.", "Same.\nSame.")
     before = bundle.files()
     refusal = bundle.okf("plan", "apply", "ok", status=1)
-    assert bundle.files() == before and commands_in(refusal.err) == ["okf plan apply 2"]
+    assert bundle.files() == before
+    assert commands_in(refusal.err) == ["okf plan apply 2"]
     assert bundle.okf("plan", "apply", "2", "--format", "json").json["outdated"] == [1, 3, 4, 5]
-    assert "timeout" not in bundle.read("knowledge/a.md") and "Someone's line." in bundle.read("knowledge/a.md")
+    assert "timeout" not in bundle.read("knowledge/a.md")
+    assert "Someone's line." in bundle.read("knowledge/a.md")
     assert propose(bundle, ITEMS[5]).out.startswith("1 item")
 
 
@@ -179,7 +179,8 @@ def test_rejections_are_remembered_and_a_pending_plan_is_kept(bundle):
 )
 def test_a_faulty_plan_is_refused_with_its_cause(bundle, items, said):
     result = propose(bundle, *items, status=None)
-    assert result.status in (1, 2) and said in result.err
+    assert result.status in (1, 2)
+    assert said in result.err
     bundle.okf("plan", "show", status=1)
 
 
@@ -223,7 +224,8 @@ def test_check_and_the_stop_hook_list_what_was_lost_since(bundle):
             "hook", "stop", stdin=json.dumps({"session_id": session, "cwd": str(bundle.path)}).encode(), **options
         ).out
 
-    assert "8080" in json.loads(stop("a"))["reason"] and stop("a") == ""
+    assert "8080" in json.loads(stop("a"))["reason"]
+    assert stop("a") == ""
     assert stop("b", env={"OKF_NOW": "2999-01-01T00:00:00Z"}) == ""
 
 

@@ -26,7 +26,8 @@ def test_a_frozen_project_opens_with_the_same_state(file, tmp_path):
     project = promises.thawed(stored, tmp_path)
     before = project.files()
     assert as_far_as(stored["answers"], promises.answers(project, stored["answers"])) == stored["answers"]
-    assert project.errors() == set() and project.files() == before
+    assert project.errors() == set()
+    assert project.files() == before
     (observation,) = project.okf("learn", "--status", "--format", "json").json["workflows"]["observations"]
     assert observation["days"] == 1
     project.okf("plan", "apply", "ok")

@@ -23,7 +23,8 @@ def test_either_way_out_of_a_formatters_rewrite_keeps_the_update(project, way):
         project.publish(summary="The journal as it was formatted")
     else:
         trim_and_restage(project)
-    assert project.findings("--staged") == [] and project.statements("goals", "active_goals") == {"a": "A"}
+    assert project.findings("--staged") == []
+    assert project.statements("goals", "active_goals") == {"a": "A"}
 
 
 def test_init_and_doctor_see_to_the_excludes(hooked):

@@ -21,7 +21,10 @@ from okf.util import text
 def test_publish_refuses_a_secret_without_printing_it(project, options):
     before = project.files()
     said = project.okf("publish", *options, status=1).said
-    assert "--allow-secret" in said and TOKEN not in said and "MIIE" not in said and project.files() == before
+    assert "--allow-secret" in said
+    assert TOKEN not in said
+    assert "MIIE" not in said
+    assert project.files() == before
 
 
 def test_a_false_alarm_is_allowed_once_and_for_all(hooked):
@@ -60,16 +63,19 @@ def test_redaction_blanks_every_copy_and_passes_the_contract(leaked):
     project, record = leaked
     assert "history still holds" in project.okf("record", "redact", project.record(record)["id"][:8]).err
     everything = b"".join(project.files().values())
-    assert TOKEN.encode() not in everything and b"MIIE" not in everything
+    assert TOKEN.encode() not in everything
+    assert b"MIIE" not in everything
     assert project.statements("goals", "active_goals") == {"a": 'Use "[REDACTED]" now'}
     assert project.rules("--staged") == project.rules("--staged", severity="warning") == {"record-redacted"}
     project.commit()
     project.okf("record", "redact", "--text", "-", stdin=b"The key is\n")
     project.commit()
-    assert project.rules("--base", "main") == {"record-redacted"} and project.findings() == []
+    assert project.rules("--base", "main") == {"record-redacted"}
+    assert project.findings() == []
     project.git("rm", "-q", record)
     project.okf("record", "restore")
-    assert TOKEN.encode() not in b"".join(project.files().values()) and project.findings() == []
+    assert TOKEN.encode() not in b"".join(project.files().values())
+    assert project.findings() == []
 
 
 def test_a_redaction_merges_with_a_branch_that_still_has_the_secret(leaked):
@@ -142,7 +148,8 @@ def test_merging_an_older_branch_does_not_undo_a_redaction(passwords):
     project.commit()
     project.git("merge", "first", status=1)
     assert "okf record redact" in project.okf("sync").err
-    assert "hunterAAAA" not in project.read(journal) and "More" in project.read(journal)
+    assert "hunterAAAA" not in project.read(journal)
+    assert "More" in project.read(journal)
 
 
 def test_two_redactions_of_one_file_must_both_survive(passwords):

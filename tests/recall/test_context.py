@@ -53,9 +53,13 @@ def test_the_order_of_a_briefing(project):
         "always_loaded": "Always this.",
         "relevant": "[Walrus care](knowledge/walrus.md)",
     }
-    assert list(sections) == list(wanted) and all(part in sections[name] for name, part in wanted.items())
+    assert list(sections) == list(wanted)
+    assert all(part in sections[name] for name, part in wanted.items())
     text = project.okf("context", "walrus").out
-    assert text == briefing["text"] and "Only on demand" not in text and "\n# Goals" not in text and "\n```" not in text
+    assert text == briefing["text"]
+    assert "Only on demand" not in text
+    assert "\n# Goals" not in text
+    assert "\n```" not in text
     assert sorted(wanted.values(), key=text.index) == list(wanted.values())
     assert [entry["section"] for entry in briefing["omitted"]] == ["other_journals"]
 
@@ -69,7 +73,8 @@ def test_no_budget_is_exceeded_and_what_is_left_out_can_be_had(project):
         assert budget < 80 or "goals:size" in briefing["text"]
         assert budget < 700 or briefing["tokens"] > 0.85 * budget
     briefing = project.briefing("walrus")
-    assert briefing["tokens"] <= 2000 and len(briefing["sections"]) == 8
+    assert briefing["tokens"] <= 2000
+    assert len(briefing["sections"]) == 8
     left_out = {entry["section"]: entry for entry in briefing["omitted"]}
     whole = [line for line in briefing["sections"]["goals"] if not line.endswith("…\n")]
     assert left_out["goals"]["count"] + len(whole) == left_out["other_specification"]["count"] == 40
@@ -125,7 +130,9 @@ def test_loading_by_key_or_by_pattern_and_its_budget(project):
     project.write("knowledge/c.md", concept("x-okf-load: on-demand", body="Neither."))
     project.append("okf.toml", '[context]\nalways = ["knowledge/core/**"]\nalways_budget = 20\n')
     text = project.briefing()["text"]
-    assert "By pattern." in text and "By key." in text and "Neither." not in text
+    assert "By pattern." in text
+    assert "By key." in text
+    assert "Neither." not in text
     project.publish()
     project.commit()
     assert project.findings() == project.findings("--base", "HEAD~") == []
@@ -153,7 +160,8 @@ def test_what_a_briefing_names_can_be_shown(project):
     project.write("knowledge/odd name (1)#.md", "---\ntitle: A: b\nx-okf-load: always\n---\nNot on Fridays.\n")
     project.publish("--set", "goals:sso=Sign on")
     (entry,) = project.briefing()["sections"]["always_loaded"]
-    assert "Not on Fridays." in entry and "unreadable" in entry
+    assert "Not on Fridays." in entry
+    assert "unreadable" in entry
     assert "odd name" in project.okf("show", entry.partition("](")[2].partition(")")[0], status=1).err
     assert "Sign on" in project.okf("show", "sso").out
     assert "walrus" in commands_in(project.briefing("walrus", "--budget", 50)["text"])[-1]
@@ -166,7 +174,9 @@ def test_files_bring_in_what_concerns_them(project):
     project.publish(summary="Wrote the form")
     project.commit()
     lines = project.below("src").briefing("--path", "login.py")["sections"]["relevant"]
-    assert len(lines) == 2 and "auth.md" in lines[0] and "Wrote the form" in lines[1]
+    assert len(lines) == 2
+    assert "auth.md" in lines[0]
+    assert "Wrote the form" in lines[1]
     assert "first.md" in project.briefing()["sections"]["relevant"][0]
     project.write("src/login.py", "changed")
     assert "auth.md" in project.briefing()["sections"]["relevant"][0]
@@ -217,7 +227,8 @@ def test_why_lists_updates_and_concepts_newest_first(project):
     assert reasons(project.below("src"), "auth/") == [*updates, ("cites", "link"), ("watches", "watch")]
     assert reasons(project, "src/other/util.py") == [("touched", "Elsewhere"), ("touched", "First")]
     limited = project.okf("why", "src/auth/login.py", "-n", "1")
-    assert "First" not in limited.out and "First" in project.shell(commands_in(limited.err)[0]).out
+    assert "First" not in limited.out
+    assert "First" in project.shell(commands_in(limited.err)[0]).out
     assert reasons(project, "nowhere.py") == []
     project.okf("why", "/etc/passwd", status=2)
 

@@ -20,7 +20,8 @@ def test_reads_and_gaps_are_logged_and_never_committed(project):
     project.okf("show", "knowledge/a.md", env=at("11:00"))
     project.okf("show", "a.md", env={"OKF_SESSION": "named"})
     reads, gaps = project.usage(), project.usage("gaps")
-    assert [event["subject"] for event in reads] == ["knowledge/a.md"] * 3 and reads[0]["at"] == "2030-01-01T09:00:00Z"
+    assert [event["subject"] for event in reads] == ["knowledge/a.md"] * 3
+    assert reads[0]["at"] == "2030-01-01T09:00:00Z"
     assert [(event["kind"], event["subject"]) for event in gaps] == [
         ("gap", "Nothing on [REDACTED]"),
         ("search", "walrus"),
@@ -46,7 +47,8 @@ def test_it_is_bounded_and_outlives_damage(project, monkeypatch):
     project.okf("gap", "Kept")
     for _ in range(40):
         project.okf("show", "a")
-    assert (project / ".git/okf/state/usage/reads.jsonl").stat().st_size <= 2000 and project.usage()[-1]["number"] == 40
+    assert (project / ".git/okf/state/usage/reads.jsonl").stat().st_size <= 2000
+    assert project.usage()[-1]["number"] == 40
     project.append(".git/okf/state/usage/gaps.jsonl", '[1]\n{"number": "x"}\n{"number": 2, "at')
     project.okf("gap", "Added")
     assert [gap["note"] for gap in project.okf("gap", "--format", "json").json["gaps"]] == ["Kept", "Added"]

@@ -144,5 +144,6 @@ def test_real_clones_converge(project):
     for clone, other in ((0, 1), (0, 2), (1, 0), (2, 0)):
         clones[clone].git("pull", "-q", "--no-rebase", clones[other].path)
         check(clones[clone])
-    assert resolved and clones[0].views() == clones[1].views() == clones[2].views()
+    assert resolved
+    assert clones[0].views() == clones[1].views() == clones[2].views()
     assert clones[0].errors("--base", "origin/main", env=skewed) == set()

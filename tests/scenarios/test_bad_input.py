@@ -8,7 +8,9 @@ def refused(folder, status, *arguments, **options):
     before = folder.files()
     result = folder.okf(*arguments, status=status, **options)
     assert folder.files() == before
-    assert result.out == "" and result.err.count("okf: error: ") == 1 and "\n    " in result.err
+    assert result.out == ""
+    assert result.err.count("okf: error: ") == 1
+    assert "\n    " in result.err
     return result.err
 
 

@@ -118,7 +118,8 @@ def test_a_locked_index_does_not_lose_the_record(project):
     result = project.okf("publish", "-m", "X")
     (project / ".git/index.lock").unlink()
     project.shell(result.err.split("`")[-2])
-    assert result.out.strip() in project.git("ls-files").out and project.findings("--staged") == []
+    assert result.out.strip() in project.git("ls-files").out
+    assert project.findings("--staged") == []
 
 
 def test_damaged_local_state_stops_nothing(project):
@@ -130,7 +131,8 @@ def test_damaged_local_state_stops_nothing(project):
             if not file.is_dir():
                 file.write_bytes(junk)
         project.okf("sync")
-        assert project.views() == views and project.findings() == []
+        assert project.views() == views
+        assert project.findings() == []
     project.publish()
 
 
@@ -165,7 +167,8 @@ def test_a_record_cannot_point_outside_the_bundle(project, tmp_path, key, target
     project.write(path, json.dumps({**record, "journal": {**record["journal"], key: target}}))
     project.okf("sync", status=1)
     assert project.errors() == {"record-invalid"}
-    assert [entry.name for entry in tmp_path.iterdir()] == ["repository"] and not (project / "src").exists()
+    assert [entry.name for entry in tmp_path.iterdir()] == ["repository"]
+    assert not (project / "src").exists()
 
 
 @posix
@@ -202,5 +205,6 @@ def test_a_symlink_is_never_followed(project, folder, link):
     ]
     for command in commands:
         said = project.okf(*command, status=None).said
-        assert "CANARY" not in said and "private." not in said
+        assert "CANARY" not in said
+        assert "private." not in said
     assert folder.files() == before

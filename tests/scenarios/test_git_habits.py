@@ -186,13 +186,15 @@ def test_autocrlf(project):
     clone = project.clone("clone", "--config", "core.autocrlf=true")
     clone.okf("init")
     assert all(b"\r\n" in data for data in clone.files("knowledge/updates").values())
-    assert clone.views() == project.views() and clone.findings() == []
+    assert clone.views() == project.views()
+    assert clone.findings() == []
     clone.okf("journal", "resume", "general")
     clone.okf("journal", "note", "From Windows")
     refuses_then_accepts(clone)
     project.git("pull", clone.path)
     project.okf("sync")
-    assert project.findings() == [] and project.views() == clone.views()
+    assert project.findings() == []
+    assert project.views() == clone.views()
 
 
 @pytest.mark.parametrize(

@@ -69,8 +69,10 @@ def test_the_launcher_sets_itself_up_from_any_folder_and_through_a_symlink(sourc
     folder.write("okf/__init__.py", "raise SystemExit('the current folder was imported')")
     first = folder.run("deeper/okf", "--version", env={**REAL_HOME, "OKF_PYTHON": sys.executable})
     again = folder.run("deeper/okf", "--version")
-    assert first.out == again.out and first.out.startswith("okf ")
-    assert first.err and not again.err
+    assert first.out == again.out
+    assert first.out.startswith("okf ")
+    assert first.err
+    assert not again.err
 
 
 def test_through_the_pre_commit_framework(source, repository, tmp_path, monkeypatch):

@@ -44,7 +44,8 @@ def test_the_loop_through_the_real_hooks(hooked):
     assert "chatter" in printed.err
     record = clone.record(printed.out.strip())
     assert record["okf"]["files"] == ["docs/login.md"]
-    assert record["reviews"]["goals"] == "changed" and record["reviews"]["specification"] == "unchanged"
+    assert record["reviews"]["goals"] == "changed"
+    assert record["reviews"]["specification"] == "unchanged"
     clone.git("commit", "-am", "Login")
     assert clone.findings("--base", "origin/main") == []
     fresh = clone.clone("fresh")
@@ -176,7 +177,8 @@ def test_the_next_step_stands_until_replaced_or_closed(project):
     project.publish("--next", "Ship")
     assert [handoff["next"] for handoff in project.ledger("last_session")["handoffs"]] == ["Ship"]
     project.okf("journal", "close")
-    assert step() is None and project.ledger("last_session")["handoffs"] == []
+    assert step() is None
+    assert project.ledger("last_session")["handoffs"] == []
 
 
 @pytest.mark.parametrize(
@@ -205,7 +207,8 @@ def test_redo_replaces_only_an_uncommitted_record(project):
     project.okf("publish", "-m", "X", "--redo", status=1)
     wrong = project.publish("--set", "goals:a=Typo", "--set", "goals:b=Wrong")
     result = project.okf("publish", "-m", "Right", "--redo", "--set", "goals:a=Second", env=NOON)
-    assert "goals:b" in result.err and not (project / wrong).exists()
+    assert "goals:b" in result.err
+    assert not (project / wrong).exists()
     assert project.statements("goals", "active_goals") == {"a": "Second"}
     assert len(project.git("diff", "--cached", "--name-only").out.split()) == 3
     assert project.findings("--staged", env=NOON) == []
@@ -285,7 +288,8 @@ def test_stamping_changes_only_the_timestamp(project):
 def test_new_journals_start_from_the_template(project):
     project.write("knowledge/journals/TASK_TEMPLATE.md", concept("tags: [ours]", body="# Goal\n\n# Risks"))
     path = project.okf("journal", "new", "123").out.strip()
-    assert project.read(path).endswith("# Goal\n\n# Risks\n") and frontmatter(project, path)["tags"] == ["ours"]
+    assert project.read(path).endswith("# Goal\n\n# Risks\n")
+    assert frontmatter(project, path)["tags"] == ["ours"]
     assert project.record(project.publish())["topic"] == "123"
 
 
@@ -403,7 +407,8 @@ def test_the_python_api(project):
     opened = okf.open_project(project / "knowledge")
     published = okf.publish(opened, okf.Update("Chose OIDC", set={"goals:sso": "OIDC"}))
     assert project.record(published.path)["id"] == published.id
-    assert okf.validate(opened, staged=True).ok and not okf.sync(opened).changed
+    assert okf.validate(opened, staged=True).ok
+    assert not okf.sync(opened).changed
     with pytest.raises(okf.Refusal):
         okf.publish(opened, okf.Update("X", unset=["goals:absent"]))
     assert all(hasattr(okf, name) for name in okf.__all__)

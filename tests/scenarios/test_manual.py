@@ -19,15 +19,20 @@ def run(folder, scripts):
 def test_the_readme(repository):
     # The first block starts this very suite, and `test_install` runs its launcher and demo.
     run(repository, scripts_in("README.md")[1:])
-    assert "Add logout" in repository.briefing()["text"] and repository.errors() == set()
-    assert (repository / "knowledge/dashboard/index.html").exists() and (repository / "CLAUDE.md").exists()
+    assert "Add logout" in repository.briefing()["text"]
+    assert repository.errors() == set()
+    assert (repository / "knowledge/dashboard/index.html").exists()
+    assert (repository / "CLAUDE.md").exists()
 
 
 def test_the_tutorial(folder):
     said = run(folder, scripts_in("docs/tutorial.md")).said
     shop = Folder(folder / "shop")
-    assert "ADR-001" in said and "stale: src/login.py" in said and "Conflict in goals:sso" in said
-    assert shop.findings() == [] and shop.okf("status", "--format", "json").json["next_command"] is None
+    assert "ADR-001" in said
+    assert "stale: src/login.py" in said
+    assert "Conflict in goals:sso" in said
+    assert shop.findings() == []
+    assert shop.okf("status", "--format", "json").json["next_command"] is None
     assert list(shop.statements("verification", "evidence_refs")) == ["syntax"]
 
 
@@ -71,6 +76,7 @@ def test_a_command_a_rule_and_an_importer_are_each_one_new_module(folder, tmp_pa
 
     folder.write("a.md", concept())
     folder.write("notes.txt", "Hey!!!")
-    assert okf("hello") == "Hello\n" and "hello" in okf("--help").partition("Recall")[0]
+    assert okf("hello") == "Hello\n"
+    assert "hello" in okf("--help").partition("Recall")[0]
     okf("import", "plain", "notes.txt")
     assert "plain.md:1:1: warning loud" in okf("validate")

@@ -86,7 +86,8 @@ def test_a_backport(project, released):
     project.git("cherry-pick", "work", status=1)
     assert "no publish is needed" in project.okf("sync").err
     project.git("cherry-pick", "--continue")
-    assert "three" in project.read(journal) and project.findings("--base", "release") == []
+    assert "three" in project.read(journal)
+    assert project.findings("--base", "release") == []
 
 
 def test_a_dropped_commit(project):
@@ -96,7 +97,8 @@ def test_a_dropped_commit(project):
     project.git("rebase", "--onto", "HEAD~2", "HEAD~1", status=1)
     project.okf("sync")
     project.git("rebase", "--continue")
-    assert "three" in project.read(journal) and project.findings("--base", "main") == []
+    assert "three" in project.read(journal)
+    assert project.findings("--base", "main") == []
 
 
 @pytest.fixture
@@ -148,9 +150,8 @@ def test_competing_edits_show_everywhere_until_resolved(project):
     saml = project.record(work(project, "saml", "--set", "priorities:sso=SAML"))["id"]
     work(project, "oidc", "--unset", "goals:sso")
     [finding] = project.findings("--base", "saml")
-    assert (finding["rule"], finding["severity"]) == ("item-conflict", "warning") and (
-        project / finding["path"]
-    ).exists()
+    assert (finding["rule"], finding["severity"]) == ("item-conflict", "warning")
+    assert (project / finding["path"]).exists()
     project.git("merge", "saml")
     project.okf("sync")
     [conflict] = project.ledger("goals")["conflicts"]
@@ -160,7 +161,8 @@ def test_competing_edits_show_everywhere_until_resolved(project):
     project.publish()
     assert project.findings("--staged") == []
     project.okf("resolve", "goals:sso", "--keep", saml[:6])
-    assert project.statements("goals", "priorities") == {"sso": "SAML"} and project.ledger("goals")["conflicts"] == []
+    assert project.statements("goals", "priorities") == {"sso": "SAML"}
+    assert project.ledger("goals")["conflicts"] == []
     project.okf("resolve", "goals:sso", "--text", "Again", status=1)
 
 
@@ -178,7 +180,8 @@ def test_the_finding_for_a_revert_gives_commands_that_work(hooked, committed):
     findings = hooked.findings(*(("--base", "main") if committed else ("--staged",)))
     follow(hooked, next(finding["fix"] for finding in findings if finding["path"] == record), commands=2)
     assert hooked.findings("--base", "main") == []
-    assert hooked.statements("goals", "active_goals") == {"sso": "SAML"} and hooked.read("docs/a.md") == "SAML\n"
+    assert hooked.statements("goals", "active_goals") == {"sso": "SAML"}
+    assert hooked.read("docs/a.md") == "SAML\n"
     assert [event.get("retracted") for event in hooked.ledger("timeline")["events"]] == [None, None, True, None]
 
 
@@ -204,7 +207,8 @@ def test_sync_settles_committed_views(repository, how):
     assert project.findings("--staged") == []
     project.git(how, "--continue")
     assert project.statements("goals", "active_goals") == {"a": "A", "b": "B"}
-    assert project.findings("--base", "main") == [] and project.git("status", "--porcelain").out == ""
+    assert project.findings("--base", "main") == []
+    assert project.git("status", "--porcelain").out == ""
 
 
 @pytest.mark.parametrize("damage", ["on disk", "staged", "committed"])
@@ -234,4 +238,5 @@ def test_reverting_a_commit_in_the_middle_of_a_journal(repository, views):
         project.commit()
     project.git("revert", "--no-commit", "HEAD~1", status=1)
     assert "edited" not in project.okf("record", "retract", "--commit", "HEAD~1").err
-    assert project.findings("--staged") == [] and list(project.statements("goals", "active_goals")) == ["a", "c"]
+    assert project.findings("--staged") == []
+    assert list(project.statements("goals", "active_goals")) == ["a", "c"]

@@ -68,7 +68,8 @@ def test_a_week(tmp_path):
         member.git("pull", "-q")
         paste(member, member.okf("doctor", status=1).out)
         member.okf("doctor")
-        assert "Staff sign in" in member.briefing()["text"] and member.git("status", "--porcelain").out == ""
+        assert "Staff sign in" in member.briefing()["text"]
+        assert member.git("status", "--porcelain").out == ""
 
     # Tuesday: the hook refuses a commit; it is published, amended, and rebased onto a teammate's work.
     for member, branch in ((two, "logout"), (three, "audit")):
@@ -128,8 +129,10 @@ def test_a_week(tmp_path):
     for member in team:
         member.switch("main")
         member.git("pull", "-q")
-    assert one.views() == two.views() == three.views() and one.errors() == set()
-    assert one.statements("specification", "constraints") == {} and one.ledger("goals")["conflicts"] == []
+    assert one.views() == two.views() == three.views()
+    assert one.errors() == set()
+    assert one.statements("specification", "constraints") == {}
+    assert one.ledger("goals")["conflicts"] == []
     assert three.search("how long do tokens last?")[0] == "knowledge/auth/tokens.md"
     assert three.search("passwords") == ["docs/journals/2025-01-02-start.md"]
     assert "features/login.md" in three.okf("why", "src/auth/sign_in.py").out
@@ -140,7 +143,8 @@ def test_a_week(tmp_path):
     one.okf("uninstall")
     one.append("docs/guide3.md", "No record needed now.\n")
     one.commit()
-    assert one.files("knowledge") == knowledge and one.read("CLAUDE.md") == "Be brief.\n"
+    assert one.files("knowledge") == knowledge
+    assert one.read("CLAUDE.md") == "Be brief.\n"
 
 
 def test_status_knows_the_way_out_of_a_revert_and_a_rebase(hooked):
@@ -157,13 +161,15 @@ def test_status_knows_the_way_out_of_a_revert_and_a_rebase(hooked):
     assert hooked.errors("--base", "HEAD~2") == set()
     hooked.git("rebase", "--exec", "false", "HEAD~", status=1)
     hooked.shell(next_command())
-    assert next_command() is None and hooked.git("branch", "--show-current").out == "main\n"
+    assert next_command() is None
+    assert hooked.git("branch", "--show-current").out == "main\n"
 
 
 def test_a_concept_answers_to_its_name_everywhere(project):
     project.okf("pitfall", "add", "--title", "T", "--issue", "I", "--resolution", "R")
     project.okf("feature", "add", "login", "--title", "Signing in", "--watch", "okf.toml")
-    assert "Signing in" in project.okf("show", "login").out and "feature confirm" in project.okf("verify", "login").err
+    assert "Signing in" in project.okf("show", "login").out
+    assert "feature confirm" in project.okf("verify", "login").err
     project.okf("verify", "PF-001")
     project.okf("mv", "PF-1", "knowledge/traps/")
     assert "verified" in project.read("knowledge/traps/PF-001-t.md")

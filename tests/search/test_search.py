@@ -137,7 +137,9 @@ def test_a_snippet_comes_from_where_the_words_are(folder):
     filler = "Nothing to see in this part. " * 40
     folder.write("a.md", concept(body=f"One token. {filler} Tokens [expire](b.md) after an hour. \x1b[31m {filler}"))
     snippet = folder.okf("search", "when do tokens expire", "--format", "json").json["results"][0]["snippet"]
-    assert "Tokens expire after an hour" in snippet and "\x1b" not in snippet and len(snippet) <= snippets.LENGTH + 1
+    assert "Tokens expire after an hour" in snippet
+    assert "\x1b" not in snippet
+    assert len(snippet) <= snippets.LENGTH + 1
 
 
 def test_a_deprecated_concept_leads_to_its_replacement(folder):
@@ -192,7 +194,8 @@ def test_an_index_from_another_build_is_rebuilt(project, monkeypatch):
     before = (project / INDEX).stat().st_ino
     monkeypatch.setattr("okf.util.cache.code_version", lambda: 12)
     assert project.search("walrus") == ["knowledge/a.md"]
-    assert (project / INDEX).stat().st_ino == before and (project / INDEX).read_bytes()[60:64] == b"\0\0\0\6"
+    assert (project / INDEX).stat().st_ino == before
+    assert (project / INDEX).read_bytes()[60:64] == b"\0\0\0\6"
 
 
 def test_a_redacted_secret_leaves_the_index(project):
@@ -218,7 +221,8 @@ def test_searches_at_once_share_one_index(project):
 
 def test_searching_a_plain_folder_writes_nothing(folder):
     folder.write("a.md", "# Walrus\n")
-    assert folder.search("walrus") == ["a.md"] and folder.search("nothing") == []
+    assert folder.search("walrus") == ["a.md"]
+    assert folder.search("nothing") == []
     assert list(folder.files()) == ["a.md"]
     folder.okf("search", " ", status=2)
 

@@ -34,8 +34,10 @@ def test_a_session_starts_with_the_briefing(connected):
     connected.write("knowledge/long.md", concept("x-okf-load: always", body="😀 word " * 3000))
     connected.append("okf.toml", "[context]\nbudget = 90000\nalways_budget = 90000\n")
     answer = fire(connected, "SessionStart", source="startup")["hookSpecificOutput"]
-    assert answer["hookEventName"] == "SessionStart" and "Add logout" in answer["additionalContext"]
-    assert "long.md" in answer["additionalContext"] and len(answer["additionalContext"].encode("utf-16-le")) <= 20_000
+    assert answer["hookEventName"] == "SessionStart"
+    assert "Add logout" in answer["additionalContext"]
+    assert "long.md" in answer["additionalContext"]
+    assert len(answer["additionalContext"].encode("utf-16-le")) <= 20_000
 
 
 def test_reads_of_knowledge_are_logged(connected):
@@ -56,7 +58,8 @@ def test_one_reminder_at_stop(connected):
     connected.okf("journal", "note", "Found something")
     assert fire(connected, "Stop", stop_hook_active=True) is None
     answer = fire(connected, "Stop", stop_hook_active=False)
-    assert answer["decision"] == "block" and "okf publish" in answer["reason"]
+    assert answer["decision"] == "block"
+    assert "okf publish" in answer["reason"]
     assert fire(connected, "Stop", stop_hook_active=False) is None
     assert fire(connected, "Stop", session_id="s2")
     connected.publish()

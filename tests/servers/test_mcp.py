@@ -88,7 +88,8 @@ def test_it_runs_nothing_and_reads_nothing_outside(project, tmp_path):
 def test_without_the_sdk_it_says_what_to_install(project):
     script = "import sys; sys.modules['mcp'] = None; sys.argv[1:] = ['mcp']; from okf.cli import main; main()"
     result = project.run(sys.executable, "-c", script, status=2)
-    assert "install 'mcp>=2,<3'" in result.err and result.out == ""
+    assert "install 'mcp>=2,<3'" in result.err
+    assert result.out == ""
 
 
 def test_the_hub_is_reached_only_as_far_as_the_user_filled_it(project, folder):

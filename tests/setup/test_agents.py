@@ -33,7 +33,8 @@ def test_each_agent_is_connected_and_disconnected(project, name):
     assert project.files() == before
     result = project.okf("init", "--no-hooks", "--agent", name, "--source", "git+https://example.com/okf@v1")
     block = project.read(agent.instructions)
-    assert "okf context" in block and "git+https://example.com/okf@v1" in block
+    assert "okf context" in block
+    assert "git+https://example.com/okf@v1" in block
     if agent.servers.endswith(".toml"):
         assert tomllib.loads(project.read(agent.servers))["mcp_servers"]["okf"] == {"command": "okf", "args": ["mcp"]}
     elif agent.servers:
@@ -72,7 +73,8 @@ def test_what_the_user_adds_to_okfs_parts_stays(connected):
     servers = connected.read(".mcp.json")
     connected.okf("init", "--agent", "claude")
     connected.okf("uninstall")
-    assert connected.read("CLAUDE.md").strip() == "- My own rule." and connected.read(".mcp.json") == servers
+    assert connected.read("CLAUDE.md").strip() == "- My own rule."
+    assert connected.read(".mcp.json") == servers
     assert json.loads(connected.read(".claude/settings.json")) == {
         "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "make"}]}]}
     }
@@ -101,7 +103,8 @@ def test_symlinked_instructions(project, tmp_path):
     project.write("AGENTS.md", "Mine.\n")
     os.symlink("AGENTS.md", project / "CLAUDE.md")
     project.okf("init", "--agent", "claude", "--agent", "codex")
-    assert (project / "CLAUDE.md").is_symlink() and project.read("AGENTS.md").count("BEGIN okf") == 1
+    assert (project / "CLAUDE.md").is_symlink()
+    assert project.read("AGENTS.md").count("BEGIN okf") == 1
     project.okf("uninstall")
     assert project.read("CLAUDE.md") == "Mine.\n"
     os.symlink(tmp_path / "outside.md", project / "GEMINI.md")

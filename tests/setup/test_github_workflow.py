@@ -87,7 +87,8 @@ def test_the_workflow_is_written_once_and_holds_no_local_path(repository):
     repository.okf("init", "--ci", "github")
     content = repository.read(github_workflow.PATH)
     assert set(load_yaml(content)["on"]) == {"pull_request", "merge_group", "push"}
-    assert str(CHECKOUT) not in content and "file:" not in content
+    assert str(CHECKOUT) not in content
+    assert "file:" not in content
     repository.write(github_workflow.PATH, "mine")
     repository.okf("init", "--ci", "github")
     assert repository.read(github_workflow.PATH) == "mine"

@@ -80,7 +80,8 @@ def test_a_hook_managers_script_is_never_wrapped(repository, hook, body, config)
     if "husky" in hook:
         repository.git("config", "core.hooksPath", ".husky/_")
     said = repository.okf("init").err
-    assert config in said and "okf hook pre-commit" in said
+    assert config in said
+    assert "okf hook pre-commit" in said
     assert repository.read(hook) == f"#!/bin/sh\n{body}\n"
 
 

@@ -37,7 +37,8 @@ def test_each_kind_of_edit_becomes_a_change(goals):
     assert goals.statements("goals", "completed_goals") == {"c": "Goal c"}
     assert set(goals.statements("goals", "priorities").values()) == {"Ship it", "1.10"}
     assert goals.ledger("last_session")["next_recommended_step"] == "Second step"
-    assert goals.findings() == [] and goals.record(goals.publish())["ledger_changes"] == []
+    assert goals.findings() == []
+    assert goals.record(goals.publish())["ledger_changes"] == []
     assert GOALS not in goals.git("ls-files").out
 
 
@@ -60,7 +61,8 @@ def test_a_teammates_newer_change_is_never_undone(goals):
     goals.edit(GOALS, "Goal a", "Mine")
     edited = goals.read(GOALS)
     assert "okf publish" in goals.git("pull", teammate.path).err
-    assert "--discard" in goals.okf("sync", status=1).err and goals.read(GOALS) == edited
+    assert "--discard" in goals.okf("sync", status=1).err
+    assert goals.read(GOALS) == edited
     assert "conflict" in goals.okf("publish", "-m", "Mine").err
     assert goals.statements("goals", "active_goals") == {"b": "Newer", "d": "Goal d", "e": "Added"}
     assert {version["statement"] for version in goals.ledger("goals")["conflicts"][0]["versions"]} == {"Mine", "Theirs"}
@@ -103,7 +105,9 @@ def test_an_edit_that_cannot_be_expressed_is_refused_by_name(goals, path, old, n
     goals.edit(path, old, new)
     before = goals.files()
     said = goals.okf("publish", "-m", "X", status=1).err
-    assert path in said and named in said and goals.files() == before
+    assert path in said
+    assert named in said
+    assert goals.files() == before
     saved = goals.okf(*commands_in(said)[-1].split()[1:]).err.split()[-1]
     assert goals.read(saved).encode() == before[path]
     goals.publish()
@@ -136,7 +140,8 @@ def test_a_committed_view_can_be_edited_in_a_fresh_clone(repository):
     clone.git("add", "-A")
     assert clone.errors("--staged") == {"view-stale"}
     clone.publish()
-    assert clone.statements("goals", "active_goals") == {"a": "B"} and clone.findings("--staged") == []
+    assert clone.statements("goals", "active_goals") == {"a": "B"}
+    assert clone.findings("--staged") == []
 
 
 def test_an_edit_is_never_guessed_at_without_its_original(goals):
