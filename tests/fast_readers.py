@@ -10,7 +10,8 @@ from okf.check import engine, summaries
 from okf.project.config import Config
 from okf.util import native
 
-needs_native = pytest.mark.skipif(native.module("pyromark") is None, reason="the native readers are not installed")
+HAS_NATIVE = native.module("pyromark") is not None
+needs_native = pytest.mark.skipif(not HAS_NATIVE, reason="the native readers are not installed")
 
 
 def assert_same_outline(body):
@@ -38,7 +39,16 @@ def assert_same_values(source):
 def assert_same_summary(path, data, version):
     checks = engine.document_checks(Config())
     brief, exact = (summaries.summarize(path, data, version, checks, exact=exact) for exact in (False, True))
-    assert brief.is_exact or (
-        brief[:5] == exact[:5] and not (exact.findings or exact.error or exact.ignores or exact.successor)
-    )
-    return not brief.is_exact
+    if brief.is_exact:
+        return False
+    for field in ("targets", "anchors", "type", "deprecated", "stale_after", "own_keys"):
+        assert getattr(brief, field) == getattr(exact, field), field
+    for field in ("findings", "error", "ignores", "successor"):
+        assert not getattr(exact, field), field
+    return True
+
+
+def assert_share(accepted, least):
+    """A fast reader that declined everything would agree with anything."""
+    if HAS_NATIVE:
+        assert sum(accepted) >= least * len(accepted)

@@ -1,19 +1,31 @@
 """The fast Markdown and YAML readers agree with the reference ones."""
 
 import inputs
-from fast_readers import assert_same_outline, assert_same_values
+from fast_readers import assert_same_outline, assert_same_values, assert_share
 from hypothesis import given, settings
 
 from okf.util import text
 
 
-@settings(max_examples=1000)
-@given(inputs.plain_bodies | inputs.bodies.map(text.normalize))
-def test_the_markdown_readers_agree(body):
-    assert_same_outline(body)
+def test_the_markdown_readers_agree():
+    accepted = []
+
+    @settings(max_examples=1000)
+    @given(inputs.plain_bodies | inputs.bodies.map(text.normalize))
+    def check(body):
+        accepted.append(assert_same_outline(body))
+
+    check()
+    assert_share(accepted, 0.3)
 
 
-@settings(max_examples=500)
-@given(inputs.frontmatters)
-def test_the_yaml_readers_agree(source):
-    assert_same_values(source)
+def test_the_yaml_readers_agree():
+    accepted = []
+
+    @settings(max_examples=500)
+    @given(inputs.frontmatters)
+    def check(source):
+        accepted.append(assert_same_values(source))
+
+    check()
+    assert_share(accepted, 0.12)

@@ -4,8 +4,8 @@ import os
 
 import inputs
 import pytest
-from fast_readers import assert_same_outline, assert_same_summary, needs_native
-from hypothesis import given, settings
+from fast_readers import assert_same_outline, assert_same_summary, assert_share, needs_native
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support import concept
 
@@ -16,10 +16,17 @@ from okf.records import store
 from okf.util import parallel, text
 
 
-@settings(max_examples=300)
-@given(inputs.pages, st.sampled_from(inputs.PATHS), st.sampled_from(documents.KNOWN_VERSIONS))
-def test_a_brief_summary_hides_no_finding(page, path, version):
-    assert_same_summary(path, page.encode(), version)
+def test_a_brief_summary_hides_no_finding():
+    accepted = []
+
+    @settings(max_examples=300)
+    @given(inputs.pages, st.sampled_from(inputs.PATHS), st.sampled_from(documents.KNOWN_VERSIONS))
+    @example(concept("x-okf-load: always"), "a.md", "0.3")
+    def check(page, path, version):
+        accepted.append(assert_same_summary(path, page.encode(), version))
+
+    check()
+    assert_share(accepted, 0.08)
 
 
 @needs_native
