@@ -25,7 +25,7 @@ def test_no_heavy_library_is_imported_on_the_usual_path(project, command):
 def test_progress_shows_on_a_terminal_and_nowhere_else(folder):
     for number in range(300):
         folder.write(f"{number}.md", concept())
-    program = "from okf import cli; cli.runner.output._PATIENCE_SECONDS = 0; cli.main()"
+    program = "from okf.cli import main, output; assert output._PATIENCE_SECONDS; output._PATIENCE_SECONDS = 0; main()"
     ours, theirs = os.openpty()
     subprocess.run(
         [sys.executable, "-c", program, "validate"], cwd=folder.path, stderr=theirs, stdout=subprocess.DEVNULL

@@ -3,6 +3,8 @@
 import pytest
 from support import commands_in
 
+from okf import limits
+
 NOTE = "knowledge/features/login.md"
 
 
@@ -116,6 +118,6 @@ def test_watching_everything_does_not_watch_the_confirmation(project, monkeypatc
     project.write("src/a/b.py", "")
     assert project.below("src/a").okf("feature", "add", "--title", "Here", "--watch", ".").err == ""
     project.okf("feature", "confirm", "absent", status=2)
-    monkeypatch.setattr("okf.limits.WATCHED_FILES", 1)
+    monkeypatch.setattr(limits, "WATCHED_FILES", 1)
     project.okf("feature", "add", "--title", "Wide", "--watch", "**", status=2)
     project.okf("feature", "confirm", "all", status=1)

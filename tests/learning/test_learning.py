@@ -9,6 +9,8 @@ import transcripts
 from support import concept, load_yaml
 from transcripts import CHAT, DECISION, PITFALL, PROCEDURE, WORKFLOW, claude, learn, lines, plain, proposed, state
 
+from okf import limits
+
 
 @pytest.mark.parametrize("form", [plain, claude, transcripts.codex])
 def test_from_a_transcript_to_concepts(project, form):
@@ -178,7 +180,7 @@ def test_the_learners_switches_batches_and_caps_are_their_own(project, tmp_path,
     project.okf("plan", "discard")
     project.okf("learn", "decisions")
     assert len(proposed(project)) == 2
-    monkeypatch.setattr("okf.limits.LEARNER_LOG_BYTES", 10)
+    monkeypatch.setattr(limits, "LEARNER_LOG_BYTES", 10)
     project.okf("learn", "decisions")
     assert (
         len(project.read(".git/okf/state/learn/decisions/log").splitlines())

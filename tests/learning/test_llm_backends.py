@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from transcripts import CHAT, DECISION, learn, plain, proposed, state
 
+from okf.learning import llm
+
 SECRET = "ghp_" + "a1b2c3d4e5f6" * 3
 FINDING = {
     "exchange": 1,
@@ -97,7 +99,7 @@ def model(request, tmp_path, monkeypatch):
     (tmp_path / "stand-in").write_text(f"#!{sys.executable}\n{STAND_IN}")
     (tmp_path / "stand-in").chmod(0o755)
     monkeypatch.setenv("OKF_HOME", str(tmp_path))
-    monkeypatch.setattr("okf.learning.llm.sleep", (pauses := []).append)
+    monkeypatch.setattr(llm, "sleep", (pauses := []).append)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         model = Model(tmp_path, request.param, f"http://127.0.0.1:{server.server_port}/v1")
         model.pauses = pauses

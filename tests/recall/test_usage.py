@@ -5,6 +5,8 @@ import sys
 
 from support import Folder, concept
 
+from okf import limits
+
 
 def at(time):
     return {"OKF_NOW": f"2030-01-01T{time}:00Z"}
@@ -42,7 +44,7 @@ def test_it_can_be_switched_off(project):
 
 
 def test_it_is_bounded_and_outlives_damage(project, monkeypatch):
-    monkeypatch.setattr("okf.limits.USAGE_BYTES", 2000)
+    monkeypatch.setattr(limits, "USAGE_BYTES", 2000)
     project.write("knowledge/a.md", concept())
     project.okf("gap", "Kept")
     for _ in range(40):

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from support import concept
 
 from okf.search import database, query, ranking, snippets
+from okf.util import cache
 
 INDEX = ".git/okf/cache/search.sqlite"
 
@@ -192,7 +193,7 @@ def test_an_index_from_another_build_is_rebuilt(project, monkeypatch):
     project.write("knowledge/a.md", concept(body="walrus"))
     project.search("walrus")
     before = (project / INDEX).stat().st_ino
-    monkeypatch.setattr("okf.util.cache.code_version", lambda: 12)
+    monkeypatch.setattr(cache, "code_version", lambda: 12)
     assert project.search("walrus") == ["knowledge/a.md"]
     assert (project / INDEX).stat().st_ino == before
     assert (project / INDEX).read_bytes()[60:64] == b"\0\0\0\6"
