@@ -10,7 +10,7 @@ from support import SCRIPTS, Folder, adopt, new_repository
 from okf import trees
 from okf.check import summary_cache
 from okf.records import store
-from okf.util import parallel
+from okf.util import clock, parallel
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -23,6 +23,7 @@ GIT_CONFIG = """
     email = tester@example.com
 [init]
     defaultBranch = main
+    templateDir = "{template}"
 [gc]
     auto = 0
 [maintenance]
@@ -30,14 +31,29 @@ GIT_CONFIG = """
 [core]
     editor = true
     longpaths = true
+    fsync = none
 """
 
 
+def pytest_collection_modifyitems(items):
+    """The installs go first: they take longest, and side by side in the queue they share one worker's downloads."""
+    items.sort(key=lambda item: item.get_closest_marker("install") is None)
+
+
+@pytest.fixture(scope="session")
+def git_template(tmp_path_factory):
+    """What `git init` starts from, less the sample hooks, which outnumber a small project's own files."""
+    template = Folder(tmp_path_factory.mktemp("template"))
+    template.below("hooks")
+    template.write("info/exclude", "")
+    return template.path
+
+
 @pytest.fixture(autouse=True)
-def isolated(tmp_path_factory, monkeypatch):
+def isolated(tmp_path_factory, monkeypatch, git_template):
     """No test sees the user's home or Git settings, or a repository that encloses the temporary folder."""
     home = tmp_path_factory.mktemp("home")
-    (home / ".gitconfig").write_text(GIT_CONFIG)
+    (home / ".gitconfig").write_text(GIT_CONFIG.format(template=git_template.as_posix()), encoding="utf-8")
     for name in list(os.environ):
         if name.startswith(("GIT_", "GITHUB_", "PRE_COMMIT", "XDG_", "OKF_")) and name != "OKF_SAMPLES":
             monkeypatch.delenv(name)
@@ -59,15 +75,32 @@ def repository(tmp_path):
     return new_repository(tmp_path / "repository")
 
 
+@pytest.fixture(scope="session")
+def copy_adopted(tmp_path_factory):
+    """Does what `adopt` does, by copying a repository that was adopted once with the same options and clock."""
+    originals = {}
+
+    def copy(repository, *options):
+        key = (options, os.environ.get("OKF_NOW"), clock.now)
+        if key not in originals:
+            originals[key] = adopt(new_repository(tmp_path_factory.mktemp("adopted") / repository.path.name), *options)
+        shutil.copytree(originals[key].path, repository.path, dirs_exist_ok=True)
+        # The index holds the original files' inodes, so Git's plumbing would take every copy for changed.
+        repository.git("update-index", "--refresh")
+        return repository
+
+    return copy
+
+
 @pytest.fixture
-def project(repository):
+def project(repository, copy_adopted):
     """A committed bundle, with no hooks."""
-    return adopt(repository, "--no-hooks")
+    return copy_adopted(repository, "--no-hooks")
 
 
 @pytest.fixture
-def hooked(repository):
-    return adopt(repository)
+def hooked(repository, copy_adopted):
+    return copy_adopted(repository)
 
 
 @pytest.fixture

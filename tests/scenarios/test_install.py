@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
 from support import CHECKOUT, Folder, adopt, load_yaml, new_repository
@@ -11,6 +12,26 @@ from support import CHECKOUT, Folder, adopt, load_yaml, new_repository
 pytestmark = pytest.mark.install
 # pip needs the user's own settings to find its index, and its cache to be quick.
 REAL_HOME = {name: os.environ[name] for name in ("HOME", "USERPROFILE") if name in os.environ}
+
+
+@pytest.fixture(scope="module")
+def wheels(tmp_path_factory):
+    """What okf needs to be built and to run, fetched once, since reading the index is most of pip's work."""
+    folder = Folder(tmp_path_factory.mktemp("wheels"))
+    declared = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))
+    # Hatchling asks for `editables` when the launcher installs the checkout.
+    needed = [*declared["build-system"]["requires"], "editables", *declared["project"]["dependencies"]]
+    folder.run(sys.executable, "-m", "pip", "wheel", "-q", *needed, env=REAL_HOME)
+    return folder.path
+
+
+@pytest.fixture(autouse=True)
+def quick_pip(wheels, monkeypatch):
+    """pip still resolves and installs everything, but from `wheels`. Only what gets imported is compiled."""
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", wheels.as_uri())
+    monkeypatch.setenv("PIP_COMPILE", "0")
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
 
 
 @pytest.fixture
@@ -29,9 +50,7 @@ def installed(tmp_path, requirement):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
     scripts = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin")
     python = shutil.which("python", path=scripts)
-    Folder(tmp_path).run(
-        sys.executable, "-m", "pip", "--python", python, "install", "-q", "--no-compile", requirement, env=REAL_HOME
-    )
+    Folder(tmp_path).run(sys.executable, "-m", "pip", "--python", python, "install", "-q", requirement, env=REAL_HOME)
     return shutil.which("okf", path=scripts)
 
 
