@@ -8,6 +8,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
+# The libraries' own tests, and the parts of the development tools that are native or unused: about half of the source.
+RARELY_IMPORTED = r"[/\\](tests|mypyc?|lexers|devtools)[/\\]"
 
 
 def is_ready(stamp: Path, checkout: str) -> bool:
@@ -18,6 +20,15 @@ def is_ready(stamp: Path, checkout: str) -> bool:
     )
 
 
+def compile_bytecode(python: Path) -> None:
+    """Python may have been told to write no bytecode. pip would use one core, and leave out this checkout."""
+    compile_all = [str(python), "-m", "compileall", "-j", "0"]
+    subprocess.run([*compile_all, "-q", "okf"], cwd=ROOT, check=True)
+    for packages in (*VENV.glob("lib/*/site-packages"), *VENV.glob("Lib/site-packages")):
+        # Like pip, pass over a library's file that does not compile.
+        subprocess.run([*compile_all, "-qq", "-x", RARELY_IMPORTED, "."], cwd=packages)
+
+
 def build(extra: str, checkout: str) -> None:
     python = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     stamp = VENV / "ready-run"
@@ -25,12 +36,11 @@ def build(extra: str, checkout: str) -> None:
     if not (python.exists() and stamp.is_file() and stamp.read_bytes().strip() == os.fsencode(checkout)):
         venv.create(VENV, clear=True, with_pip=True, symlinks=os.name != "nt")
     target = ".[dev]" if extra == "dev" else "."
-    command = [str(python), "-m", "pip", "install", "--disable-pip-version-check", "--editable", target]
+    command = [str(python), "-m", "pip", "install", "--disable-pip-version-check", "--no-compile", "--editable", target]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, errors="replace")
     if done.returncode:
         sys.exit(f"{done.stdout}{done.stderr}\nokf: pip could not install into {VENV}. Fix the cause and run again.")
-    # pip compiles what it installs, but not this checkout, and Python may have been told to write no bytecode.
-    subprocess.run([str(python), "-m", "compileall", "-q", "okf"], cwd=ROOT, check=True)
+    compile_bytecode(python)
     for name in {"run", extra}:
         (VENV / f"ready-{name}").write_bytes(os.fsencode(checkout) + b"\n")
 
