@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from support import concept
 
 from okf.search import database, query, ranking, snippets
+from okf.search.pages import IndexEntry
 from okf.util import cache
 
 INDEX = ".git/okf/cache/search.sqlite"
@@ -101,7 +102,7 @@ def test_ways_of_asking(folder, written, asked):
 @given(st.text(st.sampled_from("aB_ \"'*():-^+.,{}\\\0é́数のア\u201c1\ud800") | st.characters(), max_size=20))
 def test_no_question_is_a_syntax_error(question):
     def ask(index):
-        page = database.Page("a.md", "concept", question, body=question)
+        page = IndexEntry("a.md", "concept", question, body=question)
         database.add(index, "", "a.md", "1", database.to_row(page))
         return ranking.best_matches(index, query.parse_query(question), "1", [], 3)
 
