@@ -243,7 +243,7 @@ def test_real_bundles_survive_every_edit(sample, name):
     original, rules = bundle.files(), bundle.rules()
     bundle.okf("index")
     bundle.okf("validate", "--fix")
-    for path in [path for path in original if "/" in path and not path.endswith("index.md")][:6]:
+    for path in sorted(path for path in original if "/" in path and not path.endswith("index.md"))[:6]:
         bundle.okf("mv", path, "moved/away/")
         assert bundle.rules() - {"index-incomplete"} == rules
         bundle.okf("mv", f"moved/away/{path.rpartition('/')[2]}", path)
