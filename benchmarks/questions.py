@@ -9,7 +9,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from okf.check.projects import open_bundle
+from okf.project.discovery import open_bundle
 from okf.recall import search
 from okf.search import engine, indexing, query
 

@@ -1,5 +1,7 @@
 """The errors a user can meet. Each says what is wrong and how to go on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 
@@ -56,3 +58,12 @@ class Notice(NamedTuple):
 
     message: str
     fix: str = ""
+
+
+@contextmanager
+def refuse_unreadable(name: str, advice: str = "", kind: type[OkfError] = Refusal) -> Iterator[None]:
+    """Turn a `ParseError` inside the block into a command's error that names the file. `advice` follows its fix."""
+    try:
+        yield
+    except ParseError as error:
+        raise kind(error.describe(name), f"{error.fix} {advice}".strip()) from None

@@ -5,37 +5,48 @@ import os
 import posixpath
 import stat
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Generic, Protocol, cast
 
 from okf import limits
+from okf.path_types import BundlePath
 from okf.util import files
 from okf.util.text import nfc
 
 # The coarsest clock that a file system keeps. A file written more recently could change again and look the same.
 TIMESTAMPS_TRUSTED_AFTER_NS = 2_000_000_000
+# The base of the paths that a tree lists. A tree is of a bundle unless its type says otherwise.
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar  # Python's own has no default before 3.13.
+
+    P = TypeVar("P", bound=str, covariant=True, default=BundlePath)
+else:
+    from typing import TypeVar
+
+    P = TypeVar("P", bound=str, covariant=True)
+K = TypeVar("K", bound=str)
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 
 
-class Tree(Protocol):
+class Tree(Protocol[P]):
     """Paths are relative to the tree's folder and use `/`. Only regular files count: never a symlink."""
 
     # "disk" or "git". Content ids can be compared only within one kind.
     kind: str
 
-    def paths(self, folder: str = "", depth: int | None = None) -> Collection[str]:
+    def paths(self, folder: str = "", depth: int | None = None) -> Collection[P]:
         """Every file below `folder`, which is empty or ends in `/`; with `depth`, those with no more `/` than that."""
 
     def has(self, path: str) -> bool: ...
 
-    def ids(self, paths: Collection[str]) -> dict[str, str]:
+    def ids(self, paths: Collection[K]) -> dict[K, str]:
         """Content ids of listed files: equal ids mean equal bytes."""
 
-    def read(self, path: str) -> bytes | None:
-        """A file's bytes, cut off just past the size limit; None if there is no such file."""
+    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes | None:
+        """A file's bytes, cut off just past `limit`; None if there is no such file."""
 
     def read_each(self, paths: Sequence[str]) -> Iterator[bytes]:
         """The same for many listed files. Do not read anything else until it is exhausted."""
@@ -48,7 +59,7 @@ def object_id(hash_name: str, data: bytes, kind: bytes = b"blob") -> str:
     return hashlib.new(hash_name, b"%s %d\0%s" % (kind, len(data), data), usedforsecurity=False).hexdigest()
 
 
-def fingerprint(ids: Mapping[str, str]) -> str:
+def fingerprint(ids: Mapping[K, str]) -> str:
     """One id for a listing of paths and their content ids."""
     listing = "//".join([*ids, *ids.values()]).encode(errors="replace")
     return hashlib.sha1(listing, usedforsecurity=False).hexdigest()
@@ -60,7 +71,7 @@ def from_top(prefix: str, path: str) -> str | None:
     return None if joined == ".." or joined.startswith("../") else joined
 
 
-class DiskTree:
+class DiskTree(Generic[P]):
     """The folder `prefix` below `top`. Each folder is listed once, so make a new tree after writing."""
 
     kind = "disk"
@@ -71,7 +82,7 @@ class DiskTree:
         self._listings: dict[str, tuple[dict[str, None], list[str]]] = {}
         self._names: dict[Path, dict[str, str]] = {}
 
-    def paths(self, folder: str = "", depth: int | None = None, skipped: Collection[str] = ()) -> Collection[str]:
+    def paths(self, folder: str = "", depth: int | None = None, skipped: Collection[str] = ()) -> Collection[P]:
         found: dict[str, None] = {}
         pending = [folder]
         while pending:
@@ -82,12 +93,12 @@ class DiskTree:
                 for name in folders
                 if not (_is_foreign(name) or name in skipped) and (depth is None or name.count("/") <= depth)
             )
-        return found
+        return cast("Collection[P]", found)
 
     def has(self, path: str) -> bool:
         return path in self._listing(path[: path.rfind("/") + 1])[0]
 
-    def ids(self, paths: Collection[str]) -> dict[str, str]:
+    def ids(self, paths: Collection[K]) -> dict[K, str]:
         """As in Git's index, a file's size and times stand for its content, unless it was written a moment ago."""
         recent, found = time.time_ns() - TIMESTAMPS_TRUSTED_AFTER_NS, {}
         for folder, inside in groupby(paths, key=lambda path: path[: path.rfind("/") + 1]):
@@ -174,27 +185,43 @@ def _is_foreign(folder: str) -> bool:
     return name.startswith(".") or name == "node_modules/"
 
 
-class Overlay:
-    """In `replaced`, None stands for a file that is gone."""
+class Overlay(Generic[P]):
+    """A tree with some files replaced in memory, so that edits can be checked before any is written.
 
-    def __init__(self, tree: Tree, replaced: Mapping[str, bytes | None]) -> None:
-        self._tree, self._replaced, self.kind = tree, replaced, tree.kind
+    In `replaced`, None stands for a file that is gone. `on_read` is told of each read from the tree beneath.
+    """
 
-    def paths(self, folder: str = "", depth: int | None = None) -> Collection[str]:
+    def __init__(
+        self,
+        tree: Tree[P],
+        replaced: Mapping[P, bytes | None],
+        on_read: Callable[[P, bytes | None], None] | None = None,
+    ) -> None:
+        self._on_read = on_read
+        self._tree, self.kind = tree, tree.kind
+        self._replaced = cast("Mapping[str, bytes | None]", replaced)
+
+    def paths(self, folder: str = "", depth: int | None = None) -> Collection[P]:
         new = (
             path for path in self._replaced if path.startswith(folder) and (depth is None or path.count("/") <= depth)
         )
-        return [path for path in dict.fromkeys((*self._tree.paths(folder, depth), *new)) if self.has(path)]
+        listed: dict[str, None] = dict.fromkeys((*self._tree.paths(folder, depth), *new))
+        return [cast("P", path) for path in listed if self.has(path)]
 
     def has(self, path: str) -> bool:
         return self._replaced[path] is not None if path in self._replaced else self._tree.has(path)
 
-    def ids(self, paths: Collection[str]) -> dict[str, str]:
+    def ids(self, paths: Collection[K]) -> dict[K, str]:
         own = {path: object_id("sha1", self._replaced[path] or b"") for path in paths if path in self._replaced}
         return self._tree.ids([path for path in paths if path not in own]) | own
 
-    def read(self, path: str) -> bytes | None:
-        return self._replaced[path] if path in self._replaced else self._tree.read(path)
+    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes | None:
+        if path in self._replaced:
+            return self._replaced[path]
+        data = self._tree.read(path, limit)
+        if self._on_read:
+            self._on_read(cast("P", path), data)
+        return data
 
     def read_each(self, paths: Sequence[str]) -> Iterator[bytes]:
         return (self.read(path) or b"" for path in paths)

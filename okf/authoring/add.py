@@ -1,22 +1,24 @@
 """Adds a concept of one of the kinds. The next `publish` covers them."""
 
+import posixpath
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from okf import limits
 from okf.authoring import allocate, deprecate
-from okf.bundle import data_files, documents
+from okf.bundle import data_files, links
 from okf.concepts import kinds
 from okf.concepts.kinds import Kind
 from okf.drift import feature_notes
-from okf.editing import changeset, reindex
-from okf.editing.changeset import Edited
+from okf.editing import reindex
+from okf.editing.changeset import ChangeSet
+from okf.editing.pages import stop_if_unreadable
 from okf.errors import OkfError, ParseError, Refusal
-from okf.project import paths
+from okf.path_types import BundlePath
 from okf.project.model import Project
 from okf.records import journal_text
 from okf.search import lookup
-from okf.trees import Overlay
 from okf.util import clock, globs, schema, text
 
 _LISTS = ("tags", "watches")
@@ -65,30 +67,29 @@ def missing_fields(kind: Kind, given: Mapping[str, Any]) -> list[str]:
 
 def add_concept(
     project: Project, kind: Kind, given: Mapping[str, Any], ending: str = "", *, dry_run: bool = False
-) -> tuple[str, str, Edited]:
+) -> tuple[str, BundlePath, ChangeSet]:
     """Its number or name, its path in the bundle, and what was written."""
     with allocate.lock(project, dry_run=dry_run):
         name = allocate.next_numbers(project, kind, 1)[0] if kind.prefix else choose_name(project, kind, given)
         given = {**given, "watches": [_from_root(project, pattern) for pattern in as_list(given.get("watches"))]}
         path, data = render_concept(kind, name, given, ending=ending)
-        if project.disk().exists(path):
+        changes = ChangeSet(project)
+        if changes.tree.exists(path):
             raise Refusal(f"{project.display_path(path)} already exists", "Edit that file, or choose another name.")
-        notices = feature_notes.check_watches(project, as_list(given.get("watches")), is_feature=kind is kinds.FEATURE)
-        before: dict[str, bytes | None] = {}
-        after = {path: data}
+        changes.notices += feature_notes.check_watches(project, given["watches"], is_feature=kind is kinds.FEATURE)
+        changes.write_in_bundle(path, data)
         if given.get("supersedes"):
-            deprecate.link_replacement(
-                project, lookup.get_concept(project, kind, given["supersedes"]), path, name, before, after
-            )
-        result = changeset.write(project, before, list_in_indexes(project, before, after), notices, dry_run=dry_run)
+            deprecate.link_replacement(changes, lookup.get_concept(project, kind, given["supersedes"]), path, name)
+        list_in_indexes(changes)
         if not dry_run:
+            changes.commit()
             allocate.mark_taken(project, [name])
-    return name, path, result
+    return name, path, changes
 
 
 def render_concept(
     kind: Kind, name: str, given: Mapping[str, Any], more: Mapping[str, Any] | None = None, ending: str = ""
-) -> tuple[str, bytes]:
+) -> tuple[BundlePath, bytes]:
     """A new concept's path and bytes. `more` is other frontmatter, and `ending` follows the kind's own sections."""
     if absent := missing_fields(kind, given):
         flags = " and ".join(f"--{'watch' if key == 'watches' else key}" for key in absent)
@@ -117,36 +118,27 @@ def render_concept(
     return kinds.path_for(kind, name, title), data
 
 
-def list_in_indexes(
-    project: Project, before: dict[str, bytes | None], after: Mapping[str, bytes | None]
-) -> dict[str, bytes | None]:
-    """Also lists each new concept in its folder's index, if there is one. That index's old bytes go into `before`."""
-    tree, result = project.disk(), dict(after)
-    for path in {
-        f"{path[: path.rfind('/') + 1]}index.md" for path, data in after.items() if data and not tree.has(path)
-    }:
-        if tree.has(path) and path not in after and path != "index.md" and changeset.is_editable(project, path):
-            with changeset.reading(project, path):
-                before[path], result[path] = (
-                    tree.read(path),
-                    reindex.complete_index(project, Overlay(tree, after), path),
-                )
-    return result
+def list_in_indexes(changes: ChangeSet) -> None:
+    """List each new concept in its folder's index file, unless the folder has none or `changes` already edits it."""
+    project, tree = changes.project, changes.tree
+    edited = {project.paths.as_seen_from_bundle(write.path): write for write in changes.writes}
+    new = (path for path, write in edited.items() if write.before is None and "/" in path)
+    for path in sorted({BundlePath(f"{posixpath.dirname(path)}/index.md") for path in new}):
+        if tree.has(path) and path not in edited and project.paths.is_editable(path):
+            with stop_if_unreadable(project, path):
+                changes.write_in_bundle(path, reindex.complete_index(project, tree, path))
 
 
 def choose_name(project: Project, kind: Kind, given: Mapping[str, Any]) -> str:
     name = text.slug(given.get("name") or given.get("title") or "")
     if not name and given.get("title"):
         raise OkfError(f"the {kind.noun}'s name has no Latin letter or digit", "Give it a NAME, such as login.")
-    if f"{name}.md" in documents.RESERVED:
+    if f"{name}.md" in links.RESERVED_NAMES:
         raise Refusal(f"{name}.md is a reserved name", f"Give the {kind.noun} another NAME.")
     for other in (page for page in lookup.list_concepts(project, kind) if page.id == name):
         raise Refusal(
             f"there is {kind.one} called {name}",
-            (
-                f"Edit {project.display_path(other.path.removeprefix(project.config.bundle_prefix))}, "
-                "or choose another name."
-            ),
+            (f"Edit {project.display_project_path(other.path)}, or choose another name."),
         )
     return name
 
@@ -155,7 +147,7 @@ def _from_root(project: Project, pattern: str) -> str:
     """One that starts with a dot or at the disk's root is a path as the shell means it."""
     if pattern.partition("/")[0] not in (".", "..") and not pattern.startswith(f"{project.root.as_posix()}/"):
         return pattern
-    place = paths.in_project(project, pattern)
+    place = project.paths.resolve_as_shell(pattern, Path.cwd())
     return f"/{place}" if place else "**"
 
 

@@ -23,7 +23,7 @@ def next_numbers(project: Project, kind: Kind, count: int, also_taken: Iterable[
     if project.repository:
         seen += (
             path.rpartition("/")[2]
-            for path in queries.names_ever_added(project.git, project.bundle_prefix, f"*{kind.prefix}-[0-9]*.md")
+            for path in queries.names_ever_added(project.git, project.paths.bundle_in_repo, f"*{kind.prefix}-[0-9]*.md")
         )
         seen += map(str, files.read_state(project.clone_state_dir / "numbers.json").values())
     first = numbers.highest(kind.prefix, [*seen, *also_taken]) + 1

@@ -1,63 +1,59 @@
 """Deprecates a decision or pitfall, or has another replace it."""
 
-from okf.bundle import edits, links
+from okf.bundle import documents, edits, links
 from okf.concepts.kinds import Kind
-from okf.editing import changeset
-from okf.editing.changeset import Edited
+from okf.editing.changeset import ChangeSet
+from okf.editing.pages import read_page, stop_if_unreadable
 from okf.errors import Refusal
+from okf.path_types import BundlePath
 from okf.project.model import Project
 from okf.search import lookup
 from okf.search.pages import IndexEntry
 from okf.util import clock, text
 
 
-def deprecate(project: Project, kind: Kind, name: str, reason: str | None, *, dry_run: bool = False) -> Edited:
-    page = lookup.get_concept(project, kind, name)
-    path, data = _editable(project, page)
-    with changeset.reading(project, path):
+def deprecate(project: Project, kind: Kind, name: str, reason: str | None) -> ChangeSet:
+    """Mark a concept as deprecated, and add the reason at its end."""
+    changes, entry = ChangeSet(project), lookup.get_concept(project, kind, name)
+    path, data = _read(changes, entry)
+    with stop_if_unreadable(project, path):
         after = edits.set_field(data, ("status",), "deprecated")
-        if reason and (after != data or text.one_line(reason) not in page.body):
-            after = edits.append(
-                after, f"\nDeprecated on {clock.format_utc(clock.now())[:10]}: {text.one_line(reason)}\n"
-            )
-    return changeset.write(project, {path: data}, {path: after}, [], dry_run=dry_run)
+        if reason and (after != data or text.one_line(reason) not in entry.body):
+            today = clock.format_utc(clock.now())[:10]
+            after = edits.append(after, f"\nDeprecated on {today}: {text.one_line(reason)}\n")
+    changes.write_in_bundle(path, after)
+    return changes
 
 
-def supersede(project: Project, kind: Kind, old: str, new: str, *, dry_run: bool = False) -> Edited:
+def supersede(project: Project, kind: Kind, old: str, new: str) -> ChangeSet:
+    """Deprecate the concept `old` in favour of `new`."""
     replaced, successor = lookup.get_concept(project, kind, old), lookup.get_concept(project, kind, new)
     if successor.path == replaced.path or successor.status == "deprecated":
         cause = "itself" if successor.path == replaced.path else f"{replaced.id}, since it is deprecated"
         raise Refusal(f"{successor.id} cannot replace {cause}", f"Name the {kind.noun} that holds now.")
-    path, data = _editable(project, successor)
-    before: dict[str, bytes | None] = {path: data}
-    after = {path: data}
-    link_replacement(project, replaced, path, successor.id, before, after)
-    return changeset.write(project, before, after, [], dry_run=dry_run)
+    changes = ChangeSet(project)
+    path, _ = _read(changes, successor)
+    link_replacement(changes, replaced, path, successor.id)
+    return changes
 
 
-def link_replacement(
-    project: Project,
-    replaced: IndexEntry,
-    path: str,
-    name: str,
-    before: dict[str, bytes | None],
-    after: dict[str, bytes],
-) -> None:
-    """Adds the edits that make each name the other. `after` holds the replacement, at `path`."""
-    old_path, data = _editable(project, replaced)
-    if project.config.bundle_prefix + path in replaced.successors and replaced.status == "deprecated":
+def link_replacement(changes: ChangeSet, replaced: IndexEntry, path: BundlePath, name: str) -> None:
+    """Deprecate `replaced`, and link it both ways with its replacement, which is called `name` and is at `path`."""
+    project = changes.project
+    old_path, data = _read(changes, replaced)
+    if project.paths.to_project(path) in replaced.successors and replaced.status == "deprecated":
         return
     if replaced.successors:
-        raise Refusal(
-            f"{replaced.id} has a replacement already", f"Supersede that one; `okf show {replaced.id}` names it."
-        )
-    with changeset.reading(project, old_path):
+        fix = f"Supersede that one; `okf show {replaced.id}` names it."
+        raise Refusal(f"{replaced.id} has a replacement already", fix)
+    backlink = f"\nSupersedes [{replaced.id}]({links.relative(path, old_path)}).\n"
+    changes.write_in_bundle(path, edits.append(changes.tree.read(path) or b"", backlink))
+    with stop_if_unreadable(project, old_path):
         target = links.relative(old_path, path)
         edited = edits.set_field(edits.set_field(data, ("status",), "deprecated"), ("superseded_by",), target)
-        before[old_path], after[old_path] = data, edits.append(edited, f"\nSuperseded by [{name}]({target}).\n")
-    after[path] = edits.append(after[path], f"\nSupersedes [{replaced.id}]({links.relative(path, old_path)}).\n")
+        changes.write_in_bundle(old_path, edits.append(edited, f"\nSuperseded by [{name}]({target}).\n"))
 
 
-def _editable(project: Project, page: IndexEntry) -> tuple[str, bytes]:
-    path = page.path.removeprefix(project.config.bundle_prefix)
-    return path, changeset.document(project, project.disk(), path, "0.2")[0]
+def _read(changes: ChangeSet, entry: IndexEntry) -> tuple[BundlePath, bytes]:
+    path = changes.project.paths.as_seen_from_bundle(entry.path)
+    return path, read_page(changes.project, changes.tree, path, documents.DEFAULT_VERSION)[0]

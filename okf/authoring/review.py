@@ -1,21 +1,21 @@
 """The decisions, pitfalls and feature notes of a project: listing them, finding one, and what needs a second look."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from okf.bundle import documents
+from okf.bundle import links
 from okf.concepts import kinds, numbers
 from okf.concepts.kinds import Kind
 from okf.drift import feature_notes
 from okf.git import queries
-from okf.project import layout, paths
+from okf.path_types import BundlePath
+from okf.project import layout
 from okf.project.model import Project
 from okf.search import pages
 from okf.search.lookup import list_concepts
 from okf.search.pages import IndexEntry
-from okf.trees import DiskTree
 from okf.util import clock, text
 
 # One that nothing has cited in this time may not be worth keeping.
@@ -33,7 +33,7 @@ def list_rows(project: Project, kind: Kind, *, deprecated_too: bool) -> list[dic
     found = list_concepts(project, kind)
     cited = find_citations(project, kind.prefix) if kind.prefix and found else {}
     surveyed = (
-        {project.config.bundle_prefix + s.note.path: s for s in feature_notes.check_all(project)}
+        {project.paths.to_project(s.note.path): s for s in feature_notes.check_all(project)}
         if kind is kinds.FEATURE
         else {}
     )
@@ -63,7 +63,7 @@ def find_citations(project: Project, prefix: str) -> dict[str, list[Citation]]:
     """The lines that cite each number, outside listings and published files."""
     found = defaultdict(list)
     for path, line, source in find_lines(project, f"{prefix}-"):
-        if path.rpartition("/")[2] not in documents.RESERVED:
+        if path.rpartition("/")[2] not in links.RESERVED_NAMES:
             for number in {number for number, _ in numbers.find_citations(source)}:
                 found[number].append(Citation(path, line))
     return found
@@ -71,12 +71,17 @@ def find_citations(project: Project, prefix: str) -> dict[str, list[Citation]]:
 
 def find_lines(project: Project, word: str) -> Iterator[tuple[str, int, str]]:
     """In the project's own files, leaving out what is immutable or generated."""
-    prefix = project.config.bundle_prefix
+    prefix = project.paths.bundle_in_project
     ours = (*layout.IMMUTABLE, layout.DASHBOARD, *layout.FIXED_VIEWS, "topics/") if project.config.contract else ()
     if project.repository:
-        yield from queries.grep(project.git, word, project.prefix, [project.bundle_prefix + path for path in ours])
+        yield from queries.grep(
+            project.git,
+            word,
+            project.paths.project_in_repo,
+            [project.paths.bundle_to_repo(BundlePath(path)) for path in ours],
+        )
         return
-    tree = DiskTree(project.root)
+    tree = project.whole_disk()
     for path in (path for path in tree.paths() if not path.startswith(tuple(prefix + path for path in ours))):
         lines = enumerate((tree.read(path) or b"").decode(errors="replace").split("\n"), 1)
         yield from ((path, number, line) for number, line in lines if word in line)
@@ -84,7 +89,7 @@ def find_lines(project: Project, word: str) -> Iterator[tuple[str, int, str]]:
 
 def find_doubtful(project: Project, kind: Kind) -> list[dict[str, Any]]:
     """Those that need a second look, each with the reasons."""
-    found, cited, files = list_concepts(project, kind), find_citations(project, kind.prefix), paths.known_files(project)
+    found, cited, files = list_concepts(project, kind), find_citations(project, kind.prefix), project.known_files()
     names = {ending for path in files for ending in _endings(path)}
     report = []
     for page in found:
@@ -99,9 +104,9 @@ def find_doubtful(project: Project, kind: Kind) -> list[dict[str, Any]]:
 
 
 def _doubts(
-    project: Project, page: IndexEntry, citing: list[Citation], files: list[str], names: set[str]
+    project: Project, page: IndexEntry, citing: list[Citation], files: Sequence[str], names: set[str]
 ) -> Iterator[str]:
-    now, prefix = clock.now(), project.config.bundle_prefix
+    now, prefix = clock.now(), project.paths.bundle_in_project
     if page.status == "deprecated":
         if places := [f"{c.path}:{c.line}" for c in citing if not layout.is_journal(c.path.removeprefix(prefix))]:
             yield f"it is deprecated, and still cited in {text.join_some(places)}"

@@ -7,17 +7,17 @@ from typing import Any
 
 from okf import limits
 from okf.bundle import frontmatter
+from okf.bundle.links import RESERVED_NAMES
 from okf.bundle.markdown import fast
 from okf.bundle.markdown.outline import Heading, Outline
 from okf.bundle.yaml.values import YamlDocument
 from okf.errors import LimitError, ParseError
 from okf.trees import Tree
-from okf.util import text
+from okf.util import clock, text
 from okf.util.schema import KeyPath
 
 KNOWN_VERSIONS = ("0.1", "0.2", "0.3")
 DEFAULT_VERSION = "0.2"
-RESERVED = ("index.md", "log.md")
 
 
 @dataclass
@@ -34,7 +34,18 @@ class Document:
     def __post_init__(self) -> None:
         self.name = self.path.rpartition("/")[2]
         self.type = (self.fields.text("type") or "").strip()
-        self.is_concept = self.name not in RESERVED and bool(self.type)
+        self.is_concept = self.name not in RESERVED_NAMES and bool(self.type)
+
+    @property
+    def is_deprecated(self) -> bool:
+        return bool(self.fields.get("status") == "deprecated")
+
+    @property
+    def stale_after(self) -> str | None:
+        """When the document goes stale, in UTC. None if it does not say, or says it in a way that is not a time."""
+        written = self.fields.get("stale_after")
+        moment = clock.parse_instant(written) if isinstance(written, str) else None
+        return clock.format_utc(moment) if moment else None
 
     def section(self, heading: Heading) -> range:
         """The lines under a heading, up to the next one of its level or higher."""

@@ -10,6 +10,7 @@ from okf.util.text import nfc
 
 _EXTERNAL = lazy_compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 _UNSAFE = lazy_compile(r"[\x00-,:-@\[-^`{-}\x7f-\xa0]+")
+RESERVED_NAMES = ("index.md", "log.md")
 
 
 class Destination(NamedTuple):

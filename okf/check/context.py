@@ -6,17 +6,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 from okf.bundle import documents
-from okf.bundle.links import is_document, is_hidden
+from okf.bundle.links import is_hidden
 from okf.check.summaries import SEPARATOR, DocumentChecks, Reference, Summary
 from okf.check.summary_cache import SummaryCache
 from okf.git import diff
 from okf.git.diff import Comparison, Delta
+from okf.path_types import BundlePath, ProjectPath
 from okf.project import layout
 from okf.project.model import Project
+from okf.project.paths import PAGES, Role
 from okf.records import store
 from okf.records.fold import State
 from okf.records.record import Record
-from okf.trees import DiskTree, Tree
+from okf.trees import Tree
 from okf.util import clock, globs
 from okf.util.text import nfc
 from okf.views import header
@@ -25,8 +27,8 @@ from okf.views import header
 class Scope(NamedTuple):
     """The paths that findings are wanted for. None means all of them."""
 
-    documents: Collection[str] | None = None
-    records: Collection[str] | None = None
+    documents: Collection[BundlePath] | None = None
+    records: Collection[BundlePath] | None = None
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class CheckContext:
     # The team's own schemas, by concept type.
     schemas: Mapping[str, bytes] = field(default_factory=dict)
     # The records that only the target has.
-    arriving: Sequence[str] = ()
+    arriving: Sequence[BundlePath] = ()
     target_commit: str | None = None
     _anchors: dict[str, frozenset[str]] = field(default_factory=dict, init=False)
 
@@ -51,7 +53,7 @@ class CheckContext:
         return documents.version_of(self.tree)
 
     @cached_property
-    def documents(self) -> dict[str, Summary]:
+    def documents(self) -> dict[BundlePath, Summary]:
         """The Markdown files in scope that the format rules read."""
         wanted = self.scope.documents
         pages = (path for path in wanted or () if path.endswith(".md") and self.tree.has(path))
@@ -90,7 +92,7 @@ class CheckContext:
         return SummaryCache(self.tree, self.project.cache, self.version, self.document_checks)
 
     @cached_property
-    def pages(self) -> list[str]:
+    def pages(self) -> list[BundlePath]:
         """Every Markdown file that the format rules read."""
         return [path for path in self.tree.paths() if self.is_linted(path)]
 
@@ -102,12 +104,14 @@ class CheckContext:
     def summary_of(self, path: str) -> Summary | None:
         """Of any Markdown file that the format rules read, in scope or not."""
         known = self._summaries.known
-        stored = path if path in known else self.stored_as(path)
+        if path in known:
+            return known[path]
+        stored = self.stored_as(path)
         if stored in known:
             return known[stored]
         return self._summaries.get([stored])[stored] if stored and self.is_linted(stored) else None
 
-    def summaries_of_all(self) -> dict[str, Summary]:
+    def summaries_of_all(self) -> dict[BundlePath, Summary]:
         """For the few checks that depend on every file, in scope or not."""
         found = self._summaries.get(self.pages)
         self._summaries.save(self.pages)
@@ -130,7 +134,7 @@ class CheckContext:
     def by_folded_name(self) -> dict[str, list[str]]:
         """The bundle's own files and folders, under the one name that a case-insensitive disk gives each."""
         immutable = layout.IMMUTABLE if self.project.config.contract else ()
-        names = {path for path in self.tree.paths() if not path.startswith(immutable) and not is_hidden(path)}
+        names: set[str] = {path for path in self.tree.paths() if not path.startswith(immutable) and not is_hidden(path)}
         folders = {path.rpartition("/")[0] for path in names}
         while folders := folders - names - {""}:
             names |= folders
@@ -140,13 +144,14 @@ class CheckContext:
             found.setdefault(nfc(name).casefold(), []).append(name)
         return found
 
-    def is_linted(self, path: str) -> bool:
-        config = self.project.config
-        if not (layout.is_linted(path) if config.contract else is_document(path)):
+    def is_linted(self, path: BundlePath) -> bool:
+        paths = self.project.paths
+        role = paths.bundle_role(path) if path.endswith(".md") else None
+        if role not in PAGES and role is not Role.VIEW:
             return False
-        if config.exclude and self.is_excluded(config.bundle_prefix + path):
+        if self.project.config.exclude and self.is_excluded(paths.to_project(path)):
             return False
-        if config.contract and layout.is_view(path):
+        if role is Role.VIEW:
             return (
                 header.view_origin(path, header.decode_view(self.tree.read(path) or b""))
                 is not header.ViewOrigin.GENERATED
@@ -157,10 +162,10 @@ class CheckContext:
         """`path` is relative to the project."""
         return globs.matcher(self.project.config.exclude)(path)
 
-    def stored_as(self, path: str) -> str | None:
+    def stored_as(self, path: str) -> BundlePath | None:
         """The file that `path` means, however its accents are encoded."""
         if self.tree.has(path):
-            return path
+            return BundlePath(path)
         return None if path.isascii() else self._by_composed_name.get(path)
 
     def exists(self, path: str) -> bool:
@@ -173,13 +178,13 @@ class CheckContext:
 
     @cached_property
     def state(self) -> State:
-        return store.load_state(self.project, self.tree)
+        return store.fold_records(self.project, self.tree)
 
     @cached_property
     def merged_state(self) -> State:
         """The state once the target's records have arrived too."""
         arriving = store.read(self.target, self.arriving) if self.target and self.arriving else None
-        return store.load_state(self.project, self.tree, also=arriving) if arriving else self.state
+        return store.fold_records(self.project, self.tree, also=arriving) if arriving else self.state
 
     @cached_property
     def records(self) -> list[Record]:
@@ -187,19 +192,15 @@ class CheckContext:
         wanted = self.scope.records
         return self.standing(None if wanted is None else [path for path in wanted if layout.is_record(path)])
 
-    def standing(self, paths: Collection[str] | None) -> list[Record]:
+    def standing(self, paths: Collection[BundlePath] | None) -> list[Record]:
         found = store.read_valid(self.tree, None if paths is None else [path for path in paths if self.tree.has(path)])
         return [record for record in found if record.id not in self.state.retracted]
 
     def in_record_scope(self, path: str) -> bool:
         return self.scope.records is None or path in self.scope.records
 
-    def from_project(self, path: str) -> str:
-        """A path of the project, made relative to the bundle."""
-        return "../" * self.project.config.bundle_prefix.count("/") + path
-
     @cached_property
-    def _by_composed_name(self) -> dict[str, str]:
+    def _by_composed_name(self) -> dict[str, BundlePath]:
         return {nfc(path): path for path in self.tree.paths() if not path.isascii()}
 
 
@@ -208,33 +209,33 @@ class Parent(NamedTuple):
 
     commit: str
     tree: Tree
-    deltas: Mapping[str, Delta]
+    deltas: Mapping[BundlePath, Delta]
 
 
 @dataclass(frozen=True)
 class Diff:
     """`in_project` and `in_bundle` hold the change's own paths, relative to each: not what a merge brought in."""
 
-    in_project: Mapping[str, Delta]
-    in_bundle: Mapping[str, Delta]
+    in_project: Mapping[ProjectPath, Delta]
+    in_bundle: Mapping[BundlePath, Delta]
     parents: Sequence[Parent]
     comparison: Comparison
     # Whether what was wrong before it is to be reported too.
     wants_all: bool
 
-    def contents(self, project: Project, paths: Sequence[str]) -> Iterator[bytes]:
+    def contents(self, project: Project, paths: Sequence[ProjectPath]) -> Iterator[bytes]:
         """Of changed files, by their path in the project. Read nothing else from Git until it is exhausted."""
         if self.comparison.on_disk:
-            return DiskTree(project.root).read_each(paths)
+            return project.whole_disk().read_each(paths)
         found = project.git.objects.each([self.in_project[path].new or "" for path in paths]) if paths else ()
         return (entry.data if entry else b"" for entry in found)
 
     @cached_property
-    def added_records(self) -> list[str]:
+    def added_records(self) -> list[BundlePath]:
         deltas = self.in_bundle.items()
         return sorted(path for path, delta in deltas if delta.old is None and delta.is_file and layout.is_record(path))
 
     @cached_property
-    def touched(self) -> set[str]:
+    def touched(self) -> set[BundlePath]:
         """The bundle's paths that differ from any parent."""
         return {path for parent in self.parents for path in parent.deltas}

@@ -9,6 +9,7 @@ from okf.check import registry
 from okf.check.context import CheckContext, Diff, Scope
 from okf.check.findings import SEVERITIES, Finding
 from okf.check.summaries import DocumentChecks
+from okf.path_types import BundlePath
 from okf.project.config import FILE_NAME, Config
 from okf.util import globs
 
@@ -81,7 +82,7 @@ def _introduced(
         return finding.rule, finding.severity, finding.path, finding.message
 
     added = {path for path, delta in change.in_bundle.items() if delta.old is None}
-    paths = {finding.path for finding in reported} - added
+    paths = {BundlePath(finding.path) for finding in reported} - added
     # What a new or changed schema finds is new.
     sources = ctx.project.config.types
     schemas = {

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from okf.check import registry
 from okf.errors import OkfError
-from okf.git import repository as repositories
-from okf.git.repository import Repository
+from okf.git import diff
+from okf.git.repository import Pending, Repository
 from okf.git.tree import GitTree
 from okf.project import config, discovery
 from okf.project.config import Config
@@ -30,15 +30,26 @@ class Revisions:
     bases: tuple[str, ...] = ()
     target: str | None = None
     notices: list[str] = field(default_factory=list)
-    _trees: dict[tuple[str, str], Tree] = field(default_factory=dict)
+    _git_trees: dict[tuple[str, str], GitTree] = field(default_factory=dict)
+    _ignored: dict[str, Pending[tuple[str, ...]]] = field(default_factory=dict)
 
     def tree(self, side: str, prefix: str) -> Tree:
-        if (side, prefix) not in self._trees:
-            if side == DISK or self.repository is None:
-                self._trees[side, prefix] = DiskTree(self.top, prefix)
-            else:
-                self._trees[side, prefix] = GitTree(self.repository, None if side == INDEX else side, prefix)
-        return self._trees[side, prefix]
+        if side == DISK or self.repository is None:
+            return DiskTree(self.top, prefix)
+        return self.git_tree(side, prefix)
+
+    def git_tree(self, side: str, prefix: str) -> GitTree:
+        """Return the folder `prefix` in a commit or the staging area. Git lists each at most once."""
+        assert self.repository
+        tree: GitTree = GitTree(self.repository, None if side == INDEX else side, prefix)
+        return self._git_trees.setdefault((side, prefix), tree)
+
+    def ignored(self, prefix: str) -> Pending[tuple[str, ...]]:
+        """Start listing what Git ignores below the folder `prefix`, unless that is already under way."""
+        assert self.repository
+        if prefix not in self._ignored:
+            self._ignored[prefix] = diff.start_ignored(self.repository, prefix)
+        return self._ignored[prefix]
 
     def read(self, side: str, file: Path) -> bytes | None:
         if side == DISK or self.repository is None:
@@ -78,25 +89,15 @@ def select(start: Path, revisions: Revisions, *, named: bool, changed: Iterable[
 
 
 def plain_bundle(start: Path, revisions: Revisions) -> Project:
-    """A folder that is no project is a bundle, unless the bundle is evidently its `knowledge/`."""
-    inner = start / config.DEFAULT_BUNDLE
-    is_outer = (
-        revisions.read(revisions.head, start / "index.md") is None
-        and revisions.read(revisions.head, inner / "index.md") is not None
+    """Treat `start` as a bundle, judging by the revisions that are being checked."""
+    return discovery.as_plain_bundle(
+        start,
+        revisions.repository,
+        exists=lambda file: revisions.read(revisions.head, file) is not None,
+        has_records=lambda folder: any(
+            revisions.keeps_records(side, folder) for side in (revisions.head, *revisions.bases)
+        ),
     )
-    has_records = not is_outer and any(
-        revisions.keeps_records(side, start) for side in (revisions.head, *revisions.bases)
-    )
-    return Project(start, Config(bundle=inner.name if is_outer else "", contract=has_records), revisions.repository)
-
-
-def open_bundle(start: Path) -> Project:
-    """The project that holds `start`; in a plain bundle, `start` is the bundle."""
-    repository = repositories.find(start)
-    project = discovery.find_project(start, repository)
-    if project is None and repository and discovery.projects_below(start, repository):
-        return discovery.open_project(start)  # Which says to pick one.
-    return project or plain_bundle(start, Revisions(repository.top if repository else start, repository, DISK))
 
 
 def type_schemas(project: Project, revisions: Revisions) -> dict[str, bytes]:

@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -12,14 +12,16 @@ from okf.check.context import CheckContext, Diff, Parent, Scope
 from okf.check.findings import Finding, Report
 from okf.check.projects import DISK, INDEX, Revisions
 from okf.errors import OkfError
-from okf.git import branches, diff, tree
+from okf.git import branches, diff
 from okf.git import repository as repositories
-from okf.git.diff import Comparison, Delta
+from okf.git.diff import Comparison
 from okf.git.repository import Repository
+from okf.path_types import BundlePath
 from okf.project import installation, layout, transaction
 from okf.project.config import FILE_NAME
 from okf.project.discovery import folder_or_error
 from okf.project.model import Project
+from okf.project.paths import SOURCES
 from okf.records import store
 from okf.records.record import Record
 from okf.util import secrets
@@ -70,7 +72,7 @@ def run_checks(path: Project | str | os.PathLike[str] | None, request: Request) 
     comparison = _comparison(start, repository, base, None if staged else head) if staged or base is not None else None
     revisions = _revisions(start, repository, comparison)
     if repository and comparison is None and (start / "index.md").exists():
-        diff.expect_ignored(repository, repository.prefix_of(start))
+        revisions.ignored(repository.prefix_of(start))  # Git lists them while the rules are imported.
     if repository and comparison and staged:
         # A new record means that its bundle will be listed. Git can do that while the rules are imported.
         for folder in {
@@ -78,7 +80,7 @@ def run_checks(path: Project | str | os.PathLike[str] | None, request: Request) 
             for path in comparison.introduced
             if "--t-" in path and f"/{layout.UPDATES}" in path
         }:
-            tree.expect_index(repository, f"{folder}/")
+            revisions.git_tree(INDEX, f"{folder}/").start_listing()
     only_new = comparison is not None and not inherited
     changed = comparison.touched if comparison and only_new else None
     found: list[Finding] = []
@@ -157,17 +159,17 @@ def _working_comparison(project: Project, revisions: Revisions) -> Comparison | 
     if project.repository is None:
         revisions.notices.append("This is not a Git repository, so the rules that judge a change did not run.")
         return None
-    branches.require_checked_out(project.git, project.bundle_prefix)
-    return diff.compare_working_tree(project.git, project.prefix)
+    branches.require_checked_out(project.git, project.paths.bundle_in_repo)
+    return diff.compare_working_tree(project.git, project.paths.project_in_repo)
 
 
 def _context(
     project: Project, revisions: Revisions, comparison: Comparison | None, *, only_new: bool
 ) -> tuple[CheckContext, Diff | None]:
-    prefix = project.bundle_prefix
+    prefix = project.paths.bundle_in_repo
     on_disk = revisions.head == DISK
     tree = project.disk() if on_disk else revisions.tree(revisions.head, prefix)
-    ignored = diff.list_ignored(project.git, prefix) if on_disk and project.repository else ()
+    ignored = revisions.ignored(prefix).result() if on_disk and project.repository else ()
     ctx = CheckContext(
         project,
         tree,
@@ -180,10 +182,10 @@ def _context(
     if comparison is None:
         return ctx, None
     parents = [
-        Parent(base.commit, revisions.tree(base.commit, prefix), _below(base.deltas, prefix))
+        Parent(base.commit, revisions.tree(base.commit, prefix), project.paths.select_bundle(base.deltas))
         for base in comparison.bases
     ]
-    incoming = _below(comparison.target.deltas, prefix) if comparison.target else {}
+    incoming = project.paths.select_bundle(comparison.target.deltas) if comparison.target else {}
     ctx = replace(
         ctx,
         target_commit=revisions.target,
@@ -192,8 +194,8 @@ def _context(
         ],
     )
     change = Diff(
-        _below(comparison.introduced, project.prefix),
-        _below(comparison.introduced, prefix),
+        project.paths.select_project(comparison.introduced),
+        project.paths.select_bundle(comparison.introduced),
         parents,
         comparison,
         not only_new,
@@ -203,26 +205,25 @@ def _context(
 
 def _pages(project: Project, change: Diff) -> list[tuple[str, str]]:
     return [
-        (project.bundle_prefix + path, "added" if delta.old is None else "deleted" if delta.new is None else "changed")
+        (
+            project.paths.bundle_to_repo(path),
+            "added" if delta.old is None else "deleted" if delta.new is None else "changed",
+        )
         for path, delta in sorted(change.in_bundle.items())
-        if path.endswith(".md") and layout.is_source(path) and not layout.is_journal(path)
+        if path.endswith(".md") and project.paths.bundle_role(path) in SOURCES and not layout.is_journal(path)
     ]
 
 
-def _below(deltas: Mapping[str, Delta], prefix: str) -> dict[str, Delta]:
-    return {path[len(prefix) :]: delta for path, delta in deltas.items() if path.startswith(prefix)}
-
-
 def _as_seen_from_here(found: list[Finding], project: Project) -> list[Finding]:
-    paths = {finding.path for finding in found}
-    shown = {
-        path: relative_to_cwd(project.root / posixpath.normpath(project.config.bundle_prefix + path)) for path in paths
-    }
+    paths = {BundlePath(finding.path) for finding in found}
+    shown = {path: relative_to_cwd(project.root / posixpath.normpath(project.paths.to_project(path))) for path in paths}
     fixes = {
         fix: installation.qualify_commands(secrets.mask(fix), project.root)
         for fix in {finding.fix for finding in found}
     }
     return [
-        finding._replace(path=shown[finding.path], message=secrets.mask(finding.message), fix=fixes[finding.fix])
+        finding._replace(
+            path=shown[BundlePath(finding.path)], message=secrets.mask(finding.message), fix=fixes[finding.fix]
+        )
         for finding in found
     ]

@@ -6,6 +6,7 @@ from okf.bundle import documents
 from okf.check.context import Diff, Scope
 from okf.check.summaries import DocumentChecks, summarize
 from okf.git.diff import Comparison
+from okf.path_types import BundlePath
 from okf.project import config, layout
 from okf.project.model import Project
 from okf.records import store
@@ -13,12 +14,15 @@ from okf.trees import Tree
 
 
 def scope_of_change(project: Project, tree: Tree, comparison: Comparison, change: Diff) -> Scope:
-    if any(project.prefix + path in comparison.touched for path in (config.FILE_NAME, *project.config.types.values())):
+    if any(
+        project.paths.project_in_repo + path in comparison.touched
+        for path in (config.FILE_NAME, *project.config.types.values())
+    ):
         return Scope()
     return Scope(_documents(project, tree, comparison, change), _records(tree, change))
 
 
-def _documents(project: Project, tree: Tree, comparison: Comparison, change: Diff) -> set[str] | None:
+def _documents(project: Project, tree: Tree, comparison: Comparison, change: Diff) -> set[BundlePath] | None:
     # A link from any file may lead to one that has gone, in the bundle or outside it.
     if any(
         delta.new is None or (delta.was_file and not delta.is_file)
@@ -32,7 +36,7 @@ def _documents(project: Project, tree: Tree, comparison: Comparison, change: Dif
         return None
     if any(_changed_for_others(project, tree, change)):
         return None
-    pages = (path for path in change.touched if layout.is_page(project, path) and not layout.is_journal(path))
+    pages = (path for path in change.touched if project.paths.is_page(path) and not layout.is_journal(path))
     return change.touched | {index for path in pages for index in _indexes_above(path)}
 
 
@@ -40,7 +44,7 @@ def _changed_for_others(project: Project, tree: Tree, change: Diff) -> Iterator[
     """Whether each edited file has lost a heading, or changed in another way that other files depend on."""
     for parent in change.parents:
         for path, delta in parent.deltas.items():
-            if delta.old and delta.was_file and layout.is_page(project, path):
+            if delta.old and delta.was_file and project.paths.is_page(path):
                 # With no checks, since only what the file shows to others matters here.
                 old = project.git.objects.data_of(delta.old) or b""
                 before = summarize(path, old, documents.DEFAULT_VERSION, DocumentChecks())
@@ -51,13 +55,13 @@ def _changed_for_others(project: Project, tree: Tree, change: Diff) -> Iterator[
                 yield lost or (bool(before.type), before.successor) != (bool(after.type), after.successor)
 
 
-def _indexes_above(path: str) -> Iterator[str]:
+def _indexes_above(path: str) -> Iterator[BundlePath]:
     while path:
         path = path.rpartition("/")[0]
-        yield f"{path}/index.md" if path else "index.md"
+        yield BundlePath(f"{path}/index.md" if path else "index.md")
 
 
-def _records(tree: Tree, change: Diff) -> set[str] | None:
+def _records(tree: Tree, change: Diff) -> set[BundlePath] | None:
     for parent in change.parents:
         for path, delta in parent.deltas.items():
             if (delta.old and path.startswith(layout.IMMUTABLE)) or (

@@ -10,6 +10,7 @@ from okf.check.findings import Finding
 from okf.check.ignores import Ignore
 from okf.check.summaries import DocumentChecks, ReadFailure, Reference, Summary
 from okf.errors import Position
+from okf.path_types import BundlePath
 from okf.trees import Tree
 from okf.util import parallel
 from okf.util.cache import Cache
@@ -29,9 +30,9 @@ class SummaryCache:
     _ids: dict[str, str] = field(default_factory=dict)
     _work: int = 0
 
-    def get(self, paths: Sequence[str], *, exact: bool = False) -> dict[str, Summary]:
+    def get(self, paths: Sequence[BundlePath], *, exact: bool = False) -> dict[BundlePath, Summary]:
         known = self.known
-        missing = [path for path in paths if path not in known or (exact and not known[path].is_exact)]
+        missing: list[str] = [path for path in paths if path not in known or (exact and not known[path].is_exact)]
         if len(missing) * (10 if exact else 1) >= WORTH_CACHING:
             self._ids |= self.tree.ids([path for path in missing if path not in self._ids])
             stored, ids, unread = self._stored, self._ids, []

@@ -10,10 +10,10 @@ from okf.git import branches
 from okf.git.diff import Comparison
 from okf.project import layout
 from okf.project.model import Project
+from okf.records.required import RULE
 from okf.util.regex import lazy_compile
 from okf.util.text import one_line
 
-RULE = "update-required"
 _TRAILER = lazy_compile(r"^Knowledge-Exempt:[ \t]*(\S.*)$", re.MULTILINE | re.IGNORECASE)
 
 
@@ -27,7 +27,8 @@ def apply(
         return [finding for finding in found if finding.rule != RULE], f"{RULE} is waived: {one_line(reason, 300)}"
     is_one_commit = comparison.target is None and not comparison.on_disk
     if is_one_commit and _has_record(
-        branches.added_on_branch(project.git, project.config.base, project.bundle_prefix + layout.UPDATES), project
+        branches.added_on_branch(project.git, project.config.base, project.paths.bundle_to_repo(layout.UPDATES)),
+        project,
     ):
         suffix = " (only a warning, since this branch has already published)"
         found = [
@@ -50,4 +51,4 @@ def _from_messages(project: Project, comparison: Comparison) -> str | None:
 
 
 def _has_record(paths: Iterable[str], project: Project) -> bool:
-    return any(layout.is_record(path.removeprefix(project.bundle_prefix)) for path in paths)
+    return any(layout.is_record(path.removeprefix(project.paths.bundle_in_repo)) for path in paths)

@@ -12,9 +12,10 @@ from okf.check.run import Request, run_checks
 from okf.cli import base, imports, migrate, output, runner
 from okf.cli import identity as identity_commands
 from okf.clineflow import record as clineflow_record
-from okf.errors import Notice, OkfError
+from okf.errors import Notice
 from okf.git import repository as repositories
-from okf.project import config, discovery, layout
+from okf.path_types import BundlePath
+from okf.project import discovery, layout
 from okf.project.model import Project
 from okf.publishing import journals, update_input
 from okf.records.identity import SOURCES, current, derive, pin
@@ -24,17 +25,11 @@ _PREFIX = "ERROR: "
 
 
 def _project() -> Project:
-    """A new ClineFlow project has only its `knowledge/` folder."""
-    here = Path.cwd()
-    repository = repositories.find(here)
-    project = discovery.find_project(here, repository)
-    if project is None and not (here / config.DEFAULT_BUNDLE).is_dir():
-        raise OkfError(f"{here} has no knowledge/ folder", "Name the project with --root, or run `okf init`.")
-    return project or discovery.load_project(here, repository)
+    return discovery.open_clineflow_project(Path.cwd())
 
 
-def _print_path(project: Project, path: str, notices: list[Notice]) -> None:
-    output.echo(project.config.bundle_prefix + path)
+def _print_path(project: Project, path: BundlePath, notices: list[Notice]) -> None:
+    output.echo(project.paths.to_project(path))
     output.echo_notices(notices)
 
 

@@ -1,5 +1,6 @@
 """`okf decision`, `okf pitfall`, `okf feature` and `okf insight`, all made from the table of kinds."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,11 @@ from okf.authoring import deprecate as authoring_deprecate
 from okf.authoring import review as authoring_review
 from okf.authoring.add import add_concept, missing_fields, read_input
 from okf.authoring.review import list_rows
-from okf.check.projects import open_bundle
-from okf.cli import base, edit, output, publish
+from okf.cli import base, output, publish
+from okf.cli.changes import change_lines, changes_to_json, commit_and_report
 from okf.concepts.kinds import CATEGORIES, DECISION, FEATURE, INSIGHT, PITFALL, Kind
-from okf.project.discovery import open_project
-from okf.util.text import join_some, one_line, plural, shell_word
+from okf.project.discovery import open_bundle, open_project
+from okf.util.text import join_some, one_line, plural
 
 _INSIGHT_OPTIONS = (
     click.option("--category", type=click.Choice(list(CATEGORIES)), help="Default: transferable-pattern."),
@@ -49,7 +50,7 @@ def _with_add(group: base.Group, kind: Kind, example: str) -> None:
         else:
             name, path, result = add_concept(project, kind, given, dry_run=dry_run)
         if as_json:
-            output.echo_json({"id": name, "path": project.config.bundle_prefix + path, **edit.as_data(result)})
+            output.echo_json({"id": name, "path": project.paths.to_project(path), **changes_to_json(result)})
         else:
             output.echo(project.display_path(path))
         output.echo_notices(result.notices)
@@ -171,7 +172,7 @@ def _with_numbered_commands(group: base.Group, kind: Kind) -> None:
         )
         output.echo("\n".join(lines) or f"No {kind.noun} needs a second look.")
         if found:
-            path = shell_word(found[0]["id"])
+            path = shlex.quote(found[0]["id"])
             output.echo_hint(
                 f"If one still holds, say so, as in `okf verify {path}`. Otherwise deprecate or supersede it."
             )
@@ -183,8 +184,8 @@ def _with_numbered_commands(group: base.Group, kind: Kind) -> None:
     @base.json_option
     def deprecate(name: str, reason: str | None, dry_run: bool, as_json: bool) -> None:
         """Mark one as no longer holding. It keeps its file and its number."""
-        result = authoring_deprecate.deprecate(open_bundle(Path.cwd()), kind, name, reason, dry_run=dry_run)
-        edit.report(result, as_json=as_json, dry_run=dry_run)
+        result = authoring_deprecate.deprecate(open_bundle(Path.cwd()), kind, name, reason)
+        commit_and_report(result, as_json=as_json, dry_run=dry_run)
 
     @group.command("supersede", example=f"okf {kind.name} supersede {first} {second}")
     @click.argument("old")
@@ -193,8 +194,8 @@ def _with_numbered_commands(group: base.Group, kind: Kind) -> None:
     @base.json_option
     def supersede(old: str, new: str, dry_run: bool, as_json: bool) -> None:
         """Deprecate OLD in favour of NEW, and link the two."""
-        result = authoring_deprecate.supersede(open_bundle(Path.cwd()), kind, old, new, dry_run=dry_run)
-        edit.report(result, as_json=as_json, dry_run=dry_run)
+        result = authoring_deprecate.supersede(open_bundle(Path.cwd()), kind, old, new)
+        commit_and_report(result, as_json=as_json, dry_run=dry_run)
 
     @group.command("renumber", example=f"okf {kind.name} renumber --base origin/main")
     @click.argument("name", metavar="[NUMBER|PATH]", required=False)
@@ -213,11 +214,11 @@ def _with_numbered_commands(group: base.Group, kind: Kind) -> None:
 
         changed, result = renumber(open_bundle(Path.cwd()), kind, name, revision, dry_run=dry_run)
         if as_json:
-            output.echo_json({"renumbered": changed, **edit.as_data(result)})
+            output.echo_json({"renumbered": changed, **changes_to_json(result)})
         else:
             lines = [
                 *(f"{old} {'would become' if dry_run else 'is now'} {new}" for old, new in changed.items()),
-                *edit.described(result, dry_run),
+                *change_lines(result, dry_run),
             ]
             output.echo("\n".join(lines) or "No number that this branch added is taken.")
         output.echo_notices(result.notices)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from okf.check.projects import open_bundle
 from okf.cli import base, output
+from okf.project.discovery import open_bundle
 from okf.util.files import relative_to_cwd
 
 

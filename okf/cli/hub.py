@@ -5,12 +5,11 @@ from pathlib import Path
 
 import click
 
-from okf.check.projects import open_bundle
 from okf.cli import base, output
 from okf.hub import members, queries
 from okf.hub.export import build_export, export_to
 from okf.hub.members import Member
-from okf.project.discovery import folder_or_error
+from okf.project.discovery import folder_or_error, open_bundle
 from okf.util.files import relative_to_cwd
 from okf.util.text import one_line, plural
 

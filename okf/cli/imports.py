@@ -8,14 +8,12 @@ from pathlib import Path
 import click
 
 from okf import importers
-from okf.check.projects import open_bundle
 from okf.cli import base, output
 from okf.clineflow.import_journals import import_journals
 from okf.errors import Notice
 from okf.importers import _base
-from okf.project.discovery import open_project
+from okf.project.discovery import open_bundle, open_project
 from okf.project.model import Project
-from okf.util.files import relative_to_cwd
 from okf.util.text import one_line, plural
 
 _REPEATABLE = "The originals stay as they are. Repeating it imports only what is new, and it reports all that it skips."
@@ -84,8 +82,8 @@ def run_import(
     result = import_journals(
         project, Path(path).resolve() if path else None, allow_secret=allow_secret, dry_run=dry_run
     )
-    imported = [relative_to_cwd(project.root / source) for source in result.imported]
-    skipped = [{"path": relative_to_cwd(project.root / source), "reason": reason} for source, reason in result.skipped]
+    imported = [project.display_project_path(source) for source in result.imported]
+    skipped = [{"path": project.display_project_path(source), "reason": reason} for source, reason in result.skipped]
     if as_json:
         output.echo_json({"imported": imported, "skipped": skipped})
     else:

@@ -5,6 +5,7 @@ import click
 from okf.cli import base, output
 from okf.cli.publish import report
 from okf.errors import Notice
+from okf.path_types import BundlePath
 from okf.project.discovery import open_project
 from okf.project.model import Project
 from okf.publishing import journals
@@ -81,6 +82,6 @@ def close(name: str | None, summary: str | None, dry_run: bool, as_json: bool) -
     report(project, journals.close(project, name, summary, dry_run=dry_run), as_json=as_json, dry_run=dry_run)
 
 
-def _print_path(project: Project, path: str, notices: list[Notice]) -> None:
+def _print_path(project: Project, path: BundlePath, notices: list[Notice]) -> None:
     output.echo(project.display_path(path))
     output.echo_notices(notices)

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
-from okf.check.projects import open_bundle
 from okf.cli import base, output, plan
 from okf.errors import Notice, OkfError
 from okf.learning import reflect, run, state
 from okf.learning.lessons import LEARNERS
 from okf.plans import lifecycle
+from okf.project.discovery import open_bundle
 from okf.project.model import Project
 from okf.recall import usage
 from okf.setup.agents import claude

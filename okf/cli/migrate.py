@@ -4,14 +4,13 @@ from pathlib import Path
 
 import click
 
-from okf.check.projects import open_bundle
-from okf.cli import base, edit, output
+from okf.cli import base, output
+from okf.cli.changes import commit_and_report
 from okf.clineflow import shims
 from okf.clineflow.migrate import migrate
 from okf.editing.upgrade import upgrade
-from okf.project.discovery import open_project
+from okf.project.discovery import open_bundle, open_project
 from okf.project.model import Project
-from okf.util.files import relative_to_cwd
 
 
 @base.command("migrate", 'okf migrate --shims && git add -A && git commit -m "Switch to okf"')
@@ -32,7 +31,7 @@ def migrate_command(
     if okf_version and with_shims:
         raise click.UsageError("--okf-version and --shims are separate steps")
     if okf_version:
-        edit.report(upgrade(open_bundle(Path.cwd()), okf_version, dry_run=dry_run), as_json=as_json, dry_run=dry_run)
+        commit_and_report(upgrade(open_bundle(Path.cwd()), okf_version), as_json=as_json, dry_run=dry_run)
         return
     run_migration(open_project(), with_shims=with_shims, allow_secret=allow_secret, dry_run=dry_run, as_json=as_json)
 
@@ -47,7 +46,7 @@ def run_migration(
 ) -> None:
     result = migrate(project, allow_secret=allow_secret, dry_run=dry_run)
     written = [*result.written, *(shims.install(project, dry_run=dry_run) if with_shims else ())]
-    paths = [relative_to_cwd(project.root / path) for path in written]
+    paths = [project.display_project_path(path) for path in written]
     if as_json:
         output.echo_json({"written": paths})
     else:

@@ -31,6 +31,17 @@ def echo_json(value: object) -> None:
     sys.stdout.write(json.dumps(_finite(value), indent=2) + "\n")
 
 
+def emit(data: object, lines: Iterable[str], if_empty: str = "", *, as_json: bool) -> None:
+    """Print a command's result: `data` with `--format json`, and otherwise `lines`, or `if_empty` if there are none.
+
+    Give a generator as `lines` where they cost work, since JSON output never reads it.
+    """
+    if as_json:
+        echo_json(data)
+    elif content := "\n".join(lines) or if_empty:
+        echo(content)
+
+
 def echo_err(text: str) -> None:
     sys.stdout.flush()
     sys.stderr.write(escape_controls(text) + "\n")

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import click
 
-from okf.check.projects import open_bundle
-from okf.cli import base, edit, output
+from okf.cli import base, output
+from okf.cli.changes import change_lines, changes_to_json
 from okf.drift.lost_facts import Loss
-from okf.editing.changeset import Edited
+from okf.editing.changeset import ChangeSet
 from okf.plans import items, lifecycle, render, storage
+from okf.project.discovery import open_bundle
 from okf.project.model import Project
 from okf.util.files import relative_to_cwd
 from okf.util.text import one_line, plural
@@ -43,7 +44,7 @@ def new(source: str, replacing: bool, rejected_too: bool, as_json: bool) -> None
     """
     project = open_bundle(Path.cwd())
     made = lifecycle.create(
-        project, *items.read(*base.read_source(source)), replacing=replacing, rejected_too=rejected_too
+        project, *items.read(*base.read_source(source)), cwd=Path.cwd(), replacing=replacing, rejected_too=rejected_too
     )
     report(project, made, as_json=as_json)
 
@@ -87,7 +88,7 @@ def as_data(project: Project, made: lifecycle.NewPlan) -> dict[str, object]:
 def show(as_json: bool) -> None:
     """Print the plan."""
     project = open_bundle(Path.cwd())
-    plan, prefix = lifecycle.require_plan(project), project.config.bundle_prefix
+    plan, prefix = lifecycle.require_plan(project), project.paths.bundle_in_project
     if as_json:
         listed = [
             {
@@ -129,21 +130,22 @@ def apply(reply: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     answer = lifecycle.apply(project, " ".join(reply), dry_run=dry_run)
     outcome = {"applied": answer.applied, "rejected": answer.rejected, "outdated": answer.outdated}
     if as_json:
-        output.echo_json({**outcome, **edit.as_data(answer.edited)})
+        output.echo_json({**outcome, **changes_to_json(answer.changes)})
     else:
         tally = "; ".join(
             f"{name} {lifecycle.format_numbers(set(numbers))}" for name, numbers in outcome.items() if numbers
         )
-        lines = edit.described(answer.edited, dry_run) if dry_run else _by_folder(answer.edited)
+        lines = change_lines(answer.changes, dry_run) if dry_run else _by_folder(answer.changes)
         output.echo("\n".join([*lines, f"Would have {tally}." if dry_run else f"{tally.capitalize()}."]))
-    output.echo_notices(answer.edited.notices, project.root)
+    output.echo_notices(answer.changes.notices, project.root)
     if answer.applied and not dry_run and (losses := lifecycle.find_losses(project)):
         output.echo_hint(f"Facts are gone from {plural(len(losses), 'line')}; `okf plan check` lists them.")
 
 
-def _by_folder(edited: Edited) -> Iterator[str]:
+def _by_folder(edited: ChangeSet) -> Iterator[str]:
     groups = defaultdict(list)
-    for path, write in zip(edited.paths, edited.writes, strict=True):
+    for write in edited.writes:
+        path = edited.project.display_project_path(write.path)
         groups["removed" if write.after is None else "wrote", path.rpartition("/")[0]].append(path)
     for (verb, folder), paths in groups.items():
         if len(paths) > _FILES_NAMED:
@@ -172,7 +174,7 @@ def check(as_json: bool) -> None:
 
 
 def _losses(project: Project, losses: Sequence[Loss]) -> list[dict[str, object]]:
-    return [{**loss._asdict(), "path": project.config.bundle_prefix + loss.path} for loss in losses]
+    return [{**loss._asdict(), "path": project.paths.to_project(loss.path)} for loss in losses]
 
 
 @plan_command.command("discard", example="okf plan discard")

@@ -11,7 +11,6 @@ from okf.publishing import update_input
 from okf.publishing.publish import publish
 from okf.publishing.update_input import Update
 from okf.publishing.writer import Published
-from okf.util.files import relative_to_cwd
 
 _EXAMPLE = """okf publish -m "Chose OIDC" --set goals:sso="Staff sign in with the company account" \\
     --run unit="pytest -q" --next "Add logout\""""
@@ -92,7 +91,7 @@ def report(project: Project, published: Published, *, as_json: bool, dry_run: bo
     if as_json:
         output.echo_json({**asdict(published), "notices": [notice._asdict() for notice in published.notices]})
     else:
-        output.echo(relative_to_cwd(project.root / published.path))
+        output.echo(project.display_project_path(published.path))
     output.echo_notices(published.notices)
     if dry_run:
         output.echo_hint("This was a dry run: nothing was run or written.")

@@ -1,20 +1,21 @@
 """`okf context`, `search`, `why`, `gap` and `mcp`."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
-from okf.check.projects import open_bundle
 from okf.cli import base, output
 from okf.errors import OkfError
+from okf.path_types import ProjectPath
+from okf.project.discovery import open_bundle
 from okf.project.model import Project
 from okf.recall import search, usage
 from okf.search import engine
-from okf.util.files import relative_to_cwd
-from okf.util.text import one_line, plural, shell_word
+from okf.util.text import one_line, plural
 
 
 @base.command("context", 'okf context "add logout" --path src/login.py')
@@ -115,7 +116,7 @@ def why_command(path: str, limit: int | None, as_json: bool) -> None:
         first, *rest = _result_lines(project, result)
         output.echo("\n".join([f"{(result['at'] or 'undated')[:10]:10}  {result['relation']}{former}: {first}", *rest]))
     if report["omitted"]:
-        everything = f"okf why {shell_word(path)} --limit {len(report['results']) + report['omitted']}"
+        everything = f"okf why {shlex.quote(path)} --limit {len(report['results']) + report['omitted']}"
         output.echo_hint(f"For {plural(report['omitted'], 'older update')}, run `{everything}`.")
     if not report["results"]:
         output.echo_hint(
@@ -168,8 +169,8 @@ def mcp_command() -> None:
 def _result_lines(project: Project | None, result: dict[str, Any]) -> Iterator[str]:
     """The first word is what `okf show` takes. Without a project, the result is from the hub."""
 
-    def shown(path: str) -> str:
-        return one_line(relative_to_cwd(project.root / path) if project else path)
+    def shown(path: ProjectPath) -> str:
+        return one_line(project.display_project_path(path) if project else path)
 
     marks = f" ({', '.join(result['marks'])})" if result["marks"] else ""
     if result["kind"] in ("item", "record"):

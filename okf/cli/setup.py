@@ -1,5 +1,6 @@
 """`okf init` and `okf demo`."""
 
+import shlex
 import tempfile
 from pathlib import Path
 
@@ -9,7 +10,6 @@ from okf.cli import base, output
 from okf.setup import demo, init
 from okf.setup.agents import connect
 from okf.util.files import relative_to_cwd
-from okf.util.text import shell_word
 
 
 @base.command("init", 'okf init && git add -A && git commit -m "Add knowledge bundle"')
@@ -77,5 +77,5 @@ def demo_command(folder: str | None) -> None:
         output.echo(f"\n## {step.text}\n" if step.output is None else f"$ {step.text}\n{step.output}".rstrip())
     output.echo(f"\nThe repository is in {place}")
     output.echo_hint(
-        f"Try `cd {shell_word(place.as_posix())}` and `okf dashboard --open`, or read the ledgers in knowledge/."
+        f"Try `cd {shlex.quote(place.as_posix())}` and `okf dashboard --open`, or read the ledgers in knowledge/."
     )

@@ -7,11 +7,10 @@ from typing import Any
 import click
 
 from okf.bundle.yaml import writer
-from okf.check.projects import open_bundle
 from okf.cli import base, output
 from okf.errors import Notice
 from okf.hub import queries
-from okf.project.discovery import open_project
+from okf.project.discovery import open_bundle, open_project
 from okf.recall import log
 from okf.recall.show import show, show_from_hub
 from okf.records import identity, store

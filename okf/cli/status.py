@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from okf.cli import base, output
+from okf.path_types import ProjectPath
 from okf.project import installation
 from okf.project.discovery import open_project
 from okf.project.model import Project
 from okf.recall.status import status
 from okf.records import identity
-from okf.util.files import relative_to_cwd
 from okf.util.text import join_some, one_line, plural
 
 _LISTS = {
@@ -40,8 +40,8 @@ def status_command(as_json: bool) -> None:
 
 
 def _lines(project: Project, report: dict[str, Any]) -> Iterator[str]:
-    def shown(path: str) -> str:
-        return relative_to_cwd(project.root / path)
+    def shown(path: ProjectPath) -> str:
+        return project.display_project_path(path)
 
     yield f"On {report['branch'] or 'a detached HEAD'}, with {plural(report['records'], 'record')}."
     if journal := report["journal"]:

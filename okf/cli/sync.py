@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from okf.cli import base, output
-from okf.git import repository as repositories
 from okf.project import discovery
 from okf.project.model import Project
 from okf.util.text import join_some
@@ -24,7 +23,10 @@ def sync_command(check: bool, discard: bool, dry_run: bool, as_json: bool) -> No
 
     Also restores a missing journal, and settles merge conflicts in journals and committed views.
     """
-    results = [(project, sync(project, discard=discard, dry_run=check or dry_run)) for project in _projects()]
+    results = [
+        (project, sync(project, discard=discard, dry_run=check or dry_run))
+        for project in discovery.projects_with_views(Path.cwd())
+    ]
     ok = all(result.ok and not (check and result.changed) for _, result in results)
     paths = {
         key: [project.display_path(path) for project, result in results for path in getattr(result, key)]
@@ -49,17 +51,6 @@ def sync_command(check: bool, discard: bool, dry_run: bool, as_json: bool) -> No
         _advise(project, result, stale=check and result.changed)
     if not ok:
         raise click.exceptions.Exit(1)
-
-
-def _projects() -> list[Project]:
-    here = Path.cwd()
-    found = discovery.every_project(here, repositories.find(here))
-    is_plain_bundle = (here / "index.md").is_file() or (here / "knowledge" / "index.md").is_file()
-    return [
-        project
-        for project in found or ([] if is_plain_bundle else [discovery.open_project()])
-        if project.config.contract
-    ]
 
 
 def _advise(project: Project, result: SyncResult, *, stale: bool) -> None:

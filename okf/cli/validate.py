@@ -88,12 +88,14 @@ def finish(report: Report, form: str, limit: int = text.SHOWN_PER_RULE, fixed: l
 
 
 def _repaired(path: str | None, dry_run: bool) -> list[str]:
-    from okf.cli.edit import described
+    from okf.cli.changes import change_lines
     from okf.editing.autofix import fix_findings
 
-    results = fix_findings(path, dry_run=dry_run)
+    results = fix_findings(path)
     for result in results:
-        for line in described(result, dry_run):
+        if not dry_run:
+            result.commit()
+        for line in change_lines(result, dry_run):
             output.echo_err(line)
         output.echo_notices(result.notices, result.project.root)
-    return [path for result in results for path in result.paths]
+    return [result.project.display_project_path(write.path) for result in results for write in result.writes]

@@ -12,7 +12,8 @@ from okf.bundle.links import is_document
 from okf.bundle.markdown import parser
 from okf.clineflow.migrate import EPOCH
 from okf.errors import Notice, OkfError, ParseError
-from okf.git import porcelain
+from okf.git import history
+from okf.path_types import ProjectPath
 from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.project.transaction import Write
@@ -33,9 +34,9 @@ _NOT_A_JOURNAL = lazy_compile(r"(?:readme|index|(?:\w+_)?template)\.md", re.IGNO
 class ImportedJournals:
     """Paths are relative to the project."""
 
-    imported: tuple[str, ...]
+    imported: tuple[ProjectPath, ...]
     # Each with the reason.
-    skipped: tuple[tuple[str, str], ...]
+    skipped: tuple[tuple[ProjectPath, str], ...]
     notices: tuple[Notice, ...]
 
 
@@ -56,7 +57,7 @@ def import_journals(
     with writer.open_writer(project, dry_run=dry_run) as session:
         done = set(_already_imported(session))
         for name in sorted(filter(is_document, source.paths())):
-            path, data = prefix + name, source.read(name) or b""
+            path, data = ProjectPath(prefix + name), source.read(name) or b""
             if _NOT_A_JOURNAL.fullmatch(posixpath.basename(name)):
                 skipped.append((path, "it is a template or a listing"))
             elif path in done:
@@ -81,9 +82,9 @@ def _already_imported(session: RecordWriter) -> Iterator[str]:
         yield from (value for _, value in redaction.texts_of(block))
 
 
-def _copy(session: RecordWriter, path: str, source: str, allow_secret: bool) -> list[Write]:
-    project, prefix = session.project, session.project.config.bundle_prefix
-    allowed = writer.check_for_secrets([(relative_to_cwd(project.root / path), source)], (), allow=allow_secret)
+def _copy(session: RecordWriter, path: ProjectPath, source: str, allow_secret: bool) -> list[Write]:
+    project, prefix = session.project, session.project.paths.bundle_in_project
+    allowed = writer.check_for_secrets([(project.display_project_path(path), source)], (), allow=allow_secret)
     stream = uuid.uuid5(uuid.NAMESPACE_URL, f"okf:journal:{path}:{text.digest(source.encode())}")
     name = posixpath.basename(path).removesuffix(".md")
     topic = text.slug(clock.DATE.sub("", name)) or "imported"
@@ -133,13 +134,10 @@ def _rehomed(source: str, old: str, new: str) -> tuple[str | None, bytes]:
     return title, kept.encode() + edits.apply(body.encode(), splices)
 
 
-def _time(project: Project, path: str, source: str) -> str:
+def _time(project: Project, path: ProjectPath, source: str) -> str:
     """A date in the file's name, else the first in its text, else that of the commit that last changed it."""
     horizon = clock.horizon()
     written = (legacy_ledgers.time_of(date) for date in clock.DATE.findall(f"{posixpath.basename(path)}\n{source}"))
     if found := next((at for at in written if at and at < horizon), None):
         return found
-    status, at = porcelain.git(
-        project.root, "log", "-1", "--no-show-signature", "--format=%aI", "--", f":(literal){path}"
-    )
-    return (legacy_ledgers.time_of(at) if status == 0 else None) or EPOCH
+    return legacy_ledgers.time_of(history.last_changed(project.git, project.paths.to_repo(path))) or EPOCH

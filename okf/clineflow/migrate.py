@@ -15,6 +15,7 @@ from okf import limits
 from okf.bundle import frontmatter
 from okf.errors import Notice, ParseError, Refusal
 from okf.git import branches
+from okf.path_types import BundlePath, ProjectPath
 from okf.project import layout, scaffold, transaction
 from okf.project.model import Project
 from okf.project.transaction import Write
@@ -37,16 +38,18 @@ _STREAM = uuid.uuid5(uuid.NAMESPACE_URL, "okf:migration")
 class MigrationResult:
     """Paths are relative to the project."""
 
-    written: tuple[str, ...]
+    written: tuple[ProjectPath, ...]
     notices: tuple[Notice, ...]
 
 
 def migrate(project: Project, *, allow_secret: bool = False, dry_run: bool = False) -> MigrationResult:
     writer.require_contract(project)
-    branches.require_checked_out(project.git, project.bundle_prefix)
+    branches.require_checked_out(project.git, project.paths.bundle_in_repo)
     with transaction.lock(project):
         tree = project.disk()
-        archives = {folder: _files_in(tree, folder) for folder in unmigrated_archives(tree)}
+        archives: dict[str, dict[str, bytes]] = {
+            folder: _files_in(tree, folder) for folder in unmigrated_archives(tree)
+        }
         writes: list[Write] = []
         handwritten, late = _handwritten(project, tree), _late_edits(project, tree)
         for old in filter(
@@ -55,11 +58,11 @@ def migrate(project: Project, *, allow_secret: bool = False, dry_run: bool = Fal
             folder = _archive_for(tree, old) if old is handwritten else _own_folder(old)
             archives[folder] = _files_in(tree, folder) | old
             writes += (
-                transaction.in_bundle(project, folder + path, None, data)
+                transaction.in_bundle(project, BundlePath(folder + path), None, data)
                 for path, data in old.items()
                 if not tree.has(folder + path)
             )
-        writes += (transaction.in_bundle(project, path, data, None) for path, data in handwritten.items())
+        writes += (transaction.in_bundle(project, BundlePath(path), data, None) for path, data in handwritten.items())
         writes += (transaction.in_bundle(project, path, *versions) for path, versions in late.items())
         if not archives:
             return MigrationResult((), ())
@@ -82,11 +85,11 @@ def migrate(project: Project, *, allow_secret: bool = False, dry_run: bool = Fal
     return MigrationResult(tuple(write.path for write in writes if write.after is not None), tuple(notices))
 
 
-def unmigrated_archives(tree: Tree) -> list[str]:
+def unmigrated_archives(tree: Tree) -> list[BundlePath]:
     """ClineFlow's own migration moved the ledgers to baseline/ and carried nothing over."""
     names = {*layout.LEDGER_FILES.values(), "log.md"}
     folders = {
-        match[1]
+        BundlePath(match[1])
         for path in tree.paths("baseline/")
         if (match := re.fullmatch("(baseline/[^/]+/)(.+)", path)) and match[2] in names
     }
@@ -97,7 +100,7 @@ def unmigrated_archives(tree: Tree) -> list[str]:
 
 
 def _handwritten(project: Project, tree: Tree) -> dict[str, bytes]:
-    in_the_way = render.render_views(store.load_state(project, tree), tree, project.config)
+    in_the_way = render.render_views(store.fold_records(project, tree), tree, project.config)
     # Beside schema-1 ledgers, one that has lost its version line is hand-written too.
     is_old = header.is_schema_1(tree)
     return {
@@ -121,11 +124,11 @@ def _own_folder(old: Mapping[str, bytes]) -> str:
     return f"{ARCHIVE[:-1]}-{text.digest(digests.encode())[:8]}/"
 
 
-def _late_edits(project: Project, tree: Tree) -> dict[str, tuple[bytes, bytes]]:
+def _late_edits(project: Project, tree: Tree) -> dict[BundlePath, tuple[bytes, bytes]]:
     """Archived files as they are and were: Git takes the move for a rename, and merges an old branch into it."""
-    archived = [ARCHIVE + path for path in layout.FIXED_VIEWS if tree.has(ARCHIVE + path)]
+    archived = [BundlePath(ARCHIVE + path) for path in layout.FIXED_VIEWS if tree.has(ARCHIVE + path)]
     known = restore.known_versions(project) if archived else {}
-    redactions = store.load_state(project, tree).redactions
+    redactions = store.fold_records(project, tree).redactions
     found = {}
     for path in archived:
         first, now = project.git.objects.get(known[path][0]) if known.get(path) else None, tree.read(path) or b""
@@ -144,7 +147,7 @@ def _files_in(tree: Tree, folder: str) -> dict[str, bytes]:
 
 def _records(
     project: Project, tree: Tree, folder: str, old: Mapping[str, bytes], allow_secret: bool
-) -> Iterator[tuple[str, bytes]]:
+) -> Iterator[tuple[BundlePath, bytes]]:
     ledgers, entries = _read(project, tree, folder, old)
     session = ledgers.get("last_session", {})
     times = [
@@ -158,11 +161,11 @@ def _records(
             "Correct it, then run `okf migrate` again.",
         )
     named = (
-        (project.display_path(path if tree.has(path) else folder + path), data.decode(errors="replace"))
+        (project.display_path(BundlePath(path if tree.has(path) else folder + path)), data.decode(errors="replace"))
         for path, data in sorted(old.items())
     )
     allowed = writer.check_for_secrets(named, (), allow=allow_secret)
-    prefix, seen = project.config.bundle_prefix, Counter[str]()
+    prefix, seen = project.paths.bundle_in_project, Counter[str]()
     # An entry's record depends on that entry alone, so that branches with different ledgers do not repeat it.
     for entry in entries:
         at = entry.at or last
@@ -188,7 +191,7 @@ def _records(
     refs = legacy_ledgers.refs_in(session.get("next_step_refs")) + legacy_ledgers.refs_in(session.get("journal_refs"))
     extra = (
         _event(LegacyEvent(last, summary, refs=refs))
-        | {"listed": list(_flat_journals(tree))}
+        | {"listed": list(_flat_journals(project, tree))}
         | ({"allowed": allowed} if allowed else {})
     )
     yield _record(prefix, journal, last, seen[last] + 1, draft, extra)
@@ -201,7 +204,7 @@ def _event(entry: LegacyEvent) -> dict[str, Any]:
 
 def _record(
     prefix: str, journal: dict[str, str], at: str, seq: int, draft: Draft, extra: dict[str, Any]
-) -> tuple[str, bytes]:
+) -> tuple[BundlePath, bytes]:
     """Its id is a digest of everything else in it."""
     stamp = RecordMeta("", at, seq, layout.NOBODY, _TOPIC, str(_STREAM))
     record = {**to_dict(draft, stamp, journal, Header("Before the migration", "stable"), prefix), "legacy": True}
@@ -221,13 +224,14 @@ def _read(
                 ledgers[ledger] = legacy_ledgers.read_ledger(old[path]).data
     except ParseError as error:
         raise Refusal(
-            error.describe(project.display_path(folder + path if tree.has(folder + path) else path)), error.fix
+            error.describe(project.display_path(BundlePath(folder + path if tree.has(folder + path) else path))),
+            error.fix,
         ) from None
     return ledgers, [*entries, *legacy_ledgers.events(ledgers.get("timeline", {}))]
 
 
-def _flat_journals(tree: Tree) -> Iterator[dict[str, str]]:
+def _flat_journals(project: Project, tree: Tree) -> Iterator[dict[str, str]]:
     for path in sorted(tree.paths("journals/")):
-        if layout.is_linted(path) and not layout.is_journal(path) and not path.endswith("/index.md"):
+        if project.paths.is_page(path) and not layout.is_journal(path) and not path.endswith("/index.md"):
             fields = frontmatter.read_if_readable(tree.read(path))
             yield {"path": path, "title": (fields.text("title") if fields else None) or path.rpartition("/")[2][:-3]}

@@ -1,5 +1,7 @@
 """Points a project's `.clineflow/bin/` at okf, so that agent instructions and CI that call it keep working."""
 
+from okf.editing.changeset import ChangeSet
+from okf.path_types import ProjectPath
 from okf.project import transaction
 from okf.project.model import Project
 from okf.util import files, resources
@@ -13,10 +15,11 @@ PROGRAMS = {
 }
 
 
-def find_outdated(project: Project) -> dict[str, bytes]:
+def find_outdated(project: Project) -> dict[ProjectPath, bytes]:
     """The scripts that are not shims yet, with what they should hold."""
     wanted = {
-        FOLDER + name: resources.template("shim.sh", program=program).encode() for name, program in PROGRAMS.items()
+        ProjectPath(FOLDER + name): resources.template("shim.sh", program=program).encode()
+        for name, program in PROGRAMS.items()
     }
     return {
         path: shim
@@ -25,10 +28,14 @@ def find_outdated(project: Project) -> dict[str, bytes]:
     }
 
 
-def install(project: Project, *, dry_run: bool = False) -> list[str]:
-    shims = find_outdated(project)
-    for path, shim in () if dry_run else shims.items():
-        if before := files.read(project.root / path):
-            transaction.keep_copy(project, path, before)
-        files.write(project.root / path, shim, project.scratch_dir, mode=0o755)
-    return list(shims)
+def install(project: Project, *, dry_run: bool = False) -> list[ProjectPath]:
+    """Replace ClineFlow's scripts with shims, after saving a copy of each. Return their paths."""
+    changes = ChangeSet(project)
+    for path, shim in find_outdated(project).items():
+        changes.write(path, shim, mode=0o755)
+    if not dry_run:
+        for write in changes.writes:
+            if write.before:
+                transaction.keep_copy(project, write.path, write.before)
+        changes.commit()
+    return [write.path for write in changes.writes]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from okf.bundle.yaml import writer
+from okf.path_types import BundlePath
 from okf.util import resources, text
 
 
@@ -32,8 +33,8 @@ class Kind(NamedTuple):
         return f"{'an' if self.noun[0] in 'aeiou' else 'a'} {self.noun}"
 
     @property
-    def folder(self) -> str:
-        return f"{self.name}s/"
+    def folder(self) -> BundlePath:
+        return BundlePath(f"{self.name}s/")
 
 
 DECISION = Kind(
@@ -109,11 +110,11 @@ _NAME_CHARACTERS = 60
 _DESCRIPTION_CHARACTERS = 200
 
 
-def path_for(kind: Kind, name: str, title: str) -> str:
+def path_for(kind: Kind, name: str, title: str) -> BundlePath:
     """`name` is its number, or for other kinds its whole name."""
     words = text.slug(title, 200) if kind.prefix else ""
     words = words if len(words) <= _NAME_CHARACTERS else words[: _NAME_CHARACTERS + 1].rpartition("-")[0]
-    return f"{kind.folder}{name}{'-' if words else ''}{words}.md"
+    return BundlePath(f"{kind.folder}{name}{'-' if words else ''}{words}.md")
 
 
 def render_body(kind: Kind, parts: Mapping[str, str]) -> str:

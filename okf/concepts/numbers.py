@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from okf.path_types import BundlePath
 from okf.util.regex import lazy_compile
 
 CITATION = lazy_compile(r"(?<![A-Za-z0-9])(ADR|PF)-([0-9]{1,6})(?![A-Za-z0-9]|\.[0-9])")
@@ -12,7 +13,7 @@ class NumberUse(NamedTuple):
     """A concept's hold on a number."""
 
     number: str
-    path: str
+    path: BundlePath
     deprecated: bool
     # False for what only stands in: a reservation, or the stub that a move left behind.
     is_own: bool
@@ -33,7 +34,7 @@ def find_citations(source: str) -> Iterator[tuple[str, int]]:
     return ((format_number(match[1], int(match[2])), match.start()) for match in CITATION.finditer(source))
 
 
-def number_use(path: str, own_keys: Mapping[str, Any], deprecated: bool) -> NumberUse | None:
+def number_use(path: BundlePath, own_keys: Mapping[str, Any], deprecated: bool) -> NumberUse | None:
     """A file without `x-okf-id` goes by the number that starts its name."""
     if number := parse_number(own_keys.get("x-okf-id")):
         return NumberUse(number, path, deprecated, True)

@@ -28,7 +28,7 @@ _RECENT_EVENTS = 6
 def write_for_project(project: Project) -> tuple[Path, list[Notice]]:
     content, target = Content(), project.file(f"{layout.DASHBOARD}index.html")
     found = indexing.with_index(project, lambda index: database.entries_where(index, _PAGES, indexing.HERE))
-    contents.add(content, "", found, project.config.bundle_prefix, project)
+    contents.add(content, "", found, project.paths.bundle_in_project, project)
     _write(target, _html(project.root.name or "Knowledge", content, is_hub=False))
     # So that Git ignores it in a plain bundle too, where okf has written no other .gitignore.
     if not (ignoring := project.file(f"{layout.DASHBOARD}.gitignore")).exists():

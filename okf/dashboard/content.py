@@ -46,7 +46,7 @@ class Content:
 def add(content: Content, key: str, found: Sequence[IndexEntry], prefix: str, project: Project | None) -> None:
     """`key` is the project's in the hub, and empty on its own page. A ukb file has pages and no project."""
     lead = f"{key}/" if key else ""
-    names = {
+    names: dict[str, str] = {
         page.path: lead + page.path.removeprefix(prefix).removesuffix(".md")
         for page in found
         if page.kind != pages.UNREADABLE

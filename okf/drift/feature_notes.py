@@ -8,10 +8,11 @@ from okf.bundle import frontmatter
 from okf.bundle.links import is_document
 from okf.concepts import keys, kinds
 from okf.errors import Notice, OkfError
-from okf.git import diff, queries, staging
+from okf.git import diff, queries
 from okf.git.diff import Comparison
-from okf.project import layout
+from okf.path_types import BundlePath, ProjectPath
 from okf.project.model import Project
+from okf.project.paths import SOURCES
 from okf.records import record, store
 from okf.records.fold import Confirmation, State
 from okf.trees import Tree
@@ -24,7 +25,7 @@ class FeatureNote(NamedTuple):
     """`path` is relative to the bundle, and the paths that it watches to the project."""
 
     name: str
-    path: str
+    path: BundlePath
     title: str
     watches: tuple[str, ...]
 
@@ -42,7 +43,10 @@ def notes_in(tree: Tree, folder: str = kinds.FEATURE.folder) -> list[FeatureNote
             name = fields.text("x-okf-id") or path.rpartition("/")[2].removesuffix(".md")
             found.append(
                 FeatureNote(
-                    name, kinds.FEATURE.folder + path[len(folder) :], fields.text("title") or name, tuple(watches)
+                    name,
+                    BundlePath(kinds.FEATURE.folder + path[len(folder) :]),
+                    fields.text("title") or name,
+                    tuple(watches),
                 )
             )
     return found
@@ -50,12 +54,15 @@ def notes_in(tree: Tree, folder: str = kinds.FEATURE.folder) -> list[FeatureNote
 
 def watch_matcher(project: Project, watches: Sequence[str]) -> Callable[[str], bool]:
     """Never what a confirmation itself would change."""
-    matches, prefix = globs.matcher(tuple(watches)), project.config.bundle_prefix
+    matches, paths = globs.matcher(tuple(watches)), project.paths
 
-    def is_bookkeeping(inner: str) -> bool:
-        return not layout.is_source(inner) or inner.startswith(("journals/", kinds.FEATURE.folder))
+    def is_bookkeeping(path: ProjectPath) -> bool:
+        inside = paths.to_bundle(path)
+        if inside is None:
+            return False
+        return paths.bundle_role(inside) not in SOURCES or inside.startswith(("journals/", kinds.FEATURE.folder))
 
-    return lambda path: matches(path) and not (path.startswith(prefix) and is_bookkeeping(path[len(prefix) :]))
+    return lambda path: matches(path) and not is_bookkeeping(ProjectPath(path))
 
 
 def watched_on_disk(
@@ -64,10 +71,12 @@ def watched_on_disk(
     """The blob id of every file that one of the notes watches."""
     watchers = [watch_matcher(project, note.watches) for note in notes]
     ids = queries.ids_on_disk(
-        project.git, working or diff.compare_working_tree(project.git, project.prefix), project.prefix
+        project.git,
+        working or diff.compare_working_tree(project.git, project.paths.project_in_repo),
+        project.paths.project_in_repo,
     )
     wanted = {path: blob for path, blob in ids.items() if any(watches(path) for watches in watchers)}
-    return queries.hash_unstaged(project.git, wanted, project.prefix)
+    return queries.hash_unstaged(project.git, wanted, project.paths.project_in_repo)
 
 
 def live_confirmations(state: State, note: FeatureNote) -> list[Confirmation]:
@@ -121,7 +130,7 @@ def check_all(project: Project) -> list[NoteStatus]:
     notes = notes_in(tree)
     if not (notes and project.config.contract and project.repository):
         return [NoteStatus(note, None, []) for note in notes]
-    state, now = store.load_state(project, tree), watched_on_disk(project, notes)
+    state, now = store.fold_records(project, tree), watched_on_disk(project, notes)
     return [
         NoteStatus(note, entries[-1].at, changed_paths(project, note, confirmed_ids(tree, entries), now, is_whole=True))
         if (entries := live_confirmations(state, note))
@@ -131,7 +140,7 @@ def check_all(project: Project) -> list[NoteStatus]:
 
 
 def check_watches(project: Project, patterns: Sequence[str], *, is_feature: bool) -> Iterator[Notice]:
-    files = staging.list_files(project.git, project.prefix) if project.repository and patterns else []
+    files = project.known_files() if patterns else []
     if is_feature and (total := sum(map(watch_matcher(project, patterns), files))) > limits.WATCHED_FILES:
         raise OkfError(f"that is {total:,} files, and a feature note can watch {limits.WATCHED_FILES:,}", _NARROW)
     for pattern in patterns if project.repository else ():

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from okf.errors import ParseError
+from okf.path_types import BundlePath
 from okf.util import secrets, text
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ WHOLE_FILE = ""
 class Loss(NamedTuple):
     """`line` and `text` are from before the rewrite."""
 
-    path: str
+    path: BundlePath
     line: int
     text: str
     words: Sequence[str]
@@ -38,8 +39,8 @@ def comparable_text(data: bytes | None) -> str:
 
 
 def find_losses(
-    before: Mapping[str, str],
-    after: Mapping[str, str],
+    before: Mapping[BundlePath, str],
+    after: Mapping[BundlePath, str],
     approved: Collection[tuple[str, str]] = (),
     moved: Collection[str] = (),
 ) -> list[Loss]:
@@ -63,7 +64,7 @@ def find_losses(
     }
     redacted = {p for p in old if after.get(p, "").count(secrets.REDACTED) > before[p].count(secrets.REDACTED)}
 
-    def is_approved(path: str, word: "Word") -> bool:
+    def is_approved(path: BundlePath, word: "Word") -> bool:
         line = lines[path][word.line].strip()
         return (
             path in redacted
@@ -71,7 +72,7 @@ def find_losses(
             or ((path, line) in approved and line in taken_out[path])
         )
 
-    missing: dict[tuple[str, int], list[Word]] = defaultdict(list)
+    missing: dict[tuple[BundlePath, int], list[Word]] = defaultdict(list)
     for path, word in _missing(old, new):
         if word.carries and not is_approved(path, word):
             missing[path, word.line].append(word)
@@ -99,7 +100,9 @@ def _has_lost_lines(before: str, after: str) -> bool:
     return any(line.strip() and not line.startswith(("  at: ", "status: ")) for line in lost)
 
 
-def _missing(old: Mapping[str, Sequence["Word"]], new: Sequence[Sequence["Word"]]) -> Iterator[tuple[str, "Word"]]:
+def _missing(
+    old: Mapping[BundlePath, Sequence["Word"]], new: Sequence[Sequence["Word"]]
+) -> Iterator[tuple[BundlePath, "Word"]]:
     """Where a word has become rarer, the occurrences that went are those whose neighbours no longer have it."""
     from okf.drift.fact_words import NEGATION
 
@@ -114,7 +117,7 @@ def _missing(old: Mapping[str, Sequence["Word"]], new: Sequence[Sequence["Word"]
     before, after = counted(old.values()), counted(new)
     fewer, more = before - after, after - before
     dropped: Counter[str] = Counter()
-    suspects: dict[str, list[tuple[bool, int, int, str, int]]] = defaultdict(list)
+    suspects: dict[str, list[tuple[bool, int, int, BundlePath, int]]] = defaultdict(list)
     for path, words in old.items():
         keys = ["", "", *(word.key for word in words), "", ""]
         for index, word in enumerate(words):

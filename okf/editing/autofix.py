@@ -7,44 +7,52 @@ from okf.bundle import documents, edits
 from okf.check import engine, run
 from okf.check.context import CheckContext
 from okf.check.findings import Finding
-from okf.editing import changeset, reindex
-from okf.editing.changeset import Edited
+from okf.editing import reindex
+from okf.editing.changeset import ChangeSet
 from okf.errors import ParseError
-from okf.trees import Overlay
+from okf.path_types import BundlePath
 
 # One repair can uncover another: a blank line above frontmatter that has `Type:`, with `status: Draft` in it.
 _ROUNDS = 10
 
 
-def fix_findings(path: str | None, *, dry_run: bool = False) -> list[Edited]:
-    return [_fixed(ctx, dry_run) for ctx in run.working_tree_contexts(path)]
+def fix_findings(path: str | None) -> list[ChangeSet]:
+    """Work out the repairs for each project that `validate` would check at `path`."""
+    return [_fix_project(ctx) for ctx in run.working_tree_contexts(path)]
 
 
-def _fixed(ctx: CheckContext, dry_run: bool) -> Edited:
-    project = ctx.project
-    before: dict[str, bytes] = {}
-    after: dict[str, bytes] = {}
+def _fix_project(ctx: CheckContext) -> ChangeSet:
+    changes = ChangeSet(ctx.project)
     for _ in range(_ROUNDS):
-        tree = Overlay(ctx.tree, dict(after))
-        by_path: dict[str, list[Finding]] = {}
-        for finding in engine.run(replace(ctx, tree=tree), records=False):
-            if (finding.edit or finding.rule == "index-incomplete") and changeset.is_editable(project, finding.path):
-                by_path.setdefault(finding.path, []).append(finding)
-        # An index is completed last, since a repaired link may be the entry that it seems to lack.
-        has_edits = any(finding.edit for findings in by_path.values() for finding in findings)
-        changed = False
-        for path, findings in by_path.items():
-            data = tree.read(path) or b""
-            try:
-                repaired = _repaired(path, data, findings) if has_edits else reindex.complete_index(project, tree, path)
-            except ParseError:
-                continue
-            if repaired != data:
-                before.setdefault(path, data)
-                after[path], changed = repaired, True
-        if not changed:
+        repairs = _repair_round(replace(ctx, tree=changes.tree))
+        if not repairs:
             break
-    return changeset.write(project, before, after, (), dry_run=dry_run)
+        for path, data in repairs.items():
+            changes.write_in_bundle(path, data)
+    return changes
+
+
+def _repair_round(ctx: CheckContext) -> dict[BundlePath, bytes]:
+    """Run the rules once, and return the new content of each file that their findings repair."""
+    by_path: dict[BundlePath, list[Finding]] = {}
+    for finding in engine.run(ctx, records=False):
+        path = BundlePath(finding.path)
+        if (finding.edit or finding.rule == "index-incomplete") and ctx.project.paths.is_editable(path):
+            by_path.setdefault(path, []).append(finding)
+    # An index is completed last, since a repaired link may be the entry that it seems to lack.
+    has_edits = any(finding.edit for findings in by_path.values() for finding in findings)
+    repairs = {}
+    for path, findings in by_path.items():
+        data = ctx.tree.read(path) or b""
+        try:
+            repaired = (
+                _repaired(path, data, findings) if has_edits else reindex.complete_index(ctx.project, ctx.tree, path)
+            )
+        except ParseError:
+            continue
+        if repaired != data:
+            repairs[path] = repaired
+    return repairs
 
 
 def _repaired(path: str, data: bytes, findings: Iterable[Finding]) -> bytes:

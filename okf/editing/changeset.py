@@ -1,111 +1,104 @@
-"""What the commands that edit concepts share: which files they may touch, and writing all or nothing."""
+"""Hold edits to a project's files until the caller commits them or prints them as a preview."""
 
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+import stat
+from functools import cached_property
 
-from okf.bundle import documents, frontmatter
-from okf.bundle.documents import Document
-from okf.bundle.links import is_hidden
-from okf.errors import Notice, OkfError, ParseError, Refusal
-from okf.project import layout, transaction
+from okf import limits
+from okf.errors import Notice
+from okf.path_types import BundlePath, ProjectPath
+from okf.project import transaction
 from okf.project.model import Project
 from okf.project.transaction import Write
-from okf.search import lookup
-from okf.trees import Tree
+from okf.trees import Overlay, Tree
 from okf.util import files
-from okf.util.files import relative_to_cwd
 
 
-@dataclass(frozen=True)
-class Edited:
-    project: Project
-    writes: Sequence[Write]
-    notices: Sequence[Notice]
+class ChangeSet:
+    """Edits that are not written yet.
+
+    Read files through `read` or `tree`. The change set remembers what each file held then, and `commit` refuses to
+    overwrite one that has changed since.
+    """
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.notices: list[Notice] = []
+        # The new place of each file that `move` moved.
+        self.moves: dict[ProjectPath, ProjectPath] = {}
+        self._originals: dict[ProjectPath, bytes | None] = {}
+        self._edits: dict[ProjectPath, Write] = {}
+        self._bundle_edits: dict[BundlePath, bytes | None] = {}
+
+    @cached_property
+    def tree(self) -> Tree:
+        """The bundle with the edits applied. It shows later edits too."""
+        return Overlay(self._disk, self._bundle_edits, on_read=self._remember)
 
     @property
-    def paths(self) -> list[str]:
-        """Relative to the current folder."""
-        return [relative_to_cwd(self.project.root / write.path) for write in self.writes]
+    def writes(self) -> list[Write]:
+        """The edits that change something, in the order that `commit` makes them.
 
+        Removals come last, so that an interrupted move leaves two copies and not none. The exception is a name that
+        only changes its case: some disks see one file there, so the old name has to go first.
+        """
+        changed = [write for write in self._edits.values() if write.before != write.after]
+        written = {write.path.casefold() for write in changed if write.after is not None}
 
-def is_editable(project: Project, path: str) -> bool:
-    """Never what was published or generated. A journal is someone's account of the past, and changes only by hand."""
-    is_legacy = (project.config.bundle_prefix + path).startswith(
-        layout.LEGACY_JOURNALS
-    ) and project.config.bundle != "docs"
-    is_ours = (
-        not layout.is_source(path)
-        or path.startswith(layout.IMMUTABLE)
-        or layout.is_journal(path)
-        or path == layout.TEMPLATE
-    )
-    return not is_hidden(path) and not (project.config.contract and (is_ours or is_legacy))
+        def turn(write: Write) -> int:
+            if write.after is not None:
+                return 0
+            return -1 if write.path.casefold() in written else 1
 
+        return sorted(changed, key=turn)
 
-def pages(project: Project, tree: Tree) -> list[str]:
-    """The Markdown files that an edit of the whole bundle covers: not what is excluded, or ignored by Git."""
-    is_left_out, prefix = project.exclusion_filter(), project.config.bundle_prefix
-    return sorted(
-        p for p in tree.paths() if p.endswith(".md") and is_editable(project, p) and not is_left_out(prefix + p)
-    )
+    def read(self, path: ProjectPath) -> bytes | None:
+        """Return the whole of a file with the edits applied, or None if there is no such file."""
+        return self._edits[path].after if path in self._edits else self._original(path)
 
+    def write(self, path: ProjectPath, data: bytes | None, *, mode: int | None = None) -> None:
+        """Set a file's content, or with None remove the file. Without `mode`, an existing file keeps its own."""
+        original, earlier = self._original(path), self._edits.pop(path, None)
+        if mode is None and earlier:
+            mode = earlier.mode
+        self._edits[path] = Write(path, original, data, mode=mode)
+        if (inside := self.project.paths.to_bundle(path)) is not None:
+            self._bundle_edits[inside] = data
 
-@contextmanager
-def reading(project: Project, path: str) -> Iterator[None]:
-    """Makes a file that cannot be parsed, or edited safely, stop the command."""
-    try:
-        yield
-    except ParseError as error:
-        raise Refusal(error.describe(project.display_path(path)), f"{error.fix} Nothing was changed.") from None
+    def write_in_bundle(self, path: BundlePath, data: bytes | None) -> None:
+        self.write(self.project.paths.to_project(path), data)
 
+    def remove(self, path: ProjectPath) -> None:
+        self.write(path, None)
 
-def document(project: Project, tree: Tree, path: str, version: str) -> tuple[bytes, Document]:
-    data = tree.read(path) or b""
-    with reading(project, path):
-        page = documents.read(path, data, version)
-        if not page.has_frontmatter and (error := frontmatter.find_misplaced(page.text)):
-            raise error
-        return data, page
+    def move(self, old: ProjectPath, new: ProjectPath) -> None:
+        """Move a file, keeping its mode."""
+        mode = self._edits[old].mode if old in self._edits else None
+        if mode is None and self._original(old) is not None:
+            mode = stat.S_IMODE((self.project.root / old).stat().st_mode)
+        self.write(new, self.read(old), mode=mode)
+        self.remove(old)
+        self.moves = {first: new if place == old else place for first, place in self.moves.items()} | {old: new}
 
+    def commit(self) -> None:
+        """Make all the edits or none of them. Do not call it with the project's lock held."""
+        if writes := self.writes:
+            with transaction.lock(self.project):
+                self.notices += transaction.commit(self.project, writes)
 
-def in_bundle(project: Project, typed: str) -> str:
-    """A path that the user typed, made relative to the bundle. From outside the bundle it may start at its root."""
-    for path in project.meanings(typed) if not os.path.isabs(typed) or Path(typed).is_relative_to(project.root) else ():
-        if (place := project.root / path).is_relative_to(project.bundle_dir):
-            return place.relative_to(project.bundle_dir).as_posix()
-    raise OkfError(f"{typed} is outside the bundle", f"Name a path in {project.display_path('')}.")
+    @cached_property
+    def _disk(self) -> Tree:
+        return self.project.disk()
 
+    def _remember(self, path: BundlePath, data: bytes | None) -> None:
+        # A tree cuts a large file short, and such a file must be moved whole.
+        if data is None or len(data) <= limits.FILE_BYTES:
+            self._originals.setdefault(self.project.paths.to_project(path), data)
 
-def existing(project: Project, tree: Tree, typed: str) -> str:
-    """Like `in_bundle`, and a concept may be named without `.md`, or by its number or name."""
-    path = in_bundle(project, typed)
-    if tree.has(f"{path}.md") and not tree.has(path):
-        return f"{path}.md"
-    named = None if tree.exists(path) or "/" in typed else lookup.path_by_name(project, typed)
-    return named.removeprefix(project.config.bundle_prefix) if named else path
-
-
-def write(
-    project: Project,
-    before: Mapping[str, bytes | None],
-    after: Mapping[str, bytes | None],
-    notices: Iterable[Notice],
-    *,
-    dry_run: bool,
-) -> Edited:
-    """Writes in the order of `after`. A file that has changed since it was read stops everything."""
-    writes = [
-        transaction.in_bundle(project, path, before.get(path), data)
-        for path, data in after.items()
-        if before.get(path) != data
-    ]
-    for planned in writes:
-        files.safe_join(project.root, planned.path)
-    said = list(notices)
-    if writes and not dry_run:
-        with transaction.lock(project):
-            said += transaction.commit(project, writes)
-    return Edited(project, writes, said)
+    def _original(self, path: ProjectPath) -> bytes | None:
+        file = files.safe_join(self.project.root, path)
+        if path not in self._originals:
+            inside = self.project.paths.to_bundle(path)
+            # A file that appeared after its folder was listed is not the one that the edit was made for.
+            was_absent = inside is not None and not self._disk.has(inside)
+            self._originals[path] = None if was_absent else files.read(file)
+        return self._originals[path]

@@ -2,137 +2,115 @@
 
 import html
 import posixpath
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from urllib.parse import unquote
 
-from okf.bundle import documents, edits, index_files, links, path_fields
+from okf.bundle import documents, edits, index_files, links, path_fields, references
 from okf.bundle.documents import Document
-from okf.bundle.edits import Splice
-from okf.bundle.links import is_document, is_hidden
+from okf.bundle.links import is_hidden
 from okf.bundle.markdown.outline import escape_markdown
 from okf.bundle.yaml import writer
-from okf.editing import changeset
-from okf.editing.changeset import Edited
+from okf.editing.changeset import ChangeSet
+from okf.editing.pages import read_page, resolve_existing, stop_if_unreadable
 from okf.errors import Notice, OkfError, ParseError, Refusal
+from okf.path_types import BundlePath
 from okf.project import layout
 from okf.project.model import Project
 from okf.trees import DiskTree, Tree
-from okf.util import files, text
+from okf.util import text
 
 Mover = Callable[[str], str]
 
 
-class Moving(NamedTuple):
-    """Paths are relative to the bundle. `moves` gives each file's new place."""
-
-    moves: dict[str, str]
-    before: dict[str, bytes | None]
-    after: dict[str, bytes | None]
-    notices: list[Notice]
+def move(project: Project, source: str, target: str, cwd: Path) -> ChangeSet:
+    """Work out the edits for `okf mv`. `source` and `target` are as the user typed them in `cwd`."""
+    changes = ChangeSet(project)
+    add_move(changes, *resolve_ends(project, changes.tree, source, target, cwd))
+    return changes
 
 
-def move(project: Project, source: str, target: str, *, dry_run: bool = False) -> Edited:
-    tree = project.disk()
-    moving = add_move(project, tree, *resolve_ends(project, tree, source, target))
-    with keeping_modes(project, {} if dry_run else moving.moves):
-        return changeset.write(project, moving.before, moving.after, moving.notices, dry_run=dry_run)
-
-
-@contextmanager
-def keeping_modes(project: Project, moves: Mapping[str, str]) -> Iterator[None]:
-    modes = {new: project.file(old).stat().st_mode for old, new in moves.items() if project.file(old).exists()}
-    yield
-    for path, mode in modes.items():
-        if project.file(path).exists():
-            project.file(path).chmod(mode)
-
-
-def add_move(project: Project, tree: Tree, old: str, new: str, unwritten: Collection[str] = ()) -> Moving:
-    """`unwritten` are the files that `tree` has in memory only."""
-    moves = {path: new + path[len(old) :] for path in ([old] if tree.has(old) else sorted(tree.paths(f"{old}/")))}
+def add_move(changes: ChangeSet, old: BundlePath, new: BundlePath) -> None:
+    """Add the move of a file or folder to `changes`, with the edits that keep its links working."""
+    project, tree = changes.project, changes.tree
+    moves = {
+        path: BundlePath(new + path[len(old) :]) for path in ([old] if tree.has(old) else sorted(tree.paths(f"{old}/")))
+    }
     if not moves:
         raise Refusal(f"nothing is left at {project.display_path(old)} to move", "Leave out one of the two items.")
-    _require_possible(project, tree, old, new, moves, unwritten)
+    _require_possible(changes, old, new, moves)
 
     def moved(path: str) -> str:
         start = text.nfc(old)
         return new + path[len(start) :] if path == start or path.startswith(f"{start}/") else path
 
+    # Everything is worked out before the first edit, since `tree` shows the edits.
     version, name = documents.version_of(tree), text.nfc(posixpath.basename(old))
-    # From the disk where possible, since a tree cuts a large asset short.
-    before = {path: tree.read(path) if path in unwritten else files.read(project.file(path)) for path in moves}
-    after: dict[str, bytes | None] = {moves[path]: data for path, data in before.items()}
-    is_source = (path for path in tree.paths() if is_document(path) and changeset.is_editable(project, path))
-    for path in sorted(path for path in is_source if path in moves or _mentions(tree.read(path), name)):
-        data, page = changeset.document(project, tree, path, version)
-        with changeset.reading(project, path):
-            before[path], after[moves.get(path, path)] = data, _relinked(tree, page, data, moves.get(path, path), moved)
-    linked_from_journals = set(_journal_targets(project, tree, name))
-    notices = []
-    for path in moves:
-        is_linked = text.nfc(path) in linked_from_journals
-        after[path] = (
-            _stub(project, tree, path, moves[path]) if is_linked and path.casefold() != moves[path].casefold() else None
-        )
-        if after[path]:
-            notices.append(
-                Notice(
-                    f"a journal links to {project.display_path(path)}, "
-                    "so a stub stays there and points to the new place"
-                )
-            )
-        elif is_linked:
-            notices.append(
-                Notice(
-                    f"a journal links to {project.display_path(path)}, and journals are not rewritten",
-                    "Correct that link by hand and publish.",
-                )
-            )
-    folder = posixpath.dirname(old)
-    if (
-        folder
-        and all(path in after and after[path] is None for path in tree.paths(f"{folder}/"))
-        and not new.startswith(f"{folder}/")
-    ):
-        notices.append(
-            Notice(
-                f"{project.display_path(folder)} is empty now, and is removed",
-                "`okf validate` shows any link to the folder itself.",
-            )
-        )
-    if old.casefold() == new.casefold():
-        # On a disk that ignores case the two are one file, so the old name has to go first.
-        after = dict(sorted(after.items(), key=lambda item: item[1] is not None))
-    return Moving(moves, before, after, notices)
+    relinked = {}
+    for path in sorted(path for path in tree.paths() if path.endswith(".md") and project.paths.is_editable(path)):
+        if path in moves or _mentions(tree.read(path), name):
+            data, page = read_page(project, tree, path, version)
+            with stop_if_unreadable(project, path):
+                relinked[moves.get(path, path)] = _relinked(tree, page, data, moves.get(path, path), moved)
+    stubs = _stubs_for_journals(changes, moves, name)
+
+    for path, place in moves.items():
+        changes.move(project.paths.to_project(path), project.paths.to_project(place))
+    for path, data in (relinked | stubs).items():
+        changes.write_in_bundle(path, data)
+    folder = BundlePath(posixpath.dirname(old))
+    if folder and not tree.paths(f"{folder}/"):
+        message = f"{project.display_path(folder)} is empty now, and is removed"
+        changes.notices.append(Notice(message, "`okf validate` shows any link to the folder itself."))
 
 
-def resolve_ends(project: Project, tree: Tree, source: str, target: str) -> tuple[str, str]:
+def _stubs_for_journals(
+    changes: ChangeSet, moves: Mapping[BundlePath, BundlePath], name: str
+) -> dict[BundlePath, bytes]:
+    """Return a stub for the old place of each moved concept that a journal links to. Journals are never rewritten."""
+    project, stubs = changes.project, {}
+    linked_from_journals = set(_journal_targets(project, changes.tree, name))
+    for path, place in moves.items():
+        if text.nfc(path) not in linked_from_journals:
+            continue
+        linked = f"a journal links to {project.display_path(path)}"
+        if path.casefold() != place.casefold() and (stub := _stub(project, changes.tree, path, place)):
+            stubs[path] = stub
+            changes.notices.append(Notice(f"{linked}, so a stub stays there and points to the new place"))
+        else:
+            changes.notices.append(
+                Notice(f"{linked}, and journals are not rewritten", "Correct that link by hand and publish.")
+            )
+    return stubs
+
+
+def resolve_ends(project: Project, tree: Tree, source: str, target: str, cwd: Path) -> tuple[BundlePath, BundlePath]:
     """A target that is a folder takes the source into it."""
-    old, new = changeset.existing(project, tree, source), changeset.in_bundle(project, target)
+    old, new = resolve_existing(project, tree, source, cwd), project.paths.resolve_in_bundle(target, cwd)
     if old == "." or not (tree.has(old) or tree.paths(f"{old}/")):
         raise OkfError(f"{source} is not a file or folder in the bundle", "Check the path.")
     if target.endswith(("/", "\\")) or new == "." or (tree.exists(new) and not tree.has(new)):
-        return old, posixpath.normpath(f"{new}/{posixpath.basename(old)}")
-    return old, f"{new}.md" if tree.has(old) and old.endswith(".md") and not new.endswith(".md") else new
+        return old, BundlePath(posixpath.normpath(f"{new}/{posixpath.basename(old)}"))
+    return old, BundlePath(f"{new}.md") if tree.has(old) and old.endswith(".md") and not new.endswith(".md") else new
 
 
 def _require_possible(
-    project: Project, tree: Tree, old: str, new: str, moves: Mapping[str, str], unwritten: Collection[str]
+    changes: ChangeSet, old: BundlePath, new: BundlePath, moves: Mapping[BundlePath, BundlePath]
 ) -> None:
+    project, tree = changes.project, changes.tree
+    edited = {project.paths.to_bundle(write.path) for write in changes.writes}
     if new == old or new.startswith(f"{old}/"):
         raise OkfError(f"{project.display_path(old)} cannot move into itself", "Name another place.")
     for entry in () if tree.has(old) else project.file(old).rglob("*"):
-        inner = entry.relative_to(project.bundle_dir).as_posix()
-        if inner not in moves and inner not in unwritten and (entry.is_symlink() or not entry.is_dir()):
+        inner = BundlePath(entry.relative_to(project.bundle_dir).as_posix())
+        if inner not in moves and inner not in edited and (entry.is_symlink() or not entry.is_dir()):
             raise Refusal(
                 f"{project.display_path(inner)} is a symlink or hidden, so it would stay behind",
                 "Move or remove it first.",
             )
     for path, place in moves.items():
         is_dot_file = is_hidden(posixpath.basename(path)) and path != old
-        if not is_dot_file and not (changeset.is_editable(project, path) and changeset.is_editable(project, place)):
+        if not is_dot_file and not (project.paths.is_editable(path) and project.paths.is_editable(place)):
             raise Refusal(
                 f"{project.display_path(path)} cannot move to {project.display_path(place)}",
                 "Journals, published files and views have fixed places, and dot-paths are not part of the bundle.",
@@ -144,7 +122,7 @@ def _require_possible(
                 f"{project.display_path(place)} already exists, or a file is in its way", "Choose another name."
             )
         names = {posixpath.basename(path), posixpath.basename(place)}
-        if "index.md" in (path, place) or (len(names) > 1 and names & set(documents.RESERVED)):
+        if "index.md" in (path, place) or (len(names) > 1 and names & set(links.RESERVED_NAMES)):
             raise Refusal(
                 "index.md and log.md are reserved names, and the root index stays where it is", "Choose another name."
             )
@@ -167,23 +145,7 @@ def _relinked(tree: Tree, page: Document, data: bytes, place: str, moved: Mover)
             else links.retarget(written, place, moved(path), from_root=from_root)
         )
 
-    splices = []
-    for link in page.outline.links:
-        destination = links.resolve(page.path, link.target)
-        if (
-            destination
-            and not link.target.startswith("#")
-            and link.target
-            and retargeted(link.target, destination.path)
-        ):
-            if link.span is None:
-                raise ParseError(
-                    "okf cannot rewrite this link safely", "Write it as a plain [text](target) link.", link.position
-                )
-            written = page.text[slice(*link.span)]
-            target = links.retarget(written, place, moved(destination.path))
-            splices.append(Splice(*link.span, target.replace("%20", " ") if " " in written else target))
-    data = edits.apply(data, splices)
+    data = edits.apply(data, references.rebase(page.text, page.outline.links, page.path, place, moved))
     for field in path_fields.find(page):
         destination = links.resolve(page.path, field.value)
         if destination is None:
@@ -207,8 +169,8 @@ def _relinked(tree: Tree, page: Document, data: bytes, place: str, moved: Mover)
 def _journal_targets(project: Project, tree: Tree, name: str) -> Iterator[str]:
     if not project.config.contract:
         return
-    legacy = DiskTree(project.root, layout.LEGACY_JOURNALS)
-    prefix = project.config.bundle_prefix
+    legacy: Tree[str] = DiskTree(project.root, layout.LEGACY_JOURNALS)
+    prefix = project.paths.bundle_in_project
     journals = [(prefix + path, tree.read(path)) for path in tree.paths("journals/") if layout.is_journal(path)]
     journals += ((layout.LEGACY_JOURNALS + path, legacy.read(path)) for path in legacy.paths() if path.endswith(".md"))
     for path, data in journals:
@@ -226,8 +188,8 @@ def _journal_targets(project: Project, tree: Tree, name: str) -> Iterator[str]:
                 yield destination.path[len(prefix) :]
 
 
-def _stub(project: Project, tree: Tree, path: str, place: str) -> bytes | None:
-    page = changeset.document(project, tree, path, documents.DEFAULT_VERSION)[1] if path.endswith(".md") else None
+def _stub(project: Project, tree: Tree, path: BundlePath, place: str) -> bytes | None:
+    page = read_page(project, tree, path, documents.DEFAULT_VERSION)[1] if path.endswith(".md") else None
     if page is None or not page.is_concept:
         return None
     title, target = page.fields.text("title") or posixpath.basename(place)[:-3], links.relative(path, place)

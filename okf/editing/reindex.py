@@ -7,9 +7,10 @@ from okf.bundle import documents, edits, frontmatter, index_files, links
 from okf.bundle.documents import Document
 from okf.bundle.index_files import IndexLine
 from okf.bundle.markdown.outline import escape_markdown
-from okf.editing import changeset
-from okf.editing.changeset import Edited
+from okf.editing.changeset import ChangeSet
+from okf.editing.pages import list_editable, stop_if_unreadable
 from okf.errors import Notice, ParseError
+from okf.path_types import BundlePath
 from okf.project import layout
 from okf.project.model import Project
 from okf.trees import Tree
@@ -23,24 +24,25 @@ class _Contents(NamedTuple):
     folders: set[str]
 
 
-def reindex(project: Project, *, dry_run: bool = False) -> Edited:
+def reindex(project: Project) -> ChangeSet:
     """Adds what is missing, drops entries whose file is gone, and gives an index to a folder that no other covers."""
-    tree = project.disk()
-    contents, notices = _contents(project, tree)
-    before: dict[str, bytes | None] = {}
-    after: dict[str, bytes] = {}
+    changes = ChangeSet(project)
+    tree = changes.tree
+    contents, changes.notices = _contents(project, tree)
+    indexes = {}
     covered: set[str] = set()
     # Parents first: one may list a subfolder's concepts itself, and then that folder needs no index.
     for folder in sorted(contents):
-        path = f"{folder}index.md"
-        if not changeset.is_editable(project, path) or (folder.startswith(tuple(covered)) and not tree.has(path)):
+        path = BundlePath(f"{folder}index.md")
+        if not project.paths.is_editable(path) or (folder.startswith(tuple(covered)) and not tree.has(path)):
             continue
-        before[path] = tree.read(path)
         heading = f"# {escape_markdown(folder.rstrip('/').rpartition('/')[2] or 'Contents')}\n".encode()
-        with changeset.reading(project, path):
-            data = _without_dead_entries(project, tree, path, before[path] or heading, notices)
-            after[path] = _with_entries(tree, path, data, contents, covered, creating=True)
-    return changeset.write(project, before, after, notices, dry_run=dry_run)
+        with stop_if_unreadable(project, path):
+            data = _without_dead_entries(project, tree, path, tree.read(path) or heading, changes.notices)
+            indexes[path] = _with_entries(tree, path, data, contents, covered, creating=True)
+    for path, data in indexes.items():
+        changes.write_in_bundle(path, data)
+    return changes
 
 
 def complete_index(project: Project, tree: Tree, path: str) -> bytes:
@@ -57,7 +59,7 @@ def complete_index(project: Project, tree: Tree, path: str) -> bytes:
 
 def _contents(project: Project, tree: Tree, below: str = "") -> tuple[dict[str, _Contents], list[Notice]]:
     contents, notices = {"": _Contents([], set())}, []
-    for path in changeset.pages(project, tree):
+    for path in list_editable(project, tree):
         folder, _, name = path.rpartition("/")
         if not path.startswith(below) or (
             project.config.contract and layout.is_view(f"{path.partition('/')[0]}/index.md")
@@ -69,7 +71,7 @@ def _contents(project: Project, tree: Tree, below: str = "") -> tuple[dict[str, 
             notices.append(Notice(f"left out {error.describe(project.display_path(path))}", error.fix))
             continue
         is_listed = (
-            name not in documents.RESERVED
+            name not in links.RESERVED_NAMES
             and fields
             and (fields.text("type") or "").strip()
             and fields.get("status") != "deprecated"
@@ -85,7 +87,7 @@ def _contents(project: Project, tree: Tree, below: str = "") -> tuple[dict[str, 
     return contents, notices
 
 
-def _without_dead_entries(project: Project, tree: Tree, path: str, data: bytes, notices: list[Notice]) -> bytes:
+def _without_dead_entries(project: Project, tree: Tree, path: BundlePath, data: bytes, notices: list[Notice]) -> bytes:
     page = documents.read(path, data)
     block, dead = index_files.block_lines(page), []
     for line, target in index_files.entry_lines(page).items():

@@ -8,9 +8,11 @@ from okf.bundle import documents, edits, index_files, links, path_fields
 from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
 from okf.bundle.spec import comment_out_frontmatter, computation_blocks, has_legacy_timestamp
-from okf.editing import changeset, upgrade_citations
-from okf.editing.changeset import Edited
+from okf.editing import upgrade_citations
+from okf.editing.changeset import ChangeSet
+from okf.editing.pages import list_editable, read_page, stop_if_unreadable
 from okf.errors import Notice, ParseError, Refusal
+from okf.path_types import BundlePath
 from okf.project.model import Project
 from okf.trees import Tree
 
@@ -18,46 +20,46 @@ from okf.trees import Tree
 UNKNOWN_AUTHOR = "process:unknown"
 
 
-def upgrade(project: Project, version: str, *, dry_run: bool = False) -> Edited:
+def upgrade(project: Project, version: str) -> ChangeSet:
     """What 0.1 left behind is converted whichever version the bundle declares."""
-    tree = project.disk()
+    changes = ChangeSet(project)
+    tree = changes.tree
     declared = documents.declared_version(tree) or documents.DEFAULT_VERSION
     if declared not in documents.KNOWN_VERSIONS or declared > version:
         raise Refusal(
             f"the bundle declares OKF {declared}, which cannot be migrated to {version}",
             "Migration only goes forward, from a version that okf knows.",
         )
-    pages = changeset.pages(project, tree)
+    pages = list_editable(project, tree)
     if not pages:
         raise Refusal("there is no Markdown file here to migrate", "Go to the bundle's folder.")
-    before = {path: tree.read(path) for path in (*pages, "index.md")}
-    after: dict[str, bytes] = {}
-    notices: list[Notice] = []
     for path in pages:
-        data, page = changeset.document(project, tree, path, documents.DEFAULT_VERSION)
-        with changeset.reading(project, path):
+        original, page = read_page(project, tree, path, documents.DEFAULT_VERSION)
+        data = original
+        with stop_if_unreadable(project, path):
             if page.is_concept:
-                data = _from_0_1(project, page, data, notices)
+                data = _from_0_1(project, page, data, changes.notices)
             if version >= "0.3" and declared < "0.3":
-                data = _from_0_2(tree, documents.read(path, data) if data != before[path] else page, data)
-        after[path] = data
+                data = _from_0_2(tree, documents.read(path, data) if data != original else page, data)
+        changes.write_in_bundle(path, data)
     # Last, so that an interrupted run is simply run again.
-    with changeset.reading(project, "index.md"):
-        after["index.md"] = edits.set_field(
-            after.pop("index.md", b"") or before["index.md"] or b"# Contents\n", ("okf_version",), version
-        )
+    root = BundlePath("index.md")
+    with stop_if_unreadable(project, root):
+        changes.write_in_bundle(root, edits.set_field(tree.read(root) or b"# Contents\n", ("okf_version",), version))
     if version >= "0.3" and declared < "0.3":
-        notices.append(
+        changes.notices.append(
             Notice("in OKF 0.3 a verification older than the content no longer counts", "`okf validate` lists any.")
         )
-    return changeset.write(project, before, after, notices, dry_run=dry_run)
+    return changes
 
 
 def _from_0_1(project: Project, page: Document, data: bytes, notices: list[Notice]) -> bytes:
     try:
         data = upgrade_citations.convert_citations(page, data)
     except ParseError as error:
-        notices.append(Notice(f"left as it is: {error.describe(project.display_path(page.path))}", error.fix))
+        notices.append(
+            Notice(f"left as it is: {error.describe(project.display_path(BundlePath(page.path)))}", error.fix)
+        )
     if not has_legacy_timestamp(page):
         return data
     fields = documents.read(page.path, data).fields

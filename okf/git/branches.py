@@ -3,6 +3,7 @@
 from okf.errors import OkfError
 from okf.git import diff
 from okf.git.repository import Repository, decode, literal_pathspec
+from okf.path_types import RepoPath
 
 _USUAL_NAMES = ("main", "master", "trunk")
 
@@ -21,7 +22,7 @@ def base_commit(repository: Repository, configured: str | None) -> str | None:
     return other_remote or repository.commit(f"refs/heads/{repository.line('config', 'init.defaultBranch')}")
 
 
-def added_on_branch(repository: Repository, configured_base: str | None, folder: str) -> list[str]:
+def added_on_branch(repository: Repository, configured_base: str | None, folder: str) -> list[RepoPath]:
     """The files below `folder` that HEAD has and the base branch does not."""
     base, head = base_commit(repository, configured_base), repository.commit("HEAD")
     if not base or not head or base == head:
@@ -30,7 +31,7 @@ def added_on_branch(repository: Repository, configured_base: str | None, folder:
     return [path for path, delta in deltas.items() if delta.old is None and delta.is_file]
 
 
-def files_by_commit(repository: Repository, configured_base: str | None) -> list[list[str]]:
+def files_by_commit(repository: Repository, configured_base: str | None) -> list[list[RepoPath]]:
     """The paths that each of this branch's own commits touched, newest commit first."""
     base, head = base_commit(repository, configured_base), repository.commit("HEAD")
     if not base or not head or base == head:
@@ -38,10 +39,10 @@ def files_by_commit(repository: Repository, configured_base: str | None) -> list
     commits = repository.run("rev-list", "--no-merges", "--max-count=100", head, f"^{base}", "--")
     output = repository.run("diff-tree", "--stdin", "-r", "-z", "--no-renames", stdin=commits)
     fields = iter(decode(output).split("\0"))
-    found: list[list[str]] = []
+    found: list[list[RepoPath]] = []
     for field in fields:
         if field.startswith(":"):
-            found[-1].append(next(fields))
+            found[-1].append(RepoPath(next(fields)))
         elif field:
             found.append([])
     return found
@@ -66,3 +67,15 @@ def require_checked_out(repository: Repository, folder: str) -> None:
     if any(entry.startswith("S ") and not (repository.top / entry[2:]).exists() for entry in entries):
         fix = f"Run `git sparse-checkout add {folder or '.'}` at the top of the repository."
         raise OkfError(f"{folder or 'the bundle'} is not wholly in this sparse checkout", fix)
+
+
+def merge_base(repository: Repository, target: str, tips: list[str]) -> str:
+    """Return the commit at which `tips` left `target`, or an empty string if they share none."""
+    return repository.line("merge-base", target, *tips) if tips else ""
+
+
+def default_branch_name(repository: Repository) -> str:
+    """Guess the branch that pull requests go to: the remote's default, else a usual name, else the current branch."""
+    remote = repository.line("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD").partition("/")[2]
+    local = next((name for name in _USUAL_NAMES if repository.commit(f"refs/heads/{name}")), None)
+    return remote or local or repository.branch or "main"

@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from okf.errors import OkfError
-from okf.git.repository import Repository, decode, literal_pathspec
+from okf.git.repository import Pending, Repository, decode, literal_pathspec
 from okf.git.tree import REGULAR_FILE, empty_tree
+from okf.path_types import RepoPath
 from okf.trees import object_id
 from okf.util import files
 from okf.util.text import join_some, with_lf
@@ -16,18 +17,6 @@ from okf.util.text import join_some, with_lf
 ON_DISK = "on-disk"
 # Symlinks and submodules get ids with this prefix: they change, but they are not files.
 _NOT_A_FILE = "link:"
-_JUST_DELETED = (
-    "diff-tree",
-    "-r",
-    "-z",
-    "--name-only",
-    "--no-commit-id",
-    "--no-renames",
-    "--diff-filter=D",
-    "HEAD",
-    "--",
-)
-_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--")
 
 
 class Delta(NamedTuple):
@@ -47,7 +36,7 @@ class Delta(NamedTuple):
 
 class Base(NamedTuple):
     commit: str
-    deltas: Mapping[str, Delta]
+    deltas: Mapping[RepoPath, Delta]
 
 
 @dataclass(frozen=True)
@@ -58,11 +47,11 @@ class Comparison:
     on_disk: bool
     bases: tuple[Base, ...]
     target: Base | None = None
-    unmerged: tuple[str, ...] = ()
-    untracked: tuple[str, ...] = ()
+    unmerged: tuple[RepoPath, ...] = ()
+    untracked: tuple[RepoPath, ...] = ()
 
     @cached_property
-    def introduced(self) -> dict[str, Delta]:
+    def introduced(self) -> dict[RepoPath, Delta]:
         """What differs from every base and from the target: the part that this change is answerable for."""
         first, *others = (*self.bases, self.target) if self.target else self.bases
         own = {}
@@ -73,7 +62,7 @@ class Comparison:
         return own
 
     @cached_property
-    def touched(self) -> set[str]:
+    def touched(self) -> set[RepoPath]:
         return {path for base in self.bases for path in base.deltas}
 
 
@@ -90,7 +79,7 @@ def compare_with_base(repository: Repository, revision: str, head: str | None) -
     tips = [commit_or_error(repository, head)] if head else repository.parents()
     merge_bases = repository.line("merge-base", "--all", target, *tips).split() if tips else []
     if not merge_bases:
-        if (repository.common_dir / "shallow").exists():
+        if repository.is_shallow:
             message = f"this clone is shallow, and holds no commit that {revision} and HEAD share"
             raise OkfError(message, "Run `git fetch --unshallow`. In GitHub Actions, check out with fetch-depth: 0.")
         raise OkfError(f"{revision} and HEAD have no history in common", "Name the branch that this one started from.")
@@ -99,35 +88,37 @@ def compare_with_base(repository: Repository, revision: str, head: str | None) -
     return Comparison(tip, False, tuple(against[base] for base in merge_bases), against[target])
 
 
-def expect_working(repository: Repository, folder: str) -> None:
-    """Starts on what `working` will ask. Call that before writing anything."""
-    repository.start(*_status(folder))
-
-
-def _status(folder: str) -> tuple[str, ...]:
+def start_working_comparison(repository: Repository, folder: str = "") -> Pending[Comparison]:
+    """Start `compare_working_tree`. Collect the result before writing any file."""
     options = ("--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
-    return "status", *options, "--", literal_pathspec(folder)
+    status = repository.start("status", *options, "--", literal_pathspec(folder))
+    return status.then(lambda output: _from_status(repository, decode(output).split("\0")))
 
 
 def compare_working_tree(repository: Repository, folder: str = "") -> Comparison:
-    """The files on disk below `folder`, untracked ones included, against HEAD."""
-    entries = decode(repository.run(*_status(folder))).split("\0")
-    deltas: dict[str, Delta] = {}
-    unstaged: set[str] = set()
+    """Compare the files on disk below `folder`, untracked ones included, with HEAD."""
+    return start_working_comparison(repository, folder).result()
+
+
+def _from_status(repository: Repository, entries: list[str]) -> Comparison:
+    deltas: dict[RepoPath, Delta] = {}
+    unstaged: set[RepoPath] = set()
     for entry in entries:
         if entry.startswith("1 "):
-            _, states, _, old_mode, _, disk_mode, old, in_index, path = entry.split(" ", 8)
+            _, states, _, old_mode, _, disk_mode, old, in_index, name = entry.split(" ", 8)
+            path = RepoPath(name)
             deltas[path] = Delta(
                 _content(old_mode, old), _content(disk_mode, in_index if states[1] == "." else ON_DISK)
             )
             if states[1] != ".":
                 unstaged.add(path)
         elif entry.startswith("u "):
-            _, _, _, _, our_mode, _, disk_mode, _, ours, _, path = entry.split(" ", 10)
+            _, _, _, _, our_mode, _, disk_mode, _, ours, _, name = entry.split(" ", 10)
+            path = RepoPath(name)
             deltas[path] = Delta(_content(our_mode, ours), _content(disk_mode, ON_DISK))
             unstaged.add(path)
         elif entry.startswith("? "):
-            path = entry[2:]
+            path = RepoPath(entry[2:])
             is_file = not path.endswith("/") and not (repository.top / path).is_symlink()
             deltas[path] = Delta(deltas[path].old if path in deltas else None, ON_DISK if is_file else _NOT_A_FILE)
             unstaged.add(path)
@@ -139,38 +130,41 @@ def compare_working_tree(repository: Repository, folder: str = "") -> Comparison
             before = theirs[path].old if path in theirs else repository.objects.id_of(f"{parent}:{path}")
             theirs[path] = Delta(before, deltas[path].new)
         bases.append(Base(parent, {path: delta for path, delta in theirs.items() if _differs(repository, path, delta)}))
-    unmerged = tuple(entry.split(" ", 10)[10] for entry in entries if entry.startswith("u "))
+    unmerged = tuple(RepoPath(entry.split(" ", 10)[10]) for entry in entries if entry.startswith("u "))
     return Comparison(
-        None, True, tuple(bases), unmerged=unmerged, untracked=tuple(e[2:] for e in entries if e.startswith("? "))
+        None,
+        True,
+        tuple(bases),
+        unmerged=unmerged,
+        untracked=tuple(RepoPath(e[2:]) for e in entries if e.startswith("? ")),
     )
 
 
-def expect_just_deleted(repository: Repository, folder: str) -> None:
-    repository.start(*_JUST_DELETED, literal_pathspec(folder))
+def start_last_deletions(repository: Repository, folder: str) -> Pending[list[RepoPath]]:
+    """Start listing what the last commit deleted below `folder`, as a plain `git revert` does without any hook."""
+    options = ("-r", "-z", "--name-only", "--no-commit-id", "--no-renames", "--diff-filter=D")
+    accept = (0,) if repository.parents() else (128,)
+    listing = repository.start("diff-tree", *options, "HEAD", "--", literal_pathspec(folder), accept=accept)
+    return listing.then(lambda output: list(map(RepoPath, decode(output).split("\0")[:-1])))
 
 
-def deleted_by_last_commit(repository: Repository, folder: str) -> list[str]:
-    """What the last commit deleted below `folder`, as a plain `git revert` does, for which no hook runs."""
-    output = repository.run(*_JUST_DELETED, literal_pathspec(folder), accept=(0,) if repository.parents() else (128,))
-    return decode(output).split("\0")[:-1]
+def start_ignored(repository: Repository, folder: str) -> Pending[tuple[str, ...]]:
+    """Start listing what Git ignores strictly below `folder`, relative to it. A whole folder ends in `/`."""
 
+    def parse(output: bytes) -> tuple[str, ...]:
+        names = decode(output).split("\0")
+        return tuple(name[len(folder) :] for name in names if name.startswith(folder) and name != folder)
 
-def expect_ignored(repository: Repository, folder: str) -> None:
-    repository.start(*_IGNORED, literal_pathspec(folder))
-
-
-def list_ignored(repository: Repository, folder: str) -> tuple[str, ...]:
-    """What Git ignores strictly below `folder`, relative to it. A whole folder ends in `/`."""
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
     # Git 2.39 fails, instead of listing nothing, when a folder above this one is ignored.
-    names = decode(repository.run(*_IGNORED, literal_pathspec(folder), accept=(0, 128))).split("\0")
-    return tuple(name[len(folder) :] for name in names if name.startswith(folder) and name != folder)
+    return repository.start("ls-files", *options, "--", literal_pathspec(folder), accept=(0, 128)).then(parse)
 
 
 def is_ignored(ignored_paths: tuple[str, ...], path: str) -> bool:
     return any(path == name or (name.endswith("/") and path.startswith(name)) for name in ignored_paths)
 
 
-def changed_files(repository: Repository, old: str, new: str | None = None, folder: str = "") -> dict[str, Delta]:
+def changed_files(repository: Repository, old: str, new: str | None = None, folder: str = "") -> dict[RepoPath, Delta]:
     """From the commit `old` to the commit `new`, or to the index."""
     options = ("-z", "--no-renames", "--no-ext-diff")
     if new:
@@ -183,7 +177,9 @@ def changed_files(repository: Repository, old: str, new: str | None = None, fold
     deltas = {}
     for details, path in zip(fields[::2], fields[1::2], strict=False):
         old_mode, new_mode, old_id, new_id, status = details[1:].split()
-        deltas[path] = Delta(_content(old_mode, old_id), ON_DISK if status == "U" else _content(new_mode, new_id))
+        deltas[RepoPath(path)] = Delta(
+            _content(old_mode, old_id), ON_DISK if status == "U" else _content(new_mode, new_id)
+        )
     return deltas
 
 
@@ -197,7 +193,7 @@ def commit_or_error(repository: Repository, revision: str) -> str:
     if revision == "HEAD":
         raise OkfError("this repository has no commit yet", "Commit first, or use `okf validate --staged`.")
     fix = "Check the name, or run `git fetch`."
-    if (repository.common_dir / "shallow").exists():
+    if repository.is_shallow:
         fix = "This clone is shallow: fetch that branch with its history. In GitHub Actions, set fetch-depth: 0."
     raise OkfError(f"Git knows no commit called {revision!r}", fix)
 
@@ -208,7 +204,7 @@ def _content(mode: str, content_id: str) -> str | None:
     return content_id if mode.startswith(REGULAR_FILE) else _NOT_A_FILE + content_id
 
 
-def _resolved(deltas: dict[str, Delta]) -> dict[str, Delta]:
+def _resolved(deltas: dict[RepoPath, Delta]) -> dict[RepoPath, Delta]:
     if unmerged := [path for path, delta in deltas.items() if delta.new == ON_DISK]:
         fix = "Run `okf sync`, which settles journals and views. Resolve and `git add` any other file."
         raise OkfError(f"the index still has conflicts in {join_some(unmerged)}", fix)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from okf.git import branches
 from okf.git.repository import Repository, decode, literal_pathspec
 from okf.git.tree import REGULAR_FILE
+from okf.path_types import RepoPath
 
 _LONGEST_CHAIN = 20
 _MOST_NAMES = 500
@@ -82,14 +83,14 @@ def _parsed(output: bytes) -> Iterator[Rename]:
 
 def versions_of_files(
     repository: Repository, tips: list[str], base: str | None, folders: list[str]
-) -> dict[str, list[str]]:
+) -> dict[RepoPath, list[str]]:
     """The blob ids that each file below `folders` has had, oldest first.
 
     The base branch's history comes before that of `tips`: a merge from it can change a file on the way in.
     """
     target = branches.base_commit(repository, base)
     merge_bases = repository.line("merge-base", target, *tips).split() if target and tips else []
-    found: dict[str, list[str]] = {}
+    found: dict[RepoPath, list[str]] = {}
     for commit in dict.fromkeys((*merge_bases, *tips[:1])):
         for _, path, blob in _written(repository, commit, folders, "--first-parent", "-m", "--reverse"):
             if blob not in found.setdefault(path, []):
@@ -111,7 +112,9 @@ def unreachable_blobs(repository: Repository) -> list[str]:
     return [words[-1] for words in map(str.split, lines.splitlines()) if len(words) == 3 and words[1] == "blob"]
 
 
-def _written(repository: Repository, commit: str, folders: list[str], *options: str) -> Iterator[tuple[str, str, str]]:
+def _written(
+    repository: Repository, commit: str, folders: list[str], *options: str
+) -> Iterator[tuple[str, RepoPath, str]]:
     plain = ("--raw", "-z", "--root", "--no-abbrev", "--no-renames", "--no-show-signature", "--no-color", "--format=%H")
     output = repository.run(
         "-c", "log.follow=false", "log", *plain, *options, commit, "--", *map(literal_pathspec, folders)
@@ -122,6 +125,28 @@ def _written(repository: Repository, commit: str, folders: list[str], *options: 
         if len(words) == 5:
             path = next(fields)
             if words[1].startswith(REGULAR_FILE):
-                yield current, path, words[3]
+                yield current, RepoPath(path), words[3]
         elif words:
             current = words[0]
+
+
+def root_commits(repository: Repository) -> list[str]:
+    """Return the first commit on HEAD's line of first parents, which every full clone shares. None before a commit."""
+    head = repository.commit("HEAD")
+    return decode(repository.run("rev-list", "--max-parents=0", "--first-parent", head)).split() if head else []
+
+
+def read_messages(repository: Repository, revisions: str, folder: str, most: int) -> list[tuple[str, int, str]]:
+    """Return the id, author's time and message of the newest `most` commits that touched `folder`, oldest first."""
+    options = ("-z", "--no-merges", "--no-show-signature", f"--max-count={most}", "--reverse", "--encoding=UTF-8")
+    places = [literal_pathspec(folder)] if folder else []
+    output = repository.run("log", *options, "--format=%H %at %B", "--end-of-options", revisions, "--", *places)
+    entries = (entry.split(" ", 2) for entry in decode(output).split("\0") if entry)
+    return [(commit, int(time), message) for commit, time, message in entries]
+
+
+def last_changed(repository: Repository, path: RepoPath) -> str:
+    """Return the author's time of the last commit that changed a file, in ISO 8601. Empty if there is none."""
+    head = repository.commit("HEAD")
+    options = ("-1", "--no-show-signature", "--format=%aI")
+    return repository.line("log", *options, head, "--", literal_pathspec(path)) if head else ""

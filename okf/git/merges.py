@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from okf.git.repository import Repository, decode, literal_pathspec
+from okf.git.repository import Pending, Repository, decode, literal_pathspec
+from okf.path_types import BundlePath
 from okf.util import files
 
 # Longer than any marker in a person's text.
 MARKER_LENGTH = 41
-_UNMERGED = ("ls-files", "--unmerged", "-z", "--")
 
 
 class Stages(NamedTuple):
@@ -20,25 +20,30 @@ class Stages(NamedTuple):
     theirs: bytes | None
 
 
-def expect_unmerged(repository: Repository, folder: str) -> None:
-    """Starts on what `unmerged` will ask."""
-    repository.start(*_UNMERGED, literal_pathspec(folder))
+def start_unmerged(repository: Repository, folder: str) -> Pending[dict[BundlePath, Stages]]:
+    """Start `unmerged_files`."""
+    listing = repository.start("ls-files", "--unmerged", "-z", "--", literal_pathspec(folder))
+    return listing.then(lambda output: _parse_unmerged(repository, folder, output))
 
 
-def unmerged_files(repository: Repository, folder: str) -> dict[str, Stages]:
-    """By path, relative to `folder`."""
+def unmerged_files(repository: Repository, folder: str) -> dict[BundlePath, Stages]:
+    """Return the three versions of each conflicted file in the bundle at `folder`."""
+    return start_unmerged(repository, folder).result()
+
+
+def _parse_unmerged(repository: Repository, folder: str, output: bytes) -> dict[BundlePath, Stages]:
     found: dict[str, list[bytes | None]] = {}
-    for entry in decode(repository.run(*_UNMERGED, literal_pathspec(folder))).split("\0")[:-1]:
+    for entry in decode(output).split("\0")[:-1]:
         details, _, path = entry.partition("\t")
         _, blob, stage = details.split()
         found.setdefault(path[len(folder) :], [None] * 3)[int(stage) - 1] = repository.objects.data_of(blob)
-    return {path: Stages(*stages) for path, stages in found.items()}
+    return {BundlePath(path): Stages(*stages) for path, stages in found.items()}
 
 
 def incoming_commit(repository: Repository) -> str | None:
     """The commit whose changes are being brought in, if Git says."""
     # A rebase can leave REBASE_HEAD behind when it ends.
-    rebasing = any((repository.git_dir / name).is_dir() for name in ("rebase-merge", "rebase-apply"))
+    rebasing = repository.is_rebasing
     for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", *(["REBASE_HEAD"] if rebasing else [])):
         if commit := repository.commit(name):
             return commit

@@ -45,7 +45,7 @@ class ObjectReader:
         found = self.get(name)
         return found.id if found else None
 
-    def each(self, names: Sequence[str]) -> Iterator[GitObject | None]:
+    def each(self, names: Sequence[str], limit: int = limits.FILE_BYTES) -> Iterator[GitObject | None]:
         """The objects in order, None for a name that has none. Finish with one batch before asking for the next."""
         for _ in self._unread:
             pass
@@ -58,25 +58,25 @@ class ObjectReader:
         else:
             sender = threading.Thread(target=_send, args=(self._requests, request), daemon=True)
             sender.start()
-        self._unread = self._receive_all(len(names), sender)
+        self._unread = self._receive_all(len(names), sender, limit)
         return self._unread
 
-    def _receive_all(self, count: int, sender: threading.Thread | None) -> Iterator[GitObject | None]:
+    def _receive_all(self, count: int, sender: threading.Thread | None, limit: int) -> Iterator[GitObject | None]:
         for remaining in range(count, 0, -1):
             if remaining == 1 and sender:
                 sender.join()
-            yield self._receive()
+            yield self._receive(limit)
 
-    def _receive(self) -> GitObject | None:
+    def _receive(self, limit: int) -> GitObject | None:
         header = self._answers.readline()
         if not header:
             raise OkfError("git cat-file stopped before it answered", "Check the revision's name, or run `git fsck`.")
         if header.endswith((b" missing\n", b" ambiguous\n", b" submodule\n")):
             return None
         object_id, kind, size = header.decode().split()
-        if int(size) <= limits.FILE_BYTES and len(data := self._answers.read(int(size) + 1)) > int(size):
+        if int(size) <= limit and len(data := self._answers.read(int(size) + 1)) > int(size):
             return GitObject(object_id, kind, data[:-1])
-        data = self._answers.read(min(int(size), limits.FILE_BYTES + 1))
+        data = self._answers.read(min(int(size), limit + 1))
         remaining = int(size) - len(data) + 1
         while remaining and (skipped := self._answers.read(min(remaining, 1 << 20))):
             remaining -= len(skipped)

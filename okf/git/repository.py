@@ -3,50 +3,74 @@
 import os
 import subprocess
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from okf.errors import OkfError
 from okf.git.objects import ObjectReader
+from okf.path_types import RepoPath
 from okf.util import files
 
 # Git exports these to hooks. They describe the hook's repository, which may not be the one okf was pointed at.
 _LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 _PATHSPEC_MODES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+_REBASE_FOLDERS = ("rebase-merge", "rebase-apply")
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 class GitError(OkfError):
     """Git failed. That is never the same as "no changes"."""
 
 
+class Pending(Generic[T]):
+    """The answer to a query that Git may still be working on, while okf does something else."""
+
+    def __init__(self, collect: Callable[[], T]) -> None:
+        self._collect = cache(collect)
+
+    def result(self) -> T:
+        """Wait for the answer. Later calls return the same one."""
+        return self._collect()
+
+    def then(self, convert: Callable[[T], U]) -> "Pending[U]":
+        return Pending(lambda: convert(self.result()))
+
+
 @dataclass(frozen=True, eq=False)
 class Repository:
+    """A Git working tree, and the means to run Git in it. Made by `find`."""
+
     top: Path
     git_dir: Path
     common_dir: Path
     hooks_dir: Path
     hash_name: str
     environment: Mapping[str, str]
-
     _readers: dict[int, ObjectReader] = field(default_factory=dict)
-    _started: dict[tuple[str, ...], "subprocess.Popen[bytes]"] = field(default_factory=dict)
 
-    def start(self, *arguments: str) -> None:
-        """Lets Git work on a slow query while okf does something else. The next `run` of it collects the answer."""
-        if arguments not in self._started:
-            self._started[arguments] = _start(self.top, self.environment, arguments)
-            _widen(self._started[arguments])
+    def start(self, *arguments: str, stdin: bytes = b"", accept: Collection[int] = (0,)) -> Pending[bytes]:
+        """Start Git without waiting for it. The result raises `GitError` for an exit status that is not in `accept`."""
+        process = _start(self.top, self.environment, arguments)
+        _widen(process)
+
+        def collect() -> bytes:
+            done = _finish(process, stdin)
+            if done.returncode not in accept:
+                said = decode(done.stderr).strip() or f"exit status {done.returncode}"
+                raise GitError(f"git {arguments[0]} failed: {said}", "Deal with what Git reports, then run this again.")
+            return done.stdout
+
+        return Pending(collect)
 
     def run(self, *arguments: str, stdin: bytes = b"", accept: Collection[int] = (0,)) -> bytes:
-        self.start(*arguments)
-        done = _finish(self._started.pop(arguments), stdin)
-        if done.returncode not in accept:
-            said = decode(done.stderr).strip() or f"exit status {done.returncode}"
-            raise GitError(f"git {arguments[0]} failed: {said}", "Deal with what Git reports, then run this again.")
-        return done.stdout
+        """Run Git and return its output."""
+        return self.start(*arguments, stdin=stdin, accept=accept).result()
 
     def line(self, *arguments: str) -> str:
         """The output of a query for which exit status 1 means "there is none"."""
@@ -63,22 +87,35 @@ class Repository:
     def commit(self, revision: str) -> str | None:
         return self.objects.id_of(f"{revision}^{{commit}}")
 
-    @cached_property
+    @property
     def branch(self) -> str:
-        """The branch being worked on, also during a rebase; empty on a detached HEAD."""
-        name = self.line("symbolic-ref", "--quiet", "HEAD")
-        for folder in ("rebase-merge", "rebase-apply"):
+        """The branch being worked on right now, also during a rebase. Empty on a detached HEAD."""
+        head = decode(files.read(self.git_dir / "HEAD") or b"").strip()
+        # The file usually says, which saves a process. With the reftable format it holds only a placeholder.
+        if head.startswith("ref: ") and head != "ref: refs/heads/.invalid":
+            name = head.removeprefix("ref: ")
+        else:
+            name = self.line("symbolic-ref", "--quiet", "HEAD")
+        for folder in _REBASE_FOLDERS:
             name = name or decode(files.read(self.git_dir / folder / "head-name") or b"").strip()
         return name.removeprefix("refs/heads/") if name.startswith("refs/heads/") else ""
+
+    @property
+    def is_rebasing(self) -> bool:
+        return any((self.git_dir / folder).is_dir() for folder in _REBASE_FOLDERS)
+
+    @property
+    def is_shallow(self) -> bool:
+        return (self.common_dir / "shallow").exists()
 
     def parents(self) -> list[str]:
         """The parents that a commit made now would have: none for the first, several in a merge."""
         head = self.commit("HEAD")
         return [head, *decode(files.read(self.git_dir / "MERGE_HEAD") or b"").split()] if head else []
 
-    def prefix_of(self, folder: Path) -> str:
+    def prefix_of(self, folder: Path) -> RepoPath:
         relative = folder.relative_to(self.top).as_posix()
-        return "" if relative == "." else f"{relative}/"
+        return RepoPath("" if relative == "." else f"{relative}/")
 
 
 def decode(output: bytes) -> str:

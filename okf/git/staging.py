@@ -3,10 +3,10 @@
 import time
 from collections.abc import Collection
 
-from okf.git.repository import GitError, Repository, decode, encode, literal_pathspec
+from okf.git.repository import GitError, Pending, Repository, decode, encode, literal_pathspec
+from okf.path_types import ProjectPath, RepoPath
 
 _ATTEMPTS = 20
-_FILES = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--")
 
 
 def stage(repository: Repository, paths: Collection[str]) -> None:
@@ -32,11 +32,25 @@ def _update(repository: Repository, paths: Collection[str], *options: str) -> No
             time.sleep(0.05)
 
 
-def expect_list_files(repository: Repository, folder: str) -> None:
-    repository.start(*_FILES, literal_pathspec(folder))
+def start_file_list(repository: Repository, folder: str) -> Pending[list[ProjectPath]]:
+    """Start listing the files of the project at `folder`: those that Git tracks, and others that it does not ignore."""
+
+    def parse(output: bytes) -> list[ProjectPath]:
+        return [ProjectPath(path[len(folder) :]) for path in dict.fromkeys(decode(output).split("\0")) if path]
+
+    options = ("-z", "--cached", "--others", "--exclude-standard")
+    return repository.start("ls-files", *options, "--", literal_pathspec(folder)).then(parse)
 
 
-def list_files(repository: Repository, folder: str) -> list[str]:
-    """The files below `folder`, relative to it: those that Git tracks, and the others that it does not ignore."""
-    output = repository.run(*_FILES, literal_pathspec(folder))
-    return [path[len(folder) :] for path in dict.fromkeys(decode(output).split("\0")) if path]
+def files_matching(repository: Repository, pattern: str, *, untracked: bool) -> list[RepoPath]:
+    """List the tracked files that match a pathspec pattern, and with `untracked` those not ignored too."""
+    options = ("--others", "--exclude-standard") if untracked else ()
+    output = repository.run("ls-files", "-z", "--cached", *options, "--", f":(top){pattern}")
+    return [RepoPath(name) for name in decode(output).split("\0") if name]
+
+
+def matched_by_ignore_rules(repository: Repository, paths: Collection[RepoPath]) -> set[RepoPath]:
+    """Return those of `paths` that an ignore rule matches, whether or not they exist or are tracked."""
+    names = b"".join(encode(path) + b"\0" for path in paths)
+    output = repository.run("check-ignore", "--no-index", "--stdin", "-z", stdin=names, accept=(0, 1))
+    return {RepoPath(name) for name in decode(output).split("\0") if name}

@@ -1,6 +1,7 @@
 """A team's insights as one ukb file, for review in Git."""
 
 import json
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -105,7 +106,7 @@ def _write(known: Registry, target: Path, data: bytes) -> list[Notice]:
     is_member = any(str(target) in member.places and member.team == team for member in known.members)
     is_as_written = present and known.exports.get(str(target), ("", ""))[1] == text.digest(present)
     if present and not (is_as_written or (is_member and not read_export(target).skipped)):
-        shown = text.shell_word(relative_to_cwd(target))
+        shown = shlex.quote(relative_to_cwd(target))
         fix = (
             f"To take in what is newer there, run `okf hub import {shown} --team {team}` and export "
             "again. Or name another file."

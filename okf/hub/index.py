@@ -73,7 +73,7 @@ def _refresh(index: Database, member: Member) -> str:
         return ""
     project = open_without_git(member, place)
     indexing.refresh(index, project, member.key, partial(open_with_git, member, place))
-    return project.config.bundle_prefix
+    return project.paths.bundle_in_project
 
 
 def _refresh_file(index: Database, key: str, source: Path) -> None:

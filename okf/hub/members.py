@@ -8,13 +8,13 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from okf import limits
-from okf.check.projects import open_bundle
 from okf.errors import OkfError, ParseError, Refusal
+from okf.git import config as git_config
+from okf.git import history
 from okf.git import repository as repositories
-from okf.git.repository import decode
 from okf.hub import ukb_file
 from okf.project import config, discovery, user_config
-from okf.project.config import Config
+from okf.project.discovery import open_bundle
 from okf.project.model import Project
 from okf.util import files, text
 
@@ -123,8 +123,7 @@ def open_without_git(member: Member, place: Path) -> Project:
     """Enough to see whether anything has changed. Asking Git about each of fifty projects would be most of a search."""
     if member.kind == PROJECT:
         return discovery.load_project(place, None)
-    is_outer = not (place / "index.md").exists() and (place / config.DEFAULT_BUNDLE / "index.md").exists()
-    return Project(place, Config(bundle=config.DEFAULT_BUNDLE if is_outer else "", contract=False), None)
+    return discovery.as_plain_bundle(place, None, has_records=lambda _folder: False)
 
 
 def open_with_git(member: Member, place: Path) -> Project:
@@ -168,13 +167,12 @@ def _marks(project: Project) -> list[str]:
     """Its first commit, and where it is cloned from, which is all that a shallow clone has to go by."""
     if project.repository is None:
         return []
-    git, head = project.git, project.git.commit("HEAD")
-    roots = decode(git.run("rev-list", "--max-parents=0", "--first-parent", head)).split() if head else []
-    origins = (git.line("config", "--get", "remote.origin.url"), git.common_dir.as_posix())
+    roots = history.root_commits(project.git)
+    origins = (git_config.get(project.git, "remote.origin.url"), project.git.common_dir.as_posix())
     # Without the scheme, the user and any password.
     plain = (
         re.sub(r"^(?:[a-z+]+://)?(?:[^/]*@)?|/?\.git/?$|/$", "", origin).replace(":", "/")
         for origin in origins
         if origin
     )
-    return [f"{mark} {project.prefix}" for mark in (*roots, *plain)]
+    return [f"{mark} {project.paths.project_in_repo}" for mark in (*roots, *plain)]

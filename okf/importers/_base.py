@@ -8,10 +8,10 @@ from okf import limits
 from okf.authoring import add, allocate
 from okf.bundle import dates, frontmatter
 from okf.concepts import kinds, numbers
-from okf.editing import changeset
-from okf.editing.changeset import Edited
+from okf.editing.changeset import ChangeSet
 from okf.errors import ParseError
 from okf.git import queries
+from okf.path_types import BundlePath
 from okf.project import layout
 from okf.project.model import Project
 from okf.search import indexing
@@ -40,7 +40,7 @@ class ImportedConcept(NamedTuple):
     name: str
     type: str
     title: str
-    path: str
+    path: BundlePath
     data: bytes
     # Whether it may take the place of these bytes, from an earlier import.
     outdates: Callable[[bytes], bool] = lambda _: False
@@ -56,7 +56,7 @@ class ImportResult(NamedTuple):
     # Those that an earlier run brought in.
     present: Sequence[ImportedConcept]
     skipped: Sequence[Skipped]
-    edited: Edited
+    changes: ChangeSet
 
 
 def read_text(file: Path, skipped: list[Skipped]) -> str | None:
@@ -101,9 +101,12 @@ def write_concepts(
     present, left = [], list(skipped)
     with allocate.lock(project, dry_run=dry_run):
         pages = indexing.named_concepts(project)
-        tree, prefix = project.disk(), project.config.bundle_prefix
+        changes = ChangeSet(project)
+        tree = changes.tree
         ever_here = (
-            queries.arrival_times(project.git, project.bundle_prefix, project.bundle_prefix + layout.UPDATES)
+            queries.arrival_times(
+                project.git, project.paths.bundle_in_repo, project.paths.bundle_to_repo(layout.UPDATES)
+            )
             if project.repository
             else {}
         )
@@ -111,12 +114,12 @@ def write_concepts(
         for entry in found:
             key = _key(entry.name, entry.type)
             holder = holders.get(key)
-            place = holder.path[len(prefix) :] if holder else entry.path
+            place = project.paths.as_seen_from_bundle(holder.path) if holder else entry.path
             if key in written:
                 left.append(Skipped(f"{entry.name}: {entry.title}", "the source has that number or name twice"))
             elif (problem := _unwritable(entry)) is not None:
                 left.append(Skipped(entry.name, problem))
-            elif holder is None and not tree.exists(place) and project.bundle_prefix + place in ever_here:
+            elif holder is None and not tree.exists(place) and project.paths.bundle_to_repo(place) in ever_here:
                 left.append(Skipped(entry.name, "it was imported before, and has been deleted since"))
             elif holder is None and not tree.exists(place):
                 written[key] = entry
@@ -128,10 +131,12 @@ def write_concepts(
                 is_same = holder and holder.title == entry.title
                 cause = "has changed, there or here, since it was imported as" if is_same else "is taken by"
                 left.append(Skipped(entry.name, f"it {cause} {project.display_path(place)}"))
-        before = {entry.path: tree.read(entry.path) for entry in written.values()}
-        after = add.list_in_indexes(project, before, {entry.path: entry.data for entry in written.values()})
-        edited = changeset.write(project, before, after, [], dry_run=dry_run)
-    return ImportResult(list(written.values()), present, left, edited)
+        for entry in written.values():
+            changes.write_in_bundle(entry.path, entry.data)
+        add.list_in_indexes(changes)
+        if not dry_run:
+            changes.commit()
+    return ImportResult(list(written.values()), present, left, changes)
 
 
 def _key(name: str, type_: str) -> str:

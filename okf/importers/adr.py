@@ -12,6 +12,7 @@ from okf.concepts import kinds, numbers
 from okf.errors import OkfError, ParseError
 from okf.importers import _base
 from okf.importers._base import ImportedConcept, Skipped
+from okf.path_types import BundlePath
 from okf.project.model import Project
 from okf.util import text
 from okf.util.files import relative_to_cwd
@@ -91,7 +92,9 @@ def _status(page: Document) -> str:
     return re.sub(r"~~.*?~~", "", _value(page, "status")).strip()
 
 
-def _concept(project: Project, file: Path, number: str, page: Document, places: Mapping[Path, str]) -> ImportedConcept:
+def _concept(
+    project: Project, file: Path, number: str, page: Document, places: Mapping[Path, BundlePath]
+) -> ImportedConcept:
     path, title, status = places[file], _title(page) or number, _status(page)
     # adr-tools leaves "Accepted" in place above the line that supersedes it.
     ending = next((line for line in status.split("\n") if _base.status_for(line) == "deprecated"), "")
@@ -116,7 +119,7 @@ def _concept(project: Project, file: Path, number: str, page: Document, places: 
     return ImportedConcept(number, kinds.DECISION.type, title, path, kinds.render_document(fields, content))
 
 
-def _relinking(project: Project, file: Path, page: Document, places: Mapping[Path, str]) -> list[edits.Splice]:
+def _relinking(project: Project, file: Path, page: Document, places: Mapping[Path, BundlePath]) -> list[edits.Splice]:
     """A link to another record follows it into the bundle, and one to another file still leads there."""
     splices = []
     for link in page.outline.links:

@@ -11,6 +11,7 @@ from okf.concepts import kinds, numbers
 from okf.errors import OkfError, ParseError
 from okf.importers import _base
 from okf.importers._base import ImportedConcept, Skipped
+from okf.path_types import BundlePath
 from okf.project.model import Project
 from okf.util import globs, text
 from okf.util.files import relative_to_cwd
@@ -70,7 +71,7 @@ def _numbered(folder: Path, skipped: list[Skipped]) -> Iterator[ImportedConcept]
                 number,
                 kinds.RESERVATION,
                 text.one_line(title),
-                f"retired/retired-{number}.md",
+                BundlePath(f"retired/retired-{number}.md"),
                 kinds.render_document(fields, body),
             )
         else:

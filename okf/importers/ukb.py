@@ -8,6 +8,7 @@ from okf.concepts import kinds
 from okf.hub import members, ukb_entities, ukb_file
 from okf.importers import _base
 from okf.importers._base import ImportedConcept, Skipped
+from okf.path_types import BundlePath
 from okf.project.model import Project
 from okf.util import text
 
@@ -23,7 +24,7 @@ def read(project: Project, source: Path) -> tuple[list[ImportedConcept], list[Sk
             own,
             kinds.INSIGHT.type,
             text.one_line(name),
-            path,
+            BundlePath(path),
             data,
             partial(_is_outdated, ukb_file.updated_at(export.entities[name])),
         )

@@ -9,9 +9,9 @@ from typing import Any
 from okf.bundle import edits, links
 from okf.bundle.markdown.outline import escape_markdown
 from okf.concepts import keys, kinds
-from okf.editing import changeset
 from okf.errors import ParseError
 from okf.git import queries
+from okf.path_types import BundlePath
 from okf.plans import storage
 from okf.plans.items import Item
 from okf.project import layout
@@ -47,8 +47,10 @@ def reflect(project: Project) -> dict[str, Any]:
         return database.entries_where(index, "kind = 'concept' ORDER BY key"), list(_to_write(index, gaps))
 
     found, to_write = indexing.with_index(project, look_up)
-    in_bundle = (page for page in found if page.path.startswith(project.config.bundle_prefix))
-    concepts = {page.path: page for page in in_bundle if page.status not in ("deprecated", pages.FAULTY)}
+    in_bundle = (page for page in found if page.path.startswith(project.paths.bundle_in_project))
+    concepts: dict[str, IndexEntry] = {
+        page.path: page for page in in_bundle if page.status not in ("deprecated", pages.FAULTY)
+    }
     cold = _cold(project, concepts, reads)
     groups = {
         "write": to_write,
@@ -129,9 +131,12 @@ def _cold(project: Project, concepts: Mapping[str, IndexEntry], reads: Sequence[
     if len(reads) < READS_FOR_A_VERDICT:
         return []
     latest = min(sorted(event.at for event in reads)[-READS_FOR_A_VERDICT], clock.format_utc(clock.now() - NEW_FOR))
-    times = queries.arrival_times(project.git, project.bundle_prefix, project.bundle_prefix + layout.UPDATES)
+    times = queries.arrival_times(
+        project.git, project.paths.bundle_in_repo, project.paths.bundle_to_repo(layout.UPDATES)
+    )
     arrived = {
-        path[len(project.prefix) :]: clock.format_utc(datetime.fromtimestamp(time, UTC)) for path, time in times.items()
+        path[len(project.paths.project_in_repo) :]: clock.format_utc(datetime.fromtimestamp(time, UTC))
+        for path, time in times.items()
     }
     read = {event.subject for event in reads}
     return [
@@ -169,7 +174,7 @@ def plan_items(project: Project, report: Mapping[str, Any]) -> list[Item]:
 
 
 def _items(project: Project, report: Mapping[str, Any]) -> Iterator[Item]:
-    tree, prefix, taken = project.disk(), project.config.bundle_prefix, set[str]()
+    tree, taken = project.disk(), set[str]()
     for entry in report["write"]:
         title = text.one_line(entry["notes"][0], 100)
         path = f"wanted/{text.slug(title) or text.digest(title.encode())[:8]}.md"
@@ -185,25 +190,23 @@ def _items(project: Project, report: Mapping[str, Any]) -> Iterator[Item]:
             yield Item(
                 "write",
                 describe("write", entry),
-                prefix + path,
+                BundlePath(path),
                 text=data.decode().rstrip("\n"),
                 key=entry["key"],
             )
     for entry in report["link"]:
-        source, target = (path[len(prefix) :] for path in entry["paths"])
+        source, target = map(project.paths.as_seen_from_bundle, entry["paths"])
         title = pages.read(target, tree.read(target) or b"", "0.2", "").label
         line = f"\nSee also [{escape_markdown(title)}]({links.relative(source, target)})."
-        if changeset.is_editable(project, source):
-            yield Item("add", describe("link", entry), prefix + source, text=line, key=entry["key"])
+        if project.paths.is_editable(source):
+            yield Item("add", describe("link", entry), source, text=line, key=entry["key"])
     for name, entry in ((group, entry) for group in ("promote", "cold") for entry in report[group]):
         field, value = "x-okf-priority", keys.DEFAULT_PRIORITY - 1 if name == "promote" else entry["priority"] + 1
         if entry.get("advice") == "retire":
             field, value = "status", "deprecated"
         reason = describe(name, entry) + (", never read" if name == "cold" else "")
-        if changeset.is_editable(project, path := entry["path"][len(prefix) :]):
-            yield from _setting(
-                tree.read(path) or b"", field, value, Item("change", reason, entry["path"], key=entry["key"])
-            )
+        if project.paths.is_editable(path := project.paths.as_seen_from_bundle(entry["path"])):
+            yield from _setting(tree.read(path) or b"", field, value, Item("change", reason, path, key=entry["key"]))
 
 
 def _shared(first: list[str], second: list[str]) -> int:

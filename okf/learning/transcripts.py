@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from okf import limits
 from okf.errors import Notice, OkfError, ParseError
-from okf.git.repository import decode
+from okf.git import history
 from okf.project.model import Project
 from okf.util import clock, secrets, text
 from okf.util.regex import lazy_compile
@@ -83,20 +83,12 @@ def from_transcript(file: Path) -> tuple[list[Exchange], list[Notice]]:
 
 
 def from_history(project: Project, revisions: str) -> list[Exchange]:
-    options = (
-        "-z",
-        "--no-merges",
-        "--no-show-signature",
-        f"--max-count={_MOST_COMMITS}",
-        "--reverse",
-        "--encoding=UTF-8",
-    )
-    place = [f":(top,literal){project.prefix}"] if project.prefix else []
-    output = project.git.run("log", *options, "--format=%H %at %B", "--end-of-options", revisions, "--", *place)
     exchanges = []
-    for commit, time, message in (entry.split(" ", 2) for entry in decode(output).split("\0") if entry):
+    for commit, time, message in history.read_messages(
+        project.git, revisions, project.paths.project_in_repo, _MOST_COMMITS
+    ):
         message = _clean(_TRAILER.sub("", message)).strip()[:_USER_CHARACTERS]
-        day = clock.format_utc(datetime.fromtimestamp(int(time), UTC))[:10]
+        day = clock.format_utc(datetime.fromtimestamp(time, UTC))[:10]
         # Not by its id, which a rebase changes.
         exchanges.append(
             Exchange(text.digest(f"{time}\0{message}".encode())[:20], day, f"commit {commit[:12]}", "", message)

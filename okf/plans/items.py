@@ -10,6 +10,7 @@ from okf.authoring import add
 from okf.bundle import data_files
 from okf.concepts import kinds
 from okf.errors import OkfError, ParseError
+from okf.path_types import BundlePath
 from okf.util import schema, text
 
 VERBS = ("write", "add", "change", "move", "remove")
@@ -21,6 +22,7 @@ _KEYS = {
     "move": (("path", "to"), ()),
     "remove": (("path",), ("old", "line")),
 }
+_NO_PATH = BundlePath("")
 _SHAPE = "`okf plan new --help` shows the form."
 
 
@@ -30,13 +32,13 @@ class Item:
 
     verb: str
     reason: str
-    path: str = ""
+    path: BundlePath = _NO_PATH
     # The whole lines that it quotes: those to change or remove, or those to add after.
     quoted: str = ""
     # What it puts there.
     text: str = ""
     line: int = 0
-    to: str = ""
+    to: BundlePath = _NO_PATH
     # In place of a path and a text: a concept that gets its number when the plan is applied.
     kind: str = ""
     fields: Mapping[str, Any] = field(default_factory=dict)

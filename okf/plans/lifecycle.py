@@ -4,18 +4,19 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 from typing import NamedTuple
 
 from okf.authoring import allocate
 from okf.drift import approved_removals, lost_facts
 from okf.drift.lost_facts import Loss
-from okf.editing import changeset, move
-from okf.editing.changeset import Edited
+from okf.editing.changeset import ChangeSet
 from okf.errors import OkfError, Refusal
+from okf.path_types import BundlePath
 from okf.plans import preview, render, storage
 from okf.plans.items import Item
 from okf.plans.storage import Plan
-from okf.project import layout, local_state
+from okf.project import local_state
 from okf.project.model import Project
 from okf.util import clock, files, text
 from okf.util.files import relative_to_cwd
@@ -40,32 +41,39 @@ class ApplyResult(NamedTuple):
     rejected: Sequence[int]
     # Left out because their lines had changed, and so not held against them.
     outdated: Sequence[int]
-    edited: Edited
+    changes: ChangeSet
 
 
 def create(
-    project: Project, title: str, items: Sequence[Item], *, replacing: bool = False, rejected_too: bool = False
+    project: Project,
+    title: str,
+    items: Sequence[Item],
+    *,
+    cwd: Path | None = None,
+    replacing: bool = False,
+    rejected_too: bool = False,
 ) -> NewPlan:
-    tree, pinned = project.disk(), {}
+    """Make a plan and save it for review. The items' paths start at the bundle, unless a user typed them in `cwd`."""
+    changes, pinned = ChangeSet(project), {}
     for number, item in enumerate(items, 1):
         try:
-            pinned[number] = preview.resolve_item(project, tree, item)
+            pinned[number] = preview.resolve_item(project, changes.tree, item, cwd or project.bundle_dir)
         except OkfError as error:
             raise type(error)(f"item {number}: {error.message}", error.fix) from None
     rejected = set() if rejected_too else storage.rejected_keys(project)
     kept = {number: item for number, item in pinned.items() if item.fingerprint not in rejected}
-    outcome = preview.compute(project, tree, kept)
+    outcome = preview.compute(changes, kept)
     if not kept:
         return NewPlan(None, len(items))
     texts = _texts(project)
+    edited = {project.paths.as_seen_from_bundle(write.path): write.after for write in changes.writes}
+    before = {path: texts[path] for path in edited if path in texts}
     after = {
         path: lost_facts.comparable_text(data)
-        for path, data in outcome.after.items()
+        for path, data in edited.items()
         if data is not None and path.endswith(".md")
     }
-    losses = lost_facts.find_losses(
-        {path: texts[path] for path in outcome.after if path in texts}, after, set(outcome.removed), outcome.moves
-    )
+    losses = lost_facts.find_losses(before, after, set(outcome.removed), outcome.moves)
     plan = Plan(title, clock.format_utc(clock.now()), _branch(project), list(kept.values()))
     with storage.lock(project):
         if not replacing:
@@ -108,7 +116,8 @@ def require_plan(project: Project, *, pending: bool = False) -> Plan:
 def apply(project: Project, reply: str, *, dry_run: bool = False) -> ApplyResult:
     require_plan(project, pending=True)  # Before the lock, which would leave a folder behind.
     with storage.lock(project), allocate.lock(project, dry_run=dry_run):
-        plan, tree = require_plan(project, pending=True), project.disk()
+        plan, changes = require_plan(project, pending=True), ChangeSet(project)
+        tree = changes.tree
         items, chosen = dict(enumerate(plan.items, 1)), parse_reply(reply, len(plan.items))
         outdated = {number for number, item in items.items() if preview.has_changed(project, tree, item)}
         if refused := chosen & outdated:
@@ -129,16 +138,15 @@ def apply(project: Project, reply: str, *, dry_run: bool = False) -> ApplyResult
             raise Refusal(
                 f"item {format_numbers(refused)} no longer fits: {places} changed since the plan was made", fix
             )
-        outcome = preview.compute(project, tree, {number: items[number] for number in sorted(chosen)}, numbered=True)
-        with move.keeping_modes(project, {} if dry_run else outcome.moves):
-            edited = changeset.write(project, outcome.before, outcome.after, outcome.notices, dry_run=dry_run)
+        outcome = preview.compute(changes, {number: items[number] for number in sorted(chosen)}, numbered=True)
         rejected, now = sorted(items.keys() - chosen - outdated), clock.format_utc(clock.now())
         if not dry_run:
+            changes.commit()
             allocate.mark_taken(project, outcome.numbers)
             approved_removals.add(project, outcome.removed)
             storage.save_answers(project, map(items.__getitem__, chosen), map(items.__getitem__, rejected))
             storage.save(project, replace(plan, status=storage.APPLIED, at=now, moves=outcome.moves))
-    return ApplyResult(sorted(chosen), rejected, sorted(outdated), edited)
+    return ApplyResult(sorted(chosen), rejected, sorted(outdated), changes)
 
 
 def discard(project: Project) -> bool:
@@ -166,9 +174,11 @@ def _branch(project: Project) -> str:
     return project.git.branch if project.repository else ""
 
 
-def _texts(project: Project) -> Mapping[str, str]:
-    tree, is_left_out, prefix = project.disk(), project.exclusion_filter(), project.config.bundle_prefix
-    paths = (path for path in tree.paths() if layout.is_page(project, path) and not is_left_out(prefix + path))
+def _texts(project: Project) -> Mapping[BundlePath, str]:
+    tree, is_left_out = project.disk(), project.exclusion_filter()
+    paths = (
+        path for path in tree.paths() if project.paths.is_page(path) and not is_left_out(project.paths.to_project(path))
+    )
     return {path: lost_facts.comparable_text(tree.read(path)) for path in paths}
 
 

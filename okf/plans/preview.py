@@ -4,17 +4,21 @@ import difflib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from pathlib import Path
 
 from okf.authoring import add, allocate
 from okf.bundle import edits, frontmatter
 from okf.bundle.edits import Splice
 from okf.concepts import kinds
 from okf.drift import lost_facts
-from okf.editing import changeset, move
-from okf.errors import Notice, OkfError, Refusal
+from okf.editing import move
+from okf.editing.changeset import ChangeSet
+from okf.editing.pages import stop_if_unreadable
+from okf.errors import OkfError, Refusal
+from okf.path_types import BundlePath
 from okf.plans.items import Item
 from okf.project.model import Project
-from okf.trees import Overlay, Tree
+from okf.trees import Tree
 from okf.util import text
 
 ABSENT = "absent"
@@ -22,19 +26,21 @@ ABSENT = "absent"
 
 @dataclass
 class Preview:
-    """Paths are relative to the bundle."""
+    """The edits that a plan's items come to, and what applying them must remember."""
 
-    before: dict[str, bytes | None] = field(default_factory=dict)
-    after: dict[str, bytes | None] = field(default_factory=dict)
-    notices: list[Notice] = field(default_factory=list)
-    # Each file's old place and its new one.
-    moves: dict[str, str] = field(default_factory=dict)
+    changes: ChangeSet
     # The path and text of each line that is removed on purpose.
-    removed: list[tuple[str, str]] = field(default_factory=list)
+    removed: list[tuple[BundlePath, str]] = field(default_factory=list)
     numbers: list[str] = field(default_factory=list)
 
+    @property
+    def moves(self) -> dict[str, str]:
+        """The new place of each moved file. Both paths start at the bundle."""
+        in_bundle = self.changes.project.paths.as_seen_from_bundle
+        return {in_bundle(old): in_bundle(new) for old, new in self.changes.moves.items()}
 
-def resolve_item(project: Project, tree: Tree, item: Item) -> Item:
+
+def resolve_item(project: Project, tree: Tree, item: Item, cwd: Path) -> Item:
     """The item with its path and line settled, and with what it found there."""
     if item.kind:
         kind = kinds.KINDS[item.kind]
@@ -44,10 +50,10 @@ def resolve_item(project: Project, tree: Tree, item: Item) -> Item:
             raise Refusal(f"{project.display_path(path)} already exists", "Give it another name.")
         return replace(item, path=path, text=data.decode().rstrip("\n"), key=item.fingerprint)
     if item.verb == "move":
-        old, new = move.resolve_ends(project, tree, item.path, item.to)
+        old, new = move.resolve_ends(project, tree, item.path, item.to, cwd)
         return replace(item, path=old, to=new)
-    path = changeset.in_bundle(project, item.path)
-    if not (path.endswith(".md") and changeset.is_editable(project, path)):
+    path = project.paths.resolve_in_bundle(item.path, cwd)
+    if not (path.endswith(".md") and project.paths.is_editable(path)):
         raise Refusal(
             f"a plan cannot edit {project.display_path(path)}",
             "Name a Markdown file that is no journal, view or published file.",
@@ -75,44 +81,42 @@ def has_changed(project: Project, tree: Tree, item: Item) -> bool:
         return True
 
 
-def compute(project: Project, tree: Tree, items: Mapping[int, Item], *, numbered: bool = False) -> Preview:
-    """Moves come last, so that every item's path is one that the bundle has now.
+def compute(changes: ChangeSet, items: Mapping[int, Item], *, numbered: bool = False) -> Preview:
+    """Add the edits of the items, given by number, to `changes`.
 
-    Only with `numbered` are numbers real.
+    Moves come last, so that every item's path is one that the bundle has now. Decisions and pitfalls are left out
+    unless `numbered`, since they get their numbers only when the plan is applied.
     """
-    effects = Preview()
-    by_path: dict[str, list[tuple[int, Item]]] = {}
+    project, effects = changes.project, Preview(changes)
+    by_path: dict[BundlePath, list[tuple[int, Item]]] = {}
     for number, item in items.items():
         if item.verb != "move" and not (item.kind and kinds.KINDS[item.kind].prefix):
             by_path.setdefault(item.path, []).append((number, item))
     for path, own in by_path.items():
-        effects.before[path] = tree.read(path)
-        effects.after[path] = _edited(project, tree, path, own, effects)
-    for kind in (kind for kind in kinds.BY_PREFIX.values() if numbered):
+        changes.write_in_bundle(path, _edited(project, changes.tree, path, own, effects))
+    for kind in kinds.BY_PREFIX.values():
         new = [item for item in items.values() if item.kind == kind.name]
-        for name, item in zip(allocate.next_numbers(project, kind, len(new)) if new else (), new, strict=True):
-            path, effects.after[path] = _concept(item, name)
-            effects.numbers.append(name)
-    effects.after = add.list_in_indexes(project, effects.before, effects.after)
-    for number, item in ((number, item) for number, item in items.items() if item.verb == "move"):
-        try:
-            moving = move.add_move(project, Overlay(tree, effects.after), item.path, item.to, effects.after)
-        except OkfError as error:
-            raise Refusal(f"item {number}: {error.message}", error.fix) from None
-        effects.before |= {path: data for path, data in moving.before.items() if path not in effects.after}
-        effects.after |= moving.after
-        effects.moves = {old: moving.moves.get(new, new) for old, new in effects.moves.items()} | moving.moves
-        effects.notices += moving.notices
+        if numbered and new:
+            for name, item in zip(allocate.next_numbers(project, kind, len(new)), new, strict=True):
+                changes.write_in_bundle(*_concept(item, name))
+                effects.numbers.append(name)
+    add.list_in_indexes(changes)
+    for number, item in items.items():
+        if item.verb == "move":
+            try:
+                move.add_move(changes, item.path, item.to)
+            except OkfError as error:
+                raise Refusal(f"item {number}: {error.message}", error.fix) from None
     return effects
 
 
-def _concept(item: Item, name: str) -> tuple[str, bytes]:
+def _concept(item: Item, name: str) -> tuple[BundlePath, bytes]:
     more = {key: value for key, value in item.provenance.items() if key != "ending"}
     return add.render_concept(kinds.KINDS[item.kind], name, item.fields, more, item.provenance.get("ending", ""))
 
 
-def _lines(project: Project, tree: Tree, path: str) -> list[str]:
-    with changeset.reading(project, path):
+def _lines(project: Project, tree: Tree, path: BundlePath) -> list[str]:
+    with stop_if_unreadable(project, path):
         return text.decode(tree.read(path) or b"").split("\n")
 
 
@@ -157,7 +161,9 @@ def _which(item: Item) -> int:
     return int(item.seen.partition(" ")[0]) if item.is_about_lines else 0
 
 
-def _edited(project: Project, tree: Tree, path: str, own: Sequence[tuple[int, Item]], effects: Preview) -> bytes | None:
+def _edited(
+    project: Project, tree: Tree, path: BundlePath, own: Sequence[tuple[int, Item]], effects: Preview
+) -> bytes | None:
     data, (number, first) = tree.read(path), own[0]
     if len(own) > 1 and not all(item.is_about_lines for _, item in own):
         raise Refusal(
@@ -167,7 +173,7 @@ def _edited(project: Project, tree: Tree, path: str, own: Sequence[tuple[int, It
     if first.verb == "remove" and not first.quoted:
         effects.removed.append((path, lost_facts.WHOLE_FILE))
         return None
-    with changeset.reading(project, path):
+    with stop_if_unreadable(project, path):
         if first.verb == "write":
             content = _concept(first, path.rpartition("/")[2][:-3])[1].decode() if first.kind else first.text + "\n"
             after = edits.apply(
@@ -181,7 +187,7 @@ def _edited(project: Project, tree: Tree, path: str, own: Sequence[tuple[int, It
 
 
 def _splices(
-    project: Project, tree: Tree, path: str, own: Sequence[tuple[int, Item]], effects: Preview
+    project: Project, tree: Tree, path: BundlePath, own: Sequence[tuple[int, Item]], effects: Preview
 ) -> list[Splice]:
     lines = _lines(project, tree, path)
     source = "\n".join(lines)

@@ -8,6 +8,7 @@ from pathlib import Path
 from okf.bundle import links
 from okf.bundle.markdown.outline import code_fence, escape_markdown
 from okf.drift.lost_facts import Loss
+from okf.path_types import BundlePath
 from okf.plans import storage
 from okf.plans.items import VERBS, Item
 from okf.project.model import Project
@@ -37,7 +38,7 @@ def render_plan(project: Project, plan: storage.Plan, losses: Sequence[Loss]) ->
 
 
 def _item(project: Project, number: int, item: Item) -> Iterator[str]:
-    tree, prefix = project.disk(), project.config.bundle_prefix
+    tree, prefix = project.disk(), project.paths.bundle_in_project
     present = (tree.read(item.path) or b"").decode(errors="replace") if item.verb != "move" else ""
     line = item.line or (max(len(present.splitlines()), 1) if item.verb == "add" else 1)
     target = f" to {escape_markdown(prefix + item.to)}" if item.to else ""
@@ -49,6 +50,6 @@ def _item(project: Project, number: int, item: Item) -> Iterator[str]:
         yield code_fence("diff", text.escape_controls(content))
 
 
-def _place(project: Project, path: str, line: int) -> str:
+def _place(project: Project, path: BundlePath, line: int) -> str:
     target = Path(os.path.relpath(project.bundle_dir / path, storage.markdown_file(project).parent)).as_posix()
-    return f"[{escape_markdown(project.config.bundle_prefix + path)}:{line}]({links.relative('', target)}#L{line})"
+    return f"[{escape_markdown(project.paths.to_project(path))}:{line}]({links.relative('', target)}#L{line})"

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from okf.errors import OkfError
+from okf.path_types import BundlePath
 from okf.plans.items import Item
 from okf.project import local_state
 from okf.project.model import Project
@@ -68,14 +69,14 @@ def drop(project: Project) -> bool:
     return existed
 
 
-def save_baseline(project: Project, texts: Mapping[str, str]) -> None:
+def save_baseline(project: Project, texts: Mapping[BundlePath, str]) -> None:
     files.write(
         local_state.plan_folder(project) / "baseline.json.gz",
         gzip.compress(json.dumps(texts).encode(), compresslevel=1),
     )
 
 
-def load_baseline(project: Project) -> dict[str, str]:
+def load_baseline(project: Project) -> dict[BundlePath, str]:
     file = local_state.plan_folder(project) / "baseline.json.gz"
     try:
         return dict(json.loads(gzip.decompress(file.read_bytes())))

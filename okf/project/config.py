@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from okf.errors import OkfError, ParseError
+from okf.path_types import ProjectPath
 from okf.util import files, globs, schema, text
 from okf.util.cache import Cache
 from okf.version import VERSION
 
-FILE_NAME = "okf.toml"
+FILE_NAME = ProjectPath("okf.toml")
 DEFAULT_BUNDLE = "knowledge"
 _PROMOTION = {"decision": (1, 0.65), "pitfall": (1, 0.65), "workflow": (3, 0.6), "procedure": (4, 0.7)}
 

@@ -1,10 +1,12 @@
 """TODO"""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from okf.errors import OkfError
 from okf.git import repository as repositories
+from okf.git import staging
 from okf.git.repository import Repository
 from okf.project import config
 from okf.project.config import Config
@@ -62,9 +64,8 @@ def load_project(root: Path, repository: Repository | None) -> Project:
 
 def config_folders_below(folder: Path, repository: Repository, *, untracked: bool) -> list[Path]:
     """The folders strictly below `folder` in which Git knows of an `okf.toml`."""
-    options = ("--others", "--exclude-standard") if untracked else ()
-    output = repository.run("ls-files", "-z", "--cached", *options, "--", f":(top)*/{config.FILE_NAME}")
-    found = {(repository.top / name).parent for name in repositories.decode(output).split("\0") if name}
+    files_found = staging.files_matching(repository, f"*/{config.FILE_NAME}", untracked=untracked)
+    found = {(repository.top / name).parent for name in files_found}
     return sorted(root for root in found if folder in root.parents)
 
 
@@ -102,3 +103,56 @@ def keeps_records(bundle: Tree) -> bool:
 
 def keeps_records_on_disk(bundle: Path) -> bool:
     return bundle.is_dir() and keeps_records(DiskTree(bundle))
+
+
+def open_bundle(start: Path) -> Project:
+    """Return the project that holds `start`. Where there is none, treat `start` as a plain bundle."""
+    repository = repositories.find(start)
+    project = find_project(start, repository)
+    if project is None and repository and projects_below(start, repository):
+        return open_project(start)  # This raises the error that says to pick one.
+    return project or as_plain_bundle(start, repository)
+
+
+def as_plain_bundle(
+    start: Path,
+    repository: Repository | None,
+    exists: Callable[[Path], bool] = Path.is_file,
+    has_records: Callable[[Path], bool] = keeps_records_on_disk,
+) -> Project:
+    """Treat a folder that has no `okf.toml` as a bundle, unless the bundle is evidently its `knowledge/` folder.
+
+    `exists` and `has_records` look at the disk. A check of a commit passes its own.
+    """
+    inner = start / config.DEFAULT_BUNDLE
+    if not exists(start / "index.md") and exists(inner / "index.md"):
+        return Project(start, Config(bundle=inner.name, contract=False), repository)
+    return Project(start, Config(bundle="", contract=has_records(start)), repository)
+
+
+def projects_with_views(start: Path) -> list[Project]:
+    """Return the projects that `okf sync` covers from `start`. A plain bundle has no views, so gives none."""
+    found = every_project(start, repositories.find(start))
+    is_plain_bundle = (start / "index.md").is_file() or (start / config.DEFAULT_BUNDLE / "index.md").is_file()
+    if not (found or is_plain_bundle):
+        found = [open_project(start)]
+    return [project for project in found if project.config.contract]
+
+
+def open_clineflow_project(start: Path) -> Project:
+    """Like `open_project`, but accept a new ClineFlow project, which has only an empty `knowledge/` folder."""
+    repository = repositories.find(start)
+    project = find_project(start, repository)
+    if project is None and not (start / config.DEFAULT_BUNDLE).is_dir():
+        raise OkfError(f"{start} has no knowledge/ folder", "Name the project with --root, or run `okf init`.")
+    return project or load_project(start, repository)
+
+
+def has_settings_above(folder: Path) -> bool:
+    """Tell, without running Git, whether `folder` or a folder above it has an `okf.toml`."""
+    return any((above / config.FILE_NAME).exists() for above in folders_upwards(folder, None))
+
+
+def bare_folder(root: Path, repository: Repository | None) -> Project:
+    """Return a stand-in project for editing other tools' files in `root`, which works even if `okf.toml` is broken."""
+    return Project(root, Config(bundle="", contract=False), repository)

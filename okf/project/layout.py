@@ -1,7 +1,6 @@
 """Which file of a project's bundle is what. Paths are relative to the bundle."""
 
-from okf.bundle.links import is_document, is_hidden
-from okf.project.model import Project
+from okf.path_types import BundlePath, ProjectPath
 from okf.util import text
 from okf.util.regex import lazy_compile
 
@@ -12,16 +11,16 @@ SECTIONS = {
     "verification": ("acceptance_criteria", "regression_checks", "evidence_refs", "open_verification"),
 }
 LEDGER_OF_SECTION = {section: ledger for ledger, sections in SECTIONS.items() for section in sections}
-LEDGER_FILES = {ledger: f"clineflow_{ledger}.yml" for ledger in LEDGERS}
-FIXED_VIEWS = (*LEDGER_FILES.values(), "log.md", "journals/index.md")
+LEDGER_FILES = {ledger: BundlePath(f"clineflow_{ledger}.yml") for ledger in LEDGERS}
+FIXED_VIEWS = (*LEDGER_FILES.values(), BundlePath("log.md"), BundlePath("journals/index.md"))
 EDITABLE_VIEWS = tuple(LEDGER_FILES[ledger] for ledger in (*SECTIONS, "last_session"))
-TEMPLATE = "journals/TASK_TEMPLATE.md"
-UPDATES = "updates/"
+TEMPLATE = BundlePath("journals/TASK_TEMPLATE.md")
+UPDATES = BundlePath("updates/")
 RECORD_DEPTH = 2
-IMMUTABLE = (UPDATES, "baseline/")
-DASHBOARD = "dashboard/"
-# Relative to the project, unlike the rest.
-LEGACY_JOURNALS = "docs/journals/"
+BASELINE = BundlePath("baseline/")
+IMMUTABLE = (UPDATES, BASELINE)
+DASHBOARD = BundlePath("dashboard/")
+LEGACY_JOURNALS = ProjectPath("docs/journals/")
 # Where the path of any readable record has its id.
 ID_IN_RECORD_PATH = slice(-76, -40)
 NOBODY = "t-" + "0" * 32
@@ -47,20 +46,6 @@ def is_view(path: str) -> bool:
     return path in FIXED_VIEWS or (path.startswith("topics/") and bool(_TOPIC_INDEX.fullmatch(path)))
 
 
-def is_source(path: str) -> bool:
-    """What people write, as opposed to what okf writes for them."""
-    return not (path.startswith((UPDATES, DASHBOARD)) or is_view(path) or is_hidden(path))
-
-
-def is_linted(path: str) -> bool:
-    return not path.startswith((*IMMUTABLE, DASHBOARD)) and path != TEMPLATE and is_document(path)
-
-
-def is_page(project: Project, path: str) -> bool:
-    """Markdown that people write: no snapshot or view."""
-    return is_linted(path) and not is_view(path) if project.config.contract else is_document(path)
-
-
 def record_id(path: str) -> str:
     """The id in a record's file name, which is all that is known of one that cannot be read."""
     return path.rpartition("/")[2].rpartition(".")[0].partition("--")[0]
@@ -73,20 +58,20 @@ def journal_parts(path: str) -> tuple[str, str, str]:
     return topic, stream, tenant
 
 
-def journal_path(topic: str, stream: str, tenant: str) -> str:
-    return f"journals/{topic}/{stream}--{tenant}.md"
+def journal_path(topic: str, stream: str, tenant: str) -> BundlePath:
+    return BundlePath(f"journals/{topic}/{stream}--{tenant}.md")
 
 
-def record_path(topic: str, record: str, tenant: str) -> str:
-    return f"{UPDATES}{topic}/{record}--{tenant}.yml"
+def record_path(topic: str, record: str, tenant: str) -> BundlePath:
+    return BundlePath(f"{UPDATES}{topic}/{record}--{tenant}.yml")
 
 
-def snapshot_path(topic: str, record: str) -> str:
-    return f"{UPDATES}{topic}/snapshots/{record}.md"
+def snapshot_path(topic: str, record: str) -> BundlePath:
+    return BundlePath(f"{UPDATES}{topic}/snapshots/{record}.md")
 
 
-def topic_index(topic: str) -> str:
-    return f"topics/{topic}/index.md"
+def topic_index(topic: str) -> BundlePath:
+    return BundlePath(f"topics/{topic}/index.md")
 
 
 def is_generated_place(path: str) -> bool:

@@ -1,12 +1,16 @@
 """The last failure of each agent hook. A hook must stay silent, so this is how `doctor` learns of one."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any, TypeVar
 
-from okf.errors import Notice
+from okf.errors import Notice, OkfError
 from okf.git.repository import Repository
 from okf.project.model import Project
 from okf.util import clock, files, secrets, text
+
+T = TypeVar("T")
 
 
 def record_hook_failure(repository: Repository, event: str, failure: str | None) -> None:
@@ -44,3 +48,20 @@ def plan_waiting_since(project: Project) -> str | None:
     """When the plan was made, if there is one that has not been answered."""
     stored = files.read_state(plan_folder(project) / "plan.json")
     return str(stored.get("at")) if stored.get("status") == "pending" else None
+
+
+def load_versioned(file: Path, known_format: int, build: Callable[[dict[str, Any]], T], fix: str) -> T | None:
+    """Read a JSON state file that has a `format` number, or return None if there is no such file.
+
+    `build` gets the other keys. If it fails on them, the file is reported as damaged, with `fix` as the way on.
+    """
+    data = files.read(file)
+    if data is None:
+        return None
+    try:
+        stored = json.loads(data)
+        if stored.pop("format") > known_format:
+            raise OkfError(f"a later okf wrote {files.relative_to_cwd(file)}", "Upgrade okf.")
+        return build(stored)
+    except (ValueError, TypeError, KeyError, AttributeError):
+        raise OkfError(f"{files.relative_to_cwd(file)} is damaged", fix) from None

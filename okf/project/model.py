@@ -1,25 +1,26 @@
-"""A project: a folder, its settings and the repository it lives in."""
+"""Define `Project`: a folder, its settings and the repository that it lives in. `discovery` finds one."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from okf.git import diff
-from okf.git import repository as repositories
-from okf.git.repository import Repository
-from okf.project import config
-from okf.project.config import Config
+from okf.git import diff, staging
+from okf.git.repository import Pending, Repository, not_a_repository
+from okf.path_types import BundlePath, ProjectPath, RepoPath
+from okf.project.config import FILE_NAME, Config
+from okf.project.paths import Paths
 from okf.trees import DiskTree
 from okf.util import files, globs
 from okf.util.cache import Cache
-from okf.util.files import relative_to_cwd
 
 
 @dataclass(frozen=True)
 class Project:
-    """Made by `open_project`. `root` is the folder that holds `okf.toml`."""
+    """An okf project, as `open_project` returns it. `root` is the folder that holds `okf.toml`.
+
+    docs/promises.md lists the attributes that programs can rely on.
+    """
 
     root: Path
     config: Config
@@ -27,22 +28,30 @@ class Project:
 
     @property
     def git(self) -> Repository:
+        """The repository, for a command that cannot work without one. Raises `OkfError` outside Git."""
         if self.repository is None:
-            raise repositories.not_a_repository(self.root)
+            raise not_a_repository(self.root)
         return self.repository
 
     @property
     def top(self) -> Path:
+        """The top of the repository, or the project's root outside Git."""
         return self.repository.top if self.repository else self.root
 
     @cached_property
-    def prefix(self) -> str:
-        """From the top of the repository to the project: empty, or ending in `/`."""
-        return self.repository.prefix_of(self.root) if self.repository else ""
+    def paths(self) -> Paths:
+        in_repo = self.repository.prefix_of(self.root) if self.repository else RepoPath("")
+        return Paths(self.root, in_repo, ProjectPath(self.config.bundle_prefix), self.config.contract)
 
     @property
-    def bundle_prefix(self) -> str:
-        return self.prefix + self.config.bundle_prefix
+    def prefix(self) -> RepoPath:
+        """The public name of `paths.project_in_repo`."""
+        return self.paths.project_in_repo
+
+    @property
+    def bundle_prefix(self) -> RepoPath:
+        """The public name of `paths.bundle_in_repo`."""
+        return self.paths.bundle_in_repo
 
     @property
     def bundle_dir(self) -> Path:
@@ -50,8 +59,8 @@ class Project:
 
     @property
     def state_dir(self) -> Path:
-        """Local and per worktree. Unlike the cache, it cannot be rebuilt."""
-        return self._local("state")
+        """The folder for this worktree's uncommitted state, which, unlike the cache, cannot be rebuilt."""
+        return self._local_dir("state")
 
     @property
     def clone_state_dir(self) -> Path:
@@ -60,47 +69,58 @@ class Project:
 
     @property
     def cache(self) -> Cache:
-        return Cache(self._local("cache"), self.scratch_dir) if self.repository else Cache(None)
+        return Cache(self._local_dir("cache"), self.scratch_dir) if self.repository else Cache(None)
 
     @property
     def scratch_dir(self) -> Path | None:
+        """The folder for half-written files, so that a killed process leaves none in the working tree."""
         return self.state_dir / "scratch" if self.repository else None
 
-    def _local(self, name: str) -> Path:
+    def _local_dir(self, name: str) -> Path:
         folder = self.git.git_dir / "okf" / name
-        return folder / "projects" / self.prefix[:-1].replace("%", "%25").replace("/", "%2F") if self.prefix else folder
+        if not self.paths.project_in_repo:
+            return folder
+        return folder / "projects" / self.paths.project_in_repo[:-1].replace("%", "%25").replace("/", "%2F")
 
     def file(self, path: str) -> Path:
-        """The place of a bundle-relative path, which is refused if it would leave the bundle."""
-        return files.safe_join(self.root, self.config.bundle_prefix + path)
+        """Return where a path in the bundle is on disk. Refuse one that leaves the project or passes a symlink."""
+        return files.safe_join(self.root, self.paths.to_project(BundlePath(path)))
 
-    def display_path(self, path: str) -> str:
-        """A bundle-relative path as the user would type it here."""
-        return relative_to_cwd(self.bundle_dir / path)
+    def display_path(self, path: BundlePath) -> str:
+        """Return a path in the bundle as the user would type it in the current folder."""
+        return files.relative_to_cwd(self.bundle_dir / path)
 
-    def meanings(self, typed: str, start: Path | None = None) -> list[str]:
-        """What a typed path may mean, relative to the project: from here, from the project, or from the bundle."""
-        starts = (
-            (start or Path.cwd()) / typed,
-            self.root / typed,
-            self.bundle_dir / typed,
-            self.bundle_dir / typed.lstrip("/"),
-        )
-        places = (Path(os.path.normpath(place)) for place in starts)
-        return [place.relative_to(self.root).as_posix() for place in places if place.is_relative_to(self.root)]
+    def display_project_path(self, path: ProjectPath) -> str:
+        """Like `display_path`, for a path that starts at the project."""
+        return files.relative_to_cwd(self.root / path)
 
     def excludes_project(self, root: Path) -> bool:
-        """An `okf.toml` among excluded paths, such as test data, does not make a project."""
-        return globs.matcher(self.config.exclude)((root / config.FILE_NAME).relative_to(self.root).as_posix())
+        """Tell whether the `okf.toml` in `root` is among the excluded paths, as in test data, and so is no project."""
+        return globs.matcher(self.config.exclude)((root / FILE_NAME).relative_to(self.root).as_posix())
 
-    def exclusion_filter(self) -> Callable[[str], bool]:
-        """Tells whether a path in the project is excluded in `okf.toml`, or is in the bundle and ignored by Git."""
-        excluded, prefix = globs.matcher(self.config.exclude), self.config.bundle_prefix
-        ignored = diff.list_ignored(self.git, self.bundle_prefix) if self.repository else ()
-        return lambda path: (
-            excluded(path)
-            or (bool(ignored) and path.startswith(prefix) and diff.is_ignored(ignored, path[len(prefix) :]))
-        )
+    def exclusion_filter(self) -> Callable[[ProjectPath], bool]:
+        """Return a test for whether `okf.toml` excludes a path, or it is in the bundle and Git ignores it."""
+        is_excluded = globs.matcher(self.config.exclude)
+        ignored = diff.start_ignored(self.git, self.paths.bundle_in_repo).result() if self.repository else ()
 
-    def disk(self) -> DiskTree:
-        return DiskTree(self.top, self.bundle_prefix)
+        def is_left_out(path: ProjectPath) -> bool:
+            inside = self.paths.to_bundle(path) if ignored else None
+            return is_excluded(path) or (inside is not None and diff.is_ignored(ignored, inside))
+
+        return is_left_out
+
+    def start_known_files(self) -> Pending[list[ProjectPath]]:
+        """Start `known_files`, for a caller that has other work to do first."""
+        return staging.start_file_list(self.git, self.paths.project_in_repo) if self.repository else Pending(list)
+
+    def known_files(self) -> list[ProjectPath]:
+        """List the project's files that Git tracks or does not ignore. Outside Git there are none."""
+        return self.start_known_files().result()
+
+    def disk(self) -> DiskTree[BundlePath]:
+        """Return the bundle as it is on disk now."""
+        return DiskTree(self.top, self.paths.bundle_in_repo)
+
+    def whole_disk(self) -> DiskTree[ProjectPath]:
+        """Return the whole project as it is on disk now."""
+        return DiskTree(self.root)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from okf.bundle import managed_blocks
 from okf.bundle.yaml import writer
+from okf.path_types import BundlePath
 from okf.project import config, transaction
 from okf.project.model import Project
 from okf.project.transaction import Write
@@ -29,8 +30,8 @@ def git_settings(project: Project) -> Iterator[Write]:
     """Has Git ignore local views, and has review tools fold the records away."""
     ignored = _IGNORED_VIEWS if project.config.views == "local" else ()
     for name, lines in (
-        (".gitignore", (*ignored, "/dashboard/")),
-        (".gitattributes", ("/updates/** linguist-generated=true",)),
+        (BundlePath(".gitignore"), (*ignored, "/dashboard/")),
+        (BundlePath(".gitattributes"), ("/updates/** linguist-generated=true",)),
     ):
         before = files.read(project.file(name))
         yield transaction.in_bundle(

@@ -6,6 +6,7 @@ the lock finishes the work if that write happened, and undoes the others if it d
 
 import base64
 import hashlib
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,20 +15,22 @@ from typing import NamedTuple
 from okf.errors import Notice, Refusal
 from okf.git import staging
 from okf.git.repository import GitError
+from okf.path_types import BundlePath, ProjectPath
 from okf.project.model import Project
 from okf.util import files
 from okf.util.files import relative_to_cwd
-from okf.util.text import shell_word
 
 
 class Write(NamedTuple):
     """`path` is relative to the project. None stands for no file."""
 
-    path: str
+    path: ProjectPath
     before: bytes | None
     after: bytes | None
     # Whether it is staged when the transaction is.
     staged: bool = True
+    # The permission bits. None keeps those that the file has.
+    mode: int | None = None
 
 
 class _Noted(NamedTuple):
@@ -36,8 +39,8 @@ class _Noted(NamedTuple):
     after_digest: str | None
 
 
-def in_bundle(project: Project, path: str, before: bytes | None, after: bytes | None) -> Write:
-    return Write(project.config.bundle_prefix + path, before, after)
+def in_bundle(project: Project, path: BundlePath, before: bytes | None, after: bytes | None) -> Write:
+    return Write(project.paths.to_project(path), before, after)
 
 
 @contextmanager
@@ -63,9 +66,11 @@ def commit(project: Project, writes: Sequence[Write], *, stage: bool = False) ->
     targets = [files.safe_join(project.root, write.path) for write in writes]
     to_stage = [write.path for write in writes if write.staged] if stage else []
     noted = [
-        _Noted(path, None if before is None else base64.b64encode(before).decode(), _digest(after))
-        for path, before, after, _ in writes
-        if before != after
+        _Noted(
+            write.path, None if write.before is None else base64.b64encode(write.before).decode(), _digest(write.after)
+        )
+        for write in writes
+        if write.before != write.after
     ]
     if project.repository:
         files.write(_note_file(project), files.to_json({"writes": noted, "stage": to_stage}), project.scratch_dir)
@@ -74,7 +79,7 @@ def commit(project: Project, writes: Sequence[Write], *, stage: bool = False) ->
             if files.read(target) != write.before:
                 raise Refusal(f"{relative_to_cwd(target)} changed while okf was working", "Run the command again.")
             if write.before != write.after:
-                _put(project, target, write.after)
+                _put(project, target, write.after, write.mode)
     except BaseException:
         # If even this fails, the note stays and the next command tries again.
         with suppress(OSError):
@@ -83,13 +88,13 @@ def commit(project: Project, writes: Sequence[Write], *, stage: bool = False) ->
     return _finish(project, to_stage)
 
 
-def stage(project: Project, paths: Sequence[str]) -> list[Notice]:
+def stage(project: Project, paths: Sequence[ProjectPath]) -> list[Notice]:
     """The files are safely written by now, so a failure to stage them is only worth a notice."""
     try:
         if paths:
-            staging.stage(project.git, [project.prefix + path for path in paths])
+            staging.stage(project.git, [project.paths.project_in_repo + path for path in paths])
     except GitError as error:
-        names = " ".join(shell_word(relative_to_cwd(project.root / path)) for path in paths)
+        names = " ".join(shlex.quote(project.display_project_path(path)) for path in paths)
         return [Notice(f"the files are written but not staged: {error.message}", f"Then run `git add -f -- {names}`.")]
     return []
 
@@ -118,7 +123,7 @@ def _recover(project: Project) -> None:
         leftover.unlink(missing_ok=True)
 
 
-def _finish_or_roll_back(project: Project, noted: Sequence[_Noted], to_stage: Sequence[str]) -> None:
+def _finish_or_roll_back(project: Project, noted: Sequence[_Noted], to_stage: Sequence[ProjectPath]) -> None:
     def happened(entry: _Noted) -> bool:
         return _digest(files.read(files.safe_join(project.root, entry.path))) == entry.after_digest
 
@@ -128,12 +133,14 @@ def _finish_or_roll_back(project: Project, noted: Sequence[_Noted], to_stage: Se
         for entry in filter(happened, reversed(noted)):
             if entry.before is not None:
                 _put(project, project.root / entry.path, base64.b64decode(entry.before))
-            elif not (project.repository and project.git.objects.id_of(f"HEAD:{project.prefix}{entry.path}")):
+            elif not (
+                project.repository and project.git.objects.id_of(f"HEAD:{project.paths.project_in_repo}{entry.path}")
+            ):
                 _put(project, project.root / entry.path, None)
     _finish(project, to_stage)
 
 
-def _finish(project: Project, to_stage: Sequence[str]) -> list[Notice]:
+def _finish(project: Project, to_stage: Sequence[ProjectPath]) -> list[Notice]:
     if project.repository is None:
         return []
     notices = stage(project, to_stage)
@@ -142,11 +149,11 @@ def _finish(project: Project, to_stage: Sequence[str]) -> list[Notice]:
     return notices
 
 
-def _put(project: Project, target: Path, data: bytes | None) -> None:
+def _put(project: Project, target: Path, data: bytes | None, mode: int | None = None) -> None:
     if data is None:
         files.remove(target, keep=project.root)
     else:
-        files.write(target, data, project.scratch_dir)
+        files.write(target, data, project.scratch_dir, mode=mode)
 
 
 def _digest(data: bytes | None) -> str | None:

@@ -1,7 +1,7 @@
 """`feature confirm`: publishes that feature notes hold for the code as it is now."""
 
 from collections.abc import Sequence
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from okf import limits
@@ -22,12 +22,13 @@ def confirm_notes(
     project: Project, names: Sequence[str], summary: str | None = None, *, dry_run: bool = False
 ) -> Published:
     with writer.open_writer(project, dry_run=dry_run) as session:
-        prefix, known, notes = project.config.bundle_prefix, feature_notes.notes_in(session.tree), []
+        prefix, known, notes = project.paths.bundle_in_project, feature_notes.notes_in(session.tree), []
         for name in names:
             found = [
                 note
                 for note in known
-                if name in (note.name, PurePosixPath(note.path).stem) or prefix + note.path in project.meanings(name)
+                if name in (note.name, PurePosixPath(note.path).stem)
+                or prefix + note.path in project.paths.resolve(name, Path.cwd())
             ]
             if not found:
                 raise OkfError(
@@ -48,7 +49,7 @@ def build_confirmations(
     ids = feature_notes.watched_on_disk(project, notes, working) if notes else {}
     found = [
         {
-            "concept": project.config.bundle_prefix + note.path,
+            "concept": project.paths.to_project(note.path),
             "id": note.name,
             "files": {
                 text.escape_controls(path): ids[path]

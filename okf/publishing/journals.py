@@ -2,17 +2,20 @@
 
 from okf import limits
 from okf.errors import Notice, OkfError, ParseError, Refusal
+from okf.path_types import BundlePath
 from okf.project import transaction
 from okf.project.model import Project
 from okf.publishing import writer
 from okf.publishing.publish import publish
 from okf.publishing.update_input import Update
 from okf.publishing.writer import Journal, Published, RecordWriter
-from okf.records import branch_journal, journal_text, store
+from okf.records import branch_journal, journal_text
 from okf.util import clock, text
 
 
-def start(project: Project, topic: str, title: str | None, description: str | None = None) -> tuple[str, list[Notice]]:
+def start(
+    project: Project, topic: str, title: str | None, description: str | None = None
+) -> tuple[BundlePath, list[Notice]]:
     slug = text.slug(topic)
     if not slug:
         raise OkfError(
@@ -27,17 +30,17 @@ def start(project: Project, topic: str, title: str | None, description: str | No
         return journal.path, session.notices
 
 
-def resume(project: Project, name: str | None) -> tuple[str, list[Notice]]:
+def resume(project: Project, name: str | None) -> tuple[BundlePath, list[Notice]]:
     """Without a name: this branch's journal, else the newest open one of this tenant."""
     with writer.open_writer(project, tolerate_broken=True) as session:
         path = branch_journal.find_journal(project, session.tree, name, session.tenant) if name else _likeliest(session)
-        branch_journal.remember(project, path)
+        branch_journal.set_current(project, path)
         return path, session.notices
 
 
 def add_note(
     project: Project, line: str, name: str | None = None, *, dry_run: bool = False
-) -> tuple[str, list[Notice]]:
+) -> tuple[BundlePath, list[Notice]]:
     line = text.require_text(line, "the note")
     with writer.open_writer(project, dry_run=dry_run, tolerate_broken=True) as session:
         journal = writer.current_journal(session, line, name)
@@ -69,9 +72,9 @@ def close(project: Project, name: str | None, summary: str | None, *, dry_run: b
     return publish(project, update, dry_run=dry_run)
 
 
-def _likeliest(session: RecordWriter) -> str:
+def _likeliest(session: RecordWriter) -> BundlePath:
     found = branch_journal.find_current(session.project, session.tree, session.state, session.tenant)
-    streams = store.fill_journal_titles(session.state, session.tree).newest_streams
+    streams = session.state.newest_streams
     own = (s.journal for s in streams if s.is_open and s.author == session.tenant and session.tree.has(s.journal))
     path = found or next(own, None)
     if path is None:
@@ -83,4 +86,4 @@ def _save(session: RecordWriter, journal: Journal, content: bytes) -> None:
     project = session.project
     transaction.commit(project, [transaction.in_bundle(project, journal.path, journal.stored, content)])
     if journal.is_current:
-        branch_journal.remember(project, journal.path)
+        branch_journal.set_current(project, journal.path)

@@ -11,7 +11,6 @@ from okf.project.transaction import Write
 from okf.publishing import confirm, redo, update_input, writer
 from okf.publishing.update_input import Update
 from okf.publishing.writer import Journal, PreparedRecord, Published, RecordWriter
-from okf.records import store
 from okf.records.draft import Draft, Run
 from okf.records.record import ItemChange
 from okf.util import text
@@ -114,7 +113,7 @@ def _status(session: RecordWriter, journal: Journal, update: Update) -> str | No
     if update.close:
         return "stable"
     # A closed journal is only ever current because someone resumed it.
-    stream = store.fill_journal_titles(session.state, session.tree).streams.get(journal.path)
+    stream = session.state.streams.get(journal.path)
     return "draft" if stream and stream.status == "stable" and not (update.journal or update.redo) else None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from okf.errors import Notice, OkfError, ParseError, Refusal
+from okf.path_types import BundlePath
 from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.publishing import writer
@@ -90,7 +91,7 @@ def redact(
         return writer.commit(session, prepared, also=writes)
 
 
-def _detected(session: RecordWriter, published: Mapping[str, bytes], name: str | None) -> set[str]:
+def _detected(session: RecordWriter, published: Mapping[BundlePath, bytes], name: str | None) -> set[str]:
     """Naming a record overrides an earlier claim that what it holds is no secret."""
     if name is None:
         found = (secret for path, data in published.items() for secret, _ in redaction.secrets_in(path, data))
@@ -101,11 +102,11 @@ def _detected(session: RecordWriter, published: Mapping[str, bytes], name: str |
     return {secret.value for place in places for secret, _ in redaction.secrets_in(place, published.get(place, b""))}
 
 
-def _blanked_files(published: Mapping[str, bytes], values: list[str]) -> dict[str, bytes]:
+def _blanked_files(published: Mapping[BundlePath, bytes], values: list[str]) -> dict[BundlePath, bytes]:
     after = {path: _blanked(data, values) for path, data in published.items()}
     for path in filter(layout.is_record, published):
         record = read_record(path, published[path])
-        named = (record.snapshot or record.journal) if isinstance(record, Record) else ""
+        named = (record.snapshot or record.journal) if isinstance(record, Record) else BundlePath("")
         if (
             isinstance(record, Record)
             and after.get(named) != published.get(named)
@@ -126,7 +127,7 @@ def _blanked(data: bytes, values: list[str]) -> bytes:
 
 
 def _require_clean(
-    session: RecordWriter, announced: list[Redaction], path: str, before: bytes, after: bytes, values: list[str]
+    session: RecordWriter, announced: list[Redaction], path: BundlePath, before: bytes, after: bytes, values: list[str]
 ) -> None:
     """The contract must accept the result, and a record must not still hold the secret in another spelling."""
     try:

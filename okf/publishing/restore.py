@@ -7,6 +7,7 @@ from okf import limits
 from okf.errors import Notice
 from okf.git import diff, history
 from okf.git.tree import GitTree
+from okf.path_types import BundlePath
 from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.project.transaction import Write
@@ -23,9 +24,9 @@ from okf.util.files import relative_to_cwd
 class RestoreResult:
     """Paths are relative to the bundle."""
 
-    paths: tuple[str, ...]
+    paths: tuple[BundlePath, ...]
     # Snapshots of which no intact copy is left, with their records' ids.
-    lost: tuple[tuple[str, str], ...]
+    lost: tuple[tuple[BundlePath, str], ...]
     notices: tuple[Notice, ...]
 
 
@@ -41,20 +42,22 @@ def restore(
         notices = save_edited_copies(session, writes)
         if writes and not dry_run:
             notices += transaction.commit(project, writes, stage=True) + writer.refresh_views(project, stage=True)
-    paths = tuple(write.path.removeprefix(project.config.bundle_prefix) for write in writes)
+    paths = tuple(project.paths.as_seen_from_bundle(write.path) for write in writes)
     return RestoreResult(paths, tuple(lost), tuple(notices))
 
 
-def known_versions(project: Project, base: str | None = None, also: Collection[str] = ()) -> dict[str, list[str]]:
+def known_versions(
+    project: Project, base: str | None = None, also: Collection[str] = ()
+) -> dict[BundlePath, list[str]]:
     """The blob ids that each published file has had, the most trusted first: history, then the index."""
-    git, prefix = project.git, project.bundle_prefix
+    git, prefix = project.git, project.paths.bundle_in_repo
     parents = git.parents()
     if base:
         diff.commit_or_error(git, base)
-    found = history.versions_of_files(
+    in_history = history.versions_of_files(
         git, parents, base or project.config.base, [prefix + folder for folder in layout.IMMUTABLE]
     )
-    found = {path[len(prefix) :]: blobs for path, blobs in found.items()}
+    found = project.paths.select_bundle(in_history)
     for commit in (*parents, *also, None):
         tree = GitTree(git, commit, prefix)
         for path, blob in tree.ids([path for folder in layout.IMMUTABLE for path in tree.paths(folder)]).items():
@@ -64,11 +67,11 @@ def known_versions(project: Project, base: str | None = None, also: Collection[s
 
 
 def plan_repairs(
-    session: RecordWriter, known: dict[str, list[str]], wanted: Collection[str] | None
-) -> tuple[list[Write], list[tuple[str, str]]]:
+    session: RecordWriter, known: dict[BundlePath, list[str]], wanted: Collection[BundlePath] | None
+) -> tuple[list[Write], list[tuple[BundlePath, str]]]:
     """The writes that put back the records in `wanted`, or every published file, and the snapshots that are lost."""
     project, tree = session.project, session.tree
-    right: dict[str, bytes] = {}
+    right: dict[BundlePath, bytes] = {}
     firsts = {
         path: _first_readable(session, path, known.get(path, []))
         for path in {*known, *store.record_paths(tree)}
@@ -81,7 +84,7 @@ def plan_repairs(
         right[path] = _as_last_redacted(session, path, firsts[path], known.get(path, []), redactions)
     found = (read_record(path, data) for path, data in right.items())
     for record in sorted(record for record in found if isinstance(record, Record) and record.snapshot):
-        snapshot = record.snapshot or ""
+        snapshot = record.snapshot or BundlePath("")
         intact = _snapshot(session, record, known.get(snapshot, []))
         if intact is not None:
             right[snapshot] = journals[record.journal] = intact
@@ -91,7 +94,7 @@ def plan_repairs(
         if known[path]:
             right[path] = _as_last_redacted(session, path, _content(project, known[path][0]), known[path], redactions)
     right |= {path: data for path, data in journals.items() if not tree.has(path) and layout.is_journal(path)}
-    index = GitTree(project.git, None, project.bundle_prefix)
+    index = GitTree(project.git, None, project.paths.bundle_in_repo)
     writes = []
     for path, data in right.items():
         on_disk = tree.read(path)
@@ -119,7 +122,7 @@ def _candidates(session: RecordWriter, path: str, blobs: list[str]) -> Iterator[
         yield on_disk
 
 
-def _first_readable(session: RecordWriter, path: str, blobs: list[str]) -> bytes:
+def _first_readable(session: RecordWriter, path: BundlePath, blobs: list[str]) -> bytes:
     """A record that was committed broken and then mended stays mended."""
     options = list(_candidates(session, path, blobs))
     return next(

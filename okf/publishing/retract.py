@@ -6,12 +6,13 @@ from dataclasses import replace
 from okf.errors import Notice, Refusal
 from okf.git import diff, merges
 from okf.git.tree import empty_tree
+from okf.path_types import BundlePath
 from okf.project import layout
 from okf.project.model import Project
 from okf.project.transaction import Write
 from okf.publishing import restore, writer
 from okf.publishing.writer import Published, RecordWriter
-from okf.records import fold, record, store
+from okf.records import record, store
 from okf.records.draft import Draft
 from okf.util import text
 from okf.views import rebuild
@@ -26,7 +27,7 @@ def retract(
     dry_run: bool = False,
 ) -> Published:
     """`commit` adds every record that it added. Any that a revert deleted are put back, since history only grows."""
-    if not dry_run and merges.unmerged_files(project.git, project.bundle_prefix):
+    if not dry_run and merges.unmerged_files(project.git, project.paths.bundle_in_repo):
         rebuild.sync(project)  # The revert stopped at a conflict in a journal or a view.
     with writer.open_writer(project, dry_run=dry_run, tolerate_broken=True) as session:
         present = list(filter(layout.is_yaml_update, session.tree.paths(layout.UPDATES)))
@@ -49,24 +50,23 @@ def retract(
         if writes:
             session = _with_restored(session, writes)
             session.notices.append(Notice(f"put back {text.plural(len(writes), 'deleted file')}"))
-        prefix = project.config.bundle_prefix
+        prefix = project.paths.bundle_in_project
         prepared = writer.prepare(session, draft, journal)
         return writer.commit(session, prepared, also=[write for write in writes if write.path != prefix + journal.path])
 
 
 def _with_restored(session: RecordWriter, writes: list[Write]) -> RecordWriter:
     """The retraction must come after the records that it puts back."""
-    prefix = session.project.config.bundle_prefix
-    restored = {write.path[len(prefix) :]: write.after or b"" for write in writes}
+    restored = {session.project.paths.as_seen_from_bundle(write.path): write.after or b"" for write in writes}
     found = [record.read_record(path, data) for path, data in restored.items() if layout.is_record(path)]
-    return replace(session, state=fold.fold([*store.read(session.tree), *found]))
+    return replace(session, state=store.load_whole_state(session.tree, found))
 
 
-def _added_by(project: Project, commit: str) -> list[str]:
+def _added_by(project: Project, commit: str) -> list[BundlePath]:
     """Against its first parent, so that a merge stands for all it brought in."""
-    git, prefix = project.git, project.bundle_prefix
+    git, prefix = project.git, project.paths.bundle_in_repo
     deltas = diff.changed_files(git, git.commit(f"{commit}^") or empty_tree(git), commit, prefix + layout.UPDATES)
-    added = [path[len(prefix) :] for path, delta in deltas.items() if delta.old is None and delta.is_file]
+    added = [path for path, delta in project.paths.select_bundle(deltas).items() if delta.old is None and delta.is_file]
     if not any(map(layout.is_record, added)):
         raise Refusal(f"commit {commit[:12]} added no record", "Name the commit that published it, not the revert.")
     return list(filter(layout.is_record, added))

@@ -9,8 +9,10 @@ from okf import limits
 from okf.bundle import data_files
 from okf.errors import OkfError, ParseError, Refusal
 from okf.project import layout
+from okf.records import item_keys
 from okf.records.draft import Run
 from okf.records.fold import State
+from okf.records.item_keys import ItemKey
 from okf.records.record import ItemChange
 from okf.util import schema, text
 from okf.util.text import require_text
@@ -64,20 +66,11 @@ def require_valid_id(name: str) -> str:
     return name
 
 
-def parse_item_key(key: str) -> tuple[str, str | None, str]:
-    """The ledger, the section if one was named, and the id in `SECTION:ID`."""
-    place, colon, name = key.strip().partition(":")
-    if not colon:
-        raise OkfError(f"{text.one_line(key, 60)!r} does not name an item", "Write SECTION:ID, as in goals:sso.")
-    if place in layout.LEDGER_FILES:
-        return place, None, require_valid_id(name)
-    if place not in layout.LEDGER_OF_SECTION:
-        known = [*layout.SECTIONS, *layout.LEDGER_OF_SECTION]
-        raise OkfError(
-            f"{text.one_line(place, 60)} is no ledger or section{schema.did_you_mean(place, known)}",
-            f"Use one of {', '.join(known)}.",
-        )
-    return layout.LEDGER_OF_SECTION[place], place, require_valid_id(name)
+def parse_item_key(key: str) -> ItemKey:
+    """Parse `SECTION:ID` for a change, refusing an id that a record cannot hold."""
+    parsed = item_keys.parse(key)
+    require_valid_id(parsed.id)
+    return parsed
 
 
 def parse_assignments(values: Iterable[str], form: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Adds one record to a bundle. Every command that publishes goes through here."""
 
+import shlex
 import uuid
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,8 +10,10 @@ from okf import limits
 from okf.errors import Notice, OkfError, ParseError, Refusal
 from okf.git import branches, diff, merges
 from okf.git.diff import Comparison
+from okf.path_types import BundlePath, ProjectPath
 from okf.project import layout, transaction
 from okf.project.model import Project
+from okf.project.paths import Role
 from okf.project.transaction import Write
 from okf.records import branch_journal, identity, journal_text, record, redaction, store
 from okf.records.draft import Draft, RecordMeta, journal_entry, serialize, to_dict
@@ -41,7 +44,7 @@ class RecordWriter:
 class Journal:
     """`stored` is what is on disk, if anything, and `content` what is to be published."""
 
-    path: str
+    path: BundlePath
     stored: bytes | None
     content: bytes
     is_current: bool = True
@@ -64,9 +67,9 @@ class Published:
 
     id: str
     at: str
-    path: str
-    snapshot: str
-    journal: str
+    path: ProjectPath
+    snapshot: ProjectPath
+    journal: ProjectPath
     notices: tuple[Notice, ...]
 
 
@@ -74,7 +77,7 @@ class Published:
 def open_writer(project: Project, *, dry_run: bool = False, tolerate_broken: bool = False) -> Iterator[RecordWriter]:
     """Holds the lock, unless nothing is to be written."""
     require_contract(project)
-    branches.require_checked_out(project.git, project.bundle_prefix)
+    branches.require_checked_out(project.git, project.paths.bundle_in_repo)
     if dry_run:
         yield _opened(project, dry_run, tolerate_broken)
     else:
@@ -90,11 +93,11 @@ def require_contract(project: Project) -> None:
 def _opened(project: Project, dry_run: bool, tolerate_broken: bool) -> RecordWriter:
     tree = project.disk()
     rebuild.require_usable(project, tree)
-    diff.expect_working(project.git, project.prefix)
+    working_query = diff.start_working_comparison(project.git, project.paths.project_in_repo)
     try:
         state = store.load_state(project, tree)
     finally:
-        working = diff.compare_working_tree(project.git, project.prefix)
+        working = working_query.result()
     (store.require_known_format if tolerate_broken else store.require_readable)(project, state)
     known, detected = identity.current(project.git, pin_now=not dry_run)
     return RecordWriter(
@@ -116,7 +119,7 @@ def current_journal(session: RecordWriter, title: str, name: str | None = None) 
     )
 
 
-def existing_journal(session: RecordWriter, path: str, *, is_current: bool) -> Journal:
+def existing_journal(session: RecordWriter, path: BundlePath, *, is_current: bool) -> Journal:
     stored, stream = session.tree.read(path), session.state.streams.get(path)
     content = store.snapshot_of(stream, session.tree) if stored is None and stream else stored
     if content is None:
@@ -144,7 +147,7 @@ def prepare(
     session: RecordWriter, draft: Draft, journal: Journal, *, status: str | None = None, allow_secret: bool = False
 ) -> PreparedRecord:
     """Refuses what could never be taken back: an invalid journal, or a secret."""
-    project, prefix = session.project, session.project.config.bundle_prefix
+    project, prefix = session.project, session.project.paths.bundle_in_project
     topic, stream, _ = layout.journal_parts(journal.path)
     stamp = RecordMeta(
         str(uuid.uuid4()), _time(session.state), session.state.highest_seq + 1, session.tenant, topic, stream
@@ -156,7 +159,7 @@ def prepare(
     except ParseError as error:
         fix = (
             "Run `okf sync`, which settles it."
-            if journal.path in merges.unmerged_files(project.git, project.bundle_prefix)
+            if journal.path in merges.unmerged_files(project.git, project.paths.bundle_in_repo)
             else error.fix
         )
         raise Refusal(error.describe(project.display_path(journal.path)), fix) from None
@@ -205,8 +208,10 @@ def commit(
         notices += transaction.commit(project, [*also, *prepared.writes], stage=stage)
         # The record is safe from here on, so nothing that follows may make the command look as if it failed.
         try:
-            if prepared.journal.is_current or not prepared.is_open:
-                branch_journal.remember(project, prepared.journal.path, chosen=prepared.is_open)
+            if not prepared.is_open:
+                branch_journal.clear_current(project, prepared.journal.path)
+            elif prepared.journal.is_current:
+                branch_journal.set_current(project, prepared.journal.path)
             notices += refresh_views(project, stage=stage, state=None if also else _state_after(session, prepared))
         except (OkfError, OSError) as error:
             notices.append(
@@ -217,19 +222,19 @@ def commit(
                 f"Git does not track {text.join_some([project.display_path(path) for path in new])} yet, so `git "
                 "commit -a` would leave it out"
             )
-            notices.append(Notice(message, f"Run `git add {text.shell_word(':/' + project.bundle_prefix)}`."))
+            notices.append(Notice(message, f"Run `git add {shlex.quote(':/' + project.paths.bundle_in_repo)}`."))
     journal, snapshot, record = (write.path for write in prepared.writes)
     return Published(prepared.stamp.id, prepared.stamp.at, record, snapshot, journal, tuple(notices))
 
 
-def _not_added(session: RecordWriter) -> list[str]:
+def _not_added(session: RecordWriter) -> list[BundlePath]:
     """New concepts, such as `decision add` or `mv` leaves.
 
     What is staged is the user's choice, so they are only named.
     """
     project = session.project
-    inner = (p[len(project.bundle_prefix) :] for p in session.working.untracked if p.startswith(project.bundle_prefix))
-    return sorted(path for path in inner if layout.is_page(project, path) and not layout.is_journal(path))
+    inner = filter(None, map(project.paths.repo_to_bundle, session.working.untracked))
+    return sorted(path for path in inner if project.paths.is_page(path) and not layout.is_journal(path))
 
 
 def _state_after(session: RecordWriter, prepared: PreparedRecord) -> State | None:
@@ -244,7 +249,7 @@ def refresh_views(project: Project, *, stage: bool, state: State | None = None) 
     if stage and project.config.views == "committed":
         generated = (path for path, found in compare.read_views(project.disk()) if found.origin is ViewOrigin.GENERATED)
         notices += transaction.stage(
-            project, [project.config.bundle_prefix + path for path in (*generated, *result.removed)]
+            project, [project.paths.to_project(path) for path in (*generated, *result.removed)]
         )
     return notices
 
@@ -256,19 +261,14 @@ def _time(state: State) -> str:
 
 
 def _touched(session: RecordWriter) -> list[str]:
-    """What is uncommitted, and what the branch has committed since its last record."""
-    project, paths = session.project, set(session.working.introduced)
-    prefix, bundle = project.prefix, project.config.bundle_prefix
+    """List the files that a record covers: uncommitted ones, and those committed since the branch's last record."""
+    project, changed = session.project, set(session.working.introduced)
+    updates = project.paths.bundle_to_repo(layout.UPDATES)
     for committed in branches.files_by_commit(project.git, project.config.base):
-        if any(path.startswith(project.bundle_prefix + layout.UPDATES) for path in committed):
+        if any(path.startswith(updates) for path in committed):
             break
-        paths.update(committed)
-
-    def is_bookkeeping(path: str) -> bool:
-        inner = path[len(bundle) :]
-        return path.startswith(bundle) and (
-            inner.startswith(layout.UPDATES) or layout.is_journal(inner) or layout.is_view(inner)
-        )
-
-    inside = (path[len(prefix) :] for path in paths if path.startswith(prefix))
-    return sorted(text.escape_controls(path) for path in inside if not is_bookkeeping(path))[: limits.FILES_PER_RECORD]
+        changed.update(committed)
+    inside = filter(None, map(project.paths.repo_to_project, changed))
+    bookkeeping = (Role.RECORD, Role.SNAPSHOT, Role.JOURNAL, Role.VIEW)
+    covered = (text.escape_controls(path) for path in inside if project.paths.role(path) not in bookkeeping)
+    return sorted(covered)[: limits.FILES_PER_RECORD]

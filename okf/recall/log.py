@@ -3,9 +3,8 @@
 from typing import Any
 
 from okf.errors import OkfError
-from okf.project import layout
 from okf.project.model import Project
-from okf.records import fold, store
+from okf.records import fold, item_keys, store
 from okf.records.record import ItemChange, Record, UnreadableRecord
 from okf.util import clock, text
 
@@ -18,7 +17,7 @@ def read_log(
     start = clock.parse_instant(since) if since is not None else None
     if since is not None and start is None:
         raise OkfError(f"{text.one_line(since, 60)!r} is not a date", "Write it as 2026-01-31 or 2026-01-31T09:30:00Z.")
-    wanted = item_name(item) if item else None
+    wanted = item_keys.parse(item).item if item else None
     entries = [
         record_to_json(project, record, record.id in retracted)
         for record in reversed(records)
@@ -27,15 +26,6 @@ def read_log(
         and (wanted is None or any(change.item == wanted for change in record.changes))
     ]
     return entries, broken
-
-
-def item_name(key: str) -> str:
-    """`ledger:id`, given that or `section:id`."""
-    place, colon, name = key.partition(":")
-    ledger = layout.LEDGER_OF_SECTION.get(place, place)
-    if not colon or ledger not in layout.LEDGER_FILES:
-        raise OkfError(f"{text.one_line(key, 60)!r} does not name an item", "Write LEDGER:ID, as in goals:sso.")
-    return f"{ledger}:{name}"
 
 
 def record_to_json(project: Project, record: Record, retracted: bool) -> dict[str, Any]:
@@ -49,8 +39,8 @@ def record_to_json(project: Project, record: Record, retracted: bool) -> dict[st
         "next": record.next,
         "retracts": list(record.retracts),
         "retracted": retracted,
-        "path": project.config.bundle_prefix + record.path,
-        "journal": project.config.bundle_prefix + record.journal,
+        "path": project.paths.to_project(record.path),
+        "journal": project.paths.to_project(record.journal),
     }
 
 

@@ -11,41 +11,41 @@ from okf.concepts import kinds
 from okf.errors import ParseError, Refusal
 from okf.hub import index
 from okf.hub.members import FILE, load, open_with_git
+from okf.path_types import ProjectPath
 from okf.project import layout
 from okf.project.model import Project
 from okf.recall import log, usage
-from okf.records import fold, store
+from okf.records import fold, item_keys, store
 from okf.records.record import load_record
 from okf.search import database, indexing
 from okf.search.lookup import path_by_name
-from okf.trees import DiskTree, Tree
+from okf.trees import Tree
 from okf.util import schema, text
-from okf.util.files import relative_to_cwd
 from okf.views import ledgers
 
 
 def show(project: Project, what: str, start: Path | None = None) -> tuple[str, dict[str, Any]]:
     """What kind of thing `what` is, and its content."""
-    tree, prefix = project.disk(), project.config.bundle_prefix
+    tree = project.disk()
     name = what.removeprefix("clineflow_").removesuffix(".yml")
     if project.config.contract and (name in layout.LEDGER_FILES or name in layout.LEDGER_OF_SECTION):
-        state = store.fill_journal_titles(fold.fold(store.read(tree)), tree)
+        state = store.load_whole_state(tree)
         ledger = ledgers.build(state, None)[layout.LEDGER_OF_SECTION.get(name, name)]
         return "ledger", ledger if name in layout.LEDGER_FILES else {name: ledger[name]}
     if what.partition(":")[0] in (*layout.LEDGER_FILES, *layout.LEDGER_OF_SECTION):
-        return "item", _item(project, tree, log.item_name(what))
+        return "item", _item(project, tree, item_keys.parse(what).item)
     path = _file(project, what, start) or _file(project, unquote(what), start)
     if path is None and (record := store.find_by_prefix(store.record_paths(tree), what)):
-        path = prefix + record
+        path = project.paths.to_project(record)
     path = path or path_by_name(project, what)
     if path is None and project.config.contract:
-        known = store.load_state(project, tree).items
+        known = store.fold_records(project, tree).items
         if len(named := [item for ledger in layout.SECTIONS if (item := f"{ledger}:{what}") in known]) == 1:
             return "item", _item(project, tree, named[0])
     if path is None:
         fix = "Name a ledger (goals), an item (goals:sso), a concept's path, or a record's id from `okf log`."
         raise Refusal(f"nothing is called {text.one_line(what, 100)}", fix)
-    data = DiskTree(project.root).read(path) or b""
+    data = project.whole_disk().read(path) or b""
     try:
         if not path.endswith(".md"):
             return "record", load_record(data)
@@ -53,7 +53,7 @@ def show(project: Project, what: str, start: Path | None = None) -> tuple[str, d
         fields = frontmatter.read(source)
     except ParseError as error:
         raise Refusal(
-            error.describe(relative_to_cwd(project.root / path)), error.fix or "`okf validate` says how to repair it."
+            error.describe(project.display_project_path(path)), error.fix or "`okf validate` says how to repair it."
         ) from None
     content = {"frontmatter": fields.data if fields else None, "body": frontmatter.body(source), "text": source}
     if indexing.is_searched(project, path):
@@ -93,11 +93,11 @@ def _item(project: Project, tree: Tree, item: str) -> dict[str, Any]:
     }
 
 
-def _file(project: Project, what: str, start: Path | None) -> str | None:
+def _file(project: Project, what: str, start: Path | None) -> ProjectPath | None:
     """A page or a record, named from here, from the project or from the bundle, with or without `.md`."""
-    root, prefix = DiskTree(project.root), project.config.bundle_prefix
-    for path in project.meanings(what, start):
-        for candidate in (path, f"{path}.md"):
+    root, prefix = project.whole_disk(), project.paths.bundle_in_project
+    for path in project.paths.resolve(what, start or Path.cwd()):
+        for candidate in (path, ProjectPath(f"{path}.md")):
             inner = candidate.removeprefix(prefix)
             is_known = candidate.startswith((prefix, layout.LEGACY_JOURNALS)) and (
                 is_document(inner) or layout.is_record(inner)

@@ -12,7 +12,7 @@ from okf.search.pages import IndexEntry
 
 def marker(project: Project) -> Callable[[IndexEntry], IndexEntry]:
     """It looks at the code only when it first meets a feature note."""
-    prefix = project.config.bundle_prefix
+    prefix = project.paths.bundle_in_project
 
     @cache
     def stale() -> set[str]:

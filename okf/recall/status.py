@@ -1,12 +1,14 @@
 """`status` and `journal list`: where the work stands, and what to run next. Paths are relative to the project."""
 
+import shlex
 from typing import Any
 
 from okf.git import branches, diff
 from okf.git.diff import ON_DISK, Comparison
+from okf.path_types import BundlePath, ProjectPath
 from okf.project import layout, local_state, transaction
 from okf.project.model import Project
-from okf.records import branch_journal, identity, store
+from okf.records import branch_journal, identity, required, store
 from okf.records.fold import State
 from okf.trees import Tree
 from okf.util import clock, text
@@ -15,25 +17,18 @@ from okf.views.header import ViewOrigin
 
 
 def status(project: Project) -> dict[str, Any]:
-    branches.require_checked_out(project.git, project.bundle_prefix)
+    branches.require_checked_out(project.git, project.paths.bundle_in_repo)
     transaction.recover(project)
-    diff.expect_working(project.git, project.prefix)
-    diff.expect_just_deleted(project.git, project.bundle_prefix + layout.UPDATES)
-    tree, prefix = project.disk(), project.config.bundle_prefix
+    working_query = diff.start_working_comparison(project.git, project.paths.project_in_repo)
+    deletions_query = diff.start_last_deletions(project.git, project.paths.bundle_to_repo(layout.UPDATES))
+    tree, prefix = project.disk(), project.paths.bundle_in_project
     state, views = cached.load(project, tree)
     known, detected = identity.current(project.git, pin_now=False)
-    comparison = diff.compare_working_tree(project.git, project.prefix)
+    comparison = working_query.result()
     journal = branch_journal.find_current(project, tree, state, known.id, lambda: comparison)
-    own = {
-        path.removeprefix(project.bundle_prefix): delta
-        for path, delta in comparison.introduced.items()
-        if path.startswith(project.bundle_prefix)
-    }
+    own = project.paths.select_bundle(comparison.introduced)
     new_records = sorted(path for path, delta in own.items() if layout.is_record(path) and delta.old is None)
-    deleted = (
-        path[len(project.bundle_prefix) :]
-        for path in diff.deleted_by_last_commit(project.git, project.bundle_prefix + layout.UPDATES)
-    )
+    deleted = filter(None, map(project.paths.repo_to_bundle, deletions_query.result()))
     is_schema_1 = header.is_schema_1(tree)
     differences = [] if is_schema_1 else compare.find_differences(tree, views)
     report = {
@@ -44,13 +39,13 @@ def status(project: Project) -> dict[str, Any]:
         "records": state.count,
         "needs_migration": is_schema_1
         or any(d.found and d.found.origin is ViewOrigin.HANDWRITTEN for d in differences),
-        "unmerged": [path.removeprefix(project.prefix) for path in comparison.unmerged],
+        "unmerged": [path.removeprefix(project.paths.project_in_repo) for path in comparison.unmerged],
         "broken_records": [
             {"path": prefix + e.path, "message": e.message, "fix": store.fix_hint(e)} for e in state.broken
         ],
         "future_records": [e.record for e in state.events if e.at > clock.horizon() and not e.retracted],
         "unpublished_journals": [
-            prefix + path for path in sorted({*own, journal or ""}) if _is_unpublished(tree, state, path)
+            prefix + path for path in sorted({*own, *filter(None, [journal])}) if _is_unpublished(tree, state, path)
         ],
         "unpublished_changes": [] if new_records else _needing_a_record(project, comparison),
         "edited_views": [prefix + d.path for d in differences if d.found and d.found.origin is ViewOrigin.EDITED],
@@ -73,7 +68,7 @@ def status(project: Project) -> dict[str, Any]:
 def list_journals(project: Project) -> list[dict[str, Any]]:
     """The current one first, then those never published, then the rest, newest first."""
     tree = project.disk()
-    state = store.fill_journal_titles(store.load_state(project, tree), tree)
+    state = store.load_state(project, tree)
     chosen = branch_journal.find_current(project, tree, state, identity.current(project.git, pin_now=False)[0].id)
     published = [stream.journal for stream in state.newest_streams if not stream.legacy]
     paths = dict.fromkeys(
@@ -86,11 +81,11 @@ def list_journals(project: Project) -> list[dict[str, Any]]:
     return [{**_journal(project, tree, state, path), "current": path == chosen} for path in paths]
 
 
-def _journal(project: Project, tree: Tree, state: State, path: str) -> dict[str, Any]:
+def _journal(project: Project, tree: Tree, state: State, path: BundlePath) -> dict[str, Any]:
     topic, stream_id, tenant = layout.journal_parts(path)
     stream = state.streams.get(path)
     return {
-        "path": project.config.bundle_prefix + path,
+        "path": project.paths.to_project(path),
         "topic": topic,
         "stream": stream_id,
         "author": tenant,
@@ -108,24 +103,19 @@ def _title(tree: Tree, path: str) -> str | None:
     return fields.text("title") if fields else None
 
 
-def _is_unpublished(tree: Tree, state: State, path: str) -> bool:
+def _is_unpublished(tree: Tree, state: State, path: BundlePath) -> bool:
     data, stream = tree.read(path) if layout.is_journal(path) else None, state.streams.get(path)
     return data is not None and not (stream and text.has_digest(data, stream.digest))
 
 
-def _needing_a_record(project: Project, comparison: Comparison) -> list[str]:
-    prefix = project.config.bundle_prefix
-    paths = (path.removeprefix(project.prefix) for path in comparison.introduced)
-    required = (path for path in paths if project.config.requires_update(path))
-    return sorted(
-        p
-        for p in required
-        if not p.startswith(prefix) or (layout.is_source(p[len(prefix) :]) and not layout.is_journal(p[len(prefix) :]))
-    )
+def _needing_a_record(project: Project, comparison: Comparison) -> list[ProjectPath]:
+    # Changed journals have a list of their own in the report.
+    changed = project.paths.select_project(comparison.introduced)
+    return required.paths_needing_a_record(project, changed, is_covered=lambda _journal: True)
 
 
 def _next_command(project: Project, report: dict[str, Any], unstaged: bool) -> str | None:
-    prefix = project.config.bundle_prefix
+    prefix = project.paths.bundle_in_project
     if report["needs_migration"]:
         return "okf migrate"
     if report["broken_records"]:
@@ -150,8 +140,8 @@ def _next_command(project: Project, report: dict[str, Any], unstaged: bool) -> s
         return f"okf resolve {conflict['item']} --keep {conflict['versions'][-1]['record'][:8]}"
     if report["future_records"]:
         return f"okf record retract {report['future_records'][0][:8]}"
-    is_rebasing = any((project.git.git_dir / name).is_dir() for name in ("rebase-merge", "rebase-apply"))
+    is_rebasing = project.git.is_rebasing
     if report["uncommitted_records"] or is_rebasing:
-        adding = f"git add {text.shell_word(':/' + project.bundle_prefix)} && " if unstaged else ""
+        adding = f"git add {shlex.quote(':/' + project.paths.bundle_in_repo)} && " if unstaged else ""
         return adding + ("git rebase --continue" if is_rebasing else "git commit")
     return "okf plan show" if report["plan_waiting"] else None

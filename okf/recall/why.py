@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from okf import limits
@@ -9,13 +10,11 @@ from okf.concepts import numbers
 from okf.git import history
 from okf.project import layout
 from okf.project.model import Project
-from okf.project.paths import in_project, known_files
 from okf.recall import stale_notes
 from okf.search import database, engine, indexing
 from okf.search.database import Database
 from okf.search.indexing import HERE
 from okf.search.pages import IndexEntry
-from okf.trees import DiskTree
 from okf.util import clock, globs, text
 
 _FOREVER = "9999"
@@ -31,13 +30,15 @@ class RecordRef(NamedTuple):
 
 def why(project: Project, typed: str, *, limit: int | None = None) -> dict[str, Any]:
     """Newest first; what has no date comes last. `limit` bounds the updates alone."""
-    place = in_project(project, typed)
+    place = project.paths.resolve_as_shell(typed, Path.cwd())
     former = _former_names(project, place)
-    files = known_files(project)
-    names = [(project.prefix + name).rstrip("/") for name in (place, *former)]
+    files = project.known_files()
+    names = [(project.paths.project_in_repo + name).rstrip("/") for name in (place, *former)]
     has_records = project.repository and project.config.contract
     commits = (
-        history.commits_touching(project.git, names, project.bundle_prefix + layout.UPDATES) if has_records else []
+        history.commits_touching(project.git, names, project.paths.bundle_to_repo(layout.UPDATES))
+        if has_records
+        else []
     )
 
     marked = stale_notes.marker(project)
@@ -81,7 +82,7 @@ def related_entries(
     watchers = database.entries_where(index, "project = ? AND watches", HERE)
     watching = [page for page in watchers if any(map(globs.matcher(tuple(page.watches)), inside))]
     yield from ((page, "watches") for page in watching)
-    content = (DiskTree(project.root).read(place) or b"").decode(errors="replace")
+    content = (project.whole_disk().read(place) or b"").decode(errors="replace")
     for number in dict(numbers.find_citations(content)):
         cited = database.entries_where(index, "kind = 'concept' AND id = ?", number.casefold())
         yield from ((page, "cited in") for page in cited if page not in watching and page.path != place)
@@ -116,13 +117,17 @@ def _short_names(place: str, files: Sequence[str]) -> list[str]:
 
 def _former_names(project: Project, place: str) -> dict[str, str]:
     """Each with the time at which it ceased to be the name."""
-    found = history.renames_leading_to(project.git, project.prefix + place) if project.repository and place else []
+    found = (
+        history.renames_leading_to(project.git, project.paths.project_in_repo + place)
+        if project.repository and place
+        else []
+    )
     return {
-        text.escape_surrogates(rename.old[len(project.prefix) :]): _FOREVER
+        text.escape_surrogates(rename.old[len(project.paths.project_in_repo) :]): _FOREVER
         if rename.time is None
         else clock.format_utc(datetime.fromtimestamp(rename.time, UTC))
         for rename in found
-        if rename.old.startswith(project.prefix)
+        if rename.old.startswith(project.paths.project_in_repo)
     }
 
 
@@ -130,10 +135,13 @@ def _committed(
     index: Database, project: Project, commits: Sequence[Mapping[str, str]], place: str
 ) -> Iterator[RecordRef]:
     """Records that share a commit with `place`. Of several in a commit, only those whose own list may lack it."""
-    from_top, updates = (project.prefix + place).rstrip("/"), project.bundle_prefix + layout.UPDATES
+    from_top, updates = (
+        (project.paths.project_in_repo + place).rstrip("/"),
+        project.paths.bundle_to_repo(layout.UPDATES),
+    )
     for commit in (commit for commit in commits if any(history.is_within(path, from_top) for path in commit)):
         added = (path for path, status in commit.items() if status == "A" and path.startswith(updates))
-        keys = (text.escape_surrogates(path[len(project.prefix) :]) for path in added)
+        keys = (text.escape_surrogates(path[len(project.paths.project_in_repo) :]) for path in added)
         statement = "SELECT number FROM entries WHERE project = ? AND key = ?"
         found = [number for key in keys for (number,) in index.execute(statement, (HERE, key))]
         for number in found:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from okf.errors import Position
+from okf.path_types import BundlePath
 from okf.records.fold import Confirmation, Event, ItemVersion, JournalState, State
 from okf.records.record import Redaction, UnreadableRecord
 from okf.util.cache import Cache
@@ -13,7 +14,7 @@ _SETS = ("retracted", "allowed", "dangling")
 
 class Checkpoint(NamedTuple):
     # The content id of each record file that went into it.
-    files: Mapping[str, str]
+    files: Mapping[BundlePath, str]
     state: State
 
 

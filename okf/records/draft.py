@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from okf.errors import OkfError
+from okf.path_types import BundlePath
 from okf.project import layout
 from okf.records.journal_text import Header
 from okf.records.record import FORMAT, ItemChange, Redaction, UnreadableRecord, read_record
@@ -54,11 +55,11 @@ class RecordMeta(NamedTuple):
     stream: str
 
     @property
-    def path(self) -> str:
+    def path(self) -> BundlePath:
         return layout.record_path(self.topic, self.id, self.tenant)
 
     @property
-    def snapshot(self) -> str:
+    def snapshot(self) -> BundlePath:
         return layout.snapshot_path(self.topic, self.id)
 
 
@@ -81,7 +82,7 @@ def to_dict(
     if draft.confirms:
         ours["confirms"] = list(draft.confirms)
     if draft.redactions:
-        ours["redactions"] = [entry._replace(path=prefix + entry.path)._asdict() for entry in draft.redactions]
+        ours["redactions"] = [{**entry._asdict(), "path": prefix + entry.path} for entry in draft.redactions]
     if draft.disallowed:
         ours["disallowed"] = list(draft.disallowed)
     return {

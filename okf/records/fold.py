@@ -8,6 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from okf.errors import START
+from okf.path_types import BundlePath
 from okf.project import layout
 from okf.records import liveness
 from okf.records.record import ItemChange, Record, Redaction, UnreadableRecord
@@ -20,7 +21,7 @@ class ItemVersion(NamedTuple):
     at: str
     seq: int
     record: str
-    path: str
+    path: BundlePath
     author: str
     section: str
     statement: str
@@ -52,7 +53,7 @@ class JournalState(NamedTuple):
     at: str
     seq: int
     record: str
-    journal: str
+    journal: BundlePath
     topic: str
     author: str
     summary: str
@@ -61,7 +62,7 @@ class JournalState(NamedTuple):
     digest: str
     legacy: bool
     # From the newest record that has one.
-    snapshot: str | None
+    snapshot: BundlePath | None
     snapshot_digest: str | None
     next: str | None
 
@@ -76,7 +77,7 @@ class Confirmation(NamedTuple):
     at: str
     seq: int
     record: str
-    path: str
+    path: BundlePath
     name: str
     supersedes: Sequence[str]
 
@@ -86,7 +87,7 @@ class State:
     # The live versions of each item, oldest first. A key is `ledger:id`.
     items: Mapping[str, Sequence[ItemVersion]]
     # By journal.
-    streams: Mapping[str, JournalState]
+    streams: Mapping[BundlePath, JournalState]
     # The newest events, oldest first, and how many there are in all.
     events: Sequence[Event]
     count: int
@@ -138,7 +139,7 @@ def alternatives(versions: Iterable[ItemVersion]) -> list[ItemVersion]:
 def fold(found: Iterable[Record | UnreadableRecord], keep_events: int | None = None) -> State:
     records, broken, retracted = split_usable(found)
     present, named = {record.id for record in records}, set[str]()
-    items, cyclic_items, streams = {}, [], dict[str, JournalState]()
+    items, cyclic_items, streams = {}, [], dict[BundlePath, JournalState]()
     for item, stated in chain.from_iterable(parallel.batches("Folding records", list(item_histories(records).items()))):
         outcome = liveness.find_live_versions(stated, retracted)
         if outcome.live:

@@ -4,13 +4,14 @@ import hashlib
 import json
 import os
 import re
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
 from okf.errors import Notice, OkfError
-from okf.git.repository import Repository, decode
+from okf.git import config as git_config
+from okf.git.repository import Repository
 from okf.util import files
-from okf.util.text import shell_word
 
 SOURCES = ("email", "machine", "mac")
 _SET = "okf identity set email YOU@EXAMPLE.COM"
@@ -42,8 +43,7 @@ def derive(source: str, value: str, name: str | None = None) -> Identity:
 
 
 def detect(repository: Repository) -> Identity:
-    output = repository.run("config", "-z", "--get-regexp", r"^(author|user)\.(email|name)$", accept=(0, 1))
-    settings = {key: value for key, _, value in (entry.partition("\n") for entry in decode(output).split("\0"))}
+    settings = git_config.get_matching(repository, r"^(author|user)\.(email|name)$")
 
     def setting(key: str) -> str:
         values = (
@@ -92,7 +92,7 @@ def current(repository: Repository, *, pin_now: bool = True) -> tuple[Identity, 
 
 def change_notice(known: Identity, detected: Identity) -> Notice:
     message = f"this clone publishes as {known.value}, but your identity is now {detected.value}"
-    return Notice(message, f"To switch, run `okf identity set {detected.source} {shell_word(detected.value)}`.")
+    return Notice(message, f"To switch, run `okf identity set {detected.source} {shlex.quote(detected.value)}`.")
 
 
 def tenant_names(repository: Repository | None) -> dict[str, str]:

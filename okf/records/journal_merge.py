@@ -63,7 +63,7 @@ def redacted_texts(stages: Stages) -> set[str]:
 def _shared_snapshot(project: Project, tree: Tree, path: str) -> bytes | None:
     """The true starting point. After a squash or a cherry-pick, Git's own merge base is older, or newer, or none."""
     commits = (project.git.commit("HEAD"), merges.incoming_commit(project.git))
-    sides = [GitTree(project.git, commit, project.bundle_prefix) for commit in commits if commit]
+    sides = [GitTree(project.git, commit, project.paths.bundle_in_repo) for commit in commits if commit]
     if len(sides) < 2:
         return None
     folder = f"updates/{path.split('/')[1]}/"

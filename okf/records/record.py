@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from okf.bundle import data_files
 from okf.errors import ParseError, Position
+from okf.path_types import BundlePath
 from okf.project import layout
 from okf.util import clock, files
 from okf.util.regex import lazy_compile
@@ -44,7 +45,7 @@ class ItemChange(NamedTuple):
 
 
 class Redaction(NamedTuple):
-    path: str
+    path: BundlePath
     before: str
     after: str
 
@@ -55,13 +56,13 @@ class Record(NamedTuple):
     at: str
     seq: int
     id: str
-    path: str
+    path: BundlePath
     author: str
     topic: str
     stream: str
-    journal: str
+    journal: BundlePath
     digest: str
-    snapshot: str | None
+    snapshot: BundlePath | None
     changes: tuple[ItemChange, ...]
     summary: str
     log: str
@@ -88,7 +89,7 @@ class Record(NamedTuple):
 
 
 class UnreadableRecord(NamedTuple):
-    path: str
+    path: BundlePath
     message: str
     position: Position
     newer_format: bool = False
@@ -108,7 +109,7 @@ def load_record(data: bytes) -> dict[str, Any]:
     return checked
 
 
-def read_record(path: str, data: bytes) -> Record | UnreadableRecord:
+def read_record(path: BundlePath, data: bytes) -> Record | UnreadableRecord:
     try:
         return _record(path, load_record(data))
     except _Invalid as error:
@@ -137,14 +138,14 @@ class _Invalid(Exception):
     """Holds where in the record, and what is wrong there."""
 
 
-def _in_bundle(written: str, keys: KeyPath, *patterns: re.Pattern[str]) -> str:
+def _in_bundle(written: str, keys: KeyPath, *patterns: re.Pattern[str]) -> BundlePath:
     for pattern in patterns if files.is_safe_relative(written) else ():
         if match := pattern.fullmatch(written):
-            return match[1]
+            return BundlePath(match[1])
     raise _Invalid(keys, f"{one_line(written, 100)} is not a place in the bundle that a record may name here")
 
 
-def _record(path: str, stored: dict[str, Any]) -> Record:
+def _record(path: BundlePath, stored: dict[str, Any]) -> Record:
     at = clock.normalize(stored["at"])
     if at is None:
         raise _Invalid(("at",), f"at is {stored['at']}, a time that does not exist")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from okf.errors import ParseError, Position
+from okf.path_types import BundlePath
 from okf.project import layout
 from okf.records import record
 from okf.records.record import Redaction
@@ -56,7 +57,7 @@ def is_result(redactions: Iterable[Redaction], path: str, data: bytes) -> bool:
     return (path, text.digest(data)) in {(entry.path, entry.after) for entry in redactions}
 
 
-def explains(redactions: Iterable[Redaction], path: str, before: bytes, after: bytes) -> bool:
+def explains(redactions: Iterable[Redaction], path: BundlePath, before: bytes, after: bytes) -> bool:
     """Whether records announce this change, and it is nothing but blanking."""
     known = list(redactions)
     # After two branches have each redacted a file, its final form follows from the chain of only one of them.

@@ -1,11 +1,13 @@
 """Loads a bundle's records from a tree."""
 
 import heapq
+import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from okf.errors import OkfError, ParseError, Refusal
+from okf.path_types import BundlePath
 from okf.project import layout
 from okf.project.model import Project
 from okf.records import fold, incremental, record
@@ -21,7 +23,7 @@ HELD_BACK = 20
 RENEWED_AFTER = 80
 
 
-def record_paths(tree: Tree) -> list[str]:
+def record_paths(tree: Tree) -> list[BundlePath]:
     return [
         path
         for path in tree.paths(layout.UPDATES, layout.RECORD_DEPTH)
@@ -29,12 +31,12 @@ def record_paths(tree: Tree) -> list[str]:
     ]
 
 
-def read(tree: Tree, paths: Collection[str] | None = None) -> list[Record | UnreadableRecord]:
+def read(tree: Tree, paths: Collection[BundlePath] | None = None) -> list[Record | UnreadableRecord]:
     wanted = record_paths(tree) if paths is None else list(paths)
     if len(wanted) < parallel.FORK_FROM:
         return list(map(record.read_record, wanted, tree.read_each(wanted)))
 
-    def work(batch: Sequence[str]) -> list[Any]:
+    def work(batch: Sequence[BundlePath]) -> list[Any]:
         return list(map(record.pack_record, map(record.read_record, batch, list(tree.read_each(batch)))))
 
     packed = parallel.map_batches("Reading records", work, wanted)
@@ -44,18 +46,28 @@ def read(tree: Tree, paths: Collection[str] | None = None) -> list[Record | Unre
     ]
 
 
-def read_valid(tree: Tree, paths: Collection[str] | None = None) -> list[Record]:
+def read_valid(tree: Tree, paths: Collection[BundlePath] | None = None) -> list[Record]:
     """In display order, retracted ones included."""
     return fold.split_usable(read(tree, paths))[0]
 
 
-def load_state(
+def load_state(project: Project, tree: Tree, *, without: BundlePath | None = None) -> State:
+    """Return the project's current state, with every journal's title. It keeps only the events that views show."""
+    return fill_journal_titles(fold_records(project, tree, without=without), tree)
+
+
+def load_whole_state(tree: Tree, also: Sequence[Record | UnreadableRecord] = ()) -> State:
+    """Like `load_state`, but with every event, which takes reading every record. `also` adds unwritten records."""
+    return fill_journal_titles(fold.fold([*read(tree), *also]), tree)
+
+
+def fold_records(
     project: Project,
     tree: Tree,
     *,
     also: Sequence[Record | UnreadableRecord] = (),
     without: str | None = None,
-    files: Mapping[str, str] | None = None,
+    files: Mapping[BundlePath, str] | None = None,
 ) -> State:
     """The fold of the tree's records, and of those in `also`. `files` is their content ids, if the caller has them."""
     files = files or tree.ids([path for path in record_paths(tree) if path != without])
@@ -142,14 +154,14 @@ def describe(project: Project, entry: UnreadableRecord) -> str:
 def fix_hint(entry: UnreadableRecord) -> str:
     if entry.newer_format:
         return "Upgrade okf: a later version wrote this record."
-    name = text.shell_word(layout.record_id(entry.path))
+    name = shlex.quote(layout.record_id(entry.path))
     return (
         "If the file was edited, run `okf record restore`. If it is not committed, delete it and publish again. "
         f"Otherwise set it aside with `okf record retract {name}`."
     )
 
 
-def find_by_prefix(paths: Collection[str], prefix: str) -> str | None:
+def find_by_prefix(paths: Collection[BundlePath], prefix: str) -> BundlePath | None:
     """The path of the one record whose id starts with `prefix`."""
     matches = sorted(path for path in paths if prefix and layout.record_id(path).startswith(prefix))
     names = sorted({layout.record_id(path) for path in matches})
@@ -158,7 +170,7 @@ def find_by_prefix(paths: Collection[str], prefix: str) -> str | None:
     return next((path for path in matches if layout.record_id(path) == names[0]), None)
 
 
-def require_record(paths: Collection[str], name: str) -> str:
+def require_record(paths: Collection[BundlePath], name: str) -> BundlePath:
     """Like `by_prefix`, for a command that needs one. It also takes the path that `publish` printed."""
     path = find_by_prefix(paths, layout.record_id(name.replace("\\", "/")) if name.endswith(".yml") else name)
     if path is None:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from okf.bundle import documents
-from okf.bundle.links import is_document
+from okf.bundle import documents, links
 from okf.errors import Notice, ParseError
+from okf.path_types import BundlePath, ProjectPath
 from okf.project import layout, transaction
 from okf.project.model import Project
+from okf.project.paths import PAGES
 from okf.records import record, store
 from okf.records.fold import State
 from okf.search import database, pages
@@ -15,7 +16,6 @@ from okf.search.database import Database
 from okf.search.pages import IndexEntry
 from okf.trees import DiskTree, fingerprint
 from okf.util import clock, parallel, text
-from okf.util.files import relative_to_cwd
 from okf.util.text import digest, plural
 
 T = TypeVar("T")
@@ -46,13 +46,13 @@ def unreadable_notices(index: Database, project: Project) -> list[Notice]:
     if not found:
         return []
     others = f", nor {plural(len(found) - 1, 'other file')}" if len(found) > 1 else ""
-    message = f"{relative_to_cwd(project.root / found[0].path)} was not searched{others}: {found[0].title}"
+    message = f"{project.display_project_path(found[0].path)} was not searched{others}: {found[0].title}"
     return [Notice(message, "`okf validate` says how to repair it.")]
 
 
 def refresh(index: Database, project: Project, name: str, with_git: Callable[[], Project] | None = None) -> None:
     """Git is asked only when a file has changed. `with_git` then opens the project, if it was opened without."""
-    root, config = DiskTree(project.root), project.config
+    root, config = project.whole_disk(), project.config
     listed = _listed(project, root)
     bundle = project.disk()
     published = bundle.ids(store.record_paths(bundle)) if config.contract else {}
@@ -84,30 +84,27 @@ def forget(index: Database, name: str) -> None:
     index.execute("DELETE FROM projects WHERE project = ?", (name,))
 
 
-def is_searched(project: Project, path: str) -> bool:
-    """`path` is relative to the project. Listings, logs and snapshots only repeat what is said elsewhere."""
-    prefix = project.config.bundle_prefix
-    inner = path[len(prefix) :]
-    if path.rpartition("/")[2] in documents.RESERVED:
-        return False
-    if not path.startswith(prefix):
-        return path.startswith(layout.LEGACY_JOURNALS) and is_document(path)
-    return layout.is_linted(inner) if project.config.contract else is_document(inner)
+def is_searched(project: Project, path: ProjectPath) -> bool:
+    """Tell whether a file belongs in the search index. Listings, logs and snapshots only repeat other files."""
+    is_listing = path.rpartition("/")[2] in links.RESERVED_NAMES
+    return path.endswith(".md") and not is_listing and project.paths.role(path) in PAGES
 
 
-def _listed(project: Project, root: DiskTree) -> dict[str, str]:
+def _listed(project: Project, root: DiskTree[ProjectPath]) -> dict[ProjectPath, str]:
     """The content ids of the Markdown files, and of the files that say which of those Git ignores."""
-    prefix, has_records = project.config.bundle_prefix, project.config.contract
+    prefix, has_records = project.paths.bundle_in_project, project.config.contract
     skipped = tuple(prefix + folder for folder in (*layout.IMMUTABLE, layout.DASHBOARD)) if has_records else ()
     paths = [*root.paths(prefix, skipped=skipped), *(root.paths(layout.LEGACY_JOURNALS) if has_records else ())]
-    paths += filter(root.has, [".gitignore"])
+    paths += filter(root.has, [ProjectPath(".gitignore")])
     return root.ids([path for path in paths if path.endswith((".md", ".gitignore"))])
 
 
-def _refresh_files(index: Database, project: Project, name: str, root: DiskTree, listed: Mapping[str, str]) -> None:
-    prefix, is_left_out = project.config.bundle_prefix, project.exclusion_filter()
+def _refresh_files(
+    index: Database, project: Project, name: str, root: DiskTree[ProjectPath], listed: Mapping[ProjectPath, str]
+) -> None:
+    prefix, is_left_out = project.paths.bundle_in_project, project.exclusion_filter()
     version = documents.version_of(project.disk())
-    wanted = {
+    wanted: dict[str, str] = {
         path: f"{version} {content}"
         for path, content in listed.items()
         if is_searched(project, path) and not is_left_out(path)
@@ -115,7 +112,7 @@ def _refresh_files(index: Database, project: Project, name: str, root: DiskTree,
 
     def work(batch: Sequence[str]) -> list[Any]:
         inside = {path[len(prefix) :]: root.read(path) or b"" for path in batch if path.startswith(prefix)}
-        found = {page.path: page for page in pages.read_all(inside, version, prefix)}
+        found: dict[str, IndexEntry] = {page.path: page for page in pages.read_all(inside, version, prefix)}
         return [
             database.to_row(found.get(path) or pages.read(path, root.read(path) or b"", version, "")) for path in batch
         ]
@@ -123,8 +120,10 @@ def _refresh_files(index: Database, project: Project, name: str, root: DiskTree,
     _replace(index, name, _FILES, wanted, work)
 
 
-def _refresh_records(index: Database, project: Project, name: str, tree: DiskTree, ids: Mapping[str, str]) -> None:
-    prefix, state = project.config.bundle_prefix, store.load_state(project, tree, files=ids)
+def _refresh_records(
+    index: Database, project: Project, name: str, tree: DiskTree, ids: Mapping[BundlePath, str]
+) -> None:
+    prefix, state = project.paths.bundle_in_project, store.fold_records(project, tree, files=ids)
     unusable = {entry.path for entry in state.broken}
     standing = {
         prefix + path: content
@@ -133,7 +132,9 @@ def _refresh_records(index: Database, project: Project, name: str, tree: DiskTre
     }
 
     def read(batch: Sequence[str]) -> list[Any]:
-        return [database.to_row(_record_page(path, tree.read(path[len(prefix) :]) or b"")) for path in batch]
+        return [
+            database.to_row(_record_page(ProjectPath(path), tree.read(path[len(prefix) :]) or b"")) for path in batch
+        ]
 
     _replace(index, name, (pages.RECORD,), standing, read)
     items = {page.id: page for page in _item_pages(state, prefix)}
@@ -160,7 +161,7 @@ def _replace(
         database.add(index, name, key, wanted[key], values)
 
 
-def _record_page(path: str, data: bytes) -> IndexEntry:
+def _record_page(path: ProjectPath, data: bytes) -> IndexEntry:
     try:
         stored = record.load_record(data)
     except ParseError:  # It changed a moment ago, and will be read again next time.
@@ -187,7 +188,7 @@ def _item_pages(state: State, prefix: str) -> Iterator[IndexEntry]:
         if shown:
             body = "\n".join(version.statement for version in shown)
             yield IndexEntry(
-                prefix + shown[-1].path,
+                ProjectPath(prefix + shown[-1].path),
                 pages.ITEM,
                 title="",
                 id=item,

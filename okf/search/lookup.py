@@ -1,13 +1,15 @@
 """TODO"""
 
+from pathlib import Path
+
 from okf.concepts import kinds, numbers
 from okf.concepts.kinds import Kind
 from okf.errors import OkfError, Refusal
+from okf.path_types import ProjectPath
 from okf.project.model import Project
 from okf.search import database, indexing
 from okf.search.pages import IndexEntry
 from okf.util import text
-from okf.util.files import relative_to_cwd
 
 
 def list_concepts(project: Project, kind: Kind) -> list[IndexEntry]:
@@ -25,19 +27,19 @@ def list_concepts(project: Project, kind: Kind) -> list[IndexEntry]:
 def get_concept(project: Project, kind: Kind, name: str) -> IndexEntry:
     """By its number, its name or its path."""
     wanted = (numbers.parse_number(name) or numbers.parse_number(f"{kind.prefix}-{name}")) if kind.prefix else name
-    paths = {path + ending for path in project.meanings(name) for ending in ("", ".md")}
+    paths = {path + ending for path in project.paths.resolve(name, Path.cwd()) for ending in ("", ".md")}
     found = [page for page in list_concepts(project, kind) if page.id == wanted or page.path in paths]
     if not found:
         raise OkfError(
             f"there is no {kind.noun} {text.one_line(name, 100)}", f"`okf {kind.name} list --all` shows them."
         )
     if len(found) > 1:
-        places = text.join_some([relative_to_cwd(project.root / page.path) for page in found])
+        places = text.join_some([project.display_project_path(page.path) for page in found])
         raise Refusal(f"{name} could mean {places}", "Name it by its path.")
     return found[0]
 
 
-def path_by_name(project: Project, what: str) -> str | None:
+def path_by_name(project: Project, what: str) -> ProjectPath | None:
     """The path of the concept that has this number, or this name."""
     name = text.escape_surrogates(numbers.parse_number(what) or what)
     condition = "kind = 'concept' AND id != '' AND id = ?"

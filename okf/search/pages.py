@@ -10,6 +10,7 @@ from okf.bundle.markdown.outline import Outline
 from okf.bundle.yaml.values import YamlDocument
 from okf.concepts import keys, kinds, numbers
 from okf.errors import LimitError, ParseError
+from okf.path_types import BundlePath, ProjectPath
 from okf.project import layout
 from okf.util import clock, text
 from okf.util.regex import lazy_compile
@@ -46,7 +47,7 @@ _MOST_FILES = 500
 class IndexEntry(NamedTuple):
     """Paths are relative to the project. Ledger items and records take the same shape, so that all rank together."""
 
-    path: str
+    path: ProjectPath
     kind: str
     title: str
     # What else `show` knows it by: an item's `ledger:id`, a record's id, a decision's number.
@@ -61,7 +62,7 @@ class IndexEntry(NamedTuple):
     # Empty if it never goes stale.
     stale_after: str = ""
     # The places that `superseded_by` may mean, likeliest first.
-    successors: Sequence[str] = ()
+    successors: Sequence[ProjectPath] = ()
     always: bool = False
     priority: int = keys.DEFAULT_PRIORITY
     watches: Sequence[str] = ()
@@ -116,14 +117,14 @@ def read(path: str, data: bytes, version: str, prefix: str) -> IndexEntry:
         except ParseError:
             source = text.decode(data)
     except ParseError as error:
-        return IndexEntry(prefix + path, UNREADABLE, error.message)
+        return IndexEntry(ProjectPath(prefix + path), UNREADABLE, error.message)
     nothing = Outline((), (), (), (), ())
     page = from_document(Document(path, version, source, False, YamlDocument(source, {}), nothing), prefix)
     return page._replace(status=FAULTY, always="\nx-okf-load: always" in source)
 
 
 def from_document(document: Document, prefix: str) -> IndexEntry:
-    fields, path = document.fields, prefix + document.path
+    fields, path = document.fields, ProjectPath(prefix + document.path)
     body = frontmatter.body(document.text) if document.has_frontmatter else document.text
     headings = [heading.text for heading in document.outline.headings]
     is_journal = (
@@ -134,7 +135,11 @@ def from_document(document: Document, prefix: str) -> IndexEntry:
     changed, expiry = _time(fields, "generated", "at") or _time(fields, "timestamp"), fields.text("stale_after")
     details = " ".join(_texts({key: value for key, value in fields.data.items() if key not in _BOOKKEEPING}))
     ours = keys.read_keys(fields.data)
-    claim = None if is_journal else numbers.number_use(document.path, fields.data, fields.get("status") == "deprecated")
+    claim = (
+        None
+        if is_journal
+        else numbers.number_use(BundlePath(document.path), fields.data, fields.get("status") == "deprecated")
+    )
     targets = list(_targets(document))
     return IndexEntry(
         path=path,
@@ -149,7 +154,9 @@ def from_document(document: Document, prefix: str) -> IndexEntry:
         trust="" if is_journal else _trust(document, changed),
         # One that cannot be parsed is never fresh.
         stale_after=(_time(fields, "stale_after") or ALWAYS_STALE) if expiry else "",
-        successors=[posixpath.normpath(prefix + place) for key, place in targets if key == "superseded_by"],
+        successors=[
+            ProjectPath(posixpath.normpath(prefix + place)) for key, place in targets if key == "superseded_by"
+        ],
         always=ours.always,
         priority=ours.priority,
         watches=ours.watches,

@@ -9,6 +9,7 @@ from typing import Any
 
 from okf.errors import OkfError
 from okf.git import repository as repositories
+from okf.path_types import ProjectPath
 from okf.project import discovery, installation, local_state
 from okf.project.model import Project
 from okf.util import files, text
@@ -56,8 +57,7 @@ def _folder(given: object) -> Path:
         for name in (named, os.environ.get("CLAUDE_PROJECT_DIR"), ".")
         if isinstance(name, str) and os.path.isdir(name)
     ]
-    marked = (folder for folder in folders if any((above / "okf.toml").exists() for above in (folder, *folder.parents)))
-    return next(marked, folders[0])
+    return next(filter(discovery.has_settings_above, folders), folders[0])
 
 
 def _field(given: Json, *keys: str) -> str:
@@ -96,7 +96,7 @@ def _post_tool_use(project: Project, given: Json) -> None:
         from okf.recall import usage
         from okf.search import indexing
 
-        if indexing.is_searched(project, path := place.relative_to(project.root).as_posix()):
+        if indexing.is_searched(project, path := ProjectPath(place.relative_to(project.root).as_posix())):
             usage.log_read(project, path, session)
 
 
@@ -137,7 +137,7 @@ def _reminders(project: Project) -> Iterator[tuple[str, str]]:
             "is ready, run `okf publish -m SUMMARY --next TEXT`. Otherwise just stop: this is the only reminder.",
         )
     if lifecycle.is_recent(project) and (losses := lifecycle.find_losses(project)):
-        prefix = project.config.bundle_prefix
+        prefix = project.paths.bundle_in_project
         lines = "".join(
             f"\n- {text.one_line(prefix + loss.path)}:{loss.line}: {loss.describe()}" for loss in losses[:_LOSSES_SHOWN]
         )

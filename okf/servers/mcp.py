@@ -13,11 +13,10 @@ from pydantic import Field
 
 from okf.check import run
 from okf.check.output import text
-from okf.check.projects import open_bundle
 from okf.errors import Notice, OkfError
 from okf.hub import queries
 from okf.project import installation
-from okf.project.discovery import open_project
+from okf.project.discovery import open_bundle, open_project
 from okf.project.model import Project
 from okf.publishing import journals
 from okf.publishing.publish import publish as publish_update
@@ -155,7 +154,7 @@ def journal_note(text: Annotated[str, Field(description="What was tried, found o
     """Add a dated line to this branch's journal, starting one if need be. The next `publish` records it."""
     project = open_project()
     path, notices = journals.add_note(project, text)
-    return _with({"journal": project.config.bundle_prefix + path}, notices)
+    return _with({"journal": project.paths.to_project(path)}, notices)
 
 
 def publish(

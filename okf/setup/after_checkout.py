@@ -44,7 +44,7 @@ def refresh(start: Path, event: str) -> Iterator[tuple[Notice, Path]]:
 
 def _remove_orphans(repository: Repository, found: list[Project]) -> Iterator[Notice]:
     """On a branch from before okf nothing ignores the views, and `git add -A` would commit them."""
-    for prefix in set(last_written.bundles(repository)) - {project.bundle_prefix for project in found}:
+    for prefix in set(last_written.bundles(repository)) - {project.paths.bundle_in_repo for project in found}:
         tracked = GitTree(repository, None, prefix)
         for path, view in compare.read_views(DiskTree(repository.top, prefix)):
             if (

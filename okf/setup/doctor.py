@@ -1,21 +1,24 @@
 """`doctor`: finds what is wrong with the set-up of a clone. It changes nothing."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
 from okf.check import registry
 from okf.clineflow import migrate, shims
 from okf.errors import Notice, OkfError
-from okf.git import branches
-from okf.git.repository import Repository, decode, encode
+from okf.git import branches, staging
+from okf.git import config as git_config
+from okf.git.repository import Repository
 from okf.git.tree import GitTree
-from okf.project import config, discovery, layout, local_state
+from okf.project import discovery, layout, local_state
+from okf.project.config import FILE_NAME
 from okf.project.model import Project
 from okf.records import identity, store
 from okf.setup import formatters, git_hooks
 from okf.setup.agents import connect
-from okf.util.text import join_some, shell_word
+from okf.util.text import join_some
 from okf.views import compare, header
 
 _INIT = "Run `okf init`."
@@ -46,11 +49,11 @@ def _clone(repository: Repository) -> Iterator[Notice]:
     ours = [hook for hook in surveyed if hook.owner == "okf"]
     if inert := [hook.event for hook in ours if not os.access(hook.file, os.X_OK)]:
         yield Notice(f"Git skips these hooks because they are not executable: {', '.join(inert)}", _INIT)
-    if ours and not os.access(repository.line("config", "--get", git_hooks.COMMAND_SETTING), os.X_OK):
+    if ours and not os.access(git_config.get(repository, git_hooks.COMMAND_SETTING), os.X_OK):
         yield Notice("the okf that installed the hooks is gone", _INIT)
     yield from git_hooks.advice(repository, surveyed)
     yield from local_state.hook_failure_notices(repository)
-    if (repository.common_dir / "shallow").exists():
+    if repository.is_shallow:
         yield Notice(
             "this clone is shallow, so a check against a base may find no merge base", "Run `git fetch --unshallow`."
         )
@@ -65,18 +68,18 @@ def _clone(repository: Repository) -> Iterator[Notice]:
 
 
 def _project(project: Project) -> Iterator[Notice]:
-    registry.require_known_rules(project.config, config.FILE_NAME)
-    if not (project.root / config.FILE_NAME).exists():
+    registry.require_known_rules(project.config, FILE_NAME)
+    if not (project.root / FILE_NAME).exists():
         yield Notice("this ClineFlow project has no okf.toml", _INIT)
     yield from connect.find_problems(project)
     if not project.config.contract:
         return
-    branches.require_checked_out(project.git, project.bundle_prefix)
+    branches.require_checked_out(project.git, project.paths.bundle_in_repo)
     if project.config.base and not branches.base_commit(project.git, project.config.base):
         yield Notice(
             f"contract.base is {project.config.base}, which Git does not know", "Run `git fetch`, or correct okf.toml."
         )
-    if unguarded := [path for path, before, after in formatters.excludes(project) if before != after]:
+    if unguarded := [write.path for write in formatters.exclude_published_files(project).writes]:
         yield Notice(f"{join_some(unguarded)} does not keep formatters away from published files", _INIT)
     yield from formatters.advice(project)
     if (project.root / shims.FOLDER).is_dir() and shims.find_outdated(project):
@@ -95,24 +98,23 @@ def _project(project: Project) -> Iterator[Notice]:
         )
     if not handwritten:
         yield from _tracking(project)
-    for entry in store.load_state(project, tree).broken:
+    for entry in store.fold_records(project, tree).broken:
         yield Notice(store.describe(project, entry), store.fix_hint(entry))
 
 
 def _tracking(project: Project) -> Iterator[Notice]:
-    prefix, is_local = project.bundle_prefix, project.config.views == "local"
+    prefix, is_local = project.paths.bundle_in_repo, project.config.views == "local"
     sources = (
         layout.record_path("topic", "record", layout.NOBODY),
         layout.snapshot_path("topic", "record"),
         layout.journal_path("topic", "stream", layout.NOBODY),
     )
-    asked = b"".join(encode(prefix + path) + b"\0" for path in (*layout.FIXED_VIEWS, *sources))
-    answer = project.git.run("check-ignore", "--no-index", "--stdin", "-z", stdin=asked, accept=(0, 1))
-    ignored = {path[len(prefix) :] for path in decode(answer).split("\0")}
+    asked = {project.paths.bundle_to_repo(path): path for path in (*layout.FIXED_VIEWS, *sources)}
+    ignored = {asked[path] for path in staging.matched_by_ignore_rules(project.git, asked)}
     if hidden := [path for path in sources if path in ignored]:
         yield Notice(
             "Git ignores new records or journals, so `git add -A` leaves them out",
-            f"`git check-ignore -v {shell_word(project.display_path(hidden[0]))}` shows the pattern to remove.",
+            f"`git check-ignore -v {shlex.quote(project.display_path(hidden[0]))}` shows the pattern to remove.",
         )
     if wrong := [path for path in layout.FIXED_VIEWS if (path in ignored) != is_local]:
         fix = _INIT if is_local else "Run `okf init`, and take them out of any other .gitignore."
@@ -130,7 +132,7 @@ def _tracking(project: Project) -> Iterator[Notice]:
             if path in tracked and found.origin is not header.ViewOrigin.HANDWRITTEN
         ]
         if generated:
-            names = " ".join(shell_word(f":/{prefix}{path}") for path in generated)
+            names = " ".join(shlex.quote(f":/{prefix}{path}") for path in generated)
             yield Notice(
                 f"views are local, but Git tracks {join_some(generated)}",
                 f"Run `git rm --cached -q {names}` and commit.",

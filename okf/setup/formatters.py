@@ -5,42 +5,48 @@ from collections.abc import Iterator
 
 from okf.bundle import managed_blocks
 from okf.bundle.yaml import writer
+from okf.editing.changeset import ChangeSet
 from okf.errors import Notice, ParseError
-from okf.project import layout
+from okf.path_types import ProjectPath
+from okf.project import discovery, layout
 from okf.project.model import Project
 from okf.util import files, globs, text
 from okf.util.regex import lazy_compile
 
-PRETTIER_IGNORE = ".prettierignore"
-PRE_COMMIT_CONFIG = ".pre-commit-config.yaml"
+PRETTIER_IGNORE = ProjectPath(".prettierignore")
+PRE_COMMIT_CONFIG = ProjectPath(".pre-commit-config.yaml")
 _FIXERS = lazy_compile(
     rb"id: *[\"']?(end-of-file-fixer|trailing-whitespace|fix-byte-order-marker|mdformat|markdownlint"
     rb"|yamlfmt|pretty-format|typos|codespell)"
 )
 
 
-def excludes(project: Project) -> Iterator[tuple[str, bytes | None, bytes | None]]:
-    """For each formatter in use: its settings file, from the top of the repository, as it is and as it should be."""
+def exclude_published_files(project: Project) -> ChangeSet:
+    """Work out the edits that keep each formatter in use away from this project's published files."""
+    changes = ChangeSet(discovery.bare_folder(project.top, project.repository))
     # Prettier reads only the ignore file of the folder it runs in, which is the top or a package's own.
-    for folder in dict.fromkeys(("", project.prefix)):
+    for folder in dict.fromkeys(("", project.paths.project_in_repo)):
         if _uses_prettier(project, folder):
-            bundle = globs.escape(project.bundle_prefix[len(folder) :])
+            bundle = globs.escape(project.paths.bundle_in_repo[len(folder) :])
             names = (*layout.IMMUTABLE, "journals/", "clineflow_*.yml", "log.md", "topics/*/index.md")
-            before = files.read(files.safe_join(project.top, folder + PRETTIER_IGNORE))
-            yield (
-                folder + PRETTIER_IGNORE,
-                before,
-                managed_blocks.set_block(
-                    PRETTIER_IGNORE, before, [f"/{bundle}{name}" for name in names], also_keep=re.compile("/")
-                ),
+            path, lines = ProjectPath(folder + PRETTIER_IGNORE), [f"/{bundle}{name}" for name in names]
+            # Other projects in the repository have their lines in the same block.
+            changes.write(
+                path, managed_blocks.set_block(PRETTIER_IGNORE, changes.read(path), lines, also_keep=re.compile("/"))
             )
-    before = files.read(files.safe_join(project.top, PRE_COMMIT_CONFIG))
+    before = changes.read(PRE_COMMIT_CONFIG)
     if before and _FIXERS.search(before) and not re.search(rb"^exclude:|^\.\.\.|^\{", before, re.MULTILINE):
-        yield (
-            PRE_COMMIT_CONFIG,
-            before,
-            managed_blocks.set_block(PRE_COMMIT_CONFIG, before, [f"exclude: {writer.quote(_pattern(project))}"]),
-        )
+        lines = [f"exclude: {writer.quote(_pattern(project))}"]
+        changes.write(PRE_COMMIT_CONFIG, managed_blocks.set_block(PRE_COMMIT_CONFIG, before, lines))
+    return changes
+
+
+def remove_excludes(changes: ChangeSet) -> None:
+    """Take okf's blocks out of the formatters' settings in the folder that `changes` is for."""
+    for name in (PRETTIER_IGNORE, PRE_COMMIT_CONFIG):
+        before = None if (changes.project.root / name).is_symlink() else changes.read(name)
+        if before and b"okf" in before:
+            changes.write(name, managed_blocks.set_block(name, before, ()))
 
 
 def advice(project: Project) -> Iterator[Notice]:
@@ -53,7 +59,7 @@ def advice(project: Project) -> Iterator[Notice]:
     try:
         covered = re.search(
             reader.parse_yaml(text.decode(content)).text("exclude") or "^$",
-            f"{project.bundle_prefix}updates/topic/snapshots/a.md",
+            f"{project.paths.bundle_in_repo}updates/topic/snapshots/a.md",
         )
     except (ParseError, re.error):
         covered = None
@@ -65,7 +71,7 @@ def advice(project: Project) -> Iterator[Notice]:
 
 
 def _pattern(project: Project) -> str:
-    return f"^{re.escape(project.bundle_prefix)}(updates|baseline)/"
+    return f"^{re.escape(project.paths.bundle_in_repo)}(updates|baseline)/"
 
 
 def _uses_prettier(project: Project, folder: str) -> bool:

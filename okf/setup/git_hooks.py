@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from okf.errors import Notice
+from okf.git import config as git_config
 from okf.git.repository import Repository
 from okf.project import installation
 from okf.util import files, resources
@@ -30,7 +31,7 @@ class Hook(NamedTuple):
 
 
 def list_hooks(repository: Repository) -> list[Hook]:
-    scope = repository.line("config", "--show-scope", "--get", "core.hooksPath").partition("\t")[0]
+    scope = git_config.scope_of(repository, "core.hooksPath")
     folder = repository.hooks_dir
     is_shared = scope in ("global", "system") and not folder.is_relative_to(repository.top)
     whole_folder = (
@@ -46,8 +47,8 @@ def list_hooks(repository: Repository) -> list[Hook]:
 def install(repository: Repository) -> tuple[list[Path], list[Notice]]:
     """The hooks written, and what the user must add where a hook belongs to something else."""
     program = installation.program_path().as_posix()
-    if repository.line("config", "--local", "--get", COMMAND_SETTING) != program:
-        repository.run("config", "--local", COMMAND_SETTING, program)
+    if git_config.get(repository, COMMAND_SETTING, local=True) != program:
+        git_config.set_local(repository, COMMAND_SETTING, program)
     written, hooks = [], list_hooks(repository)
     for hook in hooks:
         script = resources.template(
@@ -73,7 +74,7 @@ def uninstall(repository: Repository, *, dry_run: bool = False) -> list[Path]:
                 elif not dry_run:
                     file.unlink()
     if not dry_run:
-        repository.run("config", "--local", "--unset-all", COMMAND_SETTING, accept=(0, 5))
+        git_config.unset_local(repository, COMMAND_SETTING)
     return removed
 
 

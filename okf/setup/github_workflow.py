@@ -6,31 +6,36 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from okf.bundle.yaml import writer
+from okf.editing.changeset import ChangeSet
 from okf.errors import Notice
-from okf.git import porcelain
+from okf.git import branches, porcelain
 from okf.git.repository import Repository
+from okf.path_types import ProjectPath
+from okf.project import discovery
 from okf.util import resources
 from okf.version import VERSION
 
-PATH = ".github/workflows/okf.yml"
+PATH = ProjectPath(".github/workflows/okf.yml")
 DISTRIBUTION = "okf-ledger"
 
 
-def render_workflow(repository: Repository, source: str | None) -> tuple[bytes, list[Notice]]:
-    notices = []
+def add_workflow(repository: Repository, source: str | None) -> ChangeSet:
+    """Work out the workflow file, unless there is one. `source` is the pip requirement that it installs okf from."""
+    changes = ChangeSet(discovery.bare_folder(repository.top, repository))
+    if changes.read(PATH) is not None:
+        return changes
     source = source or pinned_source()
     if variable := re.search(r"vars\.(\w+)", source):
         wanted = (
             "the URL of a Git repository that holds okf" if source.startswith("git+") else "a pip requirement for okf"
         )
         message = "this okf came from a place on this machine, which GitHub cannot reach"
-        notices.append(
+        changes.notices.append(
             Notice(message, f"Set the repository variable {variable[1]} to {wanted}, or edit OKF_SOURCE in {PATH}.")
         )
-    remote = repository.line("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD").partition("/")[2]
-    local = next((name for name in ("main", "master", "trunk") if repository.commit(f"refs/heads/{name}")), None)
-    branch = writer.quote(remote or local or repository.branch or "main")
-    return resources.template("workflow.yml", source=writer.quote(source), branch=branch).encode(), notices
+    branch = writer.quote(branches.default_branch_name(repository))
+    changes.write(PATH, resources.template("workflow.yml", source=writer.quote(source), branch=branch).encode())
+    return changes
 
 
 def pinned_source() -> str:

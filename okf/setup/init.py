@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from okf.bundle import documents
+from okf.editing.changeset import ChangeSet
 from okf.errors import Notice, OkfError, Refusal
 from okf.git import branches
 from okf.git import repository as repositories
 from okf.git.repository import Repository
+from okf.path_types import BundlePath
 from okf.project import config, discovery, layout, local_state, transaction
 from okf.project.config import Config
 from okf.project.model import Project
@@ -19,7 +21,7 @@ from okf.records import identity, journal_text, store
 from okf.records.draft import Draft
 from okf.setup import formatters, git_hooks, github_workflow
 from okf.setup.agents import connect
-from okf.util import clock, files, resources
+from okf.util import clock, resources
 from okf.util.files import relative_to_cwd
 from okf.views import rebuild
 from okf.views.header import is_schema_1
@@ -48,24 +50,21 @@ def init(start: Path, options: Options, *, dry_run: bool = False) -> InitResult:
     repository = repositories.require(start)
     result = InitResult()
     for project in _projects(start, repository, options, result):
-        branches.require_checked_out(repository, project.bundle_prefix)
-        writes = [write for write in _files(project, options) if write.before != write.after]
+        branches.require_checked_out(repository, project.paths.bundle_in_repo)
+        changes = ChangeSet(project)
+        for write in _files(project, options):
+            changes.write(write.path, write.after)
         if options.agents:
-            connections, notices = connect.connect(project, options.agents, options.source)
-            writes += connections
-            result.notices.extend(notices)
-        result.to_commit.extend(project.root / write.path for write in writes)
+            connect.connect(changes, options.agents, options.source)
+        _finish(changes, result, dry_run)
         if not dry_run:
-            with transaction.lock(project):
-                transaction.commit(project, writes)
+            transaction.recover(project)
             _start_records(project, result)
-        _guard_against_formatters(project, result, dry_run)
-    if options.ci and not (target := files.safe_join(repository.top, github_workflow.PATH)).exists():
-        content, notices = github_workflow.render_workflow(repository, options.source)
-        result.to_commit.append(target)
-        result.notices.extend(notices)
-        if not dry_run:
-            files.write(target, content)
+        if project.config.contract:
+            _finish(formatters.exclude_published_files(project), result, dry_run)
+        result.notices.extend(formatters.advice(project))
+    if options.ci:
+        _finish(github_workflow.add_workflow(repository, options.source), result, dry_run)
     result.written.extend(result.to_commit)
     if not dry_run:
         local_state.clear_hook_failures(repository)
@@ -105,7 +104,7 @@ def _files(project: Project, options: Options) -> Iterator[Write]:
     settings, tree = project.config, project.disk()
     if project.bundle_dir.exists() and not project.bundle_dir.is_dir():
         raise OkfError(
-            f"{project.display_path('')} is a file, so it cannot be the bundle",
+            f"{project.display_path(BundlePath(''))} is a file, so it cannot be the bundle",
             "Choose a folder: `okf init --bundle DIR`.",
         )
     yield from settings_file(project)
@@ -113,7 +112,7 @@ def _files(project: Project, options: Options) -> Iterator[Write]:
         return
     if not tree.has("index.md"):
         index = resources.template("index.md", version=options.okf_version or documents.DEFAULT_VERSION)
-        yield transaction.in_bundle(project, "index.md", None, index.encode())
+        yield transaction.in_bundle(project, BundlePath("index.md"), None, index.encode())
     elif options.okf_version not in (None, documents.version_of(tree)):
         fix = f"Run `okf migrate --okf-version {options.okf_version}`."
         raise Refusal(f"the bundle is OKF {documents.version_of(tree)}, and init replaces nothing", fix)
@@ -124,13 +123,12 @@ def _files(project: Project, options: Options) -> Iterator[Write]:
     yield from git_settings(project)
 
 
-def _guard_against_formatters(project: Project, result: InitResult, dry_run: bool) -> None:
-    for path, before, after in formatters.excludes(project) if project.config.contract else ():
-        if after is not None and after != before:
-            result.to_commit.append(project.top / path)
-            if not dry_run:
-                files.write(project.top / path, after, project.scratch_dir)
-    result.notices.extend(formatters.advice(project))
+def _finish(changes: ChangeSet, result: InitResult, dry_run: bool) -> None:
+    """Commit `changes` unless this is a dry run, and add them to the result."""
+    if not dry_run:
+        changes.commit()
+    result.to_commit.extend(changes.project.root / write.path for write in changes.writes)
+    result.notices.extend(changes.notices)
 
 
 def _start_records(project: Project, result: InitResult) -> None:
@@ -140,7 +138,10 @@ def _start_records(project: Project, result: InitResult) -> None:
     tree = project.disk()
     if is_schema_1(tree):
         result.notices.append(
-            Notice(f"{project.display_path('')} has ClineFlow's schema-1 ledgers", "Run `okf migrate` to switch.")
+            Notice(
+                f"{project.display_path(BundlePath(''))} has ClineFlow's schema-1 ledgers",
+                "Run `okf migrate` to switch.",
+            )
         )
     elif store.record_paths(tree):
         known, detected = identity.current(project.git)

@@ -5,6 +5,7 @@ import hashlib
 import re
 import unicodedata
 from bisect import bisect_right
+from collections.abc import Sequence
 
 from okf import limits
 from okf.errors import EncodingError, LimitError, OkfError, Position
@@ -99,14 +100,9 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def join_some(names: list[str], shown: int = 3) -> str:
+def join_some(names: Sequence[str], shown: int = 3) -> str:
     rest = len(names) - shown
     return ", ".join(names[:shown]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
-def shell_word(text: str) -> str:
-    """Text as one argument of a command in a hint."""
-    return text if re.fullmatch(r"[\w@%+=:,./-]+", text) else "'" + text.replace("'", "'\\''") + "'"
 
 
 def escape_surrogates(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from okf.path_types import BundlePath
 from okf.project.model import Project
 from okf.records import checkpoint, store
 from okf.records.fold import State
@@ -11,7 +12,7 @@ from okf.views import render
 _NAME = "latest.json"
 
 
-def load(project: Project, tree: Tree) -> tuple[State, dict[str, str]]:
+def load(project: Project, tree: Tree) -> tuple[State, dict[BundlePath, str]]:
     """The state has been through `store.described`."""
     config, files = project.config, tree.ids(store.record_paths(tree))
     settings = [fingerprint(files), config.entries, config.events, config.log_entries]
@@ -19,7 +20,7 @@ def load(project: Project, tree: Tree) -> tuple[State, dict[str, str]]:
         others, state, rendered = stored
         if _ids(tree, others) == others:
             return checkpoint.decode_state(state), rendered
-    folded = store.load_state(project, tree, files=files)
+    folded = store.fold_records(project, tree, files=files)
     # Views also depend on which flat journals exist, and on the snapshots that give ClineFlow's streams their titles.
     untitled = (stream.snapshot for stream in folded.streams.values() if stream.title is None or stream.status is None)
     others = _ids(tree, [*folded.listed, *filter(None, untitled)])

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from okf import limits
+from okf.path_types import BundlePath
 from okf.project import layout
-from okf.trees import DiskTree, Tree
+from okf.trees import Tree
 from okf.views import header
 from okf.views.header import ViewOrigin
 
@@ -17,7 +18,7 @@ class ViewFile(NamedTuple):
 
 
 class Difference(NamedTuple):
-    path: str
+    path: BundlePath
     found: ViewFile | None
     # None for a view that no longer has a source.
     wanted: str | None
@@ -27,15 +28,15 @@ class Difference(NamedTuple):
         return self.found is None or self.found.origin is ViewOrigin.GENERATED
 
 
-def read_views(tree: Tree) -> Iterator[tuple[str, ViewFile]]:
+def read_views(tree: Tree) -> Iterator[tuple[BundlePath, ViewFile]]:
     for path in (*layout.FIXED_VIEWS, *sorted(filter(layout.is_view, tree.paths("topics/")))):
-        data = tree.read(path, limits.VIEW_BYTES) if isinstance(tree, DiskTree) else tree.read(path)
+        data = tree.read(path, limits.VIEW_BYTES)
         if data is not None:
             content = header.decode_view(data)
             yield path, ViewFile(data, content, header.view_origin(path, content))
 
 
-def find_differences(tree: Tree, wanted: Mapping[str, str]) -> list[Difference]:
+def find_differences(tree: Tree, wanted: Mapping[BundlePath, str]) -> list[Difference]:
     present = dict(read_views(tree))
     changed = [
         Difference(path, present.get(path), content)

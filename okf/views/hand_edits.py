@@ -1,6 +1,7 @@
 """Turns hand edits of the ledgers into the changes of a record."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from okf.bundle.yaml.values import YamlDocument
 from okf.errors import START, ParseError, Refusal
 from okf.git import branches
 from okf.git.tree import GitTree
+from okf.path_types import BundlePath
 from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.project.transaction import Write
@@ -75,14 +77,14 @@ def _parsed(content: str) -> YamlDocument:
     return parsed
 
 
-def _original(project: Project, tree: Tree, state: State, path: str, edited: str) -> str:
+def _original(project: Project, tree: Tree, state: State, path: BundlePath, edited: str) -> str:
     """What the view held before the edit. Measuring against today's records would undo a teammate's newer change."""
     claimed, known = header.claimed_digest(edited), last_written.load(project).get(path)
     if known and claimed in (None, header.claimed_digest(known.content)):
         is_carried_over = known.records == str(state.fingerprint) and branches.grew_from(project.git, known.branch)
         is_gone = known.branch and not project.git.commit(f"refs/heads/{known.branch}")
         if known.branch != project.git.branch and not (is_carried_over or is_gone):
-            back = f"`git switch {text.shell_word(known.branch)}`" if known.branch else "the commit you were on"
+            back = f"`git switch {shlex.quote(known.branch)}`" if known.branch else "the commit you were on"
             raise ParseError(
                 f"this edit was made on {known.branch or 'a detached HEAD'}, not on this branch",
                 f"Go back with {back} and publish it there.",
@@ -116,11 +118,11 @@ def _require_same_origin(before: YamlDocument, after: YamlDocument) -> None:
         raise ParseError(message, "Make the edit in the current view, keeping its first lines or its updated_at.")
 
 
-def _candidates(project: Project, tree: Tree, path: str) -> Iterator[str]:
+def _candidates(project: Project, tree: Tree, path: BundlePath) -> Iterator[str]:
     """A committed view can arrive by checkout, without okf ever having rendered it here."""
-    yield render.render_views(store.load_state(project, tree), tree, project.config)[path]
+    yield render.render_views(store.fold_records(project, tree), tree, project.config)[path]
     for commit in (None, *project.git.parents()):
-        yield header.decode_view(GitTree(project.git, commit, project.bundle_prefix).read(path) or b"")
+        yield header.decode_view(GitTree(project.git, commit, project.paths.bundle_in_repo).read(path) or b"")
 
 
 def _compare(ledger: str, before: YamlDocument, after: YamlDocument, state: State, edits: HandEdits) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from okf.git.repository import Repository
+from okf.path_types import BundlePath
 from okf.project import layout
 from okf.project.model import Project
 from okf.records.fold import State
@@ -28,14 +29,14 @@ def load(project: Project) -> dict[str, Rendering]:
         return {}
 
 
-def save(project: Project, state: State, wanted: Mapping[str, str], left_alone: Collection[str]) -> None:
+def save(project: Project, state: State, wanted: Mapping[BundlePath, str], left_alone: Collection[str]) -> None:
     if project.repository is None:
         return
     before, records = load(project), str(state.fingerprint)
     fresh = (path for path in layout.EDITABLE_VIEWS if path not in left_alone)
     after = before | {path: Rendering(wanted[path], project.git.branch, records) for path in fresh}
     if after != before:
-        content = files.to_json({"bundle": project.bundle_prefix, "views": after})
+        content = files.to_json({"bundle": project.paths.bundle_in_repo, "views": after})
         files.write(project.state_dir / _FILE, content, project.scratch_dir, flush=False)
 
 

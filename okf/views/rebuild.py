@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from okf.errors import Notice, OkfError, ParseError, Refusal
 from okf.git import branches, merges, staging
 from okf.git.merges import Stages
+from okf.path_types import BundlePath
 from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.records import store
@@ -23,10 +24,10 @@ from okf.views.header import ViewOrigin
 class SyncResult:
     """Paths are relative to the bundle. In a dry run they are what would change."""
 
-    written: tuple[str, ...] = ()
-    removed: tuple[str, ...] = ()
-    restored: tuple[str, ...] = ()
-    settled: tuple[str, ...] = ()
+    written: tuple[BundlePath, ...] = ()
+    removed: tuple[BundlePath, ...] = ()
+    restored: tuple[BundlePath, ...] = ()
+    settled: tuple[BundlePath, ...] = ()
     conflicts: tuple[str, ...] = ()
     # What kept a view from being rebuilt, or from being built from every record.
     problems: tuple[Notice, ...] = ()
@@ -50,7 +51,7 @@ def sync(project: Project, *, discard: bool = False, dry_run: bool = False, repa
     if not project.config.contract:
         return SyncResult()
     if project.repository:
-        branches.require_checked_out(project.git, project.bundle_prefix)
+        branches.require_checked_out(project.git, project.paths.bundle_in_repo)
     if dry_run:
         return rebuild(project, discard=discard, dry_run=True, repair=repair)
     try:
@@ -72,13 +73,14 @@ def rebuild(
     """Call it with the lock held. `state` is the fold of the records on disk, if the caller has it."""
     tree = project.disk()
     require_usable(project, tree)
-    if repair and project.repository:
-        merges.expect_unmerged(project.git, project.bundle_prefix)
+    conflicts_query = (
+        merges.start_unmerged(project.git, project.paths.bundle_in_repo) if repair and project.repository else None
+    )
     state, wanted = (state, render.render_views(state, tree, project.config)) if state else cached.load(project, tree)
-    unmerged = merges.unmerged_files(project.git, project.bundle_prefix) if repair and project.repository else {}
+    unmerged = conflicts_query.result() if conflicts_query else {}
     store.require_known_format(project, state)
     problems = [Notice(store.describe(project, entry), store.fix_hint(entry)) for entry in state.broken]
-    missing = dict(_missing_journals(tree, state, unmerged)) if repair else {}
+    missing = dict(_missing_journals(project, tree, state, unmerged)) if repair else {}
     journals = dict(_settled_journals(project, tree, unmerged, problems))
     due, left_alone = [], []
     for difference in compare.find_differences(tree, wanted):
@@ -124,25 +126,30 @@ def rebuild(
 def require_usable(project: Project, tree: Tree) -> None:
     if not project.bundle_dir.is_dir():
         raise OkfError(
-            f"the bundle {project.display_path('')} does not exist",
+            f"the bundle {project.display_path(BundlePath(''))} does not exist",
             "Correct bundle in okf.toml, or run `okf init` to start one there.",
         )
     if header.is_schema_1(tree):
-        message = f"{project.display_path('')} has hand-written schema-1 ledgers, which generated ones would overwrite"
+        message = (
+            f"{project.display_path(BundlePath(''))} has hand-written schema-1 ledgers, "
+            "which generated ones would overwrite"
+        )
         raise Refusal(message, "Run `okf migrate`: it archives them and carries every statement over.")
 
 
-def _missing_journals(tree: Tree, state: State, unmerged: Mapping[str, Stages]) -> Iterator[tuple[str, bytes]]:
+def _missing_journals(
+    project: Project, tree: Tree, state: State, unmerged: Mapping[BundlePath, Stages]
+) -> Iterator[tuple[BundlePath, bytes]]:
     for path, stream in state.streams.items():
-        if not tree.has(path) and path not in unmerged and layout.is_linted(path) and not layout.is_view(path):
+        if not tree.has(path) and path not in unmerged and project.paths.is_page(path):
             data = store.snapshot_of(stream, tree)
             if data is not None:
                 yield path, data
 
 
 def _settled_journals(
-    project: Project, tree: Tree, unmerged: Mapping[str, Stages], problems: list[Notice]
-) -> Iterator[tuple[str, bytes]]:
+    project: Project, tree: Tree, unmerged: Mapping[BundlePath, Stages], problems: list[Notice]
+) -> Iterator[tuple[BundlePath, bytes]]:
     for path in filter(layout.is_journal, unmerged):
         from okf.records import journal_merge
 
@@ -157,7 +164,7 @@ def _settled_journals(
             )
 
 
-def _after_settling(project: Project, state: State, path: str, data: bytes, stages: Stages) -> Iterator[Notice]:
+def _after_settling(project: Project, state: State, path: BundlePath, data: bytes, stages: Stages) -> Iterator[Notice]:
     from okf.records import journal_merge
 
     if journal_merge.redacted_texts(stages):
@@ -186,7 +193,7 @@ def _is_gits_doing(difference: Difference, stages: Stages) -> bool:
     return untouched and all(header.view_origin(difference.path, side) is ViewOrigin.GENERATED for side in sides)
 
 
-def _write_journals(project: Project, tree: Tree, journals: Mapping[str, bytes]) -> None:
+def _write_journals(project: Project, tree: Tree, journals: Mapping[BundlePath, bytes]) -> None:
     for path, data in journals.items():
         before = tree.read(path)
         if before != data:
@@ -210,10 +217,10 @@ def _replace(project: Project, difference: Difference, *, quietly: bool) -> Iter
         files.write(target, difference.wanted.encode(), project.scratch_dir, flush=False)
 
 
-def _mark_resolved(project: Project, paths: list[str]) -> list[Notice]:
+def _mark_resolved(project: Project, paths: list[BundlePath]) -> list[Notice]:
     untracked = [path for path in paths if layout.is_view(path) and project.config.views == "local"]
     if untracked:
-        staging.untrack(project.git, [project.bundle_prefix + path for path in untracked])
+        staging.untrack(project.git, [project.paths.bundle_to_repo(path) for path in untracked])
     return transaction.stage(
-        project, [project.config.bundle_prefix + path for path in dict.fromkeys(paths) if path not in untracked]
+        project, [project.paths.to_project(path) for path in dict.fromkeys(paths) if path not in untracked]
     )

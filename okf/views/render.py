@@ -6,6 +6,7 @@ from itertools import groupby
 from okf.bundle import links
 from okf.bundle.markdown.outline import escape_markdown
 from okf.bundle.yaml import writer
+from okf.path_types import BundlePath
 from okf.project import layout
 from okf.project.config import Config
 from okf.records import store
@@ -23,7 +24,7 @@ _HOW_TO_CHANGE = {
 }
 
 
-def render_views(state: State, tree: Tree, config: Config) -> dict[str, str]:
+def render_views(state: State, tree: Tree, config: Config) -> dict[BundlePath, str]:
     """By bundle-relative path."""
     state = store.fill_journal_titles(state, tree)
     views = {
@@ -36,7 +37,10 @@ def render_views(state: State, tree: Tree, config: Config) -> dict[str, str]:
     topics: dict[str, list[JournalState]] = {}
     for stream in streams:
         topics.setdefault(stream.topic, []).append(stream)
-    pages = {"log.md": _log(state, config), "journals/index.md": _journals(state, streams, tree.has, config)}
+    pages = {
+        BundlePath("log.md"): _log(state, config),
+        BundlePath("journals/index.md"): _journals(state, streams, tree.has, config),
+    }
     for topic, members in topics.items():
         path = layout.topic_index(topic)
         pages[path] = [f"# Journals on {topic}", "", *_listing(path, members, config)]

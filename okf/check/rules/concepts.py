@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from okf.bundle import edits, frontmatter
-from okf.bundle.documents import RESERVED, Document, is_absent
-from okf.bundle.links import is_document
+from okf.bundle.documents import Document, is_absent
+from okf.bundle.links import RESERVED_NAMES, is_document
 from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, document_check
@@ -50,7 +50,7 @@ _CONVENTIONAL = lazy_compile(
 
 @document_check
 def concept_has_a_type(document: Document) -> Iterator[Finding]:
-    if document.name in RESERVED or document.is_concept:
+    if document.name in RESERVED_NAMES or document.is_concept:
         return
     tolerated = document.version >= "0.3" or _CONVENTIONAL.fullmatch(document.name)
     severity = "warning" if tolerated else "error"

@@ -1,5 +1,6 @@
 """Knowledge that a change leaves behind: a feature note whose code moved on, and a fact that a rewrite lost."""
 
+import shlex
 from collections.abc import Iterator, Mapping
 
 from okf.check.context import CheckContext, Diff
@@ -10,7 +11,6 @@ from okf.drift import approved_removals, feature_notes, lost_facts
 from okf.errors import Position
 from okf.git import queries
 from okf.git.tree import GitTree
-from okf.project import layout
 from okf.util import text
 
 _NOTE = (
@@ -52,13 +52,15 @@ def feature_notes_are_confirmed(ctx: CheckContext, change: Diff) -> Iterator[Fin
     if change.comparison.on_disk or change.in_bundle:
         notes = feature_notes.notes_in(ctx.tree)
     else:  # Listing the whole bundle would be most of what a commit of code costs.
-        notes = feature_notes.notes_in(GitTree(project.git, change.comparison.head, project.bundle_prefix + folder), "")
+        notes = feature_notes.notes_in(
+            GitTree(project.git, change.comparison.head, project.paths.bundle_to_repo(folder)), ""
+        )
     now: Mapping[str, str | None] | None = None
     for note in notes:
         touched = list(filter(feature_notes.watch_matcher(project, note.watches), change.in_project))
         if not (touched or change.wants_all):
             continue
-        confirm = f"`okf feature confirm {text.shell_word(note.name)}`"
+        confirm = f"`okf feature confirm {shlex.quote(note.name)}`"
         if confirmations := feature_notes.live_confirmations(ctx.state, note):
             now = _content_ids(ctx, change, notes) if now is None else now
             confirmed = feature_notes.confirmed_ids(ctx.tree, confirmations)
@@ -75,16 +77,14 @@ def _content_ids(ctx: CheckContext, change: Diff, notes: list[feature_notes.Feat
     if comparison.on_disk:
         return feature_notes.watched_on_disk(project, notes, comparison)
     if change.wants_all:
-        return queries.ids_in(project.git, comparison.head, project.prefix)
+        return queries.ids_in(project.git, comparison.head, project.paths.project_in_repo)
     return {path: delta.new if delta.is_file else None for path, delta in change.in_project.items()}
 
 
 @diff_check
 def facts_are_kept(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
-    project, prefix = ctx.project, ctx.project.config.bundle_prefix
-    deltas = {
-        p: d for p, d in change.in_bundle.items() if layout.is_page(project, p) and not ctx.is_excluded(prefix + p)
-    }
+    project, prefix = ctx.project, ctx.project.paths.bundle_in_project
+    deltas = {p: d for p, d in change.in_bundle.items() if project.paths.is_page(p) and not ctx.is_excluded(prefix + p)}
     if FACT_LOST.name in ctx.disabled_rules or not any(delta.was_file for delta in deltas.values()):
         return
     before = {

@@ -1,5 +1,6 @@
 """What was published stays as it was."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 from okf import limits
@@ -8,6 +9,7 @@ from okf.check.findings import Finding, Rule
 from okf.check.registry import contract_diff_check
 from okf.git.history import additions, versions_of_files
 from okf.git.tree import empty_tree
+from okf.path_types import BundlePath
 from okf.project import layout
 from okf.records import redaction
 from okf.records.record import Redaction
@@ -73,14 +75,14 @@ def published_files_stay(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
     yield from _not_restorations(ctx, change, altered) if altered else ()
 
 
-def _ways_back(ctx: CheckContext, change: Diff, deleted: list[str]) -> dict[str, str]:
+def _ways_back(ctx: CheckContext, change: Diff, deleted: list[BundlePath]) -> dict[str, str]:
     """By record id. A deleted record most often means `git revert`, and then the fix is to retract."""
-    prefix, fixes = ctx.project.bundle_prefix, {}
+    prefix, fixes = ctx.project.paths.bundle_in_repo, {}
     gone = set(filter(layout.is_record, deleted))
     for commit, paths in additions(ctx.project.git, change.parents[0].commit, prefix + layout.UPDATES).items():
         added = {path[len(prefix) :] for path in paths if layout.is_record(path[len(prefix) :])}
         for path in added & gone:
-            what = f"--commit {commit[:12]}" if added <= gone else text.shell_word(layout.record_id(path))
+            what = f"--commit {commit[:12]}" if added <= gone else shlex.quote(layout.record_id(path))
             fixes[layout.record_id(path)] = (
                 f"To revert what it says, run `okf record retract {what}` and then "
                 "`git commit -m 'Retract reverted records'`. "
@@ -89,13 +91,13 @@ def _ways_back(ctx: CheckContext, change: Diff, deleted: list[str]) -> dict[str,
     return fixes
 
 
-def _not_restorations(ctx: CheckContext, change: Diff, altered: list[str]) -> Iterator[Finding]:
+def _not_restorations(ctx: CheckContext, change: Diff, altered: list[BundlePath]) -> Iterator[Finding]:
     """Putting back what was first committed undoes an edit that got in, and is no edit itself."""
-    prefix = ctx.project.bundle_prefix
+    prefix = ctx.project.paths.bundle_in_repo
     tips, folders = [parent.commit for parent in change.parents], [prefix + folder for folder in layout.IMMUTABLE]
     history = versions_of_files(ctx.project.git, tips, ctx.project.config.base, folders)
     for path in altered:
-        new, blobs = ctx.tree.read(path) or b"", history.get(prefix + path)
+        new, blobs = ctx.tree.read(path) or b"", history.get(ctx.project.paths.bundle_to_repo(path))
         first, redactions = _content(ctx, blobs[0]) if blobs else None, ctx.state.redactions
         if redaction.is_result(redactions, path, _content(ctx, change.in_bundle[path].old)):
             fix = (
@@ -109,7 +111,7 @@ def _not_restorations(ctx: CheckContext, change: Diff, altered: list[str]) -> It
             yield RECORD_IMMUTABLE.at(path, "this published file was changed", fix)
 
 
-def _is_restored(redactions: Sequence[Redaction], path: str, first: bytes, new: bytes) -> bool:
+def _is_restored(redactions: Sequence[Redaction], path: BundlePath, first: bytes, new: bytes) -> bool:
     is_latest = not redaction.later_digests(redactions, path, text.digest(new))
     return is_latest and (_same_text(first, new) or redaction.explains(redactions, path, first, new))
 
@@ -124,7 +126,7 @@ def _same_text(old: bytes, new: bytes) -> bool:
 
 @contract_diff_check
 def legacy_journals_stay(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
-    if ctx.project.config.bundle_prefix + "journals/" == layout.LEGACY_JOURNALS:
+    if ctx.project.paths.bundle_in_project + "journals/" == layout.LEGACY_JOURNALS:
         return  # The bundle is docs/ itself, so these are its own journals.
     if change.parents[0].commit == empty_tree(ctx.project.git):
         return  # A first commit brings in whatever the project already had.
@@ -133,7 +135,9 @@ def legacy_journals_stay(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
             what = "added" if delta.old is None else "deleted" if delta.new is None else "changed"
             fix = "Move it elsewhere, or put its text in a journal: `okf journal new TOPIC --title TITLE`."
             if delta.old:
-                place = text.shell_word(f":/{ctx.project.prefix}{path}")
+                place = shlex.quote(f":/{ctx.project.paths.project_in_repo}{path}")
                 restore = f"git checkout {change.parents[0].commit[:12]} -- {place}"
                 fix = f"Put any new text in a journal, then run `{restore}`."
-            yield LEGACY_JOURNAL_CHANGED.at(ctx.from_project(path), f"a legacy journal was {what}", fix)
+            yield LEGACY_JOURNAL_CHANGED.at(
+                ctx.project.paths.as_seen_from_bundle(path), f"a legacy journal was {what}", fix
+            )

@@ -32,7 +32,7 @@ _OR_MIGRATE = "Or run `okf migrate`, and okf keeps the ledgers in step."
 
 @contract_diff_check
 def ledgers_are_in_step(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
-    prefix = ctx.project.config.bundle_prefix
+    prefix = ctx.project.paths.bundle_in_project
     # Dot-files and the template are what `okf init` adds.
     qualifying = (path for path in change.in_project if "/." not in f"/{path}" and path != prefix + layout.TEMPLATE)
     if not any(map(ctx.project.config.requires_update, qualifying)) or not header.is_schema_1(ctx.tree):
@@ -41,9 +41,7 @@ def ledgers_are_in_step(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
     for path in (*layout.LEDGER_FILES.values(), "log.md"):
         if path not in written:
             yield LEDGER_UNSYNCHRONIZED.at(path, "the change does not update this file", f"Update it. {_OR_MIGRATE}")
-    journals = sorted(
-        path for path in written if path.startswith("journals/") and layout.is_linted(path) and not layout.is_view(path)
-    )
+    journals = sorted(path for path in written if path.startswith("journals/") and ctx.project.paths.is_page(path))
     if not journals:
         yield LEDGER_UNSYNCHRONIZED.at(
             "journals", "the change updates no journal", f"Write down the work in one. {_OR_MIGRATE}"

@@ -1,5 +1,6 @@
 """Decisions, pitfalls and feature notes: their form, their numbers, and what cites them."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
 
 from okf.bundle.documents import Document
@@ -10,7 +11,9 @@ from okf.check.rules._examples import concept, note
 from okf.check.summaries import Summary, summarize
 from okf.concepts import kinds, numbers
 from okf.concepts.numbers import NumberUse
+from okf.path_types import BundlePath
 from okf.project import layout
+from okf.project.paths import Role
 from okf.util import schema, text
 
 _ADD = 'okf decision add --title "Use OIDC" --decision "Sign in with OIDC." --rationale "The directory speaks it."'
@@ -67,7 +70,7 @@ def kinds_pass_their_schemas(document: Document) -> Iterator[Finding]:
             yield KIND_INVALID.at(document.path, message, f"Move it there with `okf mv FROM {kind.folder}`.")
 
 
-def _claims(summaries: Mapping[str, Summary]) -> Iterator[NumberUse]:
+def _claims(summaries: Mapping[BundlePath, Summary]) -> Iterator[NumberUse]:
     candidates = ((path, s) for path, s in summaries.items() if s.own_keys or "ADR-" in path or "PF-" in path)
     return filter(None, (numbers.number_use(path, s.own_keys or {}, s.deprecated) for path, s in candidates))
 
@@ -75,7 +78,7 @@ def _claims(summaries: Mapping[str, Summary]) -> Iterator[NumberUse]:
 def _renumbering(ctx: CheckContext, claim: NumberUse) -> str:
     kind = kinds.BY_PREFIX[claim.number.partition("-")[0]]
     base = f" --base {ctx.target_commit[:12]}" if ctx.target_commit else ""
-    return f"Run `okf {kind.name} renumber {text.shell_word(ctx.project.config.bundle_prefix + claim.path)}{base}`."
+    return f"Run `okf {kind.name} renumber {shlex.quote(ctx.project.paths.to_project(claim.path))}{base}`."
 
 
 @bundle_check
@@ -107,7 +110,7 @@ def numbers_are_free_in_the_target(ctx: CheckContext, change: Diff) -> Iterator[
             for p in target.paths()
             if not ctx.tree.has(p) and not any(parent.tree.has(p) for parent in change.parents)
         ]
-        pages = (path for path in arriving if layout.is_linted(path) and not layout.is_journal(path))
+        pages = (path for path in arriving if ctx.project.paths.bundle_role(path) is Role.CONCEPT)
         theirs = numbers.by_number(
             _claims(
                 {path: summarize(path, target.read(path) or b"", ctx.version, ctx.document_checks) for path in pages}
@@ -154,7 +157,9 @@ def _citing_files(ctx: CheckContext, change: Diff) -> Iterable[tuple[str, str]]:
     for path, data in zip(paths, change.contents(ctx.project, paths), strict=True):
         if (b"ADR-" in data or b"PF-" in data) and b"\0" not in data and not ctx.is_excluded(path):
             inner = (
-                path[len(config.bundle_prefix) :] if path.startswith(config.bundle_prefix) else ctx.from_project(path)
+                path[len(config.bundle_prefix) :]
+                if path.startswith(config.bundle_prefix)
+                else ctx.project.paths.as_seen_from_bundle(path)
             )
             yield inner, text.normalize(data.decode(errors="replace"))
 

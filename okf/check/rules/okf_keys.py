@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from okf.bundle import documents, frontmatter
+from okf.bundle import documents, frontmatter, links
 from okf.bundle.documents import Document
 from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
@@ -74,7 +74,7 @@ def always_loaded_text_fits(ctx: CheckContext) -> Iterator[Finding]:
         return (
             concepts_keys.loads_always(config, config.bundle_prefix + path, asks)
             and not is_replaced
-            and path.rpartition("/")[2] not in documents.RESERVED
+            and path.rpartition("/")[2] not in links.RESERVED_NAMES
         )
 
     candidates = (path for path, summary in ctx.documents.items() if summary.own_keys or config.always)

@@ -1,6 +1,7 @@
 """Knowledge moves with the work: a change publishes what it did."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from okf.bundle import frontmatter
 from okf.bundle.documents import Document
@@ -8,8 +9,9 @@ from okf.check.context import CheckContext, Diff
 from okf.check.findings import Finding, Rule
 from okf.check.registry import contract_diff_check, document_check
 from okf.check.rules.records import position_in
+from okf.path_types import BundlePath
 from okf.project import layout
-from okf.records import journal_text, store
+from okf.records import journal_text, required, store
 from okf.records.record import Record
 from okf.util import clock, text
 from okf.views import header
@@ -18,7 +20,7 @@ _NEW_JOURNAL = 'journal=$(okf journal new login --title "Single sign-on")'
 _NEW_DOC = 'mkdir docs\necho "Staff sign in with OIDC." > docs/login.md'
 
 UPDATE_REQUIRED = Rule(
-    "update-required",
+    required.RULE,
     "error",
     "contract",
     "A change to a path in `contract.require`, and not in `contract.exempt`, adds a record.",
@@ -79,7 +81,10 @@ def journal_is_well_formed(document: Document) -> Iterator[Finding]:
 
 @contract_diff_check
 def change_adds_a_record(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
-    if change.added_records or not (paths := needing_a_record(ctx, change)) or header.is_schema_1(ctx.tree):
+    if change.added_records:
+        return
+    paths = required.paths_needing_a_record(ctx.project, change.in_project, partial(_is_newest_snapshot, ctx))
+    if not paths or header.is_schema_1(ctx.tree):
         return
     others = f" and {text.plural(len(paths) - 1, 'other')}" if len(paths) > 1 else ""
     fix = (
@@ -87,22 +92,10 @@ def change_adds_a_record(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
         'for the commit and put a line "Knowledge-Exempt: REASON" in its message.'
     )
     yield UPDATE_REQUIRED.at(
-        ctx.from_project(paths[0]), f"this file{others} changed, and the change adds no update record", fix
+        ctx.project.paths.as_seen_from_bundle(paths[0]),
+        f"this file{others} changed, and the change adds no update record",
+        fix,
     )
-
-
-def needing_a_record(ctx: CheckContext, change: Diff) -> list[str]:
-    """Relative to the project."""
-    config = ctx.project.config
-
-    def is_source(path: str) -> bool:
-        if path == layout.TEMPLATE and change.in_bundle[path].old is None:
-            return False  # `init` adds it to a bundle that has none.
-        return layout.is_source(path) and not (layout.is_journal(path) and _is_newest_snapshot(ctx, path))
-
-    prefix = config.bundle_prefix
-    required = (path for path in change.in_project if config.requires_update(path))
-    return sorted(path for path in required if not path.startswith(prefix) or is_source(path[len(prefix) :]))
 
 
 @contract_diff_check
@@ -123,7 +116,7 @@ def journals_are_published(ctx: CheckContext, change: Diff) -> Iterator[Finding]
             yield JOURNAL_UNPUBLISHED.at(path, f"this journal {cause}", fix)
 
 
-def _is_newest_snapshot(ctx: CheckContext, path: str) -> bool:
+def _is_newest_snapshot(ctx: CheckContext, path: BundlePath) -> bool:
     """True of a journal that was restored, redacted, or published by a record that the target already has."""
     stream, data = ctx.state.streams.get(path), ctx.tree.read(path)
     return stream is not None and data is not None and text.has_digest(data, stream.digest)

@@ -1,5 +1,6 @@
 """What must be true of the records in any one tree."""
 
+import shlex
 from collections.abc import Iterator
 
 from okf.bundle import data_files
@@ -77,7 +78,7 @@ def records_are_in_their_place(ctx: CheckContext) -> Iterator[Finding]:
     for path in ctx.tree.paths(layout.UPDATES) if ctx.scope.records is None else ctx.scope.records:
         is_too_deep = layout.is_yaml_update(path) and not layout.is_record(path) and ctx.tree.has(path)
         if is_too_deep and layout.record_id(path) not in ctx.state.retracted:
-            name = text.shell_word(layout.record_id(path))
+            name = shlex.quote(layout.record_id(path))
             fix = f"Move it to its topic's folder. If it is merged, run `okf record retract {name}`."
             yield RECORD_INVALID.at(path, "a record is not read in this folder", fix)
 
@@ -139,7 +140,7 @@ def items_agree(ctx: CheckContext) -> Iterator[Finding]:
 
 def stage_command(ctx: CheckContext, path: str) -> str:
     """`:/` makes the path work from any folder of the repository."""
-    return f"git add -f {text.shell_word(f':/{ctx.project.bundle_prefix}{path}')}"
+    return f"git add -f {shlex.quote(f':/{ctx.project.paths.bundle_in_repo}{path}')}"
 
 
 def _described(version: ItemVersion) -> str:

@@ -10,7 +10,9 @@ from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import concept, declaring
 from okf.check.summaries import SEPARATOR
 from okf.errors import Position
+from okf.path_types import BundlePath
 from okf.project import layout
+from okf.project.paths import SOURCES
 from okf.util import text
 
 _TWO = {"retry.md": concept(), "backoff.md": concept()}
@@ -67,7 +69,7 @@ def indexes_are_complete(ctx: CheckContext) -> Iterator[Finding]:
     if not linked:
         return
     # For each index: the concepts that it misses, by the subfolder they are in.
-    missed: dict[tuple[str, str], list[str]] = {}
+    missed: dict[tuple[str, str], list[BundlePath]] = {}
     for folder, paths in _by_answering_folder(ctx).items():
         for path in paths if folder in linked else ():
             if path not in linked[folder] and not index_files.is_listed(
@@ -90,11 +92,11 @@ def indexes_are_complete(ctx: CheckContext) -> Iterator[Finding]:
                 yield INDEX_INCOMPLETE.at(f"{folder}index.md", f"this index does not list {path[len(folder) :]}", fix)
 
 
-def _by_answering_folder(ctx: CheckContext) -> dict[str, list[str]]:
+def _by_answering_folder(ctx: CheckContext) -> dict[str, list[BundlePath]]:
     """Each Markdown file, under the nearest folder above it that has an index."""
     is_project = ctx.project.config.contract
     answering: dict[str, str | None] = {}
-    found: dict[str, list[str]] = {}
+    found: dict[str, list[BundlePath]] = {}
     for path in ctx.pages:
         # An index is itself listed one level up.
         own = path.removesuffix("/index.md")
@@ -145,7 +147,9 @@ def paths_are_distinct(ctx: CheckContext) -> Iterator[Finding]:
     scope = ctx.scope.documents
     # okf names its own files, in lower case.
     named = (
-        None if scope is None else [path for path in scope if layout.is_source(path) and not layout.is_journal(path)]
+        None
+        if scope is None
+        else [path for path in scope if ctx.project.paths.bundle_role(path) in SOURCES and not layout.is_journal(path)]
     )
     if named is not None and not named:
         return

@@ -1,14 +1,15 @@
 """The generated views."""
 
+import shlex
 from collections.abc import Iterator
 
 from okf.check.context import CheckContext, Diff
 from okf.check.findings import Finding, Rule
 from okf.check.registry import contract_diff_check
 from okf.check.rules.records import stage_command
+from okf.git import staging
 from okf.project import layout
 from okf.trees import DiskTree
-from okf.util.text import shell_word
 from okf.views import compare, header, render
 from okf.views.header import ViewOrigin
 
@@ -49,7 +50,7 @@ def views_are_current(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
         found = difference.found
         if committed:
             what = "is missing" if found is None else "does not match the records"
-            fix = f"Run `okf sync`, then `git add -A {shell_word(':/' + ctx.project.bundle_prefix)}`."
+            fix = f"Run `okf sync`, then `git add -A {shlex.quote(':/' + ctx.project.paths.bundle_in_repo)}`."
             if found and not difference.replaceable:
                 what, fix = "was changed by hand", compare.fix_hint(difference.path, found.origin)
             yield VIEW_STALE.at(difference.path, f"this view {what}", fix)
@@ -69,8 +70,8 @@ def views_hold_no_edits(ctx: CheckContext, _change: Diff) -> Iterator[Finding]:
                 yield VIEW_EDITED.at(path, message, compare.fix_hint(path, found.origin))
             elif (
                 found.origin is ViewOrigin.HANDWRITTEN
-                and not project.git.objects.get(f":0:{project.bundle_prefix}{path}")
-                and project.git.line("check-ignore", "--", project.bundle_prefix + path)
+                and not project.git.objects.get(f":0:{project.paths.bundle_in_repo}{path}")
+                and staging.matched_by_ignore_rules(project.git, [project.paths.bundle_to_repo(path)])
             ):
                 fix = (
                     compare.fix_hint(path, found.origin)

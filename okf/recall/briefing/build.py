@@ -1,16 +1,16 @@
 """`context`: the briefing to start work from. Paths in it are relative to the project."""
 
+import shlex
 from collections.abc import Sequence
-from functools import cache
+from pathlib import Path
 
 from okf import limits
 from okf.errors import Notice, OkfError
-from okf.git import branches, diff, staging
+from okf.git import branches, diff
 from okf.git.diff import Comparison
 from okf.project import installation
 from okf.project.config import Config
 from okf.project.model import Project
-from okf.project.paths import in_project
 from okf.recall import usage
 from okf.recall.briefing import from_index as briefing_from_index
 from okf.recall.briefing import from_records
@@ -36,21 +36,19 @@ def build_briefing(
     if not SMALLEST_BUDGET <= budget <= limits.BRIEFING_TOKENS:
         fix = f"Give a number from {SMALLEST_BUDGET} to {limits.BRIEFING_TOKENS:,}."
         raise OkfError(f"a briefing cannot have a budget of {budget:,} tokens", fix)
-    places = [in_project(project, path) for path in paths]
+    places = [project.paths.resolve_as_shell(path, Path.cwd()) for path in paths]
+    # Git works on these while the search index is brought up to date, so the answers are collected as late as can be.
     has_branch = project.repository is not None and project.config.contract
-    if has_branch:
-        diff.expect_working(project.git, project.prefix)
-    if places and project.repository:
-        staging.expect_list_files(project.git, project.prefix)
+    working_query = diff.start_working_comparison(project.git, project.paths.project_in_repo) if has_branch else None
+    files_query = project.start_known_files() if places else None
 
-    # Git works on that while the index is brought up to date, so its answer is collected as late as can be.
-    @cache
     def working() -> Comparison | None:
-        return diff.compare_working_tree(project.git, project.prefix) if has_branch else None
+        return working_query.result() if working_query else None
 
     def from_index(index: Database) -> tuple[list[Section], list[Notice]]:
         changed = [] if question or places else _changed_files(project, working())
-        found = briefing_from_index.concept_sections(index, project, question, places, changed, budget)
+        files = files_query.result() if files_query else project.known_files() if changed else []
+        found = briefing_from_index.concept_sections(index, project, question, places, changed, files, budget)
         return found, indexing.unreadable_notices(index, project)
 
     concepts, notices = indexing.with_index(project, from_index)
@@ -68,7 +66,7 @@ def _larger(question: str, paths: Sequence[str], budget: int) -> str:
     """The command for a larger briefing: on the same subject, if there is room to say that."""
     command = f"okf context --budget {min(max(budget * 4, Config.budget), limits.BRIEFING_TOKENS)}"
     arguments = [*(word for path in paths for word in ("--path", path)), *(("--", question) if question else ())]
-    same = " ".join([command, *map(text.shell_word, arguments)])
+    same = " ".join([command, *map(shlex.quote, arguments)])
     return same if same.isprintable() and tokens.estimate(same) < budget // 2 else command
 
 
@@ -77,10 +75,10 @@ def _changed_files(project: Project, working: Comparison | None) -> list[str]:
         return []
     committed = (path for paths in branches.files_by_commit(project.git, project.config.base) for path in paths)
     paths = (
-        p[len(project.prefix) :]
+        p[len(project.paths.project_in_repo) :]
         for p in dict.fromkeys((*working.introduced, *committed))
-        if p.startswith(project.prefix)
+        if p.startswith(project.paths.project_in_repo)
     )
-    return [text.escape_surrogates(path) for path in paths if not path.startswith(project.config.bundle_prefix)][
+    return [text.escape_surrogates(path) for path in paths if not path.startswith(project.paths.bundle_in_project)][
         :_MOST_CHANGED_FILES
     ]

@@ -1,10 +1,11 @@
 """The part of a briefing that comes from the search index: what always loads, and what is relevant."""
 
+import shlex
 from collections.abc import Sequence
 
 from okf.bundle import links
 from okf.concepts.keys import loads_always
-from okf.project import paths, user_config
+from okf.project import user_config
 from okf.project.model import Project
 from okf.recall import stale_notes, why
 from okf.recall.briefing import budget
@@ -23,7 +24,13 @@ _MOST_UPDATES = 3
 
 
 def concept_sections(
-    index: Database, project: Project, question: str, places: Sequence[str], changed: Sequence[str], budget: int
+    index: Database,
+    project: Project,
+    question: str,
+    places: Sequence[str],
+    changed: Sequence[str],
+    files: Sequence[str],
+    budget: int,
 ) -> list[Section]:
     """With no question and no places, the files that were `changed` stand in for them."""
     always, marked = _always_loaded(index, project), stale_notes.marker(project)
@@ -32,8 +39,12 @@ def concept_sections(
         "always_loaded", "Always loaded", [_in_full(marked(page)) for page in always], "okf show PATH", share
     )
     if question.strip() or places:
-        return [loaded, _relevant(index, project, question, places, always), *_from_the_hub(index, project, question)]
-    return [loaded, _notable(index, project, changed, always)]
+        return [
+            loaded,
+            _relevant(index, project, question, places, files, always),
+            *_from_the_hub(index, project, question),
+        ]
+    return [loaded, _notable(index, project, changed, files, always)]
 
 
 def _always_loaded(index: Database, project: Project) -> list[IndexEntry]:
@@ -62,9 +73,14 @@ def _marked(page: IndexEntry, *others: str) -> str:
 
 
 def _relevant(
-    index: Database, project: Project, question: str, places: Sequence[str], shown: Sequence[IndexEntry]
+    index: Database,
+    project: Project,
+    question: str,
+    places: Sequence[str],
+    files: Sequence[str],
+    shown: Sequence[IndexEntry],
 ) -> Section:
-    concepts = _concerning(index, project, places)
+    concepts = _concerning(index, project, places, files)
     updates = sorted({update for place in places for update in why.records_touching(index, place)}, reverse=True)
     newest = (Hit(*database.entry_by_number(index, update.number)) for update in updates[:_MOST_UPDATES])
     query = parse_query(question)
@@ -80,9 +96,9 @@ def _relevant(
     if len(found) == _MOST_RELEVANT:
         beyond += max(ranking.count_matches(index, query) - len(found), 0)
     if question.strip():
-        more = f"okf search --limit 50 -- {text.shell_word(text.one_line(question, 200))}"
+        more = f"okf search --limit 50 -- {shlex.quote(text.one_line(question, 200))}"
     else:
-        more = f"okf why {text.shell_word(places[0] or '.') if len(places) == 1 else 'PATH'}"
+        more = f"okf why {shlex.quote(places[0] or '.') if len(places) == 1 else 'PATH'}"
     return Section("relevant", "Relevant", entries, more, 0.35, beyond)
 
 
@@ -99,12 +115,14 @@ def _from_the_hub(index: Database, project: Project, question: str) -> list[Sect
     return [Section("other_projects", "Insights from other projects", entries, "okf search --all-projects QUERY", 0.1)]
 
 
-def _notable(index: Database, project: Project, changed: Sequence[str], shown: Sequence[IndexEntry]) -> Section:
+def _notable(
+    index: Database, project: Project, changed: Sequence[str], files: Sequence[str], shown: Sequence[IndexEntry]
+) -> Section:
     """What concerns the changed files, and then the concepts that rank highest and are newest."""
     order = f"ORDER BY priority, at DESC, key LIMIT {_MOST_RELEVANT}"
     first = f"SELECT number FROM entries WHERE project = ? AND kind = 'concept' AND status != 'deprecated' {order}"
     ranked = (Hit(HERE, page) for page in database.entries_where(index, f"number IN ({first}) {order}", HERE))
-    hits = engine.with_successors(index, [*_concerning(index, project, changed)[:_MOST_RELEVANT], *ranked])
+    hits = engine.with_successors(index, [*_concerning(index, project, changed, files)[:_MOST_RELEVANT], *ranked])
     listed = [
         h for h in hits if h.page not in shown and not (h.page.kind == pages.ITEM and h.page.type in SHOWN_SECTIONS)
     ]
@@ -113,9 +131,8 @@ def _notable(index: Database, project: Project, changed: Sequence[str], shown: S
     return Section("relevant", "Concepts", _index_lines(project, listed), "okf search QUERY", 0.2, total - present)
 
 
-def _concerning(index: Database, project: Project, places: Sequence[str]) -> list[Hit]:
+def _concerning(index: Database, project: Project, places: Sequence[str], files: Sequence[str]) -> list[Hit]:
     """What watches these places, and then what cites them."""
-    files = paths.known_files(project) if places else []
     related = {
         page.name: (page, how) for place in places for page, how in why.related_entries(index, project, place, files)
     }

@@ -92,6 +92,6 @@ def _handoff_lines(project: Project, stream: JournalState) -> Iterator[Line]:
         yield budget.make_line("- Next step: ", stream.next)
     if stream.summary:
         yield budget.make_line(f"- Last change ({stream.at[:10]}): ", stream.summary)
-    link = budget.make_link(stream.title or stream.topic, project.config.bundle_prefix + stream.journal)
+    link = budget.make_link(stream.title or stream.topic, project.paths.to_project(stream.journal))
     state = "not published yet" if not stream.record else "open" if stream.is_open else "closed"
     yield Line(f"- Journal ({state}): {link}\n")

@@ -3,21 +3,21 @@
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from okf.bundle import edits
-from okf.errors import Notice, ParseError, Refusal
+from okf.editing.changeset import ChangeSet
+from okf.errors import Notice, ParseError, Refusal, refuse_unreadable
+from okf.path_types import ProjectPath
 from okf.project import installation
 from okf.project.model import Project
-from okf.project.transaction import Write
 from okf.setup import github_workflow
 from okf.setup.agents import claude, instructions, jsonc
-from okf.util import files, text
-from okf.util.files import relative_to_cwd
+from okf.util import text
 
 
 class Agent(NamedTuple):
@@ -46,9 +46,9 @@ AGENTS = {
 _CODEX_TABLE = '[mcp_servers.okf]\ncommand = "okf"\nargs = ["mcp"]\n'
 
 
-def connect(project: Project, names: Sequence[str], source: str | None) -> tuple[list[Write], list[Notice]]:
+def connect(changes: ChangeSet, names: Sequence[str], source: str | None) -> None:
     """What is there already stays as it is, even where it differs from what okf would write."""
-    planned: dict[str, Write] = {}
+    project = changes.project
     notices: list[Notice] = []
     for name in dict.fromkeys(names):
         agent = AGENTS[name]
@@ -61,35 +61,33 @@ def connect(project: Project, names: Sequence[str], source: str | None) -> tuple
                 else instructions.add_block(data, project, source or _source(notices), preamble)
             )
 
-        _plan(project.root, planned, _instruction_file(project.root, agent), with_block)
+        _edit(changes, _instruction_file(project.root, agent), with_block)
         if agent.servers:
-            _plan(project.root, planned, agent.servers, partial(_with_server, agent))
+            _edit(changes, agent.servers, partial(_with_server, agent))
         else:
             entry = {"command": str(installation.program_path()), "args": ["mcp", "-C", str(project.root)]}
             message = f"{name} reads MCP servers only from your own settings, which okf does not touch"
             notices.append(Notice(message, f'Add this under mcpServers there: "okf": {json.dumps(entry)}'))
         if name == "claude":
-            _plan(project.root, planned, claude.SETTINGS, claude.add_hooks)
+            _edit(changes, claude.SETTINGS, claude.add_hooks)
     if any(AGENTS[name].servers for name in names):
         notices += _server_problems()
-    return [write for write in planned.values() if write.before != write.after], list(dict.fromkeys(notices))
+    changes.notices += dict.fromkeys(notices)
 
 
-def disconnect(root: Path) -> tuple[list[Write], list[Notice]]:
+def disconnect(changes: ChangeSet) -> None:
     """A file that cannot be read is reported and left."""
-    planned: dict[str, Write] = {}
+    root = changes.project.root
     steps: list[tuple[str, Callable[[bytes], bytes | None]]] = [(claude.SETTINGS, claude.remove_hooks)]
     for agent in AGENTS.values():
         steps.append((_instruction_file(root, agent), instructions.remove_block))
         steps += [(agent.servers, partial(_without_server, agent))] if agent.servers else []
-    notices = []
     for path, edit in steps:
-        if _mentions_okf(root / path) and (path not in planned or planned[path].after):
+        if _mentions_okf(root / path) and all(write.path != path or write.after for write in changes.writes):
             try:
-                _plan(root, planned, path, edit)
+                _edit(changes, path, edit)
             except Refusal as error:
-                notices.append(Notice(error.message, "Take okf out of that file by hand."))
-    return [write for write in planned.values() if write.before != write.after], notices
+                changes.notices.append(Notice(error.message, "Take okf out of that file by hand."))
 
 
 def find_problems(project: Project) -> Iterator[Notice]:
@@ -97,7 +95,7 @@ def find_problems(project: Project) -> Iterator[Notice]:
         yield from _server_problems()
     settings = project.root / claude.SETTINGS
     if _mentions_okf(settings):
-        with _reading(project.root, claude.SETTINGS):
+        with _reading(project, claude.SETTINGS):
             missing = claude.missing_hooks(settings.read_bytes())
         if 0 < len(missing) < len(claude.HOOKS):
             yield Notice(
@@ -141,19 +139,14 @@ def _instruction_file(root: Path, agent: Agent) -> str:
     return target.relative_to(root).as_posix() if is_shared else path
 
 
-def _plan(root: Path, planned: dict[str, Write], path: str, edit: Callable[[bytes], bytes | None]) -> None:
-    stored = files.read(files.safe_join(root, path))
-    so_far = planned.get(path, Write(path, stored, stored))
-    with _reading(root, path):
-        planned[path] = so_far._replace(after=edit(so_far.after or b""))
+def _edit(changes: ChangeSet, name: str, edit: Callable[[bytes], bytes | None]) -> None:
+    path = ProjectPath(name)
+    with _reading(changes.project, path):
+        changes.write(path, edit(changes.read(path) or b""))
 
 
-@contextmanager
-def _reading(root: Path, path: str) -> Iterator[None]:
-    try:
-        yield
-    except ParseError as error:
-        raise Refusal(error.describe(relative_to_cwd(root / path)), f"{error.fix} Nothing was changed.") from None
+def _reading(project: Project, path: str) -> AbstractContextManager[None]:
+    return refuse_unreadable(project.display_project_path(ProjectPath(path)), "Nothing was changed.")
 
 
 def _with_server(agent: Agent, data: bytes) -> bytes | None:

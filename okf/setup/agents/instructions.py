@@ -1,6 +1,7 @@
 """okf's block in a coding agent's instruction file."""
 
 import re
+import shlex
 
 from okf.bundle import edits
 from okf.errors import ParseError
@@ -27,9 +28,9 @@ def add_block(data: bytes | None, project: Project, source: str, preamble: str =
     if _BEGIN in (present := text.decode(before)):
         position = text.position_at(present, present.index(_BEGIN))
         raise ParseError("okf's block is never closed", "End it with <!-- END okf -->, or delete it.", position)
-    prefix = text.escape_controls(project.config.bundle_prefix)
+    prefix = text.escape_controls(project.paths.bundle_in_project)
     places = {"bundle": f"`{prefix or './'}`", "updates": f"`{prefix}updates/`", "index": f"`{prefix}index.md`"}
-    block = resources.template("agent-instructions.md", source=text.shell_word(_with_extra(source)), **places)
+    block = resources.template("agent-instructions.md", source=shlex.quote(_with_extra(source)), **places)
     return edits.append(before, ("\n" if present else "") + block)
 
 

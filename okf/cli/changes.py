@@ -1,0 +1,38 @@
+"""Commit a change set and print what it did, or in a dry run print what it would do."""
+
+import difflib
+from collections.abc import Iterator
+
+from okf.cli import output
+from okf.editing.changeset import ChangeSet
+
+
+def commit_and_report(changes: ChangeSet, *, as_json: bool, dry_run: bool) -> None:
+    if not dry_run:
+        changes.commit()
+    output.emit(
+        changes_to_json(changes), change_lines(changes, dry_run), "There is nothing to change.", as_json=as_json
+    )
+    output.echo_notices(changes.notices, changes.project.root)
+
+
+def changes_to_json(changes: ChangeSet) -> dict[str, object]:
+    shown, writes = changes.project.display_project_path, changes.writes
+    return {
+        "written": [shown(write.path) for write in writes if write.after is not None],
+        "removed": [shown(write.path) for write in writes if write.after is None],
+        "notices": [notice._asdict() for notice in changes.notices],
+    }
+
+
+def change_lines(changes: ChangeSet, dry_run: bool) -> Iterator[str]:
+    """Yield a line for each file, and in a dry run the lines that would change in it."""
+    for write in changes.writes:
+        path = changes.project.display_project_path(write.path)
+        if write.after is None:
+            yield f"would remove {path}" if dry_run else f"removed {path}"
+        else:
+            yield f"would write {path}" if dry_run else f"wrote {path}"
+        if dry_run and write.before and write.after:
+            old, new = (data.decode(errors="replace").splitlines() for data in (write.before, write.after))
+            yield from (f"    {line}" for line in list(difflib.unified_diff(old, new, n=0, lineterm=""))[2:])
