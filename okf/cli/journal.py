@@ -3,7 +3,7 @@
 import click
 
 from okf.cli import base, output
-from okf.cli.publish import report
+from okf.cli.published import report_published
 from okf.errors import Notice
 from okf.path_types import BundlePath
 from okf.project.discovery import open_project
@@ -79,7 +79,7 @@ def note(text: str, name: str | None, dry_run: bool) -> None:
 def close(name: str | None, summary: str | None, dry_run: bool, as_json: bool) -> None:
     """Close a journal (its status becomes stable) and publish it."""
     project = open_project()
-    report(project, journals.close(project, name, summary, dry_run=dry_run), as_json=as_json, dry_run=dry_run)
+    report_published(project, journals.close(project, name, summary, dry_run=dry_run), as_json=as_json, dry_run=dry_run)
 
 
 def _print_path(project: Project, path: BundlePath, notices: list[Notice]) -> None:

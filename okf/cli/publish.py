@@ -1,16 +1,13 @@
 """`okf publish`."""
 
-from dataclasses import asdict
-
 import click
 
-from okf.cli import base, output
+from okf.cli import base
+from okf.cli.published import report_published
 from okf.project.discovery import open_project
-from okf.project.model import Project
 from okf.publishing import update_input
 from okf.publishing.publish import publish
 from okf.publishing.update_input import Update
-from okf.publishing.writer import Published
 
 _EXAMPLE = """okf publish -m "Chose OIDC" --set goals:sso="Staff sign in with the company account" \\
     --run unit="pytest -q" --next "Add logout\""""
@@ -84,14 +81,7 @@ def publish_command(
         allow_secret=allow_secret,
     )
     project = open_project()
-    report(project, publish(project, update, dry_run=dry_run), as_json=as_json, dry_run=dry_run)
+    report_published(project, publish(project, update, dry_run=dry_run), as_json=as_json, dry_run=dry_run)
 
 
-def report(project: Project, published: Published, *, as_json: bool, dry_run: bool) -> None:
-    if as_json:
-        output.echo_json({**asdict(published), "notices": [notice._asdict() for notice in published.notices]})
-    else:
-        output.echo(project.display_project_path(published.path))
-    output.echo_notices(published.notices)
-    if dry_run:
-        output.echo_hint("This was a dry run: nothing was run or written.")
+report = report_published

@@ -5,7 +5,7 @@ import sys
 import click
 
 from okf.cli import base, output
-from okf.cli.publish import report
+from okf.cli.published import report_published
 from okf.errors import Notice
 from okf.project.discovery import open_project
 from okf.publishing.redact import redact
@@ -41,7 +41,7 @@ def resolve_command(
     published = resolve(
         project, item, keep=keep, statement=statement, summary=summary, allow_secret=allow_secret, dry_run=dry_run
     )
-    report(project, published, as_json=as_json, dry_run=dry_run)
+    report_published(project, published, as_json=as_json, dry_run=dry_run)
 
 
 @base.group("record", "okf record retract 3f2a9c1e")
@@ -63,7 +63,7 @@ def retract_(names: tuple[str, ...], commit: str | None, summary: str | None, dr
     if not names and not commit:
         raise click.UsageError("name a record, or give --commit REV")
     project = open_project()
-    report(
+    report_published(
         project,
         retract(project, names, commit=commit, summary=summary, dry_run=dry_run),
         as_json=as_json,
@@ -84,7 +84,7 @@ def redact_(name: str | None, literals: tuple[str, ...], summary: str | None, dr
     """
     texts = [sys.stdin.read().strip() if literal == "-" else literal for literal in literals]
     project = open_project()
-    report(
+    report_published(
         project,
         redact(project, name, literals=texts, summary=summary, dry_run=dry_run),
         as_json=as_json,
