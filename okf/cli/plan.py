@@ -1,18 +1,17 @@
 """`okf plan`."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from okf.cli import base, output
 from okf.cli.changes import change_lines, changes_to_json
-from okf.drift.lost_facts import Loss
+from okf.cli.plan_output import losses_to_json, new_plan_to_json, report_new_plan
 from okf.editing.changeset import ChangeSet
-from okf.plans import items, lifecycle, render, storage
+from okf.plans import items, lifecycle, storage
 from okf.project.discovery import open_bundle
-from okf.project.model import Project
 from okf.util.files import relative_to_cwd
 from okf.util.text import one_line, plural
 
@@ -46,41 +45,11 @@ def new(source: str, replacing: bool, rejected_too: bool, as_json: bool) -> None
     made = lifecycle.create(
         project, *items.read(*base.read_source(source)), cwd=Path.cwd(), replacing=replacing, rejected_too=rejected_too
     )
-    report(project, made, as_json=as_json)
+    report_new_plan(project, made, as_json=as_json)
 
 
-def report(project: Project, made: lifecycle.NewPlan, *, as_json: bool) -> None:
-    if as_json:
-        output.echo_json(as_data(project, made))
-    elif made.plan:
-        output.echo(f"{render.summarize(made.plan.items)}\n{relative_to_cwd(storage.markdown_file(project))}")
-    else:
-        output.echo("There is nothing to propose.")
-    if made.rejected_before:
-        output.echo_hint(f"Left out {plural(made.rejected_before, 'item')} that you rejected before.")
-    for loss in made.unresolved[:_FILES_NAMED]:
-        output.echo_err(
-            f"Still lost since the last plan: {one_line(project.display_path(loss.path))}: {loss.describe()}"
-        )
-    if made.unresolved[_FILES_NAMED:]:
-        output.echo_hint(
-            f"So are {len(made.unresolved) - _FILES_NAMED:,} more; `okf validate` lists the uncommitted ones."
-        )
-    if made.losses:
-        output.echo_hint(
-            f"Applying all of it would lose facts from {plural(len(made.losses), 'line')}; plan.md lists them."
-        )
-    if made.plan:
-        output.echo_hint("Read it, then run `okf plan apply ok`; or answer no, 1,3-4 or not 5-12.")
-
-
-def as_data(project: Project, made: lifecycle.NewPlan) -> dict[str, object]:
-    return {
-        "path": relative_to_cwd(storage.markdown_file(project)) if made.plan else None,
-        "counts": render.count_verbs(made.plan.items if made.plan else ()),
-        "rejected_before": made.rejected_before,
-        "losses": _losses(project, made.losses),
-    }
+report = report_new_plan
+as_data = new_plan_to_json
 
 
 @plan_command.command("show", example="okf plan show")
@@ -164,17 +133,13 @@ def check(as_json: bool) -> None:
     project = open_bundle(Path.cwd())
     losses = lifecycle.find_losses(project)
     if as_json:
-        output.echo_json({"ok": not losses, "losses": _losses(project, losses)})
+        output.echo_json({"ok": not losses, "losses": losses_to_json(project, losses)})
     else:
         lines = (f"{one_line(project.display_path(loss.path))}:{loss.line}: {loss.describe()}" for loss in losses)
         output.echo("\n".join(lines) or "No fact was lost.")
     if losses:
         output.echo_hint("Put back what still holds. If none of it does, `okf plan discard` ends this check.")
         raise click.exceptions.Exit(1)
-
-
-def _losses(project: Project, losses: Sequence[Loss]) -> list[dict[str, object]]:
-    return [{**loss._asdict(), "path": project.paths.to_project(loss.path)} for loss in losses]
 
 
 @plan_command.command("discard", example="okf plan discard")
