@@ -1,4 +1,7 @@
-"""Each branch's current journal, which is what keeps parallel branches writing different files."""
+"""Track which journal each branch is writing, so that parallel branches write different files.
+
+The choice is kept in the clone's local state. A clone that has none works it out from the branch's records.
+"""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -20,36 +23,38 @@ from okf.util import files, text
 def find_current(
     project: Project, tree: Tree, state: State, tenant: str, working: Callable[[], Comparison] | None = None
 ) -> BundlePath | None:
-    """The one chosen on this branch, else this tenant's open one among the records that the branch added.
+    """Return this branch's current journal, if it has one.
 
-    `working` gives the uncommitted changes, for a caller that needs them anyway.
+    That is the journal chosen on this branch, or else the tenant's open journal among the records that the branch
+    added. `working` returns the uncommitted changes, for a caller that needs them anyway.
     """
-    choices = _choices(project)
+    choices = _load_choices(project)
     chosen = choices.get(project.git.branch)
     if chosen and tree.has(chosen):
         return chosen
-    # Started, and then the branch was made: `okf journal new`, `git switch -c`.
+    # An unpublished journal follows the user to a new branch: `okf journal new`, then `git switch -c`.
     for branch, path in reversed(choices.items()):
         if path not in state.streams and tree.has(path) and branches.grew_from(project.git, branch):
             return path
     comparison = working() if working else diff.compare_working_tree(project.git, project.paths.project_in_repo)
     added = [path for path, delta in comparison.introduced.items() if delta.old is None]
-    streams = state.streams
     for record in added_on_branch(project, tree, added):
-        stream = streams.get(record.journal)
-        if stream and stream.is_open and layout.journal_parts(record.journal)[2] == tenant:
+        journal = state.streams.get(record.journal)
+        _, _, owner = layout.journal_parts(record.journal)
+        if journal and journal.is_open and owner == tenant:
             return record.journal
     return None
 
 
 def added_on_branch(project: Project, tree: Tree, uncommitted: Sequence[RepoPath] = ()) -> list[Record]:
-    """The records that the branch added, and any among the `uncommitted` paths, newest first."""
+    """Return the records that the branch added, and any among the `uncommitted` paths, newest first."""
     committed = branches.added_on_branch(project.git, project.config.base, project.paths.bundle_to_repo(layout.UPDATES))
-    inner = filter(None, map(project.paths.repo_to_bundle, (*uncommitted, *committed)))
-    return store.read_valid(tree, [path for path in inner if layout.is_record(path) and tree.has(path)])[::-1]
+    paths = filter(None, map(project.paths.repo_to_bundle, (*uncommitted, *committed)))
+    return store.read_valid(tree, [path for path in paths if layout.is_record(path) and tree.has(path)])[::-1]
 
 
 def records_not_in(project: Project, tree: Tree, commits: list[str]) -> list[BundlePath]:
+    """Return the paths of the tree's records that none of the commits has."""
     known = [GitTree(project.git, commit, project.paths.bundle_in_repo) for commit in commits]
     return [path for path in store.record_paths(tree) if not any(other.has(path) for other in known)]
 
@@ -57,48 +62,58 @@ def records_not_in(project: Project, tree: Tree, commits: list[str]) -> list[Bun
 def set_current(project: Project, journal: BundlePath) -> None:
     """Make `journal` the current journal of this branch, and of no other branch."""
     branch = project.git.branch
-    others = {name: path for name, path in _choices(project).items() if path != journal and name != branch}
+    others = {name: path for name, path in _load_choices(project).items() if path != journal and name != branch}
     _save_choices(project, {**others, branch: journal})
 
 
 def clear_current(project: Project, journal: BundlePath) -> None:
     """Stop using `journal` as the current journal of any branch."""
-    _save_choices(project, {name: path for name, path in _choices(project).items() if path != journal})
-
-
-def _save_choices(project: Project, choices: dict[str, BundlePath]) -> None:
-    content = files.to_json(choices)
-    if content != files.read(_file(project)):
-        files.write(_file(project), content, project.scratch_dir)
+    _save_choices(project, {name: path for name, path in _load_choices(project).items() if path != journal})
 
 
 def find_journal(project: Project, tree: Tree, name: str, tenant: str) -> BundlePath:
-    """The journal meant by a path, the start of a stream id, or a topic."""
-    journals = sorted(path for path in tree.paths("journals/") if layout.is_journal(path))
+    """Return the journal that a user named by its path, its topic or the start of its stream id.
+
+    Among several journals on a topic, the tenant's own are preferred.
+    """
     places = {(folder / name).resolve() for folder in (Path.cwd(), project.root, project.bundle_dir)}
-    parts = {path: layout.journal_parts(path) for path in journals}
-    on_topic = [path for path in journals if parts[path][0] == text.slug(name)]
-    matches = (
-        [path for path in journals if name.endswith(".md") and project.bundle_dir / path in places]
-        or [path for path in on_topic if parts[path][2] == tenant]
-        or on_topic
-        or [path for path in journals if name and parts[path][1].startswith(name)]
-    )
+    wanted_topic = text.slug(name)
+    by_path, own_on_topic, on_topic, by_stream = [], [], [], []
+    streams = {}
+    for path in sorted(filter(layout.is_journal, tree.paths("journals/"))):
+        topic, streams[path], owner = layout.journal_parts(path)
+        if name.endswith(".md") and project.bundle_dir / path in places:
+            by_path.append(path)
+        if topic == wanted_topic:
+            on_topic.append(path)
+            if owner == tenant:
+                own_on_topic.append(path)
+        if name and streams[path].startswith(name):
+            by_stream.append(path)
+
+    matches = by_path or own_on_topic or on_topic or by_stream
     if len(matches) > 1:
-        streams = text.join_some([parts[path][1][:8] for path in matches], 8)
-        raise OkfError(f"{name} could mean the journals {streams}", "Name one of those; `okf journal list` shows them.")
+        ids = text.join_some([streams[path][:8] for path in matches], 8)
+        raise OkfError(f"{name} could mean the journals {ids}", "Name one of those; `okf journal list` shows them.")
     if not matches:
         fix = "`okf journal list` shows the journals, and `okf sync` restores a deleted one."
         raise OkfError(f"no journal has the path, stream or topic {name}", fix)
     return matches[0]
 
 
-def _choices(project: Project) -> dict[str, BundlePath]:
-    stored = files.read_state(_file(project))
+def _load_choices(project: Project) -> dict[str, BundlePath]:
+    """Return the journal chosen on each branch, the latest choice last."""
+    stored = files.read_state(_choices_file(project))
     return {
         branch: BundlePath(path) for branch, path in stored.items() if isinstance(path, str) and layout.is_journal(path)
     }
 
 
-def _file(project: Project) -> Path:
+def _save_choices(project: Project, choices: dict[str, BundlePath]) -> None:
+    content = files.to_json(choices)
+    if content != files.read(_choices_file(project)):
+        files.write(_choices_file(project), content, project.scratch_dir)
+
+
+def _choices_file(project: Project) -> Path:
     return project.state_dir / "journals.json"

@@ -1,55 +1,50 @@
-"""A fold kept in the cache, from which the present state is a few records away."""
+"""Cache the state that most of a bundle's records give, so that a command need not read them all.
 
-from collections.abc import Mapping
+A checkpoint lists the record files that went into it. It is valid for any tree that has all those files unchanged:
+`store.fold_records` checks that, and then adds the tree's other records. Each kind of tree (the disk, Git) has
+its own checkpoint.
+"""
+
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from okf.errors import Position
 from okf.path_types import BundlePath
-from okf.records.fold import Confirmation, Event, ItemVersion, JournalState, State
-from okf.records.record import Redaction, UnreadableRecord
+from okf.records.fold import State
+from okf.util import codec
 from okf.util.cache import Cache
 
-_SETS = ("retracted", "allowed", "dangling")
+# No path or content id contains this.
+_SEPARATOR = "//"
 
 
 class Checkpoint(NamedTuple):
-    # The content id of each record file that went into it.
+    # The content id of each record file that went into the state.
     files: Mapping[BundlePath, str]
     state: State
 
 
 def load_checkpoint(cache: Cache, kind: str, keep_events: int) -> Checkpoint | None:
+    """Return the checkpoint for this kind of tree, if there is one that keeps this many events."""
     stored = cache.load(f"fold-{kind}.json", keep_events)
     if stored is None:
         return None
-    paths, ids, fields = stored
-    files = dict(zip(paths.split("//")[1:], ids.split("//")[1:], strict=True))
-    return Checkpoint(files, decode_state(fields))
-
-
-def decode_state(fields: dict[str, Any]) -> State:
-    fields |= {name: frozenset(fields[name]) for name in _SETS}
-    fields["items"] = {
-        item: [ItemVersion(*version) for version in versions] for item, versions in fields["items"].items()
-    }
-    fields["streams"] = {stream[3]: JournalState(*stream) for stream in fields["streams"]}
-    fields["events"] = [Event(*event) for event in fields["events"]]
-    fields["redactions"] = [Redaction(*entry) for entry in fields["redactions"]]
-    fields["confirmations"] = [Confirmation(*entry) for entry in fields["confirmations"]]
-    fields["summaries"] = [tuple(entry) for entry in fields["summaries"]]
-    fields["broken"] = [
-        UnreadableRecord(path, message, Position(*position), *rest)
-        for path, message, position, *rest in fields["broken"]
-    ]
-    return State(**fields)
-
-
-def encode_state(state: State) -> dict[str, Any]:
-    fields: dict[str, Any] = {name: getattr(state, name) for name in State.__dataclass_fields__}
-    return fields | {name: sorted(fields[name]) for name in _SETS} | {"streams": list(state.streams.values())}
+    files = dict(zip(_split(stored["paths"]), _split(stored["ids"]), strict=True))
+    return Checkpoint(files, codec.decoder(State)(stored["state"]))
 
 
 def save_checkpoint(cache: Cache, kind: str, keep_events: int, checkpoint: Checkpoint) -> None:
-    # Two long strings are read several times faster than a mapping.
-    joined = ("//".join(["", *values]) for values in (checkpoint.files, checkpoint.files.values()))
-    cache.save(f"fold-{kind}.json", keep_events, [*joined, encode_state(checkpoint.state)])
+    stored = {
+        # Two long strings are read several times faster than a mapping.
+        "paths": _join(checkpoint.files),
+        "ids": _join(checkpoint.files.values()),
+        "state": codec.encode(checkpoint.state),
+    }
+    cache.save(f"fold-{kind}.json", keep_events, stored)
+
+
+def _join(values: Iterable[str]) -> str:
+    return _SEPARATOR.join(values)
+
+
+def _split(joined: str) -> list[Any]:
+    return joined.split(_SEPARATOR) if joined else []

@@ -1,4 +1,4 @@
-"""Writes down a new record."""
+"""Build the content of a new record file. `publishing.writer` decides what goes into it, and writes it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,11 +11,13 @@ from okf.records.journal_text import Header
 from okf.records.record import FORMAT, ItemChange, Redaction, UnreadableRecord, read_record
 from okf.util import files, text
 
-# ClineFlow's order.
-_REVIEWS = ("specification", "verification", "goals", "last_session", "timeline")
+# The order in which ClineFlow lists the ledgers under `reviews`.
+_REVIEW_ORDER = ("specification", "verification", "goals", "last_session", "timeline")
 
 
 class Run(NamedTuple):
+    """A command that `okf publish --run` ran, and how it ended."""
+
     id: str
     command: str
     exit: int
@@ -25,7 +27,7 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True)
 class Draft:
-    """What a record is to say."""
+    """The content of a record that is not written yet."""
 
     summary: str
     changes: Sequence[ItemChange] = ()
@@ -35,7 +37,7 @@ class Draft:
     redactions: Sequence[Redaction] = ()
     allowed: Sequence[str] = ()
     disallowed: Sequence[str] = ()
-    # As they are stored.
+    # Confirmations of feature notes, in their stored form.
     confirms: Sequence[dict[str, Any]] = ()
     # Only ClineFlow's command line sets these.
     timeline: str | None = None
@@ -64,58 +66,64 @@ class RecordMeta(NamedTuple):
 
 
 def journal_entry(prefix: str, path: str, data: bytes, snapshot: str | None) -> dict[str, str]:
+    """Return a record's `journal` field. Records store project paths, so `prefix` is the bundle's folder."""
     entry = {"path": prefix + path, "sha256": text.digest(data)}
     return {**entry, "snapshot": prefix + snapshot} if snapshot else entry
 
 
 def to_dict(
-    draft: Draft, stamp: RecordMeta, journal: dict[str, str], header: Header, prefix: str, touched: Sequence[str] = ()
+    draft: Draft, meta: RecordMeta, journal: dict[str, str], header: Header, prefix: str, touched: Sequence[str] = ()
 ) -> dict[str, Any]:
-    """`prefix` leads from the project to the bundle."""
+    """Return a record's fields, in the order that they are stored.
+
+    `prefix` is the bundle's folder in the project, and `touched` lists the changed files that the record is about.
+    """
     changed = {"last_session", "timeline", *draft.reviewed_as_changed, *(change.ledger for change in draft.changes)}
-    ours: dict[str, Any] = {"format": FORMAT, "seq": stamp.seq, **header._asdict()}
+    okf_block: dict[str, Any] = {"format": FORMAT, "seq": meta.seq, **header._asdict()}
     if draft.next is not None:
-        ours["next"] = draft.next
-    ours["files"] = list(touched)
+        okf_block["next"] = draft.next
+    okf_block["files"] = list(touched)
     if draft.runs:
-        ours["runs"] = [run._asdict() for run in draft.runs]
+        okf_block["runs"] = [run._asdict() for run in draft.runs]
     if draft.confirms:
-        ours["confirms"] = list(draft.confirms)
+        okf_block["confirms"] = list(draft.confirms)
     if draft.redactions:
-        ours["redactions"] = [{**entry._asdict(), "path": prefix + entry.path} for entry in draft.redactions]
+        okf_block["redactions"] = [{**entry._asdict(), "path": prefix + entry.path} for entry in draft.redactions]
     if draft.disallowed:
-        ours["disallowed"] = list(draft.disallowed)
+        okf_block["disallowed"] = list(draft.disallowed)
     return {
         "schema": 3,
-        "id": stamp.id,
-        "at": stamp.at,
-        "author": {"id": stamp.tenant},
-        "topic": stamp.topic,
-        "stream": stamp.stream,
+        "id": meta.id,
+        "at": meta.at,
+        "author": {"id": meta.tenant},
+        "topic": meta.topic,
+        "stream": meta.stream,
         "journal": journal,
-        "reviews": {ledger: "changed" if ledger in changed else "unchanged" for ledger in _REVIEWS},
-        "ledger_changes": [_stored_change(change) for change in draft.changes],
+        "reviews": {ledger: "changed" if ledger in changed else "unchanged" for ledger in _REVIEW_ORDER},
+        "ledger_changes": [_change_to_dict(change) for change in draft.changes],
         "timeline": {"summary": draft.timeline or draft.summary},
         "log": {"summary": draft.summary},
         "revises": list(draft.revises),
         "retracts": list(draft.retracts),
         "resolves": list(draft.resolves),
-        "okf": ours,
+        "okf": okf_block,
     }
 
 
-def serialize(stamp: RecordMeta, record: dict[str, Any]) -> bytes:
-    """The file's bytes. They are read back first: a record that okf cannot read must never be written."""
+def serialize(meta: RecordMeta, record: dict[str, Any]) -> bytes:
+    """Return the record file's bytes, after checking that okf can read them back."""
     data = files.to_json(record)
-    found = read_record(stamp.path, data)
+    found = read_record(meta.path, data)
     if isinstance(found, UnreadableRecord):
         raise OkfError(f"the record would be invalid: {found.message}", "Correct that and publish again.")
     return data
 
 
-def _stored_change(change: ItemChange) -> dict[str, object]:
+def _change_to_dict(change: ItemChange) -> dict[str, object]:
     entry: dict[str, object] = {"ledger": change.ledger, "id": change.id, "statement": change.statement}
     if change.section:
         entry["section"] = change.section
     entry["supersedes"] = list(change.supersedes or ())
-    return {**entry, "removed": True} if change.removed else entry
+    if change.removed:
+        entry["removed"] = True
+    return entry

@@ -1,4 +1,8 @@
-"""The tenant: a pseudonym for whoever publishes from this clone. It is not authentication."""
+"""Work out the tenant: the pseudonym under which this clone publishes. It is not authentication.
+
+The tenant's id is a hash of an email address, a host name or a MAC address, computed as ClineFlow computes it. The
+first identity that a clone uses is pinned in the Git directory, so that a change to Git's settings does not change it.
+"""
 
 import hashlib
 import json
@@ -14,11 +18,13 @@ from okf.git.repository import Repository
 from okf.util import files
 
 SOURCES = ("email", "machine", "mac")
-_SET = "okf identity set email YOU@EXAMPLE.COM"
+_SET_COMMAND = "okf identity set email YOU@EXAMPLE.COM"
 
 
 @dataclass(frozen=True)
 class Identity:
+    """A tenant's id, with the kind of source and the value that it was derived from."""
+
     id: str
     source: str
     value: str
@@ -26,6 +32,7 @@ class Identity:
 
 
 def derive(source: str, value: str, name: str | None = None) -> Identity:
+    """Return the identity for a value. `source`, one of `SOURCES`, says what kind of value it is."""
     value = value.strip()
     if source == "email":
         local, _, domain = value.rpartition("@")
@@ -37,15 +44,16 @@ def derive(source: str, value: str, name: str | None = None) -> Identity:
         normal = value.lower()
     if not normal:
         wanted = {"email": "an email address", "mac": "a MAC address of 12 hex digits"}.get(source, "a host name")
-        raise OkfError(f"{value!r} is not {wanted}", f"Give one, as in `{_SET}`.")
+        raise OkfError(f"{value!r} is not {wanted}", f"Give one, as in `{_SET_COMMAND}`.")
     digest = hashlib.sha256(f"clineflow-tenant-v1:{source}:{normal}".encode(errors="replace")).hexdigest()
     return Identity(f"t-{digest[:32]}", source, normal, (name or "").strip() or None)
 
 
 def detect(repository: Repository) -> Identity:
+    """Return the identity for Git's author email, or failing that for the host name or the MAC address."""
     settings = git_config.get_matching(repository, r"^(author|user)\.(email|name)$")
 
-    def setting(key: str) -> str:
+    def author_setting(key: str) -> str:
         values = (
             os.environ.get(f"GIT_AUTHOR_{key.upper()}"),
             settings.get(f"author.{key}"),
@@ -53,14 +61,16 @@ def detect(repository: Repository) -> Identity:
         )
         return next((value.strip() for value in values if value and value.strip()), "")
 
-    if "@" in setting("email").strip("@"):
-        return derive("email", setting("email"), setting("name"))
+    email = author_setting("email")
+    name = author_setting("name")
+    if _is_email(email):
+        return derive("email", email, name)
     import socket
     import uuid
 
     if host := socket.gethostname().strip():
-        return derive("machine", host, setting("name"))
-    return derive("mac", f"{uuid.getnode():012x}", setting("name"))
+        return derive("machine", host, name)
+    return derive("mac", f"{uuid.getnode():012x}", name)
 
 
 def load_pinned(repository: Repository) -> Identity | None:
@@ -73,38 +83,52 @@ def load_pinned(repository: Repository) -> Identity | None:
             return Identity(stored["id"], stored["source"], stored["value"], stored.get("name"))
     except (ValueError, TypeError, KeyError):
         pass
-    raise OkfError(f"{_pin_file(repository)} is damaged", f"Pin your identity again: `{_SET}`.")
+    raise OkfError(f"{_pin_file(repository)} is damaged", f"Pin your identity again: `{_SET_COMMAND}`.")
 
 
 def pin(repository: Repository, identity: Identity) -> Identity:
+    """Save the identity that this clone publishes as, and return it."""
     stored = {"schema": 1, "source": identity.source, "value": identity.value, "id": identity.id, "name": identity.name}
     files.write(_pin_file(repository), files.to_json(stored), mode=0o600)
     return identity
 
 
 def current(repository: Repository, *, pin_now: bool = True) -> tuple[Identity, Identity | None]:
-    """The identity to use, and the one that Git's settings give now if that is another."""
-    detected, known = detect(repository), load_pinned(repository)
-    if known is None:
-        return pin(repository, detected) if pin_now else detected, None
-    return known, detected if detected.id != known.id else None
+    """Return the identity to publish as, and the one that Git's settings now give if that differs.
+
+    With `pin_now`, a clone that has no pinned identity gets one.
+    """
+    detected = detect(repository)
+    pinned = load_pinned(repository)
+    if pinned is not None:
+        return pinned, (None if detected.id == pinned.id else detected)
+    if pin_now:
+        pin(repository, detected)
+    return detected, None
 
 
-def change_notice(known: Identity, detected: Identity) -> Notice:
-    message = f"this clone publishes as {known.value}, but your identity is now {detected.value}"
+def change_notice(pinned: Identity, detected: Identity) -> Notice:
+    """Return the notice for a user whose Git settings no longer match the pinned identity."""
+    message = f"this clone publishes as {pinned.value}, but your identity is now {detected.value}"
     return Notice(message, f"To switch, run `okf identity set {detected.source} {shlex.quote(detected.value)}`.")
 
 
 def tenant_names(repository: Repository | None) -> dict[str, str]:
-    """Names for tenants, matched from Git's authors. For the terminal only: no name goes into a file."""
+    """Return the name behind each tenant id, going by Git's authors. For the terminal only: never write one down."""
     from okf.git import porcelain
 
     if repository is None:
         return {}
-    authors = porcelain.author_names(repository.top).items()
-    found = {derive("email", email).id: name for email, name in authors if "@" in email.strip().strip("@")}
-    own = load_pinned(repository)
-    return {**found, own.id: own.name} if own and own.name else found
+    authors = porcelain.author_names(repository.top)
+    names = {derive("email", email).id: name for email, name in authors.items() if _is_email(email)}
+    pinned = load_pinned(repository)
+    if pinned and pinned.name:
+        names[pinned.id] = pinned.name
+    return names
+
+
+def _is_email(value: str) -> bool:
+    return "@" in value.strip().strip("@")
 
 
 def _pin_file(repository: Repository) -> Path:

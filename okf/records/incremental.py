@@ -1,6 +1,8 @@
-"""Adds a few records to a state without folding all the others again.
+"""Add a few records to a state, without folding all the older records again.
 
-It takes only the ordinary case, where the result plainly equals a full fold, and gives up on anything else.
+The commit hook depends on this for its speed. A state holds only each item's live versions, which is enough for the
+usual record: one that is the newest in its journal, and replaces versions that came before it. For anything else
+this module gives up, and the caller runs the full fold. A property test checks that the two always agree.
 """
 
 from collections.abc import Sequence, Set
@@ -14,37 +16,47 @@ from okf.records.record import Record, UnreadableRecord
 def apply_records(
     state: State, known: Set[str], found: Sequence[Record | UnreadableRecord], keep_events: int
 ) -> State | None:
-    """`known` holds the ids of the readable records in `state`."""
-    records = sorted(entry for entry in found if isinstance(entry, Record))
-    waiting = {record.id for record in records}
-    if len(waiting) < len(found) or state.broken or not all(_is_ordinary(record, state, known) for record in records):
+    """Return `state` with the records in `found` added, or None if that takes a full fold.
+
+    `known` holds the ids of the readable records that are already in `state`.
+    """
+    records = sorted((entry for entry in found if isinstance(entry, Record)), key=lambda record: record.sort_key)
+    pending = {record.id for record in records}
+    has_unreadable_or_duplicate = len(pending) < len(found) or bool(state.broken)
+    if has_unreadable_or_duplicate or not all(_is_ordinary(record, state, known) for record in records):
         return None
-    items, streams, dangling, present = dict(state.items), dict(state.streams), set(state.dangling), known | waiting
+
+    present = known | pending
+    items = dict(state.items)
+    journals = dict(state.streams)
+    dangling = set(state.dangling)
     for record in records:
-        waiting.remove(record.id)
-        if record.journal in streams and streams[record.journal][:3] > record[:3]:
+        pending.remove(record.id)
+        journal = journals.get(record.journal)
+        if journal and journal.sort_key > record.sort_key:
             return None
-        streams[record.journal] = fold.advance_journal(streams.get(record.journal), record)
+        journals[record.journal] = fold.advance_journal(journal, [record])
         for item, [(_, change)] in fold.item_histories([record]).items():
-            named = set(liveness.replaced_ids(record, change))
+            # ClineFlow's changes take their links and their section from the item's whole history.
+            if change.supersedes is None or not change.section or item in state.cyclic_items:
+                return None
+            replaced = set(liveness.replaced_ids(record, change))
             # Links pass through retracted versions, and only a full fold knows where those lead.
-            if (
-                change.supersedes is None
-                or not change.section
-                or item in state.cyclic_items
-                or named & waiting
-                or named & state.retracted
-            ):
+            if replaced & pending or replaced & state.retracted:
                 return None
             version = fold.version_of(record, change, change.section, present)
-            items[item] = sorted([*(other for other in items.get(item, ()) if other.record not in named), version])
+            still_live = [other for other in items.get(item, ()) if other.record not in replaced]
+            items[item] = sorted([*still_live, version], key=lambda version: version.sort_key)
             dangling.update(version.absent)
+
+    events = [*state.events, *(fold.event_of(record, retracted=False) for record in records)]
+    confirmations = [*state.confirmations, *fold.confirmations_of(records)]
     return replace(
         state,
         items=items,
-        streams=streams,
-        events=sorted([*state.events, *(fold.event_of(record, False) for record in records)])[-keep_events:],
-        confirmations=sorted([*state.confirmations, *fold.confirmations_of(records)], key=lambda entry: entry[:3]),
+        streams=journals,
+        events=sorted(events, key=lambda event: event.sort_key)[-keep_events:],
+        confirmations=sorted(confirmations, key=lambda confirmation: confirmation.sort_key),
         count=state.count + len(records),
         highest_seq=max([state.highest_seq, *(record.seq for record in records)]),
         dangling=frozenset(dangling),
@@ -53,9 +65,10 @@ def apply_records(
 
 
 def _is_ordinary(record: Record, state: State, known: Set[str]) -> bool:
-    is_expected = record.id in known or record.id in state.retracted or record.id in state.dangling
+    """Tell whether a record is new to the state, and changes only parts of it that `apply_records` updates."""
+    is_mentioned = record.id in known or record.id in state.retracted or record.id in state.dangling
     return not (
-        is_expected
+        is_mentioned
         or record.retracts
         or record.legacy
         or record.redactions

@@ -28,6 +28,6 @@ def parse(key: str) -> ItemKey:
         return ItemKey(place, None, name)
     if place not in layout.LEDGER_OF_SECTION:
         known = [*layout.SECTIONS, *layout.LEDGER_OF_SECTION]
-        message = f"{text.one_line(place, 60)} is no ledger or section{schema.did_you_mean(place, known)}"
+        message = f"{text.one_line(place, 60)} is not a ledger or a section{schema.did_you_mean(place, known)}"
         raise OkfError(message, f"Use one of {', '.join(known)}.")
     return ItemKey(layout.LEDGER_OF_SECTION[place], place, name)

@@ -1,14 +1,24 @@
-"""Settles a Git conflict in a journal, keeping every line that either side wrote."""
+"""Resolve a Git conflict in a journal, keeping every line that either side wrote.
+
+Two branches that publish the same journal always conflict, because each sets `generated.at`. The frontmatter and the
+body are merged separately. Where the bodies clash, the lines of both sides are kept. Where the frontmatter clashes,
+the side that was published later wins, and the other side's lines are quoted at the end of the body. Text that either
+side has redacted stays redacted.
+
+`Stages` holds the file's three versions in Git's staging area: the base, ours and theirs.
+"""
 
 import re
-from collections.abc import Iterator
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from okf.bundle import edits, frontmatter
 from okf.errors import ParseError
 from okf.git import merges
 from okf.git.merges import Stages
 from okf.git.tree import GitTree
+from okf.path_types import BundlePath
+from okf.project import layout
 from okf.project.model import Project
 from okf.records import redaction, store
 from okf.trees import Tree
@@ -17,58 +27,72 @@ from okf.util.regex import lazy_compile
 from okf.util.secrets import REDACTED
 
 _MARKER = lazy_compile(r"(?:<{7,}|\|{7,}|>{7,})(?: .*)?|={7,}")
+# Whose lines follow each of Git's conflict markers.
+_SIDE_AFTER_MARKER = {"<": "ours", "|": "base", "=": "theirs", ">": "both"}
 
 
-def is_as_git_left_it(data: bytes | None, stages: Stages) -> bool:
-    """False once someone has started to resolve the conflict by hand."""
-    sides = [text.decode(side) for side in stages if side is not None]
-    if data is None or text.decode(data) in sides:
-        return True
-    known = {line for side in sides for line in side.split("\n")}
-    lines = text.decode(data).split("\n")
-    return bool(text.CONFLICT_MARKER.search(text.decode(data))) and all(
-        line in known or _MARKER.fullmatch(line) for line in lines
-    )
+class _Parts(NamedTuple):
+    frontmatter: str
+    body: str
 
 
-def merge_journal(project: Project, tree: Tree, path: str, stages: Stages) -> bytes | None:
-    """The journal's text, or None if neither side has it."""
+def merge_journal(project: Project, tree: Tree, path: BundlePath, stages: Stages) -> bytes | None:
+    """Return the merged journal, or None if neither side has it. Edits made by hand since the conflict are kept."""
     on_disk = tree.read(path)
     if on_disk is not None and not is_as_git_left_it(on_disk, stages):
-        if not text.CONFLICT_MARKER.search(text.decode(on_disk)):
+        edited = text.decode(on_disk)
+        if not text.CONFLICT_MARKER.search(edited):
             return on_disk
-        ours, theirs = (_one_side(text.decode(on_disk), side) for side in ("ours", "theirs"))
-        merged = _merged(project, None, ours, theirs)
+        merged = _merge_versions(project, None, _extract_side(edited, "ours"), _extract_side(edited, "theirs"))
     elif stages.ours is None or stages.theirs is None or merges.is_reverting(project.git):
         # A revert must not take back what was published; `okf record retract` is for that.
         return stages.ours or stages.theirs
     else:
         base = _shared_snapshot(project, tree, path) or stages.base
-        merged = _merged(
-            project, None if base is None else text.decode(base), text.decode(stages.ours), text.decode(stages.theirs)
-        )
+        base_text = None if base is None else text.decode(base)
+        merged = _merge_versions(project, base_text, text.decode(stages.ours), text.decode(stages.theirs))
+
     for secret in sorted(redacted_texts(stages), key=len, reverse=True):
         merged = merged.replace(secret, REDACTED)
     for side in (stages.ours, stages.theirs):
         if side is not None and text.decode(side) == merged:
-            return side  # To the byte, so that it still has its snapshot's digest.
-    return merged.replace("\n", "\r\n" if b"\r\n" in (on_disk or b"") else "\n").encode()
+            return side  # Its exact bytes, so that the journal still has its snapshot's digest.
+    newline = "\r\n" if b"\r\n" in (on_disk or b"") else "\n"
+    return merged.replace("\n", newline).encode()
+
+
+def is_as_git_left_it(data: bytes | None, stages: Stages) -> bool:
+    """Tell whether a conflicted file is untouched: nobody has started to resolve it by hand."""
+    sides = [text.decode(side) for side in stages if side is not None]
+    if data is None:
+        return True
+    content = text.decode(data)
+    if content in sides:
+        return True
+    if not text.CONFLICT_MARKER.search(content):
+        return False
+    known_lines = {line for side in sides for line in side.split("\n")}
+    return all(line in known_lines or _MARKER.fullmatch(line) for line in content.split("\n"))
 
 
 def redacted_texts(stages: Stages) -> set[str]:
-    """What one side has redacted, which the other must not bring back."""
+    """Return the texts that one side has redacted, which the other side must not bring back."""
     return redaction.blanked_between(text.decode(side) for side in stages if side is not None)
 
 
-def _shared_snapshot(project: Project, tree: Tree, path: str) -> bytes | None:
-    """The true starting point. After a squash or a cherry-pick, Git's own merge base is older, or newer, or none."""
+def _shared_snapshot(project: Project, tree: Tree, path: BundlePath) -> bytes | None:
+    """Return the newest snapshot of the journal that both sides have, which is their true starting point.
+
+    After a squash or a cherry-pick, Git's own merge base may be older, newer or missing.
+    """
     commits = (project.git.commit("HEAD"), merges.incoming_commit(project.git))
     sides = [GitTree(project.git, commit, project.paths.bundle_in_repo) for commit in commits if commit]
     if len(sides) < 2:
         return None
-    folder = f"updates/{path.split('/')[1]}/"
+    topic, _, _ = layout.journal_parts(path)
+    folder = f"{layout.UPDATES}{topic}/"
     shared = [
-        name for name in store.record_paths(tree) if name.startswith(folder) and all(side.has(name) for side in sides)
+        file for file in store.record_paths(tree) if file.startswith(folder) and all(side.has(file) for side in sides)
     ]
     snapshots = [
         record.snapshot for record in store.read_valid(tree, shared) if record.journal == path and record.snapshot
@@ -76,75 +100,90 @@ def _shared_snapshot(project: Project, tree: Tree, path: str) -> bytes | None:
     return tree.read(snapshots[-1]) if snapshots else None
 
 
-def _merged(project: Project, base: str | None, ours: str, theirs: str) -> str:
-    if base in (ours, theirs):
-        return theirs if base == ours else ours
+def _merge_versions(project: Project, base: str | None, ours: str, theirs: str) -> str:
+    if base == ours:
+        return theirs
+    if base == theirs:
+        return ours
 
-    def combine(before: str | None, first: str, second: str) -> tuple[str, bool]:
-        if before is None:
-            return _union(first, second), first == second
-        merged = merges.merge_text(project.git, before, first, second)
-        both = _with_both_sides(merged)
-        return both, both == merged
+    # The later timestamp is simply right, so every version gets it before they are compared.
+    latest = max(_timestamp(ours), _timestamp(theirs))
+    our_parts = _split(ours, latest)
+    their_parts = _split(theirs, latest)
+    base_frontmatter, base_body = (None, None) if base is None else _split(base, latest)
+    fields, is_clean = _merge_lines(project, base_frontmatter, our_parts.frontmatter, their_parts.frontmatter)
+    body, _ = _merge_lines(project, base_body, our_parts.body, their_parts.body)
+    if is_clean and _has_readable_frontmatter(fields):
+        return fields + body
 
-    # Both sides always differ in generated.at, and the later one is simply right.
-    latest = max(_stamp_of(ours), _stamp_of(theirs))
-    (our_head, our_body), (their_head, their_body) = _parts(ours, latest), _parts(theirs, latest)
-    base_head, base_body = (None, None) if base is None else _parts(base, latest)
-    (head, is_clean), (body, _) = combine(base_head, our_head, their_head), combine(base_body, our_body, their_body)
-    if not (is_clean and _is_readable(head)):
-        head, other = (our_head, their_head) if _stamp_of(ours) == latest else (their_head, our_head)
-        if spare := [line for line in other.split("\n") if line not in head.split("\n")]:
-            body += "\nThe other side of a merge had this in the frontmatter:\n\n" + "".join(
-                f"    {line}\n" for line in spare
-            )
-    return head + body
+    newer, older = (our_parts, their_parts) if _timestamp(ours) == latest else (their_parts, our_parts)
+    kept = newer.frontmatter.split("\n")
+    if dropped := [line for line in older.frontmatter.split("\n") if line not in kept]:
+        body += "\nThe other side of a merge had this in the frontmatter:\n\n"
+        body += "".join(f"    {line}\n" for line in dropped)
+    return newer.frontmatter + body
 
 
-def _with_both_sides(merged: str) -> str:
+def _merge_lines(project: Project, base: str | None, ours: str, theirs: str) -> tuple[str, bool]:
+    """Return the merged text, with both sides of any conflict, and whether it merged without a conflict."""
+    if base is None:
+        return _union(ours, theirs), ours == theirs
+    with_markers = merges.merge_text(project.git, base, ours, theirs)
+    merged = _replace_conflicts_with_unions(with_markers)
+    return merged, merged == with_markers
+
+
+def _replace_conflicts_with_unions(merged: str) -> str:
     opening, base, middle, closing = (re.escape(character * merges.MARKER_LENGTH) for character in "<|=>")
-    conflict = rf"^{opening}[^\n]*\n(.*?)^{base}.*?^{middle}\n(.*?)^{closing}[^\n]*\n"
-    return re.sub(conflict, lambda match: _union(match[1], match[2]), merged, flags=re.MULTILINE | re.DOTALL)
+    conflict = rf"^{opening}[^\n]*\n(?P<ours>.*?)^{base}.*?^{middle}\n(?P<theirs>.*?)^{closing}[^\n]*\n"
+    return re.sub(
+        conflict, lambda match: _union(match["ours"], match["theirs"]), merged, flags=re.MULTILINE | re.DOTALL
+    )
 
 
 def _union(ours: str, theirs: str) -> str:
-    """The lines of both in order, and what they share once."""
-    first, second = (re.findall(".*\n", side) for side in (ours, theirs))
+    """Return the lines of both sides in order, with the lines that they share only once."""
+    our_lines = re.findall(".*\n", ours)
+    their_lines = re.findall(".*\n", theirs)
     lines: list[str] = []
-    for kind, start, end, other_start, other_end in SequenceMatcher(None, first, second).get_opcodes():
-        lines += first[start:end] if kind == "equal" else first[start:end] + second[other_start:other_end]
+    for kind, our_start, our_end, their_start, their_end in SequenceMatcher(None, our_lines, their_lines).get_opcodes():
+        lines += our_lines[our_start:our_end]
+        if kind != "equal":
+            lines += their_lines[their_start:their_end]
     return "".join(lines)
 
 
-def _one_side(conflicted: str, wanted: str) -> str:
-    def kept() -> Iterator[str]:
-        region = "both"
-        for line in conflicted.split("\n"):
-            if _MARKER.fullmatch(line) and (line[0] == "<" or region != "both"):
-                region = {"<": "ours", "|": "base", "=": "theirs", ">": "both"}[line[0]]
-            elif region in ("both", wanted):
-                yield line
+def _extract_side(conflicted: str, wanted: str) -> str:
+    """Return a text with each of its conflicts replaced by one side, "ours" or "theirs"."""
+    lines = []
+    side = "both"
+    for line in conflicted.split("\n"):
+        # Outside a conflict only `<` is a marker. A row of `=` there may underline a heading.
+        if _MARKER.fullmatch(line) and (line[0] == "<" or side != "both"):
+            side = _SIDE_AFTER_MARKER[line[0]]
+        elif side in ("both", wanted):
+            lines.append(line)
+    return "\n".join(lines)
 
-    return "\n".join(kept())
 
-
-def _parts(journal: str, stamp: str) -> tuple[str, str]:
-    """The frontmatter, carrying `stamp`, and the body, ending in a newline."""
+def _split(journal: str, timestamp: str) -> _Parts:
+    """Return the frontmatter, with `generated.at` set to `timestamp`, and the body, ending in a newline."""
     journal = journal.removesuffix("\n") + "\n"
-    if not _is_readable(journal):
-        return "", journal
-    if _stamp_of(journal):
-        journal = edits.set_field(journal.encode(), ("generated", "at"), stamp).decode()
+    if not _has_readable_frontmatter(journal):
+        return _Parts("", journal)
+    if _timestamp(journal):
+        journal = edits.set_field(journal.encode(), ("generated", "at"), timestamp).decode()
     body = frontmatter.body(journal)
-    return journal[: len(journal) - len(body)], body
+    return _Parts(journal.removesuffix(body), body)
 
 
-def _stamp_of(journal: str) -> str:
-    fields = frontmatter.read(journal) if _is_readable(journal) else None
+def _timestamp(journal: str) -> str:
+    """Return the journal's `generated.at`, or an empty string."""
+    fields = frontmatter.read(journal) if _has_readable_frontmatter(journal) else None
     return (fields.text("generated", "at") if fields else None) or ""
 
 
-def _is_readable(journal: str) -> bool:
+def _has_readable_frontmatter(journal: str) -> bool:
     try:
         return frontmatter.read(journal) is not None
     except ParseError:

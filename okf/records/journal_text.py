@@ -1,4 +1,4 @@
-"""The text of a journal: starting one, checking it, stamping it and adding a note."""
+"""Create, check and edit the text of a journal: the Markdown file in which someone keeps notes on one task."""
 
 import re
 from collections.abc import Iterator
@@ -15,28 +15,33 @@ from okf.util.regex import lazy_compile
 from okf.version import VERSION
 
 PRODUCER = f"okf/{VERSION}"
+# Where the frontmatter repeats the topic, the stream and the tenant that are in the journal's path.
+_PATH_FIELDS = (("clineflow", "topic"), ("clineflow", "stream"), ("author", "id"))
 _CONFLICT = lazy_compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 
 
 class Header(NamedTuple):
+    """The fields of a journal's frontmatter that each record repeats."""
+
     title: str
     status: str
 
 
 def render_new(path: str, title: str, description: str, at: str, template: bytes | None) -> bytes:
-    """A new journal. The bundle's template gives it its tags and its body."""
+    """Return a new journal, with the tags and body of the bundle's template or else of okf's own."""
     source = text.decode(template) if template else resources.template("journal.md")
     fields = frontmatter.read(source)
     tags = fields.get("tags") if fields else None
-    return (
-        render_header(path, title, description, at, tags=tags) + b"\n" + frontmatter.body(source).lstrip("\n").encode()
-    )
+    body = frontmatter.body(source).lstrip("\n")
+    return render_header(path, title, description, at, tags=tags) + b"\n" + body.encode()
 
 
 def render_header(
     path: str, title: str, description: str, at: str, *, tags: object = None, status: str = "draft"
 ) -> bytes:
+    """Return the frontmatter for the journal at `path`."""
     topic, stream, tenant = layout.journal_parts(path)
+    producer = "process:okf-import" if tenant == layout.NOBODY else PRODUCER
     # ClineFlow finds the ids line by line, so they stay unquoted and indented by two spaces.
     lines = [
         "---",
@@ -47,39 +52,42 @@ def render_header(
         f"status: {status}",
         f"author:\n  id: {tenant}",
         f"clineflow:\n  schema: 3\n  topic: {topic}\n  stream: {stream}",
-        f'generated:\n  by: {PRODUCER if tenant != layout.NOBODY else "process:okf-import"}\n  at: "{at}"',
+        f'generated:\n  by: {producer}\n  at: "{at}"',
         "---\n",
     ]
     return "\n".join(lines).encode()
 
 
 def find_problems(path: str, fields: YamlDocument) -> Iterator[ParseError]:
-    """What keeps a journal with readable frontmatter from being published."""
+    """Yield each problem that keeps a journal with readable frontmatter from being published."""
     violations = schema.violations("journal", fields.data)
     for violation in violations:
         fix = "Correct the frontmatter. A journal from `okf journal new` shows the right form."
         yield ParseError(violation.message, fix, fields.position(violation.keys))
-    places = (("clineflow", "topic"), ("clineflow", "stream"), ("author", "id"))
-    for keys, expected in zip(places, layout.journal_parts(path), strict=True) if not violations else ():
-        if (fields.text(*keys) or "null") != expected:
-            message = f"{schema.dotted_path(keys)} does not agree with the file's path"
-            yield ParseError(message, f"Set it to {expected}.", fields.position(keys))
-    if position := _conflict_marker(fields.source):
+    if not violations:
+        for keys, expected in zip(_PATH_FIELDS, layout.journal_parts(path), strict=True):
+            # YAML reads the unquoted topic `null` as no value.
+            if (fields.text(*keys) or "null") != expected:
+                message = f"{schema.dotted_path(keys)} does not agree with the file's path"
+                yield ParseError(message, f"Set it to {expected}.", fields.position(keys))
+    if position := _find_conflict_marker(fields.source):
         fix = "Run `okf sync` during the merge, or keep the right lines and delete the markers."
         yield ParseError("the journal holds Git conflict markers", fix, position)
 
 
 def read_header(path: str, data: bytes) -> Header:
+    """Return a journal's title and status. Raise `ParseError` if the journal cannot be published."""
     source = text.decode(data)
     fields = frontmatter.read(source)
     if fields is None:
         raise ParseError("the journal does not start with its frontmatter", "Make --- its very first line.")
-    for problem in find_problems(path, fields):
+    if problem := next(find_problems(path, fields), None):
         raise problem
     return Header(fields.text("title") or "", fields.text("status") or "stable")
 
 
 def set_timestamp(data: bytes, at: str, status: str | None) -> bytes:
+    """Return the journal with `generated.at` set, and its status too if one is given."""
     fields = frontmatter.read(text.decode(data))
     if fields and not fields.get("generated", "by"):
         data = edits.set_field(data, ("generated", "by"), PRODUCER)
@@ -88,28 +96,39 @@ def set_timestamp(data: bytes, at: str, status: str | None) -> bytes:
 
 
 def add_note(path: str, data: bytes, note: str, at: str) -> bytes:
-    """Adds a dated line at the end of the work log, or of the file if there is no such section."""
+    """Return the journal with a dated list item at the end of its work log, or of the file if it has no work log."""
     document = documents.read(path, data)
-    # A note may use Markdown, but its later lines must not become headings of the journal.
-    inert = re.sub(
-        r"\n( *)(?=#|[=-]+ *$)", r"\n\1\\", text.escape_controls(text.normalize(note.strip())), flags=re.MULTILINE
-    )
-    line = f"- {at[:10]} {at[11:16]} UTC: " + inert.replace("\n", "\n  ") + "\n"
     headings = document.outline.headings
-    log = next((heading for heading in headings if heading.text.strip().lower() == "work log"), None)
-    end = document.line_starts[document.section(log).stop] if log else len(document.text)
-    before = document.text[:end].rstrip("\n")
-    in_list = before.rpartition("\n")[2].startswith(("- ", "  "))
-    ended = len(before) < end
-    lead = ("" if ended else "\n") + ("" if in_list else "\n")
-    return edits.apply(data, [edits.Splice(len(before) + ended, len(before) + ended, lead + line)])
+    work_log = next((heading for heading in headings if heading.text.strip().lower() == "work log"), None)
+    section_end = document.line_starts[document.section(work_log).stop] if work_log else len(document.text)
+    before = document.text[:section_end].rstrip("\n")
+
+    addition = _format_note(note, at)
+    follows_list_item = before.rpartition("\n")[2].startswith(("- ", "  "))
+    if not follows_list_item:
+        addition = "\n" + addition
+    offset = len(before)
+    if offset < section_end:
+        offset += 1  # Past the newline that ends the last line.
+    else:
+        addition = "\n" + addition
+    return edits.apply(data, [edits.Splice(offset, offset, addition)])
 
 
-def _conflict_marker(source: str) -> Position | None:
+def _format_note(note: str, at: str) -> str:
+    note = text.escape_controls(text.normalize(note.strip()))
+    # A note may use Markdown, but its later lines must not become headings of the journal.
+    note = re.sub(r"\n( *)(?=#|[=-]+ *$)", r"\n\1\\", note, flags=re.MULTILINE)
+    return f"- {at[:10]} {at[11:16]} UTC: " + note.replace("\n", "\n  ") + "\n"
+
+
+def _find_conflict_marker(source: str) -> Position | None:
+    """Return the position of the first Git conflict marker. A journal may quote a conflict in a code block."""
     markers = [text.position_at(source, match.start()) for match in islice(_CONFLICT.finditer(source), 200)]
     if not markers:
         return None
     blocks = documents.read("", source.encode()).outline.code_blocks
-    # A journal may well quote a conflict in a code block.
-    outside = (m for m in markers if not any(block.position.line <= m.line <= block.last_line for block in blocks))
-    return next(outside, None)
+    for marker in markers:
+        if not any(block.position.line <= marker.line <= block.last_line for block in blocks):
+            return marker
+    return None

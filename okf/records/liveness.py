@@ -1,141 +1,175 @@
-"""Which versions of one item are live. Versions are numbered in display order, and links are lists of numbers."""
+"""Decide which versions of one item are live, that is, neither replaced nor retracted.
 
-from collections.abc import Iterable, Iterator, Sequence
+Each record that changes an item adds a version, which links to the versions that it replaces. The rules:
+
+- A version is replaced if a chain of links leads to it from an unretracted version. The chain may pass through
+  retracted versions. So retracting the newest version brings back the one before, and retracting an older one does not.
+- Versions whose links form a cycle do not replace each other. They are live or replaced together.
+- ClineFlow's records have no `supersedes`. Such a version links to the earlier ones like it in its own stream.
+
+Here a version goes by its number, which is its position in the item's history.
+"""
+
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
 from okf.project.layout import SECTIONS
 from okf.records.record import ItemChange, Record
 
-Graph = list[list[int]]
-Stated = tuple[Record, ItemChange]
+# Every version of one item, oldest first.
+History = list[tuple[Record, ItemChange]]
+# For each version, the numbers of the versions that it links to.
+Links = list[list[int]]
 
 
 class Liveness(NamedTuple):
-    # The number and the section of each live version.
+    # The number and the section of each live version, oldest first.
     live: list[tuple[int, str]]
     # Whether a live version is part of a cycle.
     cyclic: bool
-    # Whether every link is known to lead to a version.
-    is_whole: bool = False
+    # False when every link is known to lead to a version, which spares the fold a search for missing records.
+    may_dangle: bool
 
 
-def find_live_versions(versions: Sequence[Stated], retracted: frozenset[str]) -> Liveness:
-    if outcome := _settled_simply(versions, retracted):
+def find_live_versions(history: History, retracted: frozenset[str]) -> Liveness:
+    """Apply the rules to one item. `retracted` holds the ids of all retracted records."""
+    if outcome := _replay_ordinary_history(history, retracted):
         return outcome
-    links = _stated_links(versions)
-    _add_stream_links(versions, links)
-    standing = [record.id not in retracted for record, _ in versions]
-    reached = [False] * len(versions)
+    links = _explicit_links(history)
+    _add_stream_links(history, links)
+    is_retracted = [record.id in retracted for record, _ in history]
+    replaced = [False] * len(history)
     live: list[int] = []
     cyclic = False
-    for group in _groups(links):
-        hidden = any(reached[member] for member in group)
-        alive = [member for member in group if standing[member]]
-        if not hidden:
-            live += alive
-            cyclic = cyclic or (len(group) > 1 and bool(alive))
-        if hidden or alive:
-            for member in group:
-                for target in links[member]:
-                    reached[target] = True
-    return Liveness([(number, _section(versions, links, number)) for number in sorted(live)], cyclic)
-
-
-def _settled_simply(versions: Sequence[Stated], retracted: frozenset[str]) -> Liveness | None:
-    """The usual history: nothing is retracted, every link is stated, and each leads to a version that is live."""
-    live: dict[str, tuple[int, str]] = {}
-    for number, (record, change) in enumerate(versions):
-        if change.supersedes is None or change.section is None or record.replaces or record.id in retracted:
-            return None
-        for name in change.supersedes:
-            if live.pop(name, None) is None:
-                return None
-        live[record.id] = number, change.section
-    return Liveness(list(live.values()), cyclic=False, is_whole=True)
+    for component in _components(links):
+        is_replaced = any(replaced[number] for number in component)
+        unretracted = [number for number in component if not is_retracted[number]]
+        if unretracted and not is_replaced:
+            live += unretracted
+            cyclic = cyclic or len(component) > 1
+        if unretracted or is_replaced:
+            for number in component:
+                for target in links[number]:
+                    replaced[target] = True
+    sections = [(number, _find_section(history, links, number)) for number in sorted(live)]
+    return Liveness(sections, cyclic=cyclic, may_dangle=True)
 
 
 def replaced_ids(record: Record, change: ItemChange) -> tuple[str, ...]:
+    """Return the ids of the records that a version explicitly links to."""
     return (change.supersedes or ()) + record.replaces
 
 
-def _stated_links(versions: Sequence[Stated]) -> Graph:
-    numbers = {record.id: number for number, (record, _) in enumerate(versions)}
+def _replay_ordinary_history(history: History, retracted: frozenset[str]) -> Liveness | None:
+    """Find the live versions in one pass, or return None if the history is not ordinary.
+
+    In an ordinary history nothing is retracted, and each version names its section and supersedes only live versions.
+    """
+    live: dict[str, tuple[int, str]] = {}
+    for number, (record, change) in enumerate(history):
+        if change.supersedes is None or change.section is None or record.replaces or record.id in retracted:
+            return None
+        for record_id in change.supersedes:
+            if live.pop(record_id, None) is None:
+                return None
+        live[record.id] = number, change.section
+    return Liveness(list(live.values()), cyclic=False, may_dangle=False)
+
+
+def _explicit_links(history: History) -> Links:
+    numbers = {record.id: number for number, (record, _) in enumerate(history)}
     return [
-        [numbers[name] for name in replaced_ids(record, change) if name in numbers and name != record.id]
-        for record, change in versions
+        [numbers[target] for target in replaced_ids(record, change) if target in numbers and target != record.id]
+        for record, change in history
     ]
 
 
-def _add_stream_links(versions: Sequence[Stated], links: Graph) -> None:
-    """A change from ClineFlow also replaces its stream's earlier ones, unless that would close a cycle."""
+def _add_stream_links(history: History, links: Links) -> None:
+    """Link each version from ClineFlow to the earlier ones in its stream, unless that would close a cycle."""
     streams: dict[str, list[int]] = {}
-    for number, (record, change) in enumerate(versions):
+    for number, (record, change) in enumerate(history):
         if change.supersedes is None:
             streams.setdefault(record.stream, []).append(number)
     if not streams:
         return
-    times = [record.at for record, _ in versions]
-    if any(times[target] > times[source] for source, targets in enumerate(links) for target in targets):
+    times = [record.at for record, _ in history]
+    has_forward_link = any(times[target] > times[source] for source, targets in enumerate(links) for target in targets)
+    if has_forward_link:
         for number in sorted(number for members in streams.values() for number in members):
-            earlier = [other for other in streams[versions[number][0].stream] if times[other] < times[number]]
+            record, _ = history[number]
+            earlier = [other for other in streams[record.stream] if times[other] < times[number]]
             _link_without_cycles(number, earlier, links)
         return
-    # No link leads forward in time, so none of these can close a cycle, and the moment before reaches all the rest.
+    # No new link can close a cycle. Linking to the previous moment is enough, since that leads on to all the rest.
     for members in streams.values():
-        before: list[int] = []
+        previous: list[int] = []
         for _, moment in groupby(members, key=times.__getitem__):
             same_time = list(moment)
             for number in same_time:
-                links[number] += before
-            before = same_time
+                links[number] += previous
+            previous = same_time
 
 
-def _link_without_cycles(number: int, earlier: list[int], links: Graph) -> None:
-    covered = set(_walk([number], _reversed(links), set()))
+def _link_without_cycles(number: int, earlier: list[int], links: Links) -> None:
+    """Link a version to each of `earlier`, except those that lead back to it or that a new link already reaches."""
+    skipped = set(_walk([number], _reverse(links), set()))
     for other in reversed(earlier):
-        if other not in covered:
+        if other not in skipped:
             links[number].append(other)
-            for _ in _walk([other], links, covered):
-                pass
+            _walk([other], links, skipped)
 
 
-def _groups(links: Graph) -> Iterator[list[int]]:
-    """The cycles and lone versions, each one before all that it links to (Kosaraju's algorithm)."""
+def _components(links: Links) -> Iterator[list[int]]:
+    """Yield each cycle and each lone version, before everything that it links to (Kosaraju's algorithm)."""
     if all(target < source for source, targets in enumerate(links) for target in targets):
         yield from ([number] for number in reversed(range(len(links))))
         return
-    backwards, assigned = _reversed(links), set[int]()
-    for number in reversed(list(_walk(range(len(links)), links, set()))):
-        if group := list(_walk([number], backwards, assigned)):
-            yield group
+    backwards = _reverse(links)
+    assigned: set[int] = set()
+    for number in reversed(_walk(range(len(links)), links, set())):
+        if component := _walk([number], backwards, assigned):
+            yield component
 
 
-def _walk(starts: Iterable[int], links: Graph, seen: set[int]) -> Iterator[int]:
-    """Depth first, each version after those it leads to. No recursion: a history can be any length."""
+def _walk(starts: Iterable[int], links: Links, seen: set[int]) -> list[int]:
+    """Return the unseen versions that `starts` lead to, each after its own targets, and add them to `seen`.
+
+    The search is depth first but not recursive, because a history can be any length.
+    """
+    finished = []
+    # The bottom entry is no version: its targets are the starts.
     stack = [(-1, iter(starts))]
     while stack:
         number, targets = stack[-1]
         target = next((target for target in targets if target not in seen), None)
-        if target is not None:
+        if target is None:
+            stack.pop()
+            finished.append(number)
+        else:
             seen.add(target)
             stack.append((target, iter(links[target])))
-        elif stack.pop() and stack:
-            yield number
+    return finished[:-1]
 
 
-def _reversed(links: Graph) -> Graph:
-    backwards: Graph = [[] for _ in links]
+def _reverse(links: Links) -> Links:
+    backwards: Links = [[] for _ in links]
     for source, targets in enumerate(links):
         for target in targets:
             backwards[target].append(source)
     return backwards
 
 
-def _section(versions: Sequence[Stated], links: Graph, number: int) -> str:
+def _find_section(history: History, links: Links, number: int) -> str:
+    """Return a version's section.
+
+    A version that names none inherits from the newest version that it replaces. The last resort is the ledger's
+    first section.
+    """
     visited = set()
-    while versions[number][1].section is None and links[number] and number not in visited:
+    _, change = history[number]
+    while change.section is None and links[number] and number not in visited:
         visited.add(number)
         number = max(links[number])
-    change = versions[number][1]
+        _, change = history[number]
     return change.section or SECTIONS[change.ledger][0]

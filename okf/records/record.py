@@ -1,4 +1,8 @@
-"""Reads one update record."""
+"""Parse and validate one record file, which is what one `okf publish` adds under updates/.
+
+The format is ClineFlow's. Most of what okf adds to it is in the record's `okf` block. `draft` writes records, and
+`fold` explains how they combine into a state.
+"""
 
 import re
 from typing import Any, NamedTuple
@@ -12,8 +16,13 @@ from okf.util.regex import lazy_compile
 from okf.util.schema import KeyPath
 from okf.util.text import one_line
 
+# The newest version of the `okf` block that this okf can read, and the one that it writes.
 FORMAT = 1
+# The keys whose values are numbers or booleans. Every other YAML scalar is read as text.
 TYPED_KEYS = frozenset({"schema", "legacy", "removed", "format", "seq", "exit", "seconds"})
+
+# A record's time, sequence number and id.
+SortKey = tuple[str, int, str]
 
 # A record spells out the bundle's folder. Only what follows it is used, so that a bundle can be moved.
 _JOURNAL = lazy_compile(r"(?:.*/)?((?:baseline/.+|journals/.+)\.md)")
@@ -26,69 +35,100 @@ class NewerFormatError(ParseError):
     """A record written by a later okf."""
 
 
+class _FieldError(Exception):
+    """A field that passes the schema and is still wrong."""
+
+    def __init__(self, keys: KeyPath, message: str) -> None:
+        super().__init__(message)
+        self.keys = keys
+        self.message = message
+
+
 class ItemChange(NamedTuple):
+    """A record's change to one entry of a ledger."""
+
     ledger: str
     id: str
     statement: str
     section: str | None = None
+    # The ids of the records whose version of the item this replaces.
     # None in ClineFlow's records, where order within a stream takes its place.
     supersedes: tuple[str, ...] | None = ()
     removed: bool = False
 
     @property
     def item(self) -> str:
+        """The item's name in the state."""
         return f"{self.ledger}:{self.id}"
 
     @property
     def meaning(self) -> tuple[str | None, str] | None:
+        """The section and statement, or None for a removal."""
         return None if self.removed else (self.section, self.statement)
 
 
 class Redaction(NamedTuple):
+    """An announcement that text in a published file was blanked, with the file's digest before and after."""
+
     path: BundlePath
     before: str
     after: str
 
 
 class Record(NamedTuple):
-    """Paths are relative to the bundle, and `at` is in UTC. The first three fields are the display order."""
+    """The parts of a record file that the fold needs."""
 
+    # In UTC.
     at: str
+    # Orders records that have the same time. ClineFlow's records have 0.
     seq: int
     id: str
     path: BundlePath
+    # The tenant who published it.
     author: str
     topic: str
+    # The journal's id, its path, and its SHA-256 digest when it was published.
     stream: str
     journal: BundlePath
     digest: str
+    # The copy of the journal that was published with the record.
     snapshot: BundlePath | None
     changes: tuple[ItemChange, ...]
+    # The text for the timeline, and the text for log.md.
     summary: str
     log: str
-    # What `revises` and `resolves` name, which mean the same to the fold.
+    # The ids under `revises` and `resolves`, which mean the same to the fold.
     replaces: tuple[str, ...] = ()
     retracts: tuple[str, ...] = ()
+    # Whether a migration made it from hand-written ledgers.
     legacy: bool = False
     # Whether it has an `okf` block.
     ours: bool = True
+    # The journal's title and status.
     title: str | None = None
     status: str | None = None
     # Empty clears the next step; None leaves it as it was.
     next: str | None = None
     redactions: tuple[Redaction, ...] = ()
-    # Fingerprints of text that looks like a secret and is not.
+    # Fingerprints of text that looks like a secret and is declared harmless, and of text that no longer is.
     allowed: tuple[str, ...] = ()
     disallowed: tuple[str, ...] = ()
     # From before a migration: who an event was by, what it referred to, and the flat journals with their titles.
     actor: str | None = None
     refs: tuple[str, ...] = ()
     listed: tuple[tuple[str, str], ...] = ()
-    # The feature notes that it confirms, each with the records whose confirmation that replaces.
+    # The name of each feature note that it confirms, with the ids of the records whose confirmation it replaces.
     confirms: tuple[tuple[str, tuple[str, ...]], ...] = ()
+
+    @property
+    def sort_key(self) -> SortKey:
+        """The key that puts records oldest first, in the same order in every clone."""
+        return self.at, self.seq, self.id
 
 
 class UnreadableRecord(NamedTuple):
+    """A record file that cannot be used, and why."""
+
     path: BundlePath
     message: str
     position: Position
@@ -97,89 +137,61 @@ class UnreadableRecord(NamedTuple):
     twin: str | None = None
 
 
+def read_record(path: BundlePath, data: bytes) -> Record | UnreadableRecord:
+    """Parse a record file. A fault is returned and not raised, so that one bad file does not hide the others."""
+    try:
+        return _build_record(path, load_record(data))
+    except _FieldError as error:
+        return UnreadableRecord(path, error.message, data_files.position_of(data, error.keys))
+    except ParseError as error:
+        return UnreadableRecord(path, error.message, error.position, newer_format=isinstance(error, NewerFormatError))
+
+
 def load_record(data: bytes) -> dict[str, Any]:
-    """The record as it is stored, checked against its schema."""
+    """Return all of a record's fields as they are stored. Raise `ParseError` unless they fit the schema."""
     stored = data_files.read(data, TYPED_KEYS)
-    ours = stored.get("okf") if isinstance(stored, dict) else None
-    written = ours.get("format") if isinstance(ours, dict) else None
-    if isinstance(written, int) and written > FORMAT:
-        message = f"this record has format {written}, and this okf reads up to {FORMAT}: upgrade okf"
+    okf_block = stored.get("okf") if isinstance(stored, dict) else None
+    stored_format = okf_block.get("format") if isinstance(okf_block, dict) else None
+    if isinstance(stored_format, int) and stored_format > FORMAT:
+        message = f"this record has format {stored_format}, and this okf reads up to {FORMAT}: upgrade okf"
         raise NewerFormatError(message, "", data_files.position_of(data, ("okf", "format")))
     checked: dict[str, Any] = data_files.require_schema(data, stored, "record", "")
     return checked
 
 
-def read_record(path: BundlePath, data: bytes) -> Record | UnreadableRecord:
-    try:
-        return _record(path, load_record(data))
-    except _Invalid as error:
-        return UnreadableRecord(path, error.args[1], data_files.position_of(data, error.args[0]))
-    except ParseError as error:
-        return UnreadableRecord(path, error.message, error.position, isinstance(error, NewerFormatError))
-
-
 def confirmed_name(entry: dict[str, Any]) -> str:
-    """A feature note is known by its id, which outlasts a move."""
+    """Return the name of the feature note in an entry of `confirms`: its id, which outlasts a move, or its file's."""
     return str(entry.get("id") or entry["concept"].rpartition("/")[2].removesuffix(".md"))
 
 
-def pack_record(found: Record | UnreadableRecord) -> tuple[Any, ...] | None:
-    """As plain values, to pass between processes. None for the rare ones, which are simply read again."""
-    if isinstance(found, UnreadableRecord) or found.redactions:
-        return None
-    return (*found[:10], [tuple(change) for change in found.changes], *found[11:])
-
-
-def unpack_record(values: tuple[Any, ...]) -> Record:
-    return Record._make((*values[:10], tuple(map(ItemChange._make, values[10])), *values[11:]))
-
-
-class _Invalid(Exception):
-    """Holds where in the record, and what is wrong there."""
-
-
-def _in_bundle(written: str, keys: KeyPath, *patterns: re.Pattern[str]) -> BundlePath:
-    for pattern in patterns if files.is_safe_relative(written) else ():
-        if match := pattern.fullmatch(written):
-            return BundlePath(match[1])
-    raise _Invalid(keys, f"{one_line(written, 100)} is not a place in the bundle that a record may name here")
-
-
-def _record(path: BundlePath, stored: dict[str, Any]) -> Record:
+def _build_record(path: BundlePath, stored: dict[str, Any]) -> Record:
     at = clock.normalize(stored["at"])
     if at is None:
-        raise _Invalid(("at",), f"at is {stored['at']}, a time that does not exist")
-    author, journal, ours = stored["author"]["id"], stored["journal"], stored.get("okf", {})
+        raise _FieldError(("at",), f"at is {stored['at']}, a time that does not exist")
+    author = stored["author"]["id"]
     # ClineFlow files imported journals in one folder, whatever their topic.
     folder = path.split("/")[1] if "legacy_import" in stored else stored["topic"]
     if path != (expected := layout.record_path(folder, stored["id"], author)):
-        raise _Invalid(("id",), f"the record's id, author and topic say that its file is {expected}")
-    changes = tuple(
-        ItemChange(
-            change["ledger"],
-            change["id"],
-            change.get("statement", ""),
-            change.get("section"),
-            tuple(change["supersedes"]) if "supersedes" in change else None,
-            change.get("removed", False),
-        )
-        for change in stored.get("ledger_changes", ())
-    )
-    handoffs = [change.statement for change in changes if change.ledger == "last_session" and not change.section]
-    snapshot, event = journal.get("snapshot"), ours.get("event", {})
+        raise _FieldError(("id",), f"the record's id, author and topic say that its file is {expected}")
+
+    okf_block = stored.get("okf", {})
+    event = okf_block.get("event", {})
+    journal = stored["journal"]
+    journal_patterns = (_BASELINE, _JOURNAL) if stored.get("legacy") else (_JOURNAL,)
+    snapshot = journal.get("snapshot")
+    changes = tuple(map(_build_change, stored.get("ledger_changes", ())))
+    next_step = okf_block.get("next")
     return Record(
         at=at,
-        seq=int(ours.get("seq", 0)),
+        seq=int(okf_block.get("seq", 0)),
         id=stored["id"],
         path=path,
         author=author,
         topic=stored["topic"],
         stream=stored["stream"],
-        journal=_in_bundle(
-            journal["path"], ("journal", "path"), _BASELINE if stored.get("legacy") else _JOURNAL, _JOURNAL
-        ),
+        journal=_to_bundle_path(journal["path"], ("journal", "path"), *journal_patterns),
         digest=journal["sha256"],
-        snapshot=_in_bundle(snapshot, ("journal", "snapshot"), _SNAPSHOT) if snapshot else None,
+        snapshot=_to_bundle_path(snapshot, ("journal", "snapshot"), _SNAPSHOT) if snapshot else None,
         changes=changes,
         summary=stored["timeline"]["summary"],
         log=stored["log"]["summary"],
@@ -187,21 +199,49 @@ def _record(path: BundlePath, stored: dict[str, Any]) -> Record:
         retracts=tuple(stored.get("retracts", ())),
         legacy=stored.get("legacy", False),
         ours="okf" in stored,
-        title=ours.get("title"),
-        status=ours.get("status"),
-        next=handoffs[-1] if handoffs and ours.get("next") is None else ours.get("next"),
-        redactions=tuple(
-            Redaction(
-                _in_bundle(entry["path"], ("okf", "redactions"), _PUBLISHED, _JOURNAL), entry["before"], entry["after"]
-            )
-            for entry in ours.get("redactions", ())
-        ),
-        allowed=tuple(ours.get("allowed", ())),
-        disallowed=tuple(ours.get("disallowed", ())),
+        title=okf_block.get("title"),
+        status=okf_block.get("status"),
+        next=_clineflow_next_step(changes) if next_step is None else next_step,
+        redactions=tuple(map(_build_redaction, okf_block.get("redactions", ()))),
+        allowed=tuple(okf_block.get("allowed", ())),
+        disallowed=tuple(okf_block.get("disallowed", ())),
         actor=event.get("actor"),
         refs=tuple(event.get("refs", ())),
-        listed=tuple((entry["path"], entry["title"]) for entry in ours.get("listed", ())),
+        listed=tuple((entry["path"], entry["title"]) for entry in okf_block.get("listed", ())),
         confirms=tuple(
-            (confirmed_name(entry), tuple(entry.get("supersedes", ()))) for entry in ours.get("confirms", ())
+            (confirmed_name(entry), tuple(entry.get("supersedes", ()))) for entry in okf_block.get("confirms", ())
         ),
     )
+
+
+def _build_change(stored: dict[str, Any]) -> ItemChange:
+    return ItemChange(
+        ledger=stored["ledger"],
+        id=stored["id"],
+        statement=stored.get("statement", ""),
+        section=stored.get("section"),
+        supersedes=tuple(stored["supersedes"]) if "supersedes" in stored else None,
+        removed=stored.get("removed", False),
+    )
+
+
+def _build_redaction(stored: dict[str, Any]) -> Redaction:
+    path = _to_bundle_path(stored["path"], ("okf", "redactions"), _PUBLISHED, _JOURNAL)
+    return Redaction(path, stored["before"], stored["after"])
+
+
+def _clineflow_next_step(changes: tuple[ItemChange, ...]) -> str | None:
+    """Return the next step as ClineFlow stores it: a change to `last_session` that has no section."""
+    for change in reversed(changes):
+        if change.ledger == "last_session" and not change.section:
+            return change.statement
+    return None
+
+
+def _to_bundle_path(stored: str, keys: KeyPath, *patterns: re.Pattern[str]) -> BundlePath:
+    """Return the part of a stored path that the first matching pattern captures. `keys` names the field."""
+    if files.is_safe_relative(stored):
+        for pattern in patterns:
+            if match := pattern.fullmatch(stored):
+                return BundlePath(match[1])
+    raise _FieldError(keys, f"{one_line(stored, 100)} is not a place in the bundle that a record may name here")

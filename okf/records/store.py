@@ -1,4 +1,4 @@
-"""Loads a bundle's records from a tree."""
+"""Load a bundle's records from a tree, and the state that they give. Most callers want `load_state`."""
 
 import heapq
 import shlex
@@ -15,15 +15,16 @@ from okf.records.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from okf.records.fold import JournalState, State
 from okf.records.record import Record, UnreadableRecord
 from okf.trees import Tree
-from okf.util import parallel, text
+from okf.util import codec, parallel, text
 
 # A checkpoint leaves out this many of the newest records, so that it still serves on a branch that lacks them.
 HELD_BACK = 20
-# It is renewed once this many have been added to it.
+# A checkpoint is renewed once the tree has more than this many records that are not in it.
 RENEWED_AFTER = 80
 
 
 def record_paths(tree: Tree) -> list[BundlePath]:
+    # This is `layout.is_record`, less the tests that the listing has already made. It runs on thousands of paths.
     return [
         path
         for path in tree.paths(layout.UPDATES, layout.RECORD_DEPTH)
@@ -32,23 +33,27 @@ def record_paths(tree: Tree) -> list[BundlePath]:
 
 
 def read(tree: Tree, paths: Collection[BundlePath] | None = None) -> list[Record | UnreadableRecord]:
+    """Read the record files at `paths`, or all of them. Many are read on every core."""
     wanted = record_paths(tree) if paths is None else list(paths)
     if len(wanted) < parallel.FORK_FROM:
         return list(map(record.read_record, wanted, tree.read_each(wanted)))
 
-    def work(batch: Sequence[BundlePath]) -> list[Any]:
-        return list(map(record.pack_record, map(record.read_record, batch, list(tree.read_each(batch)))))
+    def read_batch(batch: Sequence[BundlePath]) -> list[Any]:
+        found = map(record.read_record, batch, list(tree.read_each(batch)))
+        # Unreadable records are rare, so they are simply read again in the main process.
+        return [codec.encode(entry) if isinstance(entry, Record) else None for entry in found]
 
-    packed = parallel.map_batches("Reading records", work, wanted)
+    decode = codec.decoder(Record)
     return [
-        record.unpack_record(entry) if entry else record.read_record(path, tree.read(path) or b"")
-        for path, entry in zip(wanted, packed, strict=True)
+        decode(encoded) if encoded else record.read_record(path, tree.read(path) or b"")
+        for path, encoded in zip(wanted, parallel.map_batches("Reading records", read_batch, wanted), strict=True)
     ]
 
 
 def read_valid(tree: Tree, paths: Collection[BundlePath] | None = None) -> list[Record]:
-    """In display order, retracted ones included."""
-    return fold.split_usable(read(tree, paths))[0]
+    """Return the readable records, oldest first, retracted ones included."""
+    records, _, _ = fold.split_usable(read(tree, paths))
+    return records
 
 
 def load_state(project: Project, tree: Tree, *, without: BundlePath | None = None) -> State:
@@ -69,110 +74,129 @@ def fold_records(
     without: str | None = None,
     files: Mapping[BundlePath, str] | None = None,
 ) -> State:
-    """The fold of the tree's records, and of those in `also`. `files` is their content ids, if the caller has them."""
+    """Return the state of the tree's records, from a checkpoint where possible. Journals may lack their titles.
+
+    `also` adds unwritten records, and `without` is the path of a record to leave out. `files` gives the content id
+    of each record file, if the caller already has them.
+    """
     files = files or tree.ids([path for path in record_paths(tree) if path != without])
-    keep, paths = _events_kept(project), list(files)
-    checkpoint = load_checkpoint(project.cache, tree.kind, keep)
+    keep_events = _events_kept(project)
+    checkpoint = load_checkpoint(project.cache, tree.kind, keep_events)
     if checkpoint and checkpoint.files.items() <= files.items():
-        added = [path for path in paths if path not in checkpoint.files]
-        if len(added) <= RENEWED_AFTER and (
-            state := add_to_state(project, checkpoint.state, checkpoint.files, [*read(tree, added), *also])
-        ):
+        added = [path for path in files if path not in checkpoint.files]
+        if len(added) <= RENEWED_AFTER:
+            state = add_to_state(project, checkpoint.state, checkpoint.files, [*read(tree, added), *also])
+            if state:
+                return state
+
+    found = read(tree, files)
+    if not without and project.repository is not None:
+        checkpoint, held_back = _build_checkpoint(project, found, files)
+        save_checkpoint(project.cache, tree.kind, keep_events, checkpoint)
+        if state := add_to_state(project, checkpoint.state, checkpoint.files, [*held_back, *also]):
             return state
-    found = read(tree, paths)
-    if without or project.repository is None:
-        return fold.fold([*found, *also], keep)
+    return fold.fold([*found, *also], keep_events)
 
-    def folded_without(held_back: list[Record]) -> Checkpoint:
-        held = {record.path for record in held_back}
-        older = [entry for entry in found if entry.path not in held]
-        return Checkpoint({entry.path: files[entry.path] for entry in older}, fold.fold(older, keep))
 
-    newest = heapq.nlargest(HELD_BACK, (entry for entry in found if isinstance(entry, Record)))
-    checkpoint = folded_without(newest)
-    if not add_to_state(project, checkpoint.state, checkpoint.files, newest):
-        checkpoint, newest = folded_without([]), []
-    save_checkpoint(project.cache, tree.kind, keep, checkpoint)
-    return add_to_state(project, checkpoint.state, checkpoint.files, [*newest, *also]) or fold.fold(
-        [*found, *also], keep
-    )
+def add_to_state(
+    project: Project, state: State, paths: Iterable[str], found: Sequence[Record | UnreadableRecord]
+) -> State | None:
+    """Return `state` with `found` added, or None if that takes a full fold. `paths` are the files already in it."""
+    if not found:
+        return state
+    known = {path[layout.ID_IN_RECORD_PATH] for path in paths}
+    return incremental.apply_records(state, known, found, _events_kept(project))
+
+
+def _build_checkpoint(
+    project: Project, found: Sequence[Record | UnreadableRecord], files: Mapping[BundlePath, str]
+) -> tuple[Checkpoint, list[Record]]:
+    """Return a new checkpoint, and the newest records that it leaves out.
+
+    It leaves out none if they could not be added again without a full fold.
+    """
+
+    def fold_all_but(left_out: Iterable[Record]) -> Checkpoint:
+        paths = {entry.path for entry in left_out}
+        kept = [entry for entry in found if entry.path not in paths]
+        return Checkpoint({entry.path: files[entry.path] for entry in kept}, fold.fold(kept, _events_kept(project)))
+
+    readable = (entry for entry in found if isinstance(entry, Record))
+    newest = heapq.nlargest(HELD_BACK, readable, key=lambda entry: entry.sort_key)
+    checkpoint = fold_all_but(newest)
+    if add_to_state(project, checkpoint.state, checkpoint.files, newest):
+        return checkpoint, newest
+    return fold_all_but([]), []
 
 
 def _events_kept(project: Project) -> int:
     return max(project.config.events, project.config.log_entries)
 
 
-def add_to_state(
-    project: Project, state: State, paths: Iterable[str], found: Sequence[Record | UnreadableRecord]
-) -> State | None:
-    """`state`, which was folded from the files at `paths`, with `found` added. None where only a full fold will do."""
-    if not found:
-        return state
-    return incremental.apply_records(
-        state, {path[layout.ID_IN_RECORD_PATH] for path in paths}, found, _events_kept(project)
-    )
-
-
 def fill_journal_titles(state: State, tree: Tree) -> State:
-    """ClineFlow's records do not hold their journal's title and status, so take those from the snapshots."""
-    untitled = {path: stream for path, stream in state.streams.items() if stream.title is None or stream.status is None}
-    if not untitled:
-        return state
-    return replace(state, streams={**state.streams, **{path: _described(s, tree) for path, s in untitled.items()}})
+    """Return `state` with every journal's title and status. ClineFlow's records lack them, but its snapshots do not."""
+    filled = {path: _fill_title(journal, tree) for path, journal in state.streams.items() if journal.needs_title}
+    return replace(state, streams={**state.streams, **filled}) if filled else state
 
 
-def _described(stream: JournalState, tree: Tree) -> JournalState:
+def _fill_title(journal: JournalState, tree: Tree) -> JournalState:
     from okf.bundle import frontmatter
 
-    fields = frontmatter.read_if_readable(tree.read(stream.snapshot)) if stream.snapshot else None
-    title, status = (fields.text("title"), fields.text("status") or "stable") if fields else (None, None)
-    return stream._replace(title=stream.title or title or stream.topic, status=stream.status or status or "draft")
+    fields = frontmatter.read_if_readable(tree.read(journal.snapshot)) if journal.snapshot else None
+    title = fields.text("title") if fields else None
+    status = (fields.text("status") or "stable") if fields else "draft"
+    return journal._replace(title=journal.title or title or journal.topic, status=journal.status or status)
 
 
-def snapshot_of(stream: JournalState, tree: Tree) -> bytes | None:
-    """The journal as it was last published, if that snapshot is here and intact."""
-    data = tree.read(stream.snapshot) if stream.snapshot else None
-    return data if data is not None and text.has_digest(data, stream.snapshot_digest or "") else None
+def snapshot_of(journal: JournalState, tree: Tree) -> bytes | None:
+    """Return the journal as it was last published, or None if that snapshot is missing or altered."""
+    data = tree.read(journal.snapshot) if journal.snapshot else None
+    return data if data is not None and text.has_digest(data, journal.snapshot_digest or "") else None
 
 
 def require_readable(project: Project, state: State) -> None:
+    """Refuse to go on if any record cannot be read."""
     require_known_format(project, state)
-    for entry in state.broken:
-        raise Refusal(describe(project, entry), fix_hint(entry))
+    if state.broken:
+        raise Refusal(describe(project, state.broken[0]), fix_hint(state.broken[0]))
 
 
 def require_known_format(project: Project, state: State) -> None:
+    """Stop the command if a later okf wrote any record."""
     for entry in state.broken:
         if entry.newer_format:
             raise OkfError(describe(project, entry), fix_hint(entry))
 
 
 def describe(project: Project, entry: UnreadableRecord) -> str:
+    """Return `FILE:LINE:COLUMN: MESSAGE` for a record that cannot be read."""
     return ParseError(entry.message, "", entry.position).describe(project.display_path(entry.path))
 
 
 def fix_hint(entry: UnreadableRecord) -> str:
+    """Return advice on what to do about a record that cannot be read."""
     if entry.newer_format:
         return "Upgrade okf: a later version wrote this record."
-    name = shlex.quote(layout.record_id(entry.path))
+    record_id = shlex.quote(layout.record_id(entry.path))
     return (
         "If the file was edited, run `okf record restore`. If it is not committed, delete it and publish again. "
-        f"Otherwise set it aside with `okf record retract {name}`."
+        f"Otherwise set it aside with `okf record retract {record_id}`."
     )
 
 
 def find_by_prefix(paths: Collection[BundlePath], prefix: str) -> BundlePath | None:
-    """The path of the one record whose id starts with `prefix`."""
+    """Return the path of the record whose id starts with `prefix`, if any. Several such ids are an error."""
     matches = sorted(path for path in paths if prefix and layout.record_id(path).startswith(prefix))
-    names = sorted({layout.record_id(path) for path in matches})
-    if len(names) > 1 and prefix not in names:
-        raise OkfError(f"{prefix} could mean {text.join_some(names)}", "Give more of the id.")
-    return next((path for path in matches if layout.record_id(path) == names[0]), None)
+    ids = sorted({layout.record_id(path) for path in matches})
+    if len(ids) > 1 and prefix not in ids:
+        raise OkfError(f"{prefix} could mean {text.join_some(ids)}", "Give more of the id.")
+    return next((path for path in matches if layout.record_id(path) == ids[0]), None)
 
 
 def require_record(paths: Collection[BundlePath], name: str) -> BundlePath:
-    """Like `by_prefix`, for a command that needs one. It also takes the path that `publish` printed."""
-    path = find_by_prefix(paths, layout.record_id(name.replace("\\", "/")) if name.endswith(".yml") else name)
+    """Return the record that a user named, by the start of its id or by the path that `okf publish` printed."""
+    prefix = layout.record_id(name.replace("\\", "/")) if name.endswith(".yml") else name
+    path = find_by_prefix(paths, prefix)
     if path is None:
         raise OkfError(f"no record's id starts with {text.one_line(name, 60)}", "`okf log` shows the ids.")
     return path

@@ -1,35 +1,49 @@
-"""The state and the views of the records on disk, kept whole for as long as no record changes."""
+"""Cache the current state together with its rendered views, for as long as no record changes.
+
+Unlike a checkpoint, this cache serves only one exact set of records, and then saves rendering as well as folding.
+"""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from okf.path_types import BundlePath
 from okf.project.model import Project
-from okf.records import checkpoint, store
+from okf.records import store
 from okf.records.fold import State
 from okf.trees import Tree, fingerprint
+from okf.util import codec
 from okf.views import render
 
-_NAME = "latest.json"
+_CACHE_NAME = "latest.json"
+
+
+class _Entry(NamedTuple):
+    # The content id of each file, other than a record, that the views depend on. None for a missing file.
+    other_inputs: dict[str, str | None]
+    state: State
+    views: dict[BundlePath, str]
 
 
 def load(project: Project, tree: Tree) -> tuple[State, dict[BundlePath, str]]:
-    """The state has been through `store.described`."""
-    config, files = project.config, tree.ids(store.record_paths(tree))
-    settings = [fingerprint(files), config.entries, config.events, config.log_entries]
-    if stored := project.cache.load(_NAME, settings):
-        others, state, rendered = stored
-        if _ids(tree, others) == others:
-            return checkpoint.decode_state(state), rendered
-    folded = store.fold_records(project, tree, files=files)
-    # Views also depend on which flat journals exist, and on the snapshots that give ClineFlow's streams their titles.
-    untitled = (stream.snapshot for stream in folded.streams.values() if stream.title is None or stream.status is None)
-    others = _ids(tree, [*folded.listed, *filter(None, untitled)])
-    state = store.fill_journal_titles(folded, tree)
-    rendered = render.render_views(state, tree, config)
-    project.cache.save(_NAME, settings, [others, checkpoint.encode_state(state), rendered])
-    return state, rendered
+    """Return the state, as `store.load_state` gives it, and the text of each view."""
+    config = project.config
+    record_files = tree.ids(store.record_paths(tree))
+    settings = [fingerprint(record_files), config.entries, config.events, config.log_entries]
+    if stored := project.cache.load(_CACHE_NAME, settings):
+        entry = codec.decoder(_Entry)(stored)
+        if _content_ids(tree, entry.other_inputs) == entry.other_inputs:
+            return entry.state, entry.views
+
+    state = store.fold_records(project, tree, files=record_files)
+    # Views also depend on which flat journals exist, and on the snapshots that give ClineFlow's journals their titles.
+    snapshots = [journal.snapshot for journal in state.streams.values() if journal.needs_title and journal.snapshot]
+    other_inputs = _content_ids(tree, [*state.listed, *snapshots])
+    state = store.fill_journal_titles(state, tree)
+    views = render.render_views(state, tree, config)
+    project.cache.save(_CACHE_NAME, settings, codec.encode(_Entry(other_inputs, state, views)))
+    return state, views
 
 
-def _ids(tree: Tree, paths: Iterable[str]) -> dict[str, str | None]:
-    absent: dict[str, str | None] = dict.fromkeys(paths)
-    return absent | tree.ids([path for path in absent if tree.has(path)])
+def _content_ids(tree: Tree, paths: Iterable[str]) -> dict[str, str | None]:
+    ids: dict[str, str | None] = dict.fromkeys(paths)
+    return ids | tree.ids([path for path in ids if tree.has(path)])

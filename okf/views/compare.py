@@ -1,4 +1,4 @@
-"""Compares the views in a tree with what the records say they should be."""
+"""Compare the view files in a tree with what the records say they should hold."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -12,23 +12,30 @@ from okf.views.header import ViewOrigin
 
 
 class ViewFile(NamedTuple):
+    """The file at a view's path, as bytes and as text."""
+
     data: bytes
     content: str
     origin: ViewOrigin
 
 
 class Difference(NamedTuple):
+    """A view that is missing, out of date or no longer needed."""
+
     path: BundlePath
+    # None if there is no such file.
     found: ViewFile | None
-    # None for a view that no longer has a source.
+    # None if no record calls for this view any more.
     wanted: str | None
 
     @property
     def replaceable(self) -> bool:
+        """Whether the file can be overwritten without losing anyone's work."""
         return self.found is None or self.found.origin is ViewOrigin.GENERATED
 
 
 def read_views(tree: Tree) -> Iterator[tuple[BundlePath, ViewFile]]:
+    """Yield each file that is at a view's path, whoever wrote it."""
     for path in (*layout.FIXED_VIEWS, *sorted(filter(layout.is_view, tree.paths("topics/")))):
         data = tree.read(path, limits.VIEW_BYTES)
         if data is not None:
@@ -37,23 +44,26 @@ def read_views(tree: Tree) -> Iterator[tuple[BundlePath, ViewFile]]:
 
 
 def find_differences(tree: Tree, wanted: Mapping[BundlePath, str]) -> list[Difference]:
+    """Return the views in the tree that differ from `wanted`, which holds the right text of every view."""
     present = dict(read_views(tree))
     changed = [
         Difference(path, present.get(path), content)
         for path, content in wanted.items()
         if path not in present or present[path].content != content
     ]
-    # A team's own topics/<name>/index.md is no view of ours unless a topic of that name needs its place.
-    return changed + [
+    # A team's own topics/<name>/index.md is left alone, unless a topic of that name needs its place.
+    obsolete = [
         Difference(path, found, None)
         for path, found in present.items()
         if path not in wanted and found.origin is not ViewOrigin.HANDWRITTEN
     ]
+    return changed + obsolete
 
 
 def fix_hint(path: str, origin: ViewOrigin) -> str:
+    """Return advice on what to do about a view that okf will not overwrite."""
     if origin is ViewOrigin.HANDWRITTEN:
         return "Run `okf migrate`, which archives it in baseline/ and carries its entries into the views."
     if path in layout.EDITABLE_VIEWS:
         return "Publish the edit with `okf publish -m SUMMARY`, or discard it with `okf sync --discard`."
-    return "This view cannot publish edits: run `okf sync --discard`, which saves a copy and rebuilds it."
+    return "Edits to this file cannot be published: run `okf sync --discard`, which saves a copy and rebuilds it."

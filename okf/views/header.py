@@ -1,4 +1,9 @@
-"""Tells who wrote the file at a view's path, and so whether it may be replaced."""
+"""Write the header that starts every view, and use it to tell whether a file is safe to overwrite.
+
+The header is a few comment lines. The last holds a SHA-256 digest of everything else in the file, so any edit breaks
+the match. A file without a digest is judged by its shape: it may be a view that ClineFlow generated, a view of okf's
+whose header was deleted, or a file that people have always written by hand.
+"""
 
 import hashlib
 import json
@@ -13,38 +18,44 @@ from okf.trees import Tree
 from okf.util import text
 from okf.util.regex import lazy_compile
 
-_SEAL = lazy_compile(r"^(?:# |<!-- )okf-digest: ([0-9a-f]{64})(?: -->)?\n", re.MULTILINE)
+_DIGEST_LINE = lazy_compile(r"^(?:# |<!-- )okf-digest: ([0-9a-f]{64})(?: -->)?\n", re.MULTILINE)
 _VERSION = lazy_compile(r"""^[{\s]{0,4}["']?version["']?\s*:\s*["']?([0-9]+)""", re.MULTILINE)
 _TENANT = "t-[0-9a-f]{32}"
+# Any line of a log or an index file that ClineFlow generates.
 _CLINEFLOW_LINE = lazy_compile(
     r"|# Knowledge Update Log|# Task Journals|# Topic: [a-z0-9-]+|Tenant work streams:|## [0-9]{4}-[0-9]{2}-[0-9]{2}"
     rf"|\* \*\*{_TENANT}\*\*: .*"
     rf"|\* \[.*\]\(.*\) — (?:topic `[a-z0-9-]+`, tenant `{_TENANT}`\.|`{_TENANT}` / `[0-9a-f-]+`)"
 )
-_CLINEFLOW_FILLS = {"version", "updated_at", "generated_at", "ledger", "records", "items", "latest_change", "events"}
+# The keys of a ledger that ClineFlow fills in.
+_CLINEFLOW_KEYS = {"version", "updated_at", "generated_at", "ledger", "records", "items", "latest_change", "events"}
 
 
 class ViewOrigin(Enum):
+    """Where the content of the file at a view's path came from."""
+
     # As okf or ClineFlow rendered it: nothing is lost by replacing it.
     GENERATED = "generated"
+    # Generated, and then changed by hand.
     EDITED = "edited"
     # Never generated: a schema-1 ledger, or a plain bundle's own log.
     HANDWRITTEN = "handwritten"
 
 
 def add_header(comment: str, notice: Iterable[str], body: str) -> str:
-    """Puts a header on `body`, with a digest of everything but the digest's own line."""
+    """Return `body` under a header of the `notice` lines and the digest. `comment` is a format string for one line."""
     header = "".join(map(comment.format, notice))
     return header + comment.format(f"okf-digest: {_digest(header + body)}") + body
 
 
 def claimed_digest(content: str) -> str | None:
-    match = _SEAL.search(content)
+    """Return the digest in a view's header, whether or not the content still matches it."""
+    match = _DIGEST_LINE.search(content)
     return match[1] if match else None
 
 
 def decode_view(data: bytes) -> str:
-    """A view's text. One saved in another encoding must count as edited, not stop the command."""
+    """Return a view's text. A file saved in another encoding must count as edited, not stop the command."""
     try:
         return text.decode(data, limits.VIEW_BYTES)
     except ParseError:
@@ -52,14 +63,15 @@ def decode_view(data: bytes) -> str:
 
 
 def view_origin(path: str, content: str) -> ViewOrigin:
-    if match := _SEAL.search(content):
+    """Tell whether the file at a view's path is as generated, has been edited, or was never generated."""
+    if match := _DIGEST_LINE.search(content):
         rest = content[: match.start()] + content[match.end() :]
         return ViewOrigin.GENERATED if _digest(rest.rstrip("\n") + "\n") == match[1] else ViewOrigin.EDITED
     if not content.strip():
         return ViewOrigin.GENERATED
     if path.endswith(".md"):
-        rendered = all(map(_CLINEFLOW_LINE.fullmatch, content.split("\n")))
-        return ViewOrigin.GENERATED if rendered else ViewOrigin.HANDWRITTEN
+        is_from_clineflow = all(map(_CLINEFLOW_LINE.fullmatch, content.split("\n")))
+        return ViewOrigin.GENERATED if is_from_clineflow else ViewOrigin.HANDWRITTEN
     if _is_clineflow_ledger(content):
         return ViewOrigin.GENERATED
     version = _VERSION.search(content)
@@ -67,7 +79,7 @@ def view_origin(path: str, content: str) -> ViewOrigin:
 
 
 def is_schema_1(tree: Tree) -> bool:
-    """Whether the bundle still has ClineFlow's earlier, hand-written ledgers."""
+    """Tell whether the bundle still has ClineFlow's earlier, hand-written ledgers."""
     ledgers = ((path, tree.read(path)) for path in layout.LEDGER_FILES.values())
     return any(data and view_origin(path, decode_view(data)) is ViewOrigin.HANDWRITTEN for path, data in ledgers)
 
@@ -81,7 +93,7 @@ def _is_clineflow_ledger(content: str) -> bool:
     return (
         isinstance(data, dict)
         and data.keys() >= {"ledger", "records", "items"}
-        and not any(value for key, value in data.items() if key not in _CLINEFLOW_FILLS)
+        and not any(value for key, value in data.items() if key not in _CLINEFLOW_KEYS)
     )
 
 

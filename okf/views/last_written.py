@@ -1,11 +1,13 @@
-"""What each editable view on disk was rendered as, and where, so that an edit can be measured against it."""
+"""Remember the text that okf last wrote to each editable view, and on which branch.
+
+`hand_edits` compares an edited view with this text to find out what the edit was.
+"""
 
 from collections.abc import Collection, Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 from okf.git.repository import Repository
-from okf.path_types import BundlePath
+from okf.path_types import BundlePath, RepoPath
 from okf.project import layout
 from okf.project.model import Project
 from okf.records.fold import State
@@ -17,11 +19,12 @@ _FILE = "rendered.json"
 class Rendering(NamedTuple):
     content: str
     branch: str
-    # Stands for the set of records.
+    # The fingerprint of the state that it was rendered from.
     records: str
 
 
 def load(project: Project) -> dict[str, Rendering]:
+    """Return the last rendering of each view, by its path. A damaged state file counts as empty."""
     stored = files.read_state(project.state_dir / _FILE).get("views", {}) if project.repository else {}
     try:
         return {path: Rendering(*map(str, entry)) for path, entry in stored.items()}
@@ -30,18 +33,20 @@ def load(project: Project) -> dict[str, Rendering]:
 
 
 def save(project: Project, state: State, wanted: Mapping[BundlePath, str], left_alone: Collection[str]) -> None:
+    """Remember the views in `wanted`. Those in `left_alone` were not written, and keep their earlier rendering."""
     if project.repository is None:
         return
-    before, records = load(project), str(state.fingerprint)
-    fresh = (path for path in layout.EDITABLE_VIEWS if path not in left_alone)
-    after = before | {path: Rendering(wanted[path], project.git.branch, records) for path in fresh}
+    before = load(project)
+    written = (path for path in layout.EDITABLE_VIEWS if path not in left_alone)
+    after = before | {path: Rendering(wanted[path], project.git.branch, str(state.fingerprint)) for path in written}
     if after != before:
         content = files.to_json({"bundle": project.paths.bundle_in_repo, "views": after})
         files.write(project.state_dir / _FILE, content, project.scratch_dir, flush=False)
 
 
-def bundles(repository: Repository) -> list[str]:
-    """Every bundle whose views were ever written in this working tree, from the top of the repository."""
-    state: Path = repository.git_dir / "okf" / "state"
-    stored = (files.read_state(file).get("bundle") for file in (state / _FILE, *state.glob(f"projects/*/{_FILE}")))
-    return [prefix for prefix in stored if isinstance(prefix, str)]
+def bundles(repository: Repository) -> list[RepoPath]:
+    """Return the folder of every bundle whose views were ever written in this working tree."""
+    state_dir = repository.git_dir / "okf" / "state"
+    state_files = (state_dir / _FILE, *state_dir.glob(f"projects/*/{_FILE}"))
+    folders = (files.read_state(file).get("bundle") for file in state_files)
+    return [RepoPath(folder) for folder in folders if isinstance(folder, str)]

@@ -1,6 +1,10 @@
-"""What each of the five ledgers holds."""
+"""Build the content of the five ledgers from a state, as plain data for `render` and `okf show`.
 
-from collections.abc import Callable, Sequence
+A ledger on disk has to stay small however long the project runs. So each list keeps only its newest entries, and the
+ledger's `omitted` key says how many were left out and which command shows them.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -9,12 +13,16 @@ from okf.project.config import Config
 from okf.records.fold import Event, ItemVersion, JournalState, State
 
 T = TypeVar("T")
+# The version that a ledger shows for an item, and the item's id.
+ShownItem = tuple[ItemVersion, str]
+Sections = dict[str, list[ShownItem]]
 
 # A list also ends where its text gets this long, so that long statements cannot make a ledger large.
 _BYTES_PER_ENTRY = 400
 _SUMMARY_CHARACTERS = 500
 _JOURNALS_SHOWN = 10
-_SUMMARIES = {
+# The sections that the last_session ledger repeats from each other ledger, and how many entries it takes.
+_SUMMARY_SECTIONS = {
     "goals": ("active_goals", "blocked_goals"),
     "specification": ("confirmed", "constraints", "open_questions"),
     "verification": ("evidence_refs", "open_verification"),
@@ -23,149 +31,177 @@ _SUMMARY_ENTRIES = 5
 
 
 @dataclass
-class _Lists:
-    """Cuts lists down to their caps and keeps count of what was left out. With no config, nothing is."""
+class _Limiter:
+    """Shortens one ledger's lists and texts, and counts what it leaves out. With no config, it shortens nothing."""
 
     config: Config | None
     omitted: dict[str, dict[str, object]] = field(default_factory=dict)
 
-    def cap(self, most: int | None = None) -> int | None:
-        return min(self.config.entries, most or self.config.entries) if self.config else None
+    def cap(self, at_most: int | None = None) -> int | None:
+        """Return how many entries a list may have."""
+        return min(self.config.entries, at_most or self.config.entries) if self.config else None
 
-    def newest(
+    def keep_newest(
         self,
         key: str,
         oldest_first: Sequence[T],
         render: Callable[[T], Any],
         cap: int | None,
-        show: str,
+        command: str,
         total: int = 0,
     ) -> list[Any]:
+        """Return the newest entries that fit, rendered and oldest first.
+
+        `command` shows the rest. `total` is the whole list's length, if `oldest_first` is already only its end.
+        """
         kept: list[Any] = []
         room = max(cap or 0, Config.entries) * _BYTES_PER_ENTRY
         for entry in reversed(oldest_first):
             rendered = render(entry)
-            size = _size(rendered)
+            size = _text_size(rendered)
             if cap is not None and (len(kept) == cap or (kept and size > room)):
                 break
             kept.append(rendered)
             room -= size
         if left_out := (total or len(oldest_first)) - len(kept):
-            self.omitted[key] = {"count": left_out, "show": show}
+            self.omitted[key] = {"count": left_out, "show": command}
         return kept[::-1]
 
-    def clipped(self, text: str) -> str:
+    def clip(self, text: str) -> str:
         return text[: _SUMMARY_CHARACTERS - 1] + "…" if self.config and len(text) > _SUMMARY_CHARACTERS else text
 
 
-def sections_of(state: State) -> dict[str, list[tuple[ItemVersion, str]]]:
-    """The version shown and the id of every settled item, by section, oldest first."""
-    sections: dict[str, list[tuple[ItemVersion, str]]] = {section: [] for section in layout.LEDGER_OF_SECTION}
-    conflicts = state.conflicts
-    for item, versions in state.items.items():
-        if not versions[-1].removed and item not in conflicts:
-            sections[versions[-1].section].append((versions[-1], item.partition(":")[2]))
-    for entries in sections.values():
-        entries.sort(key=lambda entry: (entry[0][:3], entry[1]))
-    return sections
-
-
 def build(state: State, config: Config | None) -> dict[str, dict[str, Any]]:
-    """By ledger. `state` must have been through `store.described`. With no config, nothing is capped."""
+    """Return each ledger's content, by name. The state needs its journals' titles. With no config, nothing is cut."""
     sections = sections_of(state)
     active = state.active
-    others = [stream for stream in state.newest_streams[1:] if stream.is_open]
-    journals = [stream.journal for stream in (active, *others) if stream][::-1]
+    # The active journal is listed even if it is closed.
+    journals = [journal.journal for journal in reversed(state.newest_streams) if journal.is_open or journal is active]
     ledgers = {}
     for ledger in layout.LEDGER_FILES:
-        lists = _Lists(config)
+        limiter = _Limiter(config)
         if ledger == "timeline":
-            body = _timeline(state, lists)
+            body = _build_timeline(state, limiter)
         elif ledger == "last_session":
-            body = _last_session(state, sections, lists)
+            body = _build_last_session(state, sections, limiter)
         else:
-            body = _items(ledger, state, sections, lists)
-        refs = lists.newest("journal_refs", journals, str, lists.cap(_JOURNALS_SHOWN), "okf journal list")[::-1]
-        ledgers[ledger] = {"version": 3, "updated_at": active.at if active else None, **body, "journal_refs": refs}
-        if lists.omitted:
-            ledgers[ledger]["omitted"] = lists.omitted
+            body = _build_item_ledger(ledger, state, sections, limiter)
+        refs = limiter.keep_newest("journal_refs", journals, str, limiter.cap(_JOURNALS_SHOWN), "okf journal list")
+        content = {"version": 3, "updated_at": active.at if active else None, **body, "journal_refs": refs[::-1]}
+        if limiter.omitted:
+            content["omitted"] = limiter.omitted
+        ledgers[ledger] = content
     return ledgers
 
 
+def sections_of(state: State) -> Sections:
+    """Return each section's items, oldest first. Removed items and items in conflict are in no section."""
+    sections: Sections = {section: [] for section in layout.LEDGER_OF_SECTION}
+    conflicts = state.conflicts
+    for item, versions in state.items.items():
+        version = versions[-1]
+        if not version.removed and item not in conflicts:
+            sections[version.section].append((version, _id_of(item)))
+    return {section: _oldest_first(items) for section, items in sections.items()}
+
+
 def version_to_json(version: ItemVersion) -> dict[str, object]:
-    what: dict[str, object] = {"removed": True}
-    if not version.removed:
-        what = {"statement": version.statement, "section": version.section}
-    absent = {"absent_records": list(version.absent)} if version.absent else {}
-    return {**what, "record": version.record, "author": version.author, "at": version.at, **absent}
+    """Return a version as it is listed under a conflict."""
+    data: dict[str, object] = {}
+    if version.removed:
+        data["removed"] = True
+    else:
+        data["statement"] = version.statement
+        data["section"] = version.section
+    data |= {"record": version.record, "author": version.author, "at": version.at}
+    if version.absent:
+        data["absent_records"] = list(version.absent)
+    return data
 
 
-def _items(
-    ledger: str, state: State, sections: dict[str, list[tuple[ItemVersion, str]]], lists: _Lists
-) -> dict[str, Any]:
-    def entry(shown: tuple[ItemVersion, str]) -> dict[str, object]:
-        return {"id": shown[1], "statement": shown[0].statement, "record": shown[0].record}
+def _build_item_ledger(ledger: str, state: State, sections: Sections, limiter: _Limiter) -> dict[str, Any]:
+    def render_item(shown: ShownItem) -> dict[str, object]:
+        version, item_id = shown
+        return {"id": item_id, "statement": version.statement, "record": version.record}
 
-    def conflict(item: str) -> dict[str, object]:
+    def render_conflict(item: str) -> dict[str, object]:
         versions = [version_to_json(version) for version in state.conflicts[item]]
-        return {"id": item.partition(":")[2], "versions": versions, "resolve": f"okf resolve {item} --keep RECORD"}
+        return {"id": _id_of(item), "versions": versions, "resolve": f"okf resolve {item} --keep RECORD"}
 
-    show = f"okf show {ledger}"
-    body = {name: lists.newest(name, sections[name], entry, lists.cap(), show) for name in layout.SECTIONS[ledger]}
-    conflicted = [item for item in state.conflicts if item.startswith(f"{ledger}:")]
-    conflicted.sort(key=lambda item: state.conflicts[item][-1][:3])
-    return {**body, "conflicts": lists.newest("conflicts", conflicted, conflict, lists.cap(), show)}
+    cap = limiter.cap()
+    command = f"okf show {ledger}"
+    body = {
+        section: limiter.keep_newest(section, sections[section], render_item, cap, command)
+        for section in layout.SECTIONS[ledger]
+    }
+    conflicts = [item for item in state.conflicts if item.startswith(f"{ledger}:")]
+    conflicts.sort(key=lambda item: state.conflicts[item][-1].sort_key)
+    body["conflicts"] = limiter.keep_newest("conflicts", conflicts, render_conflict, cap, command)
+    return body
 
 
-def _last_session(state: State, sections: dict[str, list[tuple[ItemVersion, str]]], lists: _Lists) -> dict[str, Any]:
-    def handoff(stream: JournalState) -> dict[str, object]:
+def _build_last_session(state: State, sections: Sections, limiter: _Limiter) -> dict[str, Any]:
+    def render_handoff(journal: JournalState) -> dict[str, object]:
         return {
-            "journal": stream.journal,
-            "title": lists.clipped(stream.title or ""),
-            "author": stream.author,
-            "at": stream.at,
-            "latest_change": lists.clipped(stream.summary),
-            "next": stream.next,
+            "journal": journal.journal,
+            "title": limiter.clip(journal.title or ""),
+            "author": journal.author,
+            "at": journal.at,
+            "latest_change": limiter.clip(journal.summary),
+            "next": journal.next,
         }
 
     active = state.active
+    command = "okf show last_session"
     body: dict[str, Any] = {
-        "latest_change": lists.clipped(active.summary) if active else None,
+        "latest_change": limiter.clip(active.summary) if active else None,
         "next_recommended_step": active.next if active else None,
         "next_step_refs": [active.journal] if active and active.next else [],
     }
-    for ledger, names in _SUMMARIES.items():
-        entries = sorted((entry for name in names for entry in sections[name]), key=lambda e: (e[0][:3], e[1]))
-        key, cap = f"{ledger}_summary", lists.cap(_SUMMARY_ENTRIES)
-        texts = [
-            *(text for name, text in state.summaries if name == key),
-            *(version.statement for version, _ in entries),
-        ]
-        body[key] = lists.newest(key, texts, lists.clipped, cap, "okf show last_session")
-    open_streams = [stream for stream in reversed(state.newest_streams) if stream.is_open]
-    return {
-        **body,
-        "handoffs": lists.newest("handoffs", open_streams, handoff, lists.cap(), "okf show last_session")[::-1],
-    }
+    for ledger, names in _SUMMARY_SECTIONS.items():
+        key = f"{ledger}_summary"
+        texts = [text for summary_key, text in state.summaries if summary_key == key]
+        texts += [version.statement for version, _ in _oldest_first(item for name in names for item in sections[name])]
+        body[key] = limiter.keep_newest(key, texts, limiter.clip, limiter.cap(_SUMMARY_ENTRIES), command)
+    open_journals = [journal for journal in reversed(state.newest_streams) if journal.is_open]
+    body["handoffs"] = limiter.keep_newest("handoffs", open_journals, render_handoff, limiter.cap(), command)[::-1]
+    return body
 
 
-def _timeline(state: State, lists: _Lists) -> dict[str, Any]:
-    def entry(event: Event) -> dict[str, object]:
-        summary, mark = lists.clipped(event.summary), {"retracted": True} if event.retracted else {}
-        return {
+def _build_timeline(state: State, limiter: _Limiter) -> dict[str, Any]:
+    def render_event(event: Event) -> dict[str, object]:
+        data: dict[str, object] = {
             "at": event.at,
             "actor": event.actor,
-            "summary": summary,
+            "summary": limiter.clip(event.summary),
             "refs": list(event.refs),
             "record": event.record,
-            **mark,
         }
+        if event.retracted:
+            data["retracted"] = True
+        return data
 
-    cap = lists.config.events if lists.config else None
-    return {"events": lists.newest("events", state.events, entry, cap, "okf log", state.count)}
+    cap = limiter.config.events if limiter.config else None
+    return {"events": limiter.keep_newest("events", state.events, render_event, cap, "okf log", total=state.count)}
 
 
-def _size(value: object) -> int:
-    if isinstance(value, dict | list):
-        return sum(map(_size, value.values() if isinstance(value, dict) else value))
+def _oldest_first(items: Iterable[ShownItem]) -> list[ShownItem]:
+    """Sort items by their version, and those from one record by their id."""
+
+    def sort_key(shown: ShownItem) -> tuple[object, str]:
+        version, item_id = shown
+        return version.sort_key, item_id
+
+    return sorted(items, key=sort_key)
+
+
+def _id_of(item: str) -> str:
+    return item.partition(":")[2]
+
+
+def _text_size(value: object) -> int:
+    if isinstance(value, dict):
+        return sum(map(_text_size, value.values()))
+    if isinstance(value, list):
+        return sum(map(_text_size, value))
     return len(str(value).encode())

@@ -1,4 +1,8 @@
-"""Brings the views on disk up to date with the records, and never overwrites what someone wrote."""
+"""Bring the views on disk up to date with the records, without overwriting anything that someone wrote.
+
+This is `okf sync`. It can also repair what a merge or a deletion left behind: it restores a missing journal from its
+snapshot, and resolves Git conflicts in journals and views.
+"""
 
 import errno
 from collections.abc import Iterator, Mapping
@@ -14,20 +18,23 @@ from okf.records import store
 from okf.records.fold import State
 from okf.trees import Tree
 from okf.util import files, text
-from okf.util.files import relative_to_cwd
 from okf.views import cached, compare, header, last_written, render
-from okf.views.compare import Difference
+from okf.views.compare import Difference, ViewFile
 from okf.views.header import ViewOrigin
 
 
 @dataclass(frozen=True)
 class SyncResult:
-    """Paths are relative to the bundle. In a dry run they are what would change."""
+    """What `sync` changed, or in a dry run would change. Paths are relative to the bundle."""
 
+    # Views.
     written: tuple[BundlePath, ...] = ()
     removed: tuple[BundlePath, ...] = ()
+    # Journals that were missing.
     restored: tuple[BundlePath, ...] = ()
+    # Journals and views whose Git conflict was resolved.
     settled: tuple[BundlePath, ...] = ()
+    # Items that are in conflict, as `ledger:id`.
     conflicts: tuple[str, ...] = ()
     # What kept a view from being rebuilt, or from being built from every record.
     problems: tuple[Notice, ...] = ()
@@ -43,9 +50,9 @@ class SyncResult:
 
 
 def sync(project: Project, *, discard: bool = False, dry_run: bool = False, repair: bool = True) -> SyncResult:
-    """Rebuilds the views.
+    """Rebuild the views.
 
-    `discard` overwrites edited ones after saving a copy. `repair` restores missing journals, and settles Git
+    `discard` overwrites edited views after saving a copy. `repair` restores missing journals, and resolves Git
     conflicts in journals and views.
     """
     if not project.config.contract:
@@ -59,63 +66,69 @@ def sync(project: Project, *, discard: bool = False, dry_run: bool = False, repa
             return rebuild(project, discard=discard, repair=repair)
     except OSError as error:
         # A read-only checkout cannot even take the lock, which is no matter if there is nothing to write.
-        if (
-            error.errno in (errno.EACCES, errno.EROFS)
-            and not (result := rebuild(project, dry_run=True, repair=repair)).changed
-        ):
-            return result
+        if error.errno in (errno.EACCES, errno.EROFS):
+            result = rebuild(project, dry_run=True, repair=repair)
+            if not result.changed:
+                return result
         raise
 
 
 def rebuild(
     project: Project, *, discard: bool = False, dry_run: bool = False, repair: bool = False, state: State | None = None
 ) -> SyncResult:
-    """Call it with the lock held. `state` is the fold of the records on disk, if the caller has it."""
+    """Do the work of `sync`, with the lock already held. Pass the `state` of the records on disk if it is at hand."""
     tree = project.disk()
     require_usable(project, tree)
-    conflicts_query = (
-        merges.start_unmerged(project.git, project.paths.bundle_in_repo) if repair and project.repository else None
-    )
-    state, wanted = (state, render.render_views(state, tree, project.config)) if state else cached.load(project, tree)
-    unmerged = conflicts_query.result() if conflicts_query else {}
+    # Git lists the conflicts while the views are rendered.
+    unmerged_query = None
+    if repair and project.repository:
+        unmerged_query = merges.start_unmerged(project.git, project.paths.bundle_in_repo)
+    if state is None:
+        state, wanted = cached.load(project, tree)
+    else:
+        wanted = render.render_views(state, tree, project.config)
+    unmerged = unmerged_query.result() if unmerged_query else {}
     store.require_known_format(project, state)
+
     problems = [Notice(store.describe(project, entry), store.fix_hint(entry)) for entry in state.broken]
-    missing = dict(_missing_journals(project, tree, state, unmerged)) if repair else {}
-    journals = dict(_settled_journals(project, tree, unmerged, problems))
-    due, left_alone = [], []
+    restored = _find_missing_journals(project, tree, state, unmerged) if repair else {}
+    merged, merge_problems = _merge_journals(project, tree, unmerged)
+    problems += merge_problems
+    notices: list[Notice] = []
+    for path, data in merged.items():
+        notices += _merge_notices(project, state, path, data, unmerged[path])
+
+    to_replace = []
+    left_alone = []
     for difference in compare.find_differences(tree, wanted):
-        found, stages = difference.found, unmerged.get(difference.path)
-        if found and not (difference.replaceable or discard or (stages and _is_gits_doing(difference, stages))):
-            what = "was edited" if found.origin is ViewOrigin.EDITED else "was written by hand"
-            message = f"{project.display_path(difference.path)} {what}, so it was left as it is"
-            problems.append(Notice(message, compare.fix_hint(difference.path, found.origin)))
-            left_alone.append(difference.path)
+        path, found = difference.path, difference.found
+        if found is None or difference.replaceable or discard or _only_git_changed(path, found, unmerged.get(path)):
+            to_replace.append(difference)
         else:
-            due.append(difference)
-    settled = [*journals, *(path for path in unmerged if layout.is_view(path) and path not in left_alone)]
-    notices = [
-        notice
-        for path, data in journals.items()
-        for notice in _after_settling(project, state, path, data, unmerged[path])
-    ]
-    # Resolved first, so that a symlink in the way stops the command before anything is written.
-    for path in (*missing, *journals, *(difference.path for difference in due)):
+            left_alone.append(path)
+            problems.append(_left_alone_notice(project, path, found.origin))
+    settled = [*merged, *(path for path in unmerged if layout.is_view(path) and path not in left_alone)]
+    replaced_paths = [difference.path for difference in to_replace]
+
+    # This refuses a path with a symlink in the way, before anything is written.
+    for path in (*restored, *merged, *replaced_paths):
         project.file(path)
     if not dry_run:
-        _write_journals(project, tree, missing | journals)
-        for difference in due:
-            notices += _replace(project, difference, quietly=difference.path in unmerged)
-        # Git overwrites an ignored file without asking, should another branch track that path.
-        for path in left_alone if project.repository else ():
-            transaction.keep_copy(project, path, tree.read(path) or b"")
+        _write_journals(project, tree, restored | merged)
+        for difference in to_replace:
+            notices += _replace_view(project, difference, quietly=difference.path in unmerged)
+        if project.repository:
+            # Git overwrites an ignored file without asking, should another branch track that path.
+            for path in left_alone:
+                transaction.keep_copy(project, path, tree.read(path) or b"")
         last_written.save(project, state, wanted, left_alone)
         if settled:
-            rebuilt = [difference.path for difference in due if project.config.views == "committed"]
-            notices += _mark_resolved(project, [*settled, *rebuilt])
+            tracked = replaced_paths if project.config.views == "committed" else []
+            notices += _mark_resolved(project, [*settled, *tracked])
     return SyncResult(
-        written=tuple(difference.path for difference in due if difference.wanted is not None),
-        removed=tuple(difference.path for difference in due if difference.wanted is None),
-        restored=tuple(missing),
+        written=tuple(difference.path for difference in to_replace if difference.wanted is not None),
+        removed=tuple(difference.path for difference in to_replace if difference.wanted is None),
+        restored=tuple(restored),
         settled=tuple(settled),
         conflicts=tuple(state.conflicts),
         problems=tuple(problems),
@@ -124,73 +137,84 @@ def rebuild(
 
 
 def require_usable(project: Project, tree: Tree) -> None:
+    """Refuse a bundle that does not exist, or that still has hand-written ledgers."""
     if not project.bundle_dir.is_dir():
-        raise OkfError(
-            f"the bundle {project.display_path(BundlePath(''))} does not exist",
-            "Correct bundle in okf.toml, or run `okf init` to start one there.",
-        )
+        bundle = project.display_path(BundlePath(""))
+        fix = "Correct bundle in okf.toml, or run `okf init` to start one there."
+        raise OkfError(f"the bundle {bundle} does not exist", fix)
     if header.is_schema_1(tree):
-        message = (
-            f"{project.display_path(BundlePath(''))} has hand-written schema-1 ledgers, "
-            "which generated ones would overwrite"
-        )
-        raise Refusal(message, "Run `okf migrate`: it archives them and carries every statement over.")
+        bundle = project.display_path(BundlePath(""))
+        fix = "Run `okf migrate`: it archives them and carries every statement over."
+        raise Refusal(f"{bundle} has hand-written schema-1 ledgers, which generated ones would overwrite", fix)
 
 
-def _missing_journals(
+def _find_missing_journals(
     project: Project, tree: Tree, state: State, unmerged: Mapping[BundlePath, Stages]
-) -> Iterator[tuple[BundlePath, bytes]]:
-    for path, stream in state.streams.items():
+) -> dict[BundlePath, bytes]:
+    """Return the newest snapshot of each published journal that is no longer on disk."""
+    snapshots = {}
+    for path, journal in state.streams.items():
         if not tree.has(path) and path not in unmerged and project.paths.is_page(path):
-            data = store.snapshot_of(stream, tree)
+            data = store.snapshot_of(journal, tree)
             if data is not None:
-                yield path, data
+                snapshots[path] = data
+    return snapshots
 
 
-def _settled_journals(
-    project: Project, tree: Tree, unmerged: Mapping[BundlePath, Stages], problems: list[Notice]
-) -> Iterator[tuple[BundlePath, bytes]]:
+def _merge_journals(
+    project: Project, tree: Tree, unmerged: Mapping[BundlePath, Stages]
+) -> tuple[dict[BundlePath, bytes], list[Notice]]:
+    """Return the merged content of each conflicted journal, and a problem for each that cannot be merged."""
+    merged = {}
+    problems = []
     for path in filter(layout.is_journal, unmerged):
         from okf.records import journal_merge
 
         try:
             if (data := journal_merge.merge_journal(project, tree, path, unmerged[path])) is not None:
-                yield path, data
+                merged[path] = data
         except ParseError as error:
-            problems.append(
-                Notice(
-                    error.describe(project.display_path(path)), "Resolve this conflict by hand, and `git add` the file."
-                )
-            )
+            fix = "Resolve this conflict by hand, and `git add` the file."
+            problems.append(Notice(error.describe(project.display_path(path)), fix))
+    return merged, problems
 
 
-def _after_settling(project: Project, state: State, path: BundlePath, data: bytes, stages: Stages) -> Iterator[Notice]:
+def _merge_notices(project: Project, state: State, path: BundlePath, data: bytes, stages: Stages) -> Iterator[Notice]:
+    """Yield what the user has to do now that a journal is merged."""
     from okf.records import journal_merge
 
     if journal_merge.redacted_texts(stages):
         message = "one side had redacted text that the other still held; it stays blanked in the journal"
         yield Notice(message, "The other side's snapshots may hold it: run `okf record redact --text TEXT` again.")
-    stream = state.streams.get(path)
-    if stream and text.has_digest(data, stream.digest):
+    journal = state.streams.get(path)
+    if journal and text.has_digest(data, journal.digest):
         yield Notice(f"{project.display_path(path)} is its newest snapshot again, so no publish is needed")
     else:
-        command = f"okf publish --journal {layout.journal_parts(path)[1][:8]} -m 'Merged the journal'"
+        _, stream, _ = layout.journal_parts(path)
         yield Notice(
             f"{project.display_path(path)} now holds the lines of both sides, so a publish is needed",
-            f"Read it, then run `{command}`.",
+            f"Read it, then run `okf publish --journal {stream[:8]} -m 'Merged the journal'`.",
         )
 
 
-def _is_gits_doing(difference: Difference, stages: Stages) -> bool:
-    """Whether a conflicted view holds nothing but generated text from the two sides."""
+def _only_git_changed(path: BundlePath, view: ViewFile, stages: Stages | None) -> bool:
+    """Tell whether a view is in a Git conflict, and holds nothing but generated text from the two sides."""
+    if stages is None:
+        return False
     from okf.records import journal_merge
 
-    sides = [header.decode_view(side) for side in (stages.ours, stages.theirs) if side is not None]
     try:
-        untouched = journal_merge.is_as_git_left_it(difference.found.data if difference.found else None, stages)
+        if not journal_merge.is_as_git_left_it(view.data, stages):
+            return False
     except ParseError:
         return False
-    return untouched and all(header.view_origin(difference.path, side) is ViewOrigin.GENERATED for side in sides)
+    sides = [header.decode_view(side) for side in (stages.ours, stages.theirs) if side is not None]
+    return all(header.view_origin(path, side) is ViewOrigin.GENERATED for side in sides)
+
+
+def _left_alone_notice(project: Project, path: BundlePath, origin: ViewOrigin) -> Notice:
+    reason = "was edited" if origin is ViewOrigin.EDITED else "was written by hand"
+    return Notice(f"{project.display_path(path)} {reason}, so it was left as it is", compare.fix_hint(path, origin))
 
 
 def _write_journals(project: Project, tree: Tree, journals: Mapping[BundlePath, bytes]) -> None:
@@ -202,25 +226,29 @@ def _write_journals(project: Project, tree: Tree, journals: Mapping[BundlePath, 
             files.write(project.file(path), data, project.scratch_dir)
 
 
-def _replace(project: Project, difference: Difference, *, quietly: bool) -> Iterator[Notice]:
-    target, found = project.file(difference.path), difference.found
+def _replace_view(project: Project, difference: Difference, *, quietly: bool) -> list[Notice]:
+    """Write or remove a view. An edited file is saved first, and unless `quietly` a notice says where."""
+    path, found = difference.path, difference.found
+    target = project.file(path)
     if files.read(target) != (found.data if found else None):
-        raise Refusal(f"{project.display_path(difference.path)} changed while okf was working", "Run `okf sync` again.")
+        raise Refusal(f"{project.display_path(path)} changed while okf was working", "Run `okf sync` again.")
+    notices = []
     if found and not difference.replaceable:
-        copy = transaction.keep_copy(project, difference.path, found.data)
+        copy = transaction.keep_copy(project, path, found.data)
         if not quietly:
-            yield Notice(f"the old {project.display_path(difference.path)} is saved as {relative_to_cwd(copy)}")
+            notices.append(Notice(f"the old {project.display_path(path)} is saved as {files.relative_to_cwd(copy)}"))
     if difference.wanted is None:
         files.remove(target, keep=project.bundle_dir)
     else:
         # Not flushed: a view lost in a power cut is rebuilt, and there can be hundreds.
         files.write(target, difference.wanted.encode(), project.scratch_dir, flush=False)
+    return notices
 
 
 def _mark_resolved(project: Project, paths: list[BundlePath]) -> list[Notice]:
-    untracked = [path for path in paths if layout.is_view(path) and project.config.views == "local"]
-    if untracked:
-        staging.untrack(project.git, [project.paths.bundle_to_repo(path) for path in untracked])
-    return transaction.stage(
-        project, [project.paths.to_project(path) for path in dict.fromkeys(paths) if path not in untracked]
-    )
+    """End Git's conflicts by staging the files. Views that the project does not commit are untracked instead."""
+    local_views = [path for path in paths if layout.is_view(path) and project.config.views == "local"]
+    if local_views:
+        staging.untrack(project.git, [project.paths.bundle_to_repo(path) for path in local_views])
+    to_stage = [project.paths.to_project(path) for path in dict.fromkeys(paths) if path not in local_views]
+    return transaction.stage(project, to_stage)
