@@ -1,4 +1,7 @@
-"""The kinds of concept that okf can write. Each has a schema and a template of its name."""
+"""Define the kinds of concept that okf can write, such as decisions and pitfalls, and render their files.
+
+Each kind has a schema in schemas/ and a template in templates/, both named after it.
+"""
 
 import re
 from collections.abc import Mapping
@@ -13,23 +16,27 @@ class Part(NamedTuple):
     """A section of the body."""
 
     name: str
+    # The prompt that asks the user for it.
     question: str
     is_required: bool = False
 
 
 class Kind(NamedTuple):
+    """A kind of concept. `name` is its command, and `type` the value of its `type` field."""
+
     name: str
-    # What one is called in a sentence.
+    # What a message calls a concept of this kind.
     noun: str
     type: str
-    # What its numbers begin with. Empty for a kind that goes by a name.
+    # The start of its numbers, as in ADR-007. Empty for a kind whose concepts have names instead.
     prefix: str
     parts: tuple[Part, ...]
-    # The part that describes the whole.
+    # The name of the part that the default description is taken from.
     gist: str
 
     @property
     def one(self) -> str:
+        """The noun with its article, as in "an insight"."""
         return f"{'an' if self.noun[0] in 'aeiou' else 'a'} {self.noun}"
 
     @property
@@ -38,11 +45,11 @@ class Kind(NamedTuple):
 
 
 DECISION = Kind(
-    "decision",
-    "decision",
-    "Decision",
-    "ADR",
-    (
+    name="decision",
+    noun="decision",
+    type="Decision",
+    prefix="ADR",
+    parts=(
         Part("context", "What made a choice necessary"),
         Part("decision", "What was decided", is_required=True),
         Part("rationale", "Why", is_required=True),
@@ -51,11 +58,11 @@ DECISION = Kind(
     gist="decision",
 )
 PITFALL = Kind(
-    "pitfall",
-    "pitfall",
-    "Pitfall",
-    "PF",
-    (
+    name="pitfall",
+    noun="pitfall",
+    type="Pitfall",
+    prefix="PF",
+    parts=(
         Part("area", "Where it happens"),
         Part("issue", "What goes wrong", is_required=True),
         Part("impact", "What that costs"),
@@ -64,11 +71,11 @@ PITFALL = Kind(
     gist="issue",
 )
 FEATURE = Kind(
-    "feature",
-    "feature note",
-    "Feature Note",
-    "",
-    (
+    name="feature",
+    noun="feature note",
+    type="Feature Note",
+    prefix="",
+    parts=(
         Part("architecture", "How this area is built"),
         Part("patterns", "How things are done in it"),
         Part("gotchas", "What surprises a newcomer"),
@@ -76,25 +83,25 @@ FEATURE = Kind(
     gist="architecture",
 )
 PLAYBOOK = Kind(
-    "playbook",
-    "playbook",
-    "Playbook",
-    "",
-    (Part("when", "When it applies"), Part("steps", "What to do, in order", is_required=True)),
+    name="playbook",
+    noun="playbook",
+    type="Playbook",
+    prefix="",
+    parts=(Part("when", "When it applies"), Part("steps", "What to do, in order", is_required=True)),
     gist="when",
 )
 INSIGHT = Kind(
-    "insight",
-    "insight",
-    "Insight",
-    "",
-    (
+    name="insight",
+    noun="insight",
+    type="Insight",
+    prefix="",
+    parts=(
         Part("problem", "The problem, as any project could have it", is_required=True),
         Part("solution", "What works", is_required=True),
     ),
     gist="solution",
 )
-# The sorts of insight, each with ukb's name for it.
+# The categories of insight, each with its name in the ukb format.
 CATEGORIES = {
     "transferable-pattern": "TransferablePattern",
     "workflow-pattern": "WorkflowPattern",
@@ -111,26 +118,30 @@ _DESCRIPTION_CHARACTERS = 200
 
 
 def path_for(kind: Kind, name: str, title: str) -> BundlePath:
-    """`name` is its number, or for other kinds its whole name."""
-    words = text.slug(title, 200) if kind.prefix else ""
-    words = words if len(words) <= _NAME_CHARACTERS else words[: _NAME_CHARACTERS + 1].rpartition("-")[0]
-    return BundlePath(f"{kind.folder}{name}{'-' if words else ''}{words}.md")
+    """Return the path of a new concept. For a numbered kind, `name` is the number, and the title follows it."""
+    slug = text.slug(title, 200) if kind.prefix else ""
+    if len(slug) > _NAME_CHARACTERS:
+        slug = slug[: _NAME_CHARACTERS + 1].rpartition("-")[0]  # Cut between words.
+    stem = f"{name}-{slug}" if slug else name
+    return BundlePath(f"{kind.folder}{stem}.md")
 
 
 def render_body(kind: Kind, parts: Mapping[str, str]) -> str:
-    """The kind's template, without the sections that have nothing in them."""
+    """Return the kind's template with each `@@part` filled in, less the sections that are then only a heading."""
     sections = re.split("(?m)^(?=# )", resources.read(f"templates/{kind.name}.md"))
     filled = (re.sub(r"@@(\w+)", lambda name: parts.get(name[1], "").strip(), section).strip() for section in sections)
     return "\n\n".join(section for section in filled if "\n" in section)
 
 
 def description_from(source: str) -> str:
+    """Return the first paragraph of a text as one short line."""
     return text.one_line(source.strip().partition("\n\n")[0], _DESCRIPTION_CHARACTERS)
 
 
 def render_document(fields: Mapping[str, Any], content: str) -> bytes:
-    """Fields without a value are left out."""
+    """Return a concept's file, with `fields` as its frontmatter. Empty fields are left out."""
     present = {key: value for key, value in fields.items() if value not in (None, "", [], ())}
-    return (f"---\n{writer.dump(present)}---\n" + (f"\n{content.strip(chr(10))}\n" if content.strip() else "")).encode(
-        errors="replace"
-    )
+    document = f"---\n{writer.dump(present)}---\n"
+    if content.strip():
+        document += "\n" + content.strip("\n") + "\n"
+    return document.encode(errors="replace")
