@@ -1,8 +1,13 @@
-"""Splits a Markdown file into the words that the lost-fact check counts, however its lines are wrapped."""
+"""Split a Markdown file into the words that the lost-fact check counts, and weigh how much of a fact each one is.
+
+The result does not depend on how lines are wrapped or on most markup. A first pass gives every character a role, such
+as prose or code. A second pass finds the words, and weighs each by its role and its shape.
+"""
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Container, Iterator
+from enum import IntEnum
 from typing import NamedTuple
 
 from okf.bundle import documents, edits, frontmatter, index_files, links, path_fields
@@ -13,18 +18,19 @@ from okf.errors import ParseError
 from okf.util import text
 from okf.util.regex import lazy_compile
 
-# What a word carries: nothing, part of a fact, a whole one (a number, a path or code), or a negation.
-NOTHING, SOFT, HARD, NEGATION = range(4)
-SOFT_LETTERS = 6
-NOT = "not"
-
+# A word of prose needs this many letters to count as part of a fact.
+_SOFT_LETTERS = 6
+# The key of every negation, so that one may replace another.
+_NOT = "not"
 _NEGATIONS = frozenset({"not", "never", "no", "nor", "neither", "none", "nothing", "without"})
+# The verb in each contraction that is more than the verb and "n't".
 _CONTRACTIONS = {"can": "can", "won": "will", "shan": "shall"}
 # A number, a contraction, one Chinese or Japanese character, or a run of letters.
 _WORD = lazy_compile(
     r"[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+(?:\.[0-9]+)*|[A-Za-z]++['\u2019]t\b|[\u3041-\u9fff]|[^\W\d_\u3041-\u9fff]+"
 )
 _CODE_SPAN = lazy_compile(r"(?<!`)(`++)((?:[^`\n]|\n(?![ \t>]*\n)|(?!\1(?!`))`++){1,2000}?)\1(?!`)")
+# Text between spaces and markup, such as a whole path. It may hold several words.
 _CHUNK = lazy_compile(r"(?:[^\s|`*\"()\[\]<>,;]|(?<=[0-9]),(?=[0-9]))+")
 _PATH_OR_CODE = lazy_compile(
     r"^(?:~|\.{1,2})?/\w|\w/\W*$|/.*/|[^\W\d]\w\.[a-z][a-z0-9]{1,4}\b|^\.[a-z]|[^\W_]_+[^\W_]|^--[a-z]"
@@ -36,7 +42,7 @@ _FOOTNOTE = lazy_compile(r"\[\^[^\]\s]++\]")
 # Some tools wrap at a hyphen even in a link's target. That breaks the link, but loses no fact.
 _WRAPPED_TARGET = lazy_compile(r"\]\(((?:[^\s()]*-\n)+[^\s()]+)\)")
 _KEY = lazy_compile(r"^[ \t-]*[\w-]+:(?=\s)", re.MULTILINE)
-# The fields that say something of the subject. The others change whenever the concept is edited, checked or moved.
+# Frontmatter fields that say nothing of the subject, and change whenever the concept is edited, checked or moved.
 _BOOKKEEPING = lazy_compile(
     r"^(?:type|status|generated|verified|timestamp|stale_after|superseded_by|author|clineflow|okf_version|x-okf-[\w-]+):"
     r".*(?:\n[ \t-].*)*",
@@ -44,60 +50,106 @@ _BOOKKEEPING = lazy_compile(
 )
 
 
+class Weight(IntEnum):
+    """How much of a fact a word is."""
+
+    NONE = 0
+    # A long word of prose, which a synonym may replace.
+    SOFT = 1
+    # A number, a path, code or a link.
+    HARD = 2
+    NEGATION = 3
+
+
 class Word(NamedTuple):
+    # The normal form by which words are compared.
     key: str
-    carries: int
+    weight: Weight
     line: int
-    # As a reader would name it: the whole path, for one part of it.
+    # The word as a message names it: the whole path, for one part of a path.
     shown: str
 
 
-def words_of(path: str, source: str, is_gone: Callable[[str], bool]) -> list[Word]:
-    """A link counts as the name of the file that it leads to, unless that file `is_gone`, as after a move."""
-    document, lines = _read(path, source), text.Lines(source)
-    # For each character: 0 as it reads, 1 in code, 2 counted but never a fact, 3 not counted.
-    roles = bytearray(len(source))
+class _Role(IntEnum):
+    """How the words in a region of the file are treated."""
 
-    def mark(start: int, end: int, role: int) -> None:
+    PROSE = 0
+    CODE = 1
+    # Headings, list numbers and the like. Their words are counted, but are never facts.
+    STRUCTURE = 2
+    IGNORED = 3
+
+
+class _Link(NamedTuple):
+    span: tuple[int, int]
+    target: str
+    # The files that it may lead to, likeliest first.
+    places: list[str]
+
+
+def words_of(path: str, source: str, gone: Container[str] = ()) -> list[Word]:
+    """Return a file's words in order.
+
+    A link counts as one word, the name of the file that it leads to. A link to a path in `gone` is left out, because
+    it has to change when that file is moved or deleted.
+    """
+    document = _read_document(path, source)
+    lines = text.Lines(source)
+    # The `_Role` of each character.
+    roles = bytearray(len(source))
+    by_offset: dict[int, list[Word]] = {}
+
+    def mark(start: int, end: int, role: _Role) -> None:
         roles[start:end] = bytes([role]) * (end - start)
 
-    found = {}
-    for start, end, role in _regions(document):
-        mark(start, end, role)
-    for (start, end), target, places in _local_links(document):
-        is_counted = roles[start] != 3 and not any(map(is_gone, places))
-        mark(start, end, 3)
-        if is_counted and (name := _link_name(places[0], target)):
-            found[start] = [Word(f"]({name})", HARD, lines.position(start).line, target)]
+    def add(offset: int, key: str, weight: Weight, shown: str) -> None:
+        by_offset.setdefault(offset, []).append(Word(key, weight, lines.position(offset).line, shown))
+
+    for start, end, region_role in _find_regions(document):
+        mark(start, end, region_role)
+
+    for link in _find_local_links(document):
+        start, end = link.span
+        is_counted = roles[start] != _Role.IGNORED and not any(place in gone for place in link.places)
+        mark(start, end, _Role.IGNORED)
+        if is_counted and (name := _link_name(link)):
+            add(start, f"]({name})", Weight.HARD, link.target)
+
     for chunk in _CHUNK.finditer(source):
-        is_code = bool(_PATH_OR_CODE.search(chunk[0][:300]))
+        looks_like_code = bool(_PATH_OR_CODE.search(chunk[0][:300]))
         for match in _WORD.finditer(source, *chunk.span()):
-            if (role := roles[match.start()]) != 3:
-                shown = chunk[0].rstrip(".:!?") if is_code or role == 1 or match[0][0].isdigit() else match[0]
-                carried = _carried(match[0], is_code or role == 1)
-                line = lines.position(match.start()).line
-                found[match.start()] = [
-                    Word(key, NOTHING if role == 2 else carries, line, shown) for key, carries in carried
-                ]
+            role = roles[match.start()]
+            if role == _Role.IGNORED:
+                continue
+            is_code = looks_like_code or role == _Role.CODE
+            shown = chunk[0].rstrip(".:!?") if is_code or match[0][0].isdigit() else match[0]
+            for key, weight in _weigh(match[0], is_code):
+                add(match.start(), key, Weight.NONE if role == _Role.STRUCTURE else weight, shown)
+
+    # Code that is all punctuation, such as `->`, has no words, and so counts as one.
     for span in _CODE_SPAN.finditer(source):
-        if roles[span.start(2)] == 1 and span[2].strip() and not _WORD.search(span[2]):
-            found[span.start()] = [Word("".join(span[2].split()), HARD, lines.position(span.start()).line, span[0])]
-    return [word for start in sorted(found) for word in found[start]]
+        code = span[2]
+        if roles[span.start(2)] == _Role.CODE and code.strip() and not _WORD.search(code):
+            add(span.start(), "".join(code.split()), Weight.HARD, span[0])
+    return [word for offset in sorted(by_offset) for word in by_offset[offset]]
 
 
-def _carried(written: str, is_code: bool) -> list[tuple[str, int]]:
+def _weigh(written: str, is_code: bool) -> list[tuple[str, Weight]]:
+    """Return a word's key and weight. A contraction such as "can't" gives two words."""
     word = text.nfc(written).casefold().replace("\u2019", "'")
     if word == "cannot" or word.endswith("n't"):
         verb = "can" if word == "cannot" else _CONTRACTIONS.get(word[:-2], word[:-3])
-        return [(verb, NOTHING), (NOT, NEGATION)]
+        return [(verb, Weight.NONE), (_NOT, Weight.NEGATION)]
     if word in _NEGATIONS:
-        return [(NOT, HARD if is_code else NEGATION)]
+        return [(_NOT, Weight.HARD if is_code else Weight.NEGATION)]
     if is_code or word[0].isdigit():
-        return [(word.replace(",", ""), HARD)]
-    return [(word, SOFT if len(word) >= SOFT_LETTERS or "\u3400" <= word <= "\u9fff" else NOTHING)]
+        return [(word.replace(",", ""), Weight.HARD)]
+    is_ideograph = "\u3400" <= word <= "\u9fff"
+    return [(word, Weight.SOFT if len(word) >= _SOFT_LETTERS or is_ideograph else Weight.NONE)]
 
 
-def _read(path: str, source: str) -> Document:
+def _read_document(path: str, source: str) -> Document:
+    """Parse a file. One that cannot be parsed is treated as plain text."""
     try:
         return documents.read(path, source.encode())
     except ParseError:
@@ -106,44 +158,58 @@ def _read(path: str, source: str) -> Document:
         )
 
 
-def _regions(document: Document) -> Iterator[tuple[int, int, int]]:
-    """Later ones override earlier ones."""
-    source, starts, outline = document.text, document.line_starts, document.outline
-    header = frontmatter.locate(source) if document.has_frontmatter else None
-    blocks = [(starts[b.position.line], starts[min(b.last_line + 1, len(starts) - 1)]) for b in outline.code_blocks]
-    for start, end in zip(
-        [0, *(end for _, end in blocks)], [*(start for start, _ in blocks), len(source)], strict=True
-    ):
-        for pattern, role in ((_CODE_SPAN, 1), (_LIST_MARKER, 2), (_TABLE_HEADER, 2), (_FOOTNOTE, 3)):
-            yield from ((*match.span(), role) for match in pattern.finditer(source, start, end))
-    for start, end in blocks:
-        yield start, end, 1
-        yield from ((*match.span(), 2) for match in _FENCE.finditer(source, start, end))
+def _find_regions(document: Document) -> Iterator[tuple[int, int, _Role]]:
+    """Yield the start, end and role of each region that is not prose. A later region overrides an earlier one."""
+    source = document.text
+    line_starts = document.line_starts
+    outline = document.outline
+
+    def find(pattern: re.Pattern[str], start: int, end: int, role: _Role) -> Iterator[tuple[int, int, _Role]]:
+        return ((match.start(), match.end(), role) for match in pattern.finditer(source, start, end))
+
+    block_starts = [line_starts[block.position.line] for block in outline.code_blocks]
+    block_ends = [line_starts[min(block.last_line + 1, len(line_starts) - 1)] for block in outline.code_blocks]
+    # The text between the code blocks, and then the blocks themselves.
+    for start, end in zip([0, *block_ends], [*block_starts, len(source)], strict=True):
+        yield from find(_CODE_SPAN, start, end, _Role.CODE)
+        yield from find(_LIST_MARKER, start, end, _Role.STRUCTURE)
+        yield from find(_TABLE_HEADER, start, end, _Role.STRUCTURE)
+        yield from find(_FOOTNOTE, start, end, _Role.IGNORED)
+    for start, end in zip(block_starts, block_ends, strict=True):
+        yield start, end, _Role.CODE
+        yield from find(_FENCE, start, end, _Role.STRUCTURE)
+
     for heading in outline.headings:
-        yield starts[heading.position.line], starts[heading.position.line + 1], 2
-    for comment in (html for html in outline.html if html.text.startswith("<!--")):
-        start = starts[comment.position.line] + comment.position.column - 1
-        yield start, source.find("-->", start) if "-->" in comment.text else start, 2
-    for pattern in (_KEY, _BOOKKEEPING) if header else ():
-        yield from ((*match.span(), 3) for match in pattern.finditer(source, 0, header.end if header else 0))
+        yield line_starts[heading.position.line], line_starts[heading.position.line + 1], _Role.STRUCTURE
+    for html in outline.html:
+        if html.text.startswith("<!--") and "-->" in html.text:
+            start = line_starts[html.position.line] + html.position.column - 1
+            yield start, source.find("-->", start), _Role.STRUCTURE
+    if document.has_frontmatter and (header := frontmatter.locate(source)):
+        yield from find(_KEY, 0, header.end, _Role.IGNORED)
+        yield from find(_BOOKKEEPING, 0, header.end, _Role.IGNORED)
+    # The part of an index file that okf generates.
     if document.name == "index.md" and index_files.BEGIN in source and index_files.END in source:
-        yield source.index(index_files.BEGIN), max(source.index(index_files.END), source.index(index_files.BEGIN)), 3
+        start = source.index(index_files.BEGIN)
+        yield start, max(start, source.index(index_files.END)), _Role.IGNORED
 
 
-def _local_links(document: Document) -> Iterator[tuple[tuple[int, int], str, list[str]]]:
-    """Where each is written, what it says, and the places that it may mean."""
+def _find_local_links(document: Document) -> Iterator[_Link]:
+    """Yield the links in the body and the paths in the frontmatter that lead to other files."""
     for link in document.outline.links:
         if link.span and link.target and (destination := links.resolve(document.path, link.target)):
-            yield link.span, link.target, [destination.path]
+            yield _Link(link.span, link.target, [destination.path])
     for match in _WRAPPED_TARGET.finditer(document.text):
-        if destination := links.resolve(document.path, target := match[1].replace("\n", "")):
-            yield match.span(1), target, [destination.path]
+        target = match[1].replace("\n", "")
+        if destination := links.resolve(document.path, target):
+            yield _Link(match.span(1), target, [destination.path])
     for field in path_fields.find(document):
-        span, destination = edits.span_of(document.fields, field.keys), links.resolve(document.path, field.value)
+        span = edits.span_of(document.fields, field.keys)
+        destination = links.resolve(document.path, field.value)
         if span and destination and field.must_exist:
-            yield span, field.value, [destination.path, *filter(None, [field.from_root])]
+            yield _Link(span, field.value, [destination.path, *filter(None, [field.from_root])])
 
 
-def _link_name(place: str, target: str) -> str:
-    """The same from whichever folder the link is written. A link within the file is only a way to a heading."""
-    return "" if target.startswith("#") else posixpath.basename(place)
+def _link_name(link: _Link) -> str:
+    """Return the name of the linked file, which is the same from any folder. A link to a heading here has none."""
+    return "" if link.target.startswith("#") else posixpath.basename(link.places[0])

@@ -1,24 +1,28 @@
-"""Finds the lines whose facts a rewrite lost. Words are counted across files, so that moving text loses nothing."""
+"""Find the lines whose facts a rewrite lost.
+
+The check compares words, not lines, and counts them across all the changed files. So rewrapping a paragraph or moving
+it to another file loses nothing. A line is reported if it lost a number, a path, code, a link or a negation, or else
+two long words, or its only one. `fact_words` splits a file into words, and `missing_words` finds those that went.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
+from okf.bundle import frontmatter
 from okf.errors import ParseError
 from okf.path_types import BundlePath
 from okf.util import secrets, text
-
-if TYPE_CHECKING:
-    from okf.drift.fact_words import Word
-
+from okf.util.regex import lazy_compile
 
 # In place of a line, among the approved removals.
 WHOLE_FILE = ""
+# The frontmatter fields that publishing and verifying rewrite. `fact_words` counts no word in them.
+_RESTAMPED_FIELD = lazy_compile(r"(?m)^(?:status|generated|verified):.*(?:\n[ \t-].*)*")
 
 
 class Loss(NamedTuple):
-    """`line` and `text` are from before the rewrite."""
+    """A line that lost facts, with its number and text from before the rewrite, and the words that went."""
 
     path: BundlePath
     line: int
@@ -31,7 +35,7 @@ class Loss(NamedTuple):
 
 
 def comparable_text(data: bytes | None) -> str:
-    """A file that cannot be read has no words, and a secret is no fact to keep or to quote."""
+    """Return a file's text for `find_losses`: empty if it cannot be read, and with secrets masked, never quoted."""
     try:
         return secrets.mask(text.decode(data or b""))
     except ParseError:
@@ -44,7 +48,7 @@ def find_losses(
     approved: Collection[tuple[str, str]] = (),
     moved: Collection[str] = (),
 ) -> list[Loss]:
-    """Each side holds the text of its files; unchanged ones may be left out of both.
+    """Return the lines that lost facts. `before` and `after` hold each file's text, and may omit unchanged files.
 
     `approved` holds the path and text of the lines that someone agreed to remove, and `moved` the
     files that moved, where a stub may now stand.
@@ -52,98 +56,61 @@ def find_losses(
     changed = sorted(path for path in {*before, *after} if before.get(path) != after.get(path))
     if not any(_has_lost_lines(before.get(path, ""), after.get(path, "")) for path in changed):
         return []
-    from okf.drift import fact_words
+    from okf.drift.fact_words import Weight, Word, words_of
+    from okf.drift.missing_words import find_missing
 
-    gone = {path for path in before if path not in after}.union(moved)
-    gone |= {path.rsplit("/", depth)[0] for path in gone for depth in range(1, path.count("/") + 1)}
-    old = {path: fact_words.words_of(path, before[path], gone.__contains__) for path in changed if path in before}
-    new = [fact_words.words_of(path, after[path], lambda _: False) for path in changed if path in after]
-    lines = {path: ["", *before[path].split("\n")] for path in old}
-    taken_out = {
-        p: Counter(map(str.strip, lines[p])) - Counter(map(str.strip, after.get(p, "").split("\n"))) for p in old
-    }
-    redacted = {p for p in old if after.get(p, "").count(secrets.REDACTED) > before[p].count(secrets.REDACTED)}
-
-    def is_approved(path: BundlePath, word: "Word") -> bool:
-        line = lines[path][word.line].strip()
-        return (
-            path in redacted
-            or ((path, WHOLE_FILE) in approved and path not in after)
-            or ((path, line) in approved and line in taken_out[path])
-        )
+    gone = _with_parent_folders({*(before.keys() - after.keys()), *moved})
+    old = {path: words_of(path, before[path], gone) for path in changed if path in before}
+    new = [words_of(path, after[path]) for path in changed if path in after]
+    old_lines = {path: _stripped_lines(before[path]) for path in old}
+    excused = {path: _excused_lines(path, before[path], after.get(path), approved) for path in old}
 
     missing: dict[tuple[BundlePath, int], list[Word]] = defaultdict(list)
-    for path, word in _missing(old, new):
-        if word.carries and not is_approved(path, word):
+    for path, word in find_missing(old, new):
+        if word.weight is not Weight.NONE and old_lines[path][word.line - 1] not in excused[path]:
             missing[path, word.line].append(word)
-    carrying = Counter(
-        (path, word.line)
-        for path, words in old.items()
-        for word in words
-        if word.carries in (fact_words.SOFT, fact_words.HARD)
+    facts_per_line = Counter(
+        (path, word.line) for path, words in old.items() for word in words if word.weight in (Weight.SOFT, Weight.HARD)
     )
-    return [
-        Loss(
-            path,
-            line,
-            lines[path][line].strip(),
-            list(dict.fromkeys(word.shown for word in sorted(words, key=lambda w: -w.carries))),
-        )
-        for (path, line), words in sorted(missing.items())
-        if any(word.carries != fact_words.SOFT for word in words) or len(words) >= min(2, carrying[path, line])
-    ]
+
+    losses = []
+    for (path, line), words in sorted(missing.items()):
+        # One long word among several facts was probably replaced by a synonym.
+        if all(word.weight is Weight.SOFT for word in words) and len(words) < min(2, facts_per_line[path, line]):
+            continue
+        heaviest_first = sorted(words, key=lambda word: word.weight, reverse=True)
+        shown = list(dict.fromkeys(word.shown for word in heaviest_first))
+        losses.append(Loss(path, line, old_lines[path][line - 1], shown))
+    return losses
 
 
 def _has_lost_lines(before: str, after: str) -> bool:
-    """Most changes only add lines and restamp a journal, and need no closer look."""
-    lost = Counter(before.split("\n")) - Counter(after.split("\n"))
-    return any(line.strip() and not line.startswith(("  at: ", "status: ")) for line in lost)
+    """Tell whether any line went. Most changes only add lines and restamp a journal, and need no closer look."""
+    lost = Counter(_without_stamps(before).split("\n")) - Counter(_without_stamps(after).split("\n"))
+    return any(line.strip() for line in lost)
 
 
-def _missing(
-    old: Mapping[BundlePath, Sequence["Word"]], new: Sequence[Sequence["Word"]]
-) -> Iterator[tuple[BundlePath, "Word"]]:
-    """Where a word has become rarer, the occurrences that went are those whose neighbours no longer have it."""
-    from okf.drift.fact_words import NEGATION
+def _without_stamps(source: str) -> str:
+    """Return a file's text without the frontmatter fields that okf restamps. Lines like them in the body stay."""
+    try:
+        block = frontmatter.locate(source)
+    except ParseError:
+        return source
+    return _RESTAMPED_FIELD.sub("", source[: block.end]) + source[block.end :] if block else source
 
-    def counted(files: Collection[Sequence["Word"]]) -> Counter[object]:
-        keys = [["", *(word.key for word in words), ""] for words in files]
-        found: Counter[object] = Counter(key for sequence in keys for key in sequence)
-        found.update((word.key, word.carries) for words in files for word in words)
-        found.update(pair for sequence in keys for pair in pairwise(sequence))
-        found.update(triple for sequence in keys for triple in zip(sequence, sequence[1:], sequence[2:], strict=False))
-        return found
 
-    before, after = counted(old.values()), counted(new)
-    fewer, more = before - after, after - before
-    dropped: Counter[str] = Counter()
-    suspects: dict[str, list[tuple[bool, int, int, BundlePath, int]]] = defaultdict(list)
-    for path, words in old.items():
-        keys = ["", "", *(word.key for word in words), "", ""]
-        for index, word in enumerate(words):
-            if fewer[word.key] or word.carries == NEGATION:
-                far, previous, key, following, beyond = keys[index : index + 5]
-                around = (
-                    (previous, key),
-                    (key, following),
-                    (far, previous, key),
-                    (previous, key, following),
-                    (key, following, beyond),
-                )
-                # Its neighbours now stand side by side, which is what dropping just this word looks like.
-                closed_up = bool(more[far, previous, following] and more[previous, following, beyond])
-                # A negation that was dropped stays dropped, even if another was added somewhere else.
-                if (
-                    word.carries == NEGATION
-                    and closed_up
-                    and fewer[far, previous, key]
-                    and fewer[key, following, beyond]
-                ):
-                    dropped[key] += 1
-                    yield path, word
-                    continue
-                likelihood = sum(bool(fewer[part]) for part in around) + 5 * closed_up
-                # Where the word is code in one place and prose in another, the sort that became rarer went.
-                suspects[key].append((not fewer[key, word.carries], -likelihood, word.carries, path, index))
-    for key, found in suspects.items():
-        yield from ((path, old[path][index]) for *_, path, index in sorted(found)[: max(fewer[key] - dropped[key], 0)])
+def _excused_lines(path: BundlePath, before: str, after: str | None, approved: Collection[tuple[str, str]]) -> set[str]:
+    """Return the lines of a file that may lose words: those approved and removed, or all if the file was redacted."""
+    is_redacted = (after or "").count(secrets.REDACTED) > before.count(secrets.REDACTED)
+    if is_redacted or (after is None and (path, WHOLE_FILE) in approved):
+        return set(_stripped_lines(before))
+    removed = Counter(_stripped_lines(before)) - Counter(_stripped_lines(after or ""))
+    return {line for line in removed if (path, line) in approved}
+
+
+def _stripped_lines(source: str) -> list[str]:
+    return [line.strip() for line in source.split("\n")]
+
+
+def _with_parent_folders(paths: Iterable[str]) -> set[str]:
+    return {path.rsplit("/", depth)[0] for path in paths for depth in range(path.count("/") + 1)}

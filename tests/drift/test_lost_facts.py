@@ -98,6 +98,25 @@ def test_a_plain_bundle_in_git_is_checked_too(repository):
     assert repository.rules("--staged") == {"fact-lost"}
 
 
+@pytest.mark.parametrize(
+    ("fields", "body", "line"),
+    [
+        ((), "Retries:\n\nstatus: 429 means never retry before 60 seconds\n", "status: 429"),
+        ((), "Retries:\n\n  at: 429 never retry before 60 seconds\n", "  at: 429"),
+        (("retry:", "  by: client", "  at: 429 responses"), "Text.\n", "  at: 429"),
+    ],
+)
+def test_a_line_that_only_looks_like_a_stamp_is_a_fact(repository, fields, body, line):
+    lines = concept(*fields, body=body).splitlines(keepends=True)
+    repository.write("a.md", "".join(lines))
+    repository.commit()
+    repository.write("a.md", "".join(kept for kept in lines if not kept.startswith(line)))
+    repository.git("add", "-A")
+    (finding,) = repository.findings("--staged")
+    assert finding["rule"] == "fact-lost"
+    assert "429" in finding["message"]
+
+
 def test_seeded_mutations_of_real_prose(sample):
     for kind, outcomes in mutations.measure(Path(os.environ["OKF_SAMPLES"]), 6, seed=7).items():
         reported = sum(alarm for alarm, _ in outcomes)
