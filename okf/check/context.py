@@ -1,16 +1,19 @@
-"""What a rule is given: a bundle in some tree. It does not say which mode is running."""
+"""Define what a check is given: a `CheckContext` for the bundle, and a `Diff` for a change to it.
+
+Both hide whether the files are on disk, in the staging area or in a commit, so that one check serves every mode.
+"""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from okf.bundle import documents
 from okf.bundle.links import is_hidden
 from okf.check.summaries import SEPARATOR, DocumentChecks, Reference, Summary
 from okf.check.summary_cache import SummaryCache
-from okf.git import diff
-from okf.git.diff import Comparison, Delta
+from okf.git.diff import Comparison, Delta, is_ignored
+from okf.git.tree import GitTree
 from okf.path_types import BundlePath, ProjectPath
 from okf.project import layout
 from okf.project.model import Project
@@ -23,6 +26,9 @@ from okf.util import clock, globs
 from okf.util.text import nfc
 from okf.views import header
 
+if TYPE_CHECKING:
+    from okf.drift.feature_notes import FeatureNote
+
 
 class Scope(NamedTuple):
     """The paths that findings are wanted for. None means all of them."""
@@ -33,28 +39,33 @@ class Scope(NamedTuple):
 
 @dataclass(frozen=True)
 class CheckContext:
-    """Paths are relative to the bundle. `target` is the tree that this one would be merged into."""
+    """One revision of a project's bundle, and the facts about it that checks share. Each fact is worked out once.
+
+    Paths start at the bundle. One that is a plain `str` may come from a link, and so may lead out through `../`.
+    """
 
     project: Project
     tree: Tree
     scope: Scope
     document_checks: DocumentChecks
+    # With `--base`, the bundle in the commit that this revision would be merged into.
     target: Tree | None = None
+    target_commit: str | None = None
+    target_only_records: Sequence[BundlePath] = ()
+    # The paths in the bundle that Git ignores.
     ignored: tuple[str, ...] = ()
     # The team's own schemas, by concept type.
     schemas: Mapping[str, bytes] = field(default_factory=dict)
-    # The records that only the target has.
-    arriving: Sequence[BundlePath] = ()
-    target_commit: str | None = None
     _anchors: dict[str, frozenset[str]] = field(default_factory=dict, init=False)
 
     @cached_property
     def version(self) -> str:
+        """The OKF version that the bundle is read as."""
         return documents.version_of(self.tree)
 
     @cached_property
     def documents(self) -> dict[BundlePath, Summary]:
-        """The Markdown files in scope that the format rules read."""
+        """The summaries of the Markdown files in scope that the format rules read."""
         wanted = self.scope.documents
         pages = (path for path in wanted or () if path.endswith(".md") and self.tree.has(path))
         paths = self.pages if wanted is None else list(filter(self.is_linted, pages))
@@ -75,7 +86,7 @@ class CheckContext:
         return found
 
     def _doubtful(self, targets: set[str]) -> set[str]:
-        """Those that do not plainly lead somewhere."""
+        """Return the link targets that do not plainly lead somewhere."""
         doubtful = set()
         for target in targets.difference(self._summaries.known):
             path, fragment, from_root, *_ = *target.split(SEPARATOR), "", ""
@@ -102,49 +113,58 @@ class CheckContext:
         return self.document_checks.disabled
 
     def summary_of(self, path: str) -> Summary | None:
-        """Of any Markdown file that the format rules read, in scope or not."""
+        """Return the summary of a file, in scope or not. None if it is missing or the format rules do not read it."""
         known = self._summaries.known
         if path in known:
             return known[path]
         stored = self.stored_as(path)
         if stored in known:
             return known[stored]
-        return self._summaries.get([stored])[stored] if stored and self.is_linted(stored) else None
+        if stored and self.is_linted(stored):
+            return self._summaries.get([stored])[stored]
+        return None
 
     def summaries_of_all(self) -> dict[BundlePath, Summary]:
-        """For the few checks that depend on every file, in scope or not."""
+        """Return the summary of every page, in scope or not, for the few checks that depend on them all."""
         found = self._summaries.get(self.pages)
         self._summaries.save(self.pages)
         return found
 
     def anchors_of(self, path: str) -> frozenset[str]:
+        """Return the names that may follow `#` in a link to this file."""
         if path not in self._anchors:
             summary = self.summary_of(path)
             self._anchors[path] = frozenset(summary.anchors or ()) if summary else frozenset()
         return self._anchors[path]
 
     def destination(self, reference: Reference) -> str | None:
-        """Where a link or a path field leads, if anywhere."""
+        """Return the path that a link or a path field leads to, or None if nothing is there."""
         if self.exists(reference.path):
             return reference.path
+        # Before OKF 0.3, a path field may also start at the bundle's root.
         from_root = reference.from_root if self.version < "0.3" else None
         return from_root if from_root and self.exists(from_root) else None
 
     @cached_property
     def by_folded_name(self) -> dict[str, list[str]]:
-        """The bundle's own files and folders, under the one name that a case-insensitive disk gives each."""
+        """The bundle's files and folders, grouped by the name that a case-insensitive disk gives each.
+
+        Hidden and published files are left out.
+        """
         immutable = layout.IMMUTABLE if self.project.config.contract else ()
         names: set[str] = {path for path in self.tree.paths() if not path.startswith(immutable) and not is_hidden(path)}
+        # Add the folders above those files, one level at a time.
         folders = {path.rpartition("/")[0] for path in names}
         while folders := folders - names - {""}:
             names |= folders
             folders = {folder.rpartition("/")[0] for folder in folders}
-        found: dict[str, list[str]] = {}
+        groups: dict[str, list[str]] = {}
         for name in names:
-            found.setdefault(nfc(name).casefold(), []).append(name)
-        return found
+            groups.setdefault(nfc(name).casefold(), []).append(name)
+        return groups
 
     def is_linted(self, path: BundlePath) -> bool:
+        """Tell whether the format rules read a file. They read a view only if okf did not write it as it is."""
         paths = self.project.paths
         role = paths.bundle_role(path) if path.endswith(".md") else None
         if role not in PAGES and role is not Role.VIEW:
@@ -152,24 +172,22 @@ class CheckContext:
         if self.project.config.exclude and self.is_excluded(paths.to_project(path)):
             return False
         if role is Role.VIEW:
-            return (
-                header.view_origin(path, header.decode_view(self.tree.read(path) or b""))
-                is not header.ViewOrigin.GENERATED
-            )
-        return not diff.is_ignored(self.ignored, path)
+            origin = header.view_origin(path, header.decode_view(self.tree.read(path) or b""))
+            return origin is not header.ViewOrigin.GENERATED
+        return not is_ignored(self.ignored, path)
 
-    def is_excluded(self, path: str) -> bool:
-        """`path` is relative to the project."""
+    def is_excluded(self, path: ProjectPath) -> bool:
+        """Tell whether `exclude` in `okf.toml` matches a path."""
         return globs.matcher(self.project.config.exclude)(path)
 
     def stored_as(self, path: str) -> BundlePath | None:
-        """The file that `path` means, however its accents are encoded."""
+        """Return the name under which the tree has a file, which may encode accents in another way than `path`."""
         if self.tree.has(path):
             return BundlePath(path)
         return None if path.isascii() else self._by_composed_name.get(path)
 
     def exists(self, path: str) -> bool:
-        """Whether a link to `path` leads anywhere. A place that cannot be seen from here is taken to exist."""
+        """Tell whether a link to `path` leads anywhere. A place outside the repository is taken to exist."""
         if not path.startswith("..") and self.stored_as(path):
             return True
         if self.project.config.contract and layout.is_generated_place(path):
@@ -178,23 +196,31 @@ class CheckContext:
 
     @cached_property
     def state(self) -> State:
+        """The state that the tree's records add up to."""
         return store.fold_records(self.project, self.tree)
 
     @cached_property
     def merged_state(self) -> State:
-        """The state once the target's records have arrived too."""
-        arriving = store.read(self.target, self.arriving) if self.target and self.arriving else None
-        return store.fold_records(self.project, self.tree, also=arriving) if arriving else self.state
+        """The state that a merge with the target would have."""
+        if not (self.target and self.target_only_records):
+            return self.state
+        target_records = store.read(self.target, self.target_only_records)
+        return store.fold_records(self.project, self.tree, also=target_records) if target_records else self.state
 
     @cached_property
     def records(self) -> list[Record]:
         """The readable, unretracted records in scope."""
         wanted = self.scope.records
-        return self.standing(None if wanted is None else [path for path in wanted if layout.is_record(path)])
+        return self.unretracted_records(None if wanted is None else [path for path in wanted if layout.is_record(path)])
 
-    def standing(self, paths: Collection[BundlePath] | None) -> list[Record]:
-        found = store.read_valid(self.tree, None if paths is None else [path for path in paths if self.tree.has(path)])
-        return [record for record in found if record.id not in self.state.retracted]
+    def unretracted_records(self, paths: Collection[BundlePath] | None) -> list[Record]:
+        """Read the records at `paths`, or all if that is None. Skip those that are missing, unreadable or retracted."""
+        present = None if paths is None else [path for path in paths if self.tree.has(path)]
+        return [record for record in store.read_valid(self.tree, present) if record.id not in self.state.retracted]
+
+    @property
+    def has_records_in_scope(self) -> bool:
+        return self.scope.records is None or bool(self.scope.records)
 
     def in_record_scope(self, path: str) -> bool:
         return self.scope.records is None or path in self.scope.records
@@ -205,7 +231,7 @@ class CheckContext:
 
 
 class Parent(NamedTuple):
-    """A tree that the change started from, and how the bundle differs from it."""
+    """A commit that the change started from, the bundle in it, and how the bundle differs now."""
 
     commit: str
     tree: Tree
@@ -214,21 +240,19 @@ class Parent(NamedTuple):
 
 @dataclass(frozen=True)
 class Diff:
-    """`in_project` and `in_bundle` hold the change's own paths, relative to each: not what a merge brought in."""
+    """A change to one project."""
 
+    project: Project
+    # The bundle after the change.
+    tree: Tree
+    # The change's own paths. Those that a merge merely brought in are left out.
     in_project: Mapping[ProjectPath, Delta]
     in_bundle: Mapping[BundlePath, Delta]
     parents: Sequence[Parent]
+    # The same change, for the whole repository.
     comparison: Comparison
-    # Whether what was wrong before it is to be reported too.
+    # Whether problems that are older than the change are to be reported too.
     wants_all: bool
-
-    def contents(self, project: Project, paths: Sequence[ProjectPath]) -> Iterator[bytes]:
-        """Of changed files, by their path in the project. Read nothing else from Git until it is exhausted."""
-        if self.comparison.on_disk:
-            return project.whole_disk().read_each(paths)
-        found = project.git.objects.each([self.in_project[path].new or "" for path in paths]) if paths else ()
-        return (entry.data if entry else b"" for entry in found)
 
     @cached_property
     def added_records(self) -> list[BundlePath]:
@@ -237,5 +261,52 @@ class Diff:
 
     @cached_property
     def touched(self) -> set[BundlePath]:
-        """The bundle's paths that differ from any parent."""
+        """The bundle's paths that differ from any parent, including those that a merge brought in."""
         return {path for parent in self.parents for path in parent.deltas}
+
+    @property
+    def sees_ignored_files(self) -> bool:
+        """Whether `tree` includes files that Git ignores, such as local views. Only the working tree does."""
+        return self.comparison.on_disk
+
+    def old_content(self, path: BundlePath) -> bytes | None:
+        """Return what a changed file held before the change, or None if it was not a file then."""
+        delta = self.in_bundle[path]
+        return self.project.git.objects.data_of(delta.old) if delta.old and delta.was_file else None
+
+    def new_contents(self, paths: Sequence[ProjectPath]) -> Iterator[bytes]:
+        """Yield what each of these changed files holds now. Read nothing else from Git until the last is yielded."""
+        if self.comparison.on_disk:
+            return self.project.whole_disk().read_each(paths)
+        if not paths:
+            return iter(())
+        blobs = self.project.git.objects.each([self.in_project[path].new or "" for path in paths])
+        return (blob.data if blob else b"" for blob in blobs)
+
+    def content_ids(self, notes: Sequence["FeatureNote"]) -> Mapping[str, str | None]:
+        """Return the Git ids, after the change, of at least the changed files that these feature notes watch.
+
+        Paths start at the project, and None stands for a deleted file. With `wants_all`, unchanged files are included.
+        """
+        from okf.drift.feature_notes import watched_on_disk
+        from okf.git.queries import ids_in
+
+        if self.comparison.on_disk:
+            return watched_on_disk(self.project, notes, self.comparison)
+        if self.wants_all:
+            return ids_in(self.project.git, self.comparison.head, self.project.paths.project_in_repo)
+        return {path: delta.new if delta.is_file else None for path, delta in self.in_project.items()}
+
+    def tree_holding(self, folder: BundlePath) -> tuple[Tree, str]:
+        """Return the cheapest tree in which to read one folder of the bundle, and the folder's path in that tree."""
+        if self.comparison.on_disk or self.in_bundle:
+            return self.tree, folder
+        # Nothing else lists the bundle for a commit of code alone, and doing so would be most of its cost.
+        return GitTree(self.project.git, self.comparison.head, self.project.paths.bundle_to_repo(folder)), ""
+
+
+def describe_delta(delta: Delta) -> str:
+    """Return "added", "deleted" or "changed"."""
+    if delta.old is None:
+        return "added"
+    return "deleted" if delta.new is None else "changed"

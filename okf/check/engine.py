@@ -1,4 +1,8 @@
-"""Runs the rules on one project. Only here are findings dropped, or their severity changed."""
+"""Run the checks on one project, and apply its settings to their findings.
+
+A check only yields findings. The engine drops those that are turned off, ignored or older than the change, and
+gives the others the severity that `okf.toml` asks for.
+"""
 
 import posixpath
 from collections import Counter
@@ -13,27 +17,31 @@ from okf.path_types import BundlePath
 from okf.project.config import FILE_NAME, Config
 from okf.util import globs
 
+TreeCheck = Callable[[CheckContext], Iterable[Finding]]
 
-def run(
-    ctx: CheckContext, change: Diff | None = None, *, only_new: bool = False, records: bool = True
-) -> list[Finding]:
-    """With `only_new`, what a parent or the target already had is left out."""
-    config, checks = ctx.project.config, registry.load_checks()
-    found: list[Finding] = []
-    for check in (
-        _own_findings,
-        *checks.bundle,
-        *(checks.record if config.contract and records else ()),
-    ):
-        reported = _wanted(check(ctx), ctx)
-        found += _introduced(reported, check, ctx, change) if reported and change and only_new else reported
-    if change:
-        judges = (*checks.diff, *(checks.contract_diff if config.contract else ()))
-        found += _wanted((finding for judge in judges for finding in judge(ctx, change)), ctx)
-    chosen = config.rules
-    return [
-        f._replace(severity=chosen[f.rule]) if f.rule in chosen else cap_severity(f, config.max_severity) for f in found
-    ]
+
+def run(ctx: CheckContext, diff: Diff | None = None, *, only_new: bool = False, records: bool = True) -> list[Finding]:
+    """Return the findings for one project. The checks of a change run only if there is a `diff`.
+
+    With `only_new`, leave out the findings that a parent or the target already had. Without `records`, skip the
+    record checks.
+    """
+    config = ctx.project.config
+    checks = registry.load_checks()
+    tree_checks: list[TreeCheck] = [_document_findings, *checks.bundle]
+    if config.contract and records:
+        tree_checks += checks.record
+    findings: list[Finding] = []
+    for check in tree_checks:
+        reported = _drop_ignored(check(ctx), ctx)
+        if reported and diff and only_new:
+            reported = _drop_inherited(reported, check, ctx, diff)
+        findings += reported
+    if diff:
+        diff_checks = [*checks.diff, *checks.contract_diff] if config.contract else checks.diff
+        for diff_check in diff_checks:
+            findings += _drop_ignored(diff_check(ctx, diff), ctx)
+    return [_apply_configured_severity(finding, config) for finding in findings]
 
 
 def document_checks(config: Config) -> DocumentChecks:
@@ -44,58 +52,84 @@ def document_checks(config: Config) -> DocumentChecks:
     return DocumentChecks(registry.load_checks().document, frozenset(off))
 
 
-def soften_unpublished(found: Iterable[Finding]) -> list[Finding]:
+def soften_unpublished(findings: Iterable[Finding]) -> list[Finding]:
+    """Lower the findings about work that is not published yet to warnings, as suits the working tree."""
     rules = registry.load_rules()
     return [
-        cap_severity(finding, "warning") if rules[finding.rule].about_unpublished_work else finding for finding in found
+        cap_severity(finding, "warning") if rules[finding.rule].about_unpublished_work else finding
+        for finding in findings
     ]
 
 
 def cap_severity(finding: Finding, ceiling: str) -> Finding:
+    """Return the finding with a severity no worse than `ceiling`."""
     return finding._replace(severity=max(finding.severity, ceiling, key=SEVERITIES.index))
 
 
-def _own_findings(ctx: CheckContext) -> Iterator[Finding]:
+def _apply_configured_severity(finding: Finding, config: Config) -> Finding:
+    if finding.rule in config.rules:
+        return finding._replace(severity=config.rules[finding.rule])
+    return cap_severity(finding, config.max_severity)
+
+
+def _document_findings(ctx: CheckContext) -> Iterator[Finding]:
+    """Yield the findings of the document checks, which ran when each file was summarized."""
     for summary in ctx.documents.values():
         yield from summary.findings
 
 
-def _wanted(found: Iterable[Finding], ctx: CheckContext) -> list[Finding]:
-    rules, config = registry.load_rules(), ctx.project.config
+def _drop_ignored(findings: Iterable[Finding], ctx: CheckContext) -> list[Finding]:
+    """Drop the findings of rules that are off, and those that are ignored. A contract rule cannot be ignored."""
+    rules = registry.load_rules()
+    return [
+        finding
+        for finding in findings
+        if finding.rule not in ctx.disabled_rules and (rules[finding.rule].is_contract or not _is_ignored(finding, ctx))
+    ]
 
-    def is_ignored(finding: Finding) -> bool:
-        path = posixpath.normpath(config.bundle_prefix + finding.path)
-        if any(finding.rule in names and globs.matcher((pattern,))(path) for pattern, names in config.ignore.items()):
+
+def _is_ignored(finding: Finding, ctx: CheckContext) -> bool:
+    """Tell whether `[ignore]` in `okf.toml`, or a comment in the file, covers the finding."""
+    path = posixpath.normpath(ctx.project.paths.to_project(BundlePath(finding.path)))
+    for pattern, rule_names in ctx.project.config.ignore.items():
+        if finding.rule in rule_names and globs.matcher((pattern,))(path):
             return True
-        summary = ctx.summary_of(finding.path)
-        return summary is not None and any(comment.covers(finding.rule, finding.line) for comment in summary.ignores)
-
-    return [f for f in found if f.rule not in ctx.disabled_rules and (rules[f.rule].is_contract or not is_ignored(f))]
+    summary = ctx.summary_of(finding.path)
+    return summary is not None and any(comment.covers(finding.rule, finding.line) for comment in summary.ignores)
 
 
-def _introduced(
-    reported: list[Finding], check: Callable[[CheckContext], Iterable[Finding]], ctx: CheckContext, change: Diff
-) -> list[Finding]:
-    """Findings are matched without their position, since an edit above one moves it."""
+def _drop_inherited(findings: list[Finding], check: TreeCheck, ctx: CheckContext, diff: Diff) -> list[Finding]:
+    """Drop the findings that `check` also reports in a parent of the change, or in its target."""
+    added = {path for path, delta in diff.in_bundle.items() if delta.old is None}
+    paths = {BundlePath(finding.path) for finding in findings} - added
+    if not paths:
+        return findings
+    earlier_trees = [parent.tree for parent in diff.parents]
+    if ctx.target:
+        earlier_trees.append(ctx.target)
+    # Whatever a new or changed schema finds is new, so the earlier trees are checked without that schema.
+    schemas = _unchanged_schemas(ctx, diff)
+    inherited: Counter[tuple[str, ...]] = Counter()
+    for tree in earlier_trees:
+        earlier = replace(ctx, tree=tree, scope=Scope(documents=paths, records=paths), target=None, schemas=schemas)
+        inherited |= Counter(map(_identity, _drop_ignored(check(earlier), earlier)))
+    introduced = []
+    for finding in findings:
+        identity = _identity(finding)
+        if inherited[identity]:
+            inherited[identity] -= 1
+        else:
+            introduced.append(finding)
+    return introduced
 
-    def identity(finding: Finding) -> tuple[str, str, str, str]:
-        return finding.rule, finding.severity, finding.path, finding.message
 
-    added = {path for path, delta in change.in_bundle.items() if delta.old is None}
-    paths = {BundlePath(finding.path) for finding in reported} - added
-    # What a new or changed schema finds is new.
-    sources = ctx.project.config.types
-    schemas = {
-        name: data for name, data in ctx.schemas.items() if not change.in_project.keys() & {sources[name], FILE_NAME}
-    }
-    inherited: Counter[tuple[str, str, str, str]] = Counter()
-    for tree in (*(parent.tree for parent in change.parents), ctx.target) if paths else ():
-        if tree:
-            before = replace(ctx, tree=tree, scope=Scope(paths, paths), target=None, schemas=schemas)
-            inherited |= Counter(map(identity, _wanted(check(before), before)))
-    new = []
-    for finding in reported:
-        inherited[identity(finding)] -= 1
-        if inherited[identity(finding)] < 0:
-            new.append(finding)
-    return new
+def _unchanged_schemas(ctx: CheckContext, diff: Diff) -> dict[str, bytes]:
+    if FILE_NAME in diff.in_project:
+        return {}
+    schema_files = ctx.project.config.types
+    return {name: data for name, data in ctx.schemas.items() if schema_files[name] not in diff.in_project}
+
+
+def _identity(finding: Finding) -> tuple[str, ...]:
+    """Return the key that matches a finding across trees. It omits the position, which any edit above would move."""
+    return finding.rule, finding.severity, finding.path, finding.message

@@ -1,4 +1,4 @@
-"""Rules, what they find, and the report of a run."""
+"""Define a `Rule`, the `Finding` that reports a breach of it, and the `Report` of a whole run."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,11 +10,16 @@ from okf.errors import START, Position
 if TYPE_CHECKING:
     from okf.records.record import Record
 
+# Most severe first.
 SEVERITIES = ("error", "warning", "note")
 
 
 class Finding(NamedTuple):
-    """In a report, `path` is relative to the current folder. While rules run it is relative to the bundle."""
+    """One problem at one place in a file. The names and order of the fields are part of the Python API.
+
+    `path` has two bases, which is why it is a plain `str`. While rules run it starts at the bundle, and reaches other
+    files through `../`. In a `Report` it starts at the current folder. `okf.check.run` converts it.
+    """
 
     rule: str
     severity: str
@@ -23,12 +28,16 @@ class Finding(NamedTuple):
     column: int
     message: str
     fix: str
-    # What `--fix` does to the file, where the repair is mechanical.
+    # The (start, end, replacement) edits that `--fix` makes to the file's text. Empty if the repair needs a person.
     edit: Sequence[tuple[int, int, str]] = ()
 
 
 class Rule(NamedTuple):
-    """Examples are files by name; or, for a rule about a change, shell commands that are run in a new project."""
+    """A rule's name, default severity and documentation.
+
+    `bad` and `good` are examples that the tests run. Each maps file names to contents, or, for a rule about a change,
+    is a shell script to run in a new project.
+    """
 
     name: str
     # "off" for a rule that a team has to ask for.
@@ -56,25 +65,30 @@ class Rule(NamedTuple):
         severity: str = "",
         edit: Sequence[tuple[int, int, str]] = (),
     ) -> Finding:
+        """Return a finding of this rule. `path` starts at the bundle, and `severity` overrides the rule's default."""
         return Finding(
-            self.name,
-            severity or self.severity,
-            path,
-            *position,
-            message,
-            f"{fix} `okf validate --fix` does that." if edit else fix,
-            edit,
+            rule=self.name,
+            severity=severity or self.severity,
+            path=path,
+            line=position.line,
+            column=position.column,
+            message=message,
+            fix=f"{fix} `okf validate --fix` does that." if edit else fix,
+            edit=edit,
         )
 
 
 @dataclass(frozen=True)
 class Report:
-    """The outcome of `validate`. `changed` is None when there was nothing to compare with."""
+    """The outcome of `validate`."""
 
     ok: bool
     findings: Sequence[Finding]
+    # "working", "staged", "base" or "staged-base".
     mode: str
+    # How many Markdown files the format rules read.
     documents: int
+    # How many paths the change touches. None when there was nothing to compare with.
     changed: int | None
     notices: Sequence[str]
     # The top of the repository, or the folder checked.

@@ -1,4 +1,4 @@
-"""The right base for each GitHub Actions event, and whether it needs an update record."""
+"""Read the GitHub Actions event, and choose what `okf hook github` compares with and whether it needs a record."""
 
 import json
 import os
@@ -9,49 +9,69 @@ from typing import Any, NamedTuple
 from okf.errors import OkfError
 from okf.git.repository import Repository
 
+_NOT_A_PULL_REQUEST = "it applies to pull requests only"
+
 
 class CheckTarget(NamedTuple):
+    """The `base` and `exempt` arguments of `validate` that suit an event."""
+
     # None checks the whole tree.
     base: str | None
+    # The reason why `update-required` is waived, if it is.
     exempt: str | None
 
 
 def target_for_event(repository: Repository, base: str, label: str, bots: Collection[str]) -> CheckTarget:
-    name, event = _event()
+    """Choose how to check the event that started this job. `base`, unless empty, overrides the event's own base.
+
+    Only a pull request needs a record, and not one that has `label` or is by one of `bots`.
+    """
+    name, event = _read_event()
     if name == "pull_request":
-        request = event.get("pull_request") or {}
-        target = request.get("base") or {}
-        # The branch itself: `base.sha` can be older than the commit that GitHub merged the pull request into.
-        branch = f"refs/remotes/origin/{target.get('ref')}"
-        return CheckTarget(
-            base or (branch if repository.commit(branch) else str(target.get("sha"))), _waiver(request, label, bots)
-        )
+        pull_request = event.get("pull_request") or {}
+        waiver = _waiver_reason(pull_request, label, bots)
+        return CheckTarget(base or _base_of_pull_request(repository, pull_request), waiver)
     if name == "pull_request_target":
-        raise OkfError(
-            "pull_request_target checks out the base, so it would check nothing", "Use the pull_request event."
-        )
-    exempt = "it applies to pull requests only"
-    if base or name == "merge_group":
-        return CheckTarget(base or str((event.get("merge_group") or {}).get("base_sha")), exempt)
-    if name != "push":
-        return CheckTarget(None, exempt)
+        message = "pull_request_target checks out the base, so it would check nothing"
+        raise OkfError(message, "Use the pull_request event.")
+    if base:
+        return CheckTarget(base, _NOT_A_PULL_REQUEST)
+    if name == "merge_group":
+        return CheckTarget(str((event.get("merge_group") or {}).get("base_sha")), _NOT_A_PULL_REQUEST)
+    if name == "push":
+        return CheckTarget(_base_of_push(repository, event), _NOT_A_PULL_REQUEST)
+    return CheckTarget(None, _NOT_A_PULL_REQUEST)
+
+
+def _base_of_pull_request(repository: Repository, pull_request: dict[str, Any]) -> str:
+    base = pull_request.get("base") or {}
+    # Prefer the branch itself: `base.sha` can be older than the commit that GitHub merged the pull request into.
+    branch = f"refs/remotes/origin/{base.get('ref')}"
+    return branch if repository.commit(branch) else str(base.get("sha"))
+
+
+def _base_of_push(repository: Repository, event: dict[str, Any]) -> str | None:
+    """Return the commit that the branch was at before the push, or failing that the default branch."""
     before = str(event.get("before") or "")
-    default = (event.get("repository") or {}).get("default_branch")
-    is_default = event.get("ref") == f"refs/heads/{default}"
-    # A new branch has no "before", and after a forced push the clone does not have it.
-    if not before.strip("0") or (event.get("forced") and not repository.commit(before)):
-        return CheckTarget(None if is_default or not default else f"refs/remotes/origin/{default}", exempt)
-    return CheckTarget(before, exempt)
+    # For a new branch "before" is all zeros, and after a forced push the clone may not have that commit.
+    is_new_branch = not before.strip("0")
+    if not is_new_branch and (not event.get("forced") or repository.commit(before)):
+        return before
+    default_branch = (event.get("repository") or {}).get("default_branch")
+    if not default_branch or event.get("ref") == f"refs/heads/{default_branch}":
+        return None
+    return f"refs/remotes/origin/{default_branch}"
 
 
-def _waiver(request: dict[str, Any], label: str, bots: Collection[str]) -> str | None:
-    if label and any(entry.get("name") == label for entry in request.get("labels") or ()):
+def _waiver_reason(pull_request: dict[str, Any], label: str, bots: Collection[str]) -> str | None:
+    if label and any(entry.get("name") == label for entry in pull_request.get("labels") or ()):
         return f"the pull request has the label {label}"
-    author = (request.get("user") or {}).get("login")
+    author = (pull_request.get("user") or {}).get("login")
     return f"the pull request is by {author}" if author and author in bots else None
 
 
-def _event() -> tuple[str, dict[str, Any]]:
+def _read_event() -> tuple[str, dict[str, Any]]:
+    """Return the event's name and its payload."""
     try:
         return os.environ["GITHUB_EVENT_NAME"], dict(json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes()))
     except (KeyError, OSError, ValueError, TypeError):

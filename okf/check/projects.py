@@ -1,157 +1,160 @@
-"""Which projects a run covers, and whose settings judge each. In the Git modes this reads no file on disk."""
+"""Choose the projects that a run of `validate` covers, and the settings that apply to each.
+
+Everything is read through `Revisions`, so a check of a commit or of the staging area never depends on the disk.
+"""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from okf.check import registry
+from okf.check.revisions import DISK, Revisions
 from okf.errors import OkfError
-from okf.git import diff
-from okf.git.repository import Pending, Repository
-from okf.git.tree import GitTree
+from okf.git.repository import Repository
+from okf.path_types import RepoPath
 from okf.project import config, discovery
 from okf.project.config import Config
 from okf.project.model import Project
-from okf.trees import DiskTree, Tree
 from okf.util import files
 
-# In place of a commit id.
-INDEX = ":0"
-DISK = "disk"
 
+def select(start: Path, revisions: Revisions, *, named: bool, changed: Iterable[RepoPath] | None) -> list[Project]:
+    """Return the projects to check from the folder `start`. Where there is none, it counts as a plain bundle.
 
-@dataclass(frozen=True)
-class Revisions:
-    """What is being judged (a commit, `INDEX` or `DISK`), what it started from, and what it is to be merged into."""
-
-    top: Path
-    repository: Repository | None
-    head: str
-    bases: tuple[str, ...] = ()
-    target: str | None = None
-    notices: list[str] = field(default_factory=list)
-    _git_trees: dict[tuple[str, str], GitTree] = field(default_factory=dict)
-    _ignored: dict[str, Pending[tuple[str, ...]]] = field(default_factory=dict)
-
-    def tree(self, side: str, prefix: str) -> Tree:
-        if side == DISK or self.repository is None:
-            return DiskTree(self.top, prefix)
-        return self.git_tree(side, prefix)
-
-    def git_tree(self, side: str, prefix: str) -> GitTree:
-        """Return the folder `prefix` in a commit or the staging area. Git lists each at most once."""
-        assert self.repository
-        tree: GitTree = GitTree(self.repository, None if side == INDEX else side, prefix)
-        return self._git_trees.setdefault((side, prefix), tree)
-
-    def ignored(self, prefix: str) -> Pending[tuple[str, ...]]:
-        """Start listing what Git ignores below the folder `prefix`, unless that is already under way."""
-        assert self.repository
-        if prefix not in self._ignored:
-            self._ignored[prefix] = diff.start_ignored(self.repository, prefix)
-        return self._ignored[prefix]
-
-    def read(self, side: str, file: Path) -> bytes | None:
-        if side == DISK or self.repository is None:
-            return files.read(files.safe_join(file.parent, file.name))
-        return self.repository.objects.data_of(f"{side}:{file.relative_to(self.top).as_posix()}")
-
-    def keeps_records(self, side: str, bundle: Path) -> bool:
-        if side == DISK or self.repository is None:
-            return discovery.keeps_records_on_disk(bundle)
-        # One cheap question first, so that most folders are never listed. The index cannot be asked about a folder.
-        probe = bundle / "index.md" if side == INDEX or bundle == self.top else bundle
-        return self.read(side, probe) is not None and discovery.keeps_records(
-            self.tree(side, self.repository.prefix_of(bundle))
-        )
-
-
-def select(start: Path, revisions: Revisions, *, named: bool, changed: Iterable[str] | None) -> list[Project]:
-    """`named` says that the user gave the path. Without `changed`, every project below counts as affected."""
+    That is the project that holds `start`. At the top of a repository, or outside any project, the projects below
+    count too: those that hold a path in `changed`, or all of them if that is None. `named` says that the user gave
+    `start` as an argument.
+    """
     repository = revisions.repository
-    found = (_project(root, revisions) for root in discovery.folders_upwards(start, repository))
-    nearest = next(filter(None, found), None)
+    above = (_load_project(root, revisions) for root in discovery.folders_upwards(start, repository))
+    nearest = next(filter(None, above), None)
     if nearest and named and start != nearest.root and not start.is_relative_to(nearest.bundle_dir):
-        nearest = None
+        nearest = None  # The user means some other folder inside the project, and not the project's bundle.
     if repository is None or (nearest and start != repository.top):
-        return [nearest or plain_bundle(start, revisions)]
-    listed = (
-        []
-        if nearest and changed is not None
-        else discovery.config_folders_below(start, repository, untracked=revisions.head == DISK)
-    )
-    roots = listed if changed is None else _folders_of(changed, start, repository)
-    below = (
-        _project(root, revisions, marked=True) for root in roots if not (nearest and nearest.excludes_project(root))
-    )
-    chosen = [project for project in (nearest, *below) if project]
-    return chosen if chosen or listed else [plain_bundle(start, revisions)]
+        return [nearest or _plain_bundle(start, revisions)]
+
+    # Searching the repository is slow, and of no use when there is a project and the changed paths lead to the others.
+    all_roots: list[Path] = []
+    if nearest is None or changed is None:
+        all_roots = discovery.config_folders_below(start, repository, untracked=revisions.head == DISK)
+    roots = all_roots if changed is None else _folders_holding(changed, start, repository)
+    selected = [nearest] if nearest else []
+    for root in roots:
+        if nearest and nearest.excludes_project(root):
+            continue
+        if project := _load_project(root, revisions, needs_config_file=True):
+            selected.append(project)
+    if not selected and not all_roots:
+        return [_plain_bundle(start, revisions)]
+    return selected
 
 
-def plain_bundle(start: Path, revisions: Revisions) -> Project:
-    """Treat `start` as a bundle, judging by the revisions that are being checked."""
+def type_schemas(project: Project, revisions: Revisions) -> dict[str, bytes]:
+    """Read the schemas that `[types]` in `okf.toml` names, and return them by concept type."""
+    schemas = {}
+    for type_name, path in project.config.types.items():
+        file = files.safe_join(project.root, path) if revisions.head == DISK else project.root / path
+        data = revisions.read(revisions.head, file)
+        if data is None and revisions.target:
+            # The target's settings may name a schema that this change does not have yet, or any more.
+            data = revisions.read(revisions.target, file)
+        if data is None:
+            message = f"{path}, the schema for {type_name}, does not exist"
+            raise OkfError(message, "Add it, or correct [types] in okf.toml.")
+        schemas[type_name] = data
+    return schemas
+
+
+def _plain_bundle(start: Path, revisions: Revisions) -> Project:
+    """Treat `start` as a bundle, going by the files that it has in the revisions being checked."""
     return discovery.as_plain_bundle(
         start,
         revisions.repository,
         exists=lambda file: revisions.read(revisions.head, file) is not None,
         has_records=lambda folder: any(
-            revisions.keeps_records(side, folder) for side in (revisions.head, *revisions.bases)
+            revisions.keeps_records(revision, folder) for revision in (revisions.head, *revisions.bases)
         ),
     )
 
 
-def type_schemas(project: Project, revisions: Revisions) -> dict[str, bytes]:
-    found = {}
-    for name, path in project.config.types.items():
-        file = files.safe_join(project.root, path) if revisions.head == DISK else project.root / path
-        # The target's settings may name a schema that this change does not have yet, or any more.
-        versions = (revisions.read(side, file) for side in (revisions.head, revisions.target) if side)
-        data = next((data for data in versions if data is not None), None)
-        if data is None:
-            raise OkfError(f"{path}, the schema for {name}, does not exist", "Add it, or correct [types] in okf.toml.")
-        found[name] = data
-    return found
-
-
-def _folders_of(changed: Iterable[str], start: Path, repository: Repository) -> list[Path]:
-    prefix, folders = repository.prefix_of(start), set()
+def _folders_holding(changed: Iterable[RepoPath], start: Path, repository: Repository) -> list[Path]:
+    """Return every folder strictly below `start` that holds a changed path, at any depth."""
+    prefix = repository.prefix_of(start)
+    folders: set[str] = set()
     for path in changed:
-        while (path := path.rpartition("/")[0]) not in folders and path.startswith(prefix) and path:
-            folders.add(path)
+        folder = path.rpartition("/")[0]
+        while folder and folder not in folders and folder.startswith(prefix):
+            folders.add(folder)
+            folder = folder.rpartition("/")[0]
     return [repository.top / folder for folder in sorted(folders)]
 
 
-def _project(root: Path, revisions: Revisions, *, marked: bool = False) -> Project | None:
-    """`marked` asks for an `okf.toml`, and does not settle for a ClineFlow bundle."""
+def _load_project(root: Path, revisions: Revisions, *, needs_config_file: bool = False) -> Project | None:
+    """Return the project at `root` with the settings that apply to the change, or None if no revision has one there.
 
-    def settings(side: str) -> Config | None:
-        file = root / config.FILE_NAME
-        data = revisions.read(side, file)
-        if data is not None:
-            where = "" if side == revisions.head else f" in {side[:12]}"
-            name, cache = files.relative_to_cwd(file) + where, Project(root, Config(), revisions.repository).cache
-            return registry.require_known_rules(config.parse(data, name, cache), name)
-        return Config() if not marked and revisions.keeps_records(side, root / config.DEFAULT_BUNDLE) else None
+    A change can edit `okf.toml` itself, so there are up to three versions to choose from:
 
-    def settled(side: str) -> Config | None:
+    - With `--base`, the target's settings apply, so that a pull request cannot turn off the rules that would stop it.
+      If the target has no project here, the merge base's settings apply, and failing that the change's own.
+    - Otherwise the change's own settings apply, so that an edit to `okf.toml` takes effect at once. If the change
+      deletes the project, its parent's settings apply, and the deletion is still checked.
+
+    The settings for views and the bundle's folder are exceptions, explained below. With `needs_config_file`, a
+    ClineFlow project, which has records and no `okf.toml`, does not count.
+    """
+
+    def read_earlier_config(revision: str) -> Config | None:
         try:
-            return settings(side)
+            return _read_config(root, revisions, revision, needs_config_file)
         except OkfError as error:
-            # Otherwise the change that repairs the file could never pass.
+            # Use the defaults, or the change that repairs the file could never pass.
             if revisions.target:
                 revisions.notices.append(f"{error.message}; the default settings were used instead")
-            return Config(bundle=head.bundle if head else config.DEFAULT_BUNDLE)
+            return Config(bundle=head_config.bundle if head_config else config.DEFAULT_BUNDLE)
 
-    head = settings(revisions.head)
-    base = next(filter(None, map(settled, revisions.bases)), None)
-    judge = head or base
+    head_config = _read_config(root, revisions, revisions.head, needs_config_file)
+    base_config = next(filter(None, map(read_earlier_config, revisions.bases)), None)
     if revisions.target:
-        judge = settled(revisions.target) or base or head
-    if judge is None:
+        effective_config = read_earlier_config(revisions.target) or base_config or head_config
+    else:
+        effective_config = head_config or base_config
+    if effective_config is None:
         return None
-    # How views are kept is part of the change itself.
-    own = head or judge
-    judge = replace(judge, views=own.views, entries=own.entries, events=own.events, log_entries=own.log_entries)
-    allowing = (judge,) if revisions.target or base is None else (judge, base)
-    may_move = any(not c.contract or c.rules.get("record-immutable", c.max_severity) != "error" for c in allowing)
-    return Project(root, replace(judge, bundle=(own if may_move else base or own).bundle), revisions.repository)
+
+    # A change may name another folder as the bundle. While records are protected, keep looking in the old folder, so
+    # that moving them, or pointing okf away from them, does not escape `record-immutable`. Without a target, the
+    # move is also allowed if the parent's settings did not protect them.
+    own_config = head_config or effective_config
+    bundle = own_config.bundle
+    if base_config and _protects_records(effective_config) and (revisions.target or _protects_records(base_config)):
+        bundle = base_config.bundle
+
+    # The change's views were written under its own settings, and would look stale under any others.
+    effective_config = replace(
+        effective_config,
+        bundle=bundle,
+        views=own_config.views,
+        entries=own_config.entries,
+        events=own_config.events,
+        log_entries=own_config.log_entries,
+    )
+    return Project(root, effective_config, revisions.repository)
+
+
+def _read_config(root: Path, revisions: Revisions, revision: str, needs_config_file: bool) -> Config | None:
+    """Return the settings of the project at `root` in one revision, or None if there is no project there."""
+    file = root / config.FILE_NAME
+    data = revisions.read(revision, file)
+    if data is None:
+        is_clineflow = not needs_config_file and revisions.keeps_records(revision, root / config.DEFAULT_BUNDLE)
+        return Config() if is_clineflow else None
+    name = files.relative_to_cwd(file)
+    if revision != revisions.head:
+        name += f" in {revision[:12]}"
+    cache = Project(root, Config(), revisions.repository).cache
+    return registry.require_known_rules(config.parse(data, name, cache), name)
+
+
+def _protects_records(settings: Config) -> bool:
+    """Tell whether changing or deleting a record is an error under these settings."""
+    return settings.contract and settings.rules.get("record-immutable", settings.max_severity) == "error"

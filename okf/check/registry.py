@@ -1,10 +1,14 @@
-"""Every rule. A module added to `rules/` is found without being listed anywhere."""
+"""Find the rules, and collect the functions that check them.
+
+A check is a function that yields findings. It registers itself with one of the five decorators here, according to
+what it needs to look at. A module added to `rules/` is found without being listed anywhere.
+"""
 
 import os
 from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from okf.check.findings import Finding, Rule
 from okf.errors import OkfError
@@ -15,26 +19,45 @@ if TYPE_CHECKING:
     from okf.bundle.documents import Document
     from okf.check.context import CheckContext, Diff
 
-F = TypeVar("F", bound=Callable[..., Iterable[Finding]])
+CheckFunction = TypeVar("CheckFunction", bound=Callable[..., Iterable[Finding]])
+
+
+class Checks(NamedTuple):
+    """The registered checks, in one list for each decorator."""
+
+    document: list[Callable[["Document"], Iterable[Finding]]]
+    bundle: list[Callable[["CheckContext"], Iterable[Finding]]]
+    record: list[Callable[["CheckContext"], Iterable[Finding]]]
+    contract_diff: list[Callable[["CheckContext", "Diff"], Iterable[Finding]]]
+    diff: list[Callable[["CheckContext", "Diff"], Iterable[Finding]]]
+
+
+# Empty until the rules are imported, and running an empty list would pass anything. Read it through `load_checks`.
+_registered = Checks(document=[], bundle=[], record=[], contract_diff=[], diff=[])
 
 
 @cache
 def load_rules() -> dict[str, Rule]:
-    """By name. Importing the modules is also what registers their checks."""
+    """Import every rule module, which registers its checks, and return the rules sorted by name."""
     folder = os.path.join(os.path.dirname(__file__), "rules")
-    names = sorted(name[:-3] for name in os.listdir(folder) if name.endswith(".py") and name[0] != "_")
-    modules = [import_module(f"okf.check.rules.{name}") for name in names]
-    found = {value.name: value for module in modules for value in vars(module).values() if isinstance(value, Rule)}
-    return dict(sorted(found.items()))
+    file_names = (name for name in os.listdir(folder) if name.endswith(".py") and not name.startswith("_"))
+    module_names = sorted(name.removesuffix(".py") for name in file_names)
+    modules = [import_module(f"okf.check.rules.{name}") for name in module_names]
+    rules = {value.name: value for module in modules for value in vars(module).values() if isinstance(value, Rule)}
+    return dict(sorted(rules.items()))
 
 
-def load_checks() -> "Checks":
+def load_checks() -> Checks:
     load_rules()
     return _registered
 
 
 def require_known_rules(config: Config, source: str) -> Config:
-    """The schema cannot tell a rule's name from a slip, so this does. `source` is how errors refer to the file."""
+    """Return `config`, but raise `OkfError` if it names an unknown rule or ignores a contract rule.
+
+    The schema of `okf.toml` does not list the rules, so it cannot catch a misspelling. `source` is the file's name
+    in the error.
+    """
     ignored = [name for names in config.ignore.values() for name in names]
     for name in (*config.rules, *ignored):
         if name not in load_rules():
@@ -46,41 +69,37 @@ def require_known_rules(config: Config, source: str) -> Config:
     return config
 
 
-class Checks(NamedTuple):
-    document: list[Callable[["Document"], Iterable[Finding]]]
-    bundle: list[Callable[["CheckContext"], Iterable[Finding]]]
-    record: list[Callable[["CheckContext"], Iterable[Finding]]]
-    contract_diff: list[Callable[["CheckContext", "Diff"], Iterable[Finding]]]
-    diff: list[Callable[["CheckContext", "Diff"], Iterable[Finding]]]
+def document_check(check: CheckFunction) -> CheckFunction:
+    """Register a check of one Markdown file.
+
+    Its findings are cached by the file's content, so it must not look at the clock, the settings or another file.
+    """
+    _registered.document.append(check)
+    return check
 
 
-# Empty until the rules are imported, and running an empty list would pass anything. Read it through `checks`.
-_registered = Checks([], [], [], [], [])
+def bundle_check(check: CheckFunction) -> CheckFunction:
+    """Register a check that looks across the files of any bundle."""
+    _registered.bundle.append(check)
+    return check
 
 
-def _registering(checks: list[Any]) -> Callable[[F], F]:
-    def register(check: F) -> F:
-        checks.append(check)
-        return check
+def record_check(check: CheckFunction) -> CheckFunction:
+    """Register a check of a project's records.
 
-    return register
-
-
-# Looks at one Markdown file, and at nothing else: not the clock, the settings or another file.
-document_check = _registering(_registered.document)
+    As with document and bundle checks, the engine drops the findings that were there before the change.
+    """
+    _registered.record.append(check)
+    return check
 
 
-# Looks across the files of any bundle.
-bundle_check = _registering(_registered.bundle)
+def contract_diff_check(check: CheckFunction) -> CheckFunction:
+    """Register a check of a change to a project that keeps records."""
+    _registered.contract_diff.append(check)
+    return check
 
 
-# Looks at a project's records. As with the two above, the engine drops what the base already had.
-record_check = _registering(_registered.record)
-
-
-# Judges a change to a project.
-contract_diff_check = _registering(_registered.contract_diff)
-
-
-# Judges a change to any bundle, plain ones too.
-diff_check = _registering(_registered.diff)
+def diff_check(check: CheckFunction) -> CheckFunction:
+    """Register a check of a change to any bundle, plain bundles included."""
+    _registered.diff.append(check)
+    return check

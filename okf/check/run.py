@@ -1,4 +1,8 @@
-"""`validate`: picks the trees for a mode, checks each project, and gathers one report."""
+"""Run `validate`: choose what to compare, check each project, and gather the findings into one report.
+
+The working tree is checked as a whole. With `staged` or `base`, the files come from Git, and the report normally
+holds only the findings that the change introduces.
+"""
 
 import os
 import posixpath
@@ -8,15 +12,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from okf.check import engine, projects, registry, scope, waivers
-from okf.check.context import CheckContext, Diff, Parent, Scope
+from okf.check.context import CheckContext, Diff, Parent, Scope, describe_delta
 from okf.check.findings import Finding, Report
-from okf.check.projects import DISK, INDEX, Revisions
+from okf.check.revisions import DISK, STAGING_AREA, Revisions
 from okf.errors import OkfError
-from okf.git import branches, diff
+from okf.git import branches
 from okf.git import repository as repositories
-from okf.git.diff import Comparison
+from okf.git.diff import Comparison, compare_staged, compare_with_base, compare_working_tree
 from okf.git.repository import Repository
-from okf.path_types import BundlePath
+from okf.path_types import BundlePath, ProjectPath, RepoPath
 from okf.project import installation, layout, transaction
 from okf.project.config import FILE_NAME
 from okf.project.discovery import folder_or_error
@@ -25,11 +29,10 @@ from okf.project.paths import SOURCES
 from okf.records import store
 from okf.records.record import Record
 from okf.util import secrets
-from okf.util.files import relative_to_cwd
 
 
 class Request(NamedTuple):
-    """`validate`'s options, and those that only the hooks and ClineFlow's command lines need."""
+    """The options of `validate`, followed by those that only the hooks and ClineFlow's commands need."""
 
     staged: bool = False
     base: str | None = None
@@ -39,11 +42,19 @@ class Request(NamedTuple):
     exempt: str | None = None
     # Whether a folder that is no project is checked as a bundle, or passed over.
     plain: bool = True
+    # Whether unpublished work is an error in the working tree too.
     unpublished_is_error: bool = False
     # Whether the report also says what knowledge the change adds.
     describe: bool = False
     format_rules: bool = True
     contract_rules: bool = True
+
+    @property
+    def mode(self) -> str:
+        """The value of `Report.mode`."""
+        if self.base is None:
+            return "staged" if self.staged else "working"
+        return "staged-base" if self.staged else "base"
 
 
 def validate(
@@ -56,103 +67,82 @@ def validate(
     strict: bool = False,
     exempt: str | None = None,
 ) -> Report:
-    """Checks the project or bundle at `path`, by default the one that holds the current folder.
+    """Check the project or bundle at `path`, by default the one that holds the current folder.
 
-    `staged` judges the index, and `base` the commit `head` against its merge base with that revision. Both report
-    only what the change introduces, unless `inherited`. `strict` fails on warnings, and `exempt` is a reason to waive
-    `update-required`.
+    `staged` checks the staging area. `base` checks the commit `head` against its merge base with that revision. Both
+    report only the findings that the change introduces, unless `inherited`. `strict` fails on warnings, and `exempt`
+    is a reason to waive `update-required`.
     """
-    return run_checks(path, Request(staged, base, head, inherited, strict, exempt))
+    request = Request(staged=staged, base=base, head=head, inherited=inherited, strict=strict, exempt=exempt)
+    return run_checks(path, request)
 
 
 def run_checks(path: Project | str | os.PathLike[str] | None, request: Request) -> Report:
-    staged, base, head, inherited, strict, exempt = request[:6]
+    """Like `validate`, with all the options of a `Request`."""
     start = path.root if isinstance(path, Project) else folder_or_error(path or ".")
     repository = repositories.find(start)
-    comparison = _comparison(start, repository, base, None if staged else head) if staged or base is not None else None
-    revisions = _revisions(start, repository, comparison)
-    if repository and comparison is None and (start / "index.md").exists():
-        revisions.ignored(repository.prefix_of(start))  # Git lists them while the rules are imported.
-    if repository and comparison and staged:
-        # A new record means that its bundle will be listed. Git can do that while the rules are imported.
-        for folder in {
-            path.partition(f"/{layout.UPDATES}")[0]
-            for path in comparison.introduced
-            if "--t-" in path and f"/{layout.UPDATES}" in path
-        }:
-            revisions.git_tree(INDEX, f"{folder}/").start_listing()
-    only_new = comparison is not None and not inherited
+    comparison = _requested_comparison(start, repository, request)
+    revisions = _revisions_for(start, repository, comparison)
+    _start_listings(start, revisions, comparison)
+    only_new = comparison is not None and not request.inherited
     changed = comparison.touched if comparison and only_new else None
-    found: list[Finding] = []
+    selected = projects.select(start, revisions, named=path is not None, changed=changed)
+
+    findings: list[Finding] = []
     updates: list[Record] = []
     pages: list[tuple[str, str]] = []
-    documents, paths = 0, len(comparison.introduced) if comparison else None
-    for project in _covered(
-        projects.select(start, revisions, named=path is not None, changed=changed), revisions, request
-    ):
-        compared = comparison or (_working_comparison(project, revisions) if request.contract_rules else None)
-        ctx, change = _context(project, revisions, compared, only_new=only_new)
-        wanted = {True: request.contract_rules, False: request.format_rules}
-        reported = [
-            f for f in engine.run(ctx, change, only_new=only_new) if wanted[registry.load_rules()[f.rule].is_contract]
-        ]
-        if compared:
-            reported, waiver = waivers.apply(reported, project, compared, exempt)
-            revisions.notices.extend([waiver] if waiver else [])
-        if comparison is None and not request.unpublished_is_error:
-            reported = engine.soften_unpublished(reported)
-        found += _as_seen_from_here(reported, project)
-        documents += len(ctx.documents)
-        if change and request.describe:
-            updates += store.read_valid(ctx.tree, change.added_records)
-            pages += _pages(project, change)
-    found.sort(key=lambda finding: (finding.path, finding.line, finding.column, finding.rule, finding.message))
-    ok = not any(finding.severity == "error" or (strict and finding.severity == "warning") for finding in found)
-    mode = "-".join(name for name, used in (("staged", staged), ("base", base is not None)) if used) or "working"
+    document_count = 0
+    for project in _projects_to_check(selected, revisions, request):
+        project_comparison = comparison
+        if comparison is None and request.contract_rules:
+            project_comparison = _working_comparison(project, revisions)
+        ctx = _build_context(project, revisions)
+        diff = None
+        if project_comparison:
+            diff = _build_diff(ctx, revisions, project_comparison, only_new=only_new)
+            ctx = _context_for_change(ctx, diff)
+        findings += _prepare_for_report(_check_project(ctx, diff, revisions, request, only_new=only_new), project)
+        document_count += len(ctx.documents)
+        if diff and request.describe:
+            updates += store.read_valid(ctx.tree, diff.added_records)
+            pages += _changed_pages(diff)
+
+    findings.sort(key=lambda finding: (finding.path, finding.line, finding.column, finding.rule, finding.message))
+    failing = ("error", "warning") if request.strict else ("error",)
     return Report(
-        ok, tuple(found), mode, documents, paths, tuple(dict.fromkeys(revisions.notices)), revisions.top, updates, pages
+        ok=not any(finding.severity in failing for finding in findings),
+        findings=tuple(findings),
+        mode=request.mode,
+        documents=document_count,
+        changed=len(comparison.introduced) if comparison else None,
+        notices=tuple(dict.fromkeys(revisions.notices)),
+        top=revisions.top,
+        updates=updates,
+        pages=pages,
     )
 
 
 def working_tree_contexts(path: str | None) -> list[CheckContext]:
-    """What `validate` would look at there, for `--fix`."""
+    """Return a context for each project that `validate` would check in the working tree at `path`, for `--fix`."""
     start = folder_or_error(path or ".")
-    revisions = _revisions(start, repositories.find(start), None)
-    chosen = projects.select(start, revisions, named=path is not None, changed=None)
-    return [_context(project, revisions, None, only_new=False)[0] for project in chosen]
+    revisions = _revisions_for(start, repositories.find(start), None)
+    selected = projects.select(start, revisions, named=path is not None, changed=None)
+    return [_build_context(project, revisions) for project in selected]
 
 
-def _covered(projects: list[Project], revisions: Revisions, request: Request) -> Iterator[Project]:
-    for project in projects:
-        if project.config.contract or revisions.read(revisions.head, project.root / FILE_NAME) is not None:
-            yield project
-        elif request.format_rules:
-            yield from [project] if request.plain else []
-        elif project.config.bundle:
-            # ClineFlow installs a bundle with no record in it, and holds it to the contract from the start.
-            yield replace(project, config=replace(project.config, contract=True))
-        else:
-            raise OkfError(f"{project.root} has no knowledge/ folder", "Name the project, or run `okf init`.")
-
-
-def _comparison(start: Path, repository: Repository | None, base: str | None, head: str | None) -> Comparison:
+def _requested_comparison(start: Path, repository: Repository | None, request: Request) -> Comparison | None:
+    """Return the comparison that `staged` or `base` asks for, or None for a check of the working tree."""
+    if not request.staged and request.base is None:
+        return None
     if repository is None:
         raise repositories.not_a_repository(start)
-    return diff.compare_staged(repository) if base is None else diff.compare_with_base(repository, base, head)
-
-
-def _revisions(start: Path, repository: Repository | None, comparison: Comparison | None) -> Revisions:
-    if repository is None:
-        return Revisions(start, None, DISK)
-    if comparison is None:
-        return Revisions(repository.top, repository, DISK, tuple(repository.parents()))
-    bases = tuple(base.commit for base in comparison.bases)
-    return Revisions(
-        repository.top, repository, comparison.head or INDEX, bases, comparison.target and comparison.target.commit
-    )
+    if request.base is None:
+        return compare_staged(repository)
+    return compare_with_base(repository, request.base, None if request.staged else request.head)
 
 
 def _working_comparison(project: Project, revisions: Revisions) -> Comparison | None:
+    """Recover from any interrupted write, and compare a project's files with HEAD if the contract applies to it."""
     transaction.recover(project)
     if not project.config.contract:
         return None
@@ -160,70 +150,140 @@ def _working_comparison(project: Project, revisions: Revisions) -> Comparison | 
         revisions.notices.append("This is not a Git repository, so the rules that judge a change did not run.")
         return None
     branches.require_checked_out(project.git, project.paths.bundle_in_repo)
-    return diff.compare_working_tree(project.git, project.paths.project_in_repo)
+    return compare_working_tree(project.git, project.paths.project_in_repo)
 
 
-def _context(
-    project: Project, revisions: Revisions, comparison: Comparison | None, *, only_new: bool
-) -> tuple[CheckContext, Diff | None]:
-    prefix = project.paths.bundle_in_repo
-    on_disk = revisions.head == DISK
-    tree = project.disk() if on_disk else revisions.tree(revisions.head, prefix)
-    ignored = revisions.ignored(prefix).result() if on_disk and project.repository else ()
-    ctx = CheckContext(
-        project,
-        tree,
-        Scope(),
-        engine.document_checks(project.config),
-        revisions.tree(revisions.target, prefix) if revisions.target else None,
-        ignored,
-        projects.type_schemas(project, revisions),
-    )
+def _revisions_for(start: Path, repository: Repository | None, comparison: Comparison | None) -> Revisions:
+    if repository is None:
+        return Revisions(start, None, head=DISK)
     if comparison is None:
-        return ctx, None
-    parents = [
-        Parent(base.commit, revisions.tree(base.commit, prefix), project.paths.select_bundle(base.deltas))
-        for base in comparison.bases
-    ]
-    incoming = project.paths.select_bundle(comparison.target.deltas) if comparison.target else {}
-    ctx = replace(
-        ctx,
+        return Revisions(repository.top, repository, head=DISK, bases=tuple(repository.parents()))
+    return Revisions(
+        repository.top,
+        repository,
+        head=comparison.head or STAGING_AREA,
+        bases=tuple(base.commit for base in comparison.bases),
+        target=comparison.target.commit if comparison.target else None,
+    )
+
+
+def _start_listings(start: Path, revisions: Revisions, comparison: Comparison | None) -> None:
+    """Start the Git listings that the run is likely to need, so that Git works while Python imports the rules."""
+    if revisions.repository is None:
+        return
+    if comparison is None:
+        if (start / "index.md").exists():
+            revisions.start_ignored(revisions.repository.prefix_of(start))
+    elif revisions.head == STAGING_AREA:
+        # A new record means that its bundle will be listed. No settings are read yet, so go by the look of the path.
+        updates = f"/{layout.UPDATES}"
+        records = (path for path in comparison.introduced if "--t-" in path and updates in path)
+        for bundle in {path.partition(updates)[0] for path in records}:
+            revisions.git_tree(STAGING_AREA, RepoPath(f"{bundle}/")).start_listing()
+
+
+def _projects_to_check(selected: list[Project], revisions: Revisions, request: Request) -> Iterator[Project]:
+    """Yield the selected projects. The request decides what becomes of a plain bundle that has no `okf.toml`."""
+    for project in selected:
+        if project.config.contract or revisions.read(revisions.head, project.root / FILE_NAME) is not None:
+            yield project
+        elif request.format_rules:
+            if request.plain:
+                yield project
+        elif project.config.bundle:
+            # ClineFlow installs a bundle with no record in it, and holds it to the contract from the start.
+            yield replace(project, config=replace(project.config, contract=True))
+        else:
+            raise OkfError(f"{project.root} has no knowledge/ folder", "Name the project, or run `okf init`.")
+
+
+def _build_context(project: Project, revisions: Revisions) -> CheckContext:
+    """Return a context with the whole bundle in scope."""
+    bundle = project.paths.bundle_in_repo
+    on_disk = revisions.head == DISK
+    return CheckContext(
+        project=project,
+        tree=project.disk() if on_disk else revisions.tree(revisions.head, bundle),
+        scope=Scope(),
+        ignored=revisions.start_ignored(bundle).result() if on_disk and project.repository else (),
+        document_checks=engine.document_checks(project.config),
+        target=revisions.tree(revisions.target, bundle) if revisions.target else None,
         target_commit=revisions.target,
-        arriving=[
-            path for path, delta in incoming.items() if delta.was_file and not delta.is_file and layout.is_record(path)
+        schemas=projects.type_schemas(project, revisions),
+    )
+
+
+def _build_diff(ctx: CheckContext, revisions: Revisions, comparison: Comparison, *, only_new: bool) -> Diff:
+    """Return one project's part of a comparison."""
+    paths = ctx.project.paths
+    return Diff(
+        project=ctx.project,
+        tree=ctx.tree,
+        in_project=paths.select_project(comparison.introduced),
+        in_bundle=paths.select_bundle(comparison.introduced),
+        parents=[
+            Parent(base.commit, revisions.tree(base.commit, paths.bundle_in_repo), paths.select_bundle(base.deltas))
+            for base in comparison.bases
         ],
+        comparison=comparison,
+        wants_all=not only_new,
     )
-    change = Diff(
-        project.paths.select_project(comparison.introduced),
-        project.paths.select_bundle(comparison.introduced),
-        parents,
-        comparison,
-        not only_new,
-    )
-    return replace(ctx, scope=scope.scope_of_change(project, tree, comparison, change)) if only_new else ctx, change
 
 
-def _pages(project: Project, change: Diff) -> list[tuple[str, str]]:
+def _context_for_change(ctx: CheckContext, diff: Diff) -> CheckContext:
+    """Tell the context which records only the target has, and narrow its scope if only new findings are wanted."""
+    target = diff.comparison.target
+    since_target = ctx.project.paths.select_bundle(target.deltas) if target else {}
+    target_only_records = [
+        path for path, delta in since_target.items() if delta.was_file and not delta.is_file and layout.is_record(path)
+    ]
+    in_scope = ctx.scope if diff.wants_all else scope.scope_of_change(diff)
+    return replace(ctx, scope=in_scope, target_only_records=target_only_records)
+
+
+def _check_project(
+    ctx: CheckContext, diff: Diff | None, revisions: Revisions, request: Request, *, only_new: bool
+) -> list[Finding]:
+    """Run the engine, keep the kinds of rule that the request asks for, and apply any waiver."""
+    rules = registry.load_rules()
+    findings = [
+        finding
+        for finding in engine.run(ctx, diff, only_new=only_new)
+        if (request.contract_rules if rules[finding.rule].is_contract else request.format_rules)
+    ]
+    if diff:
+        findings, notice = waivers.apply(findings, ctx.project, diff.comparison, request.exempt)
+        if notice:
+            revisions.notices.append(notice)
+    if revisions.head == DISK and not request.unpublished_is_error:
+        findings = engine.soften_unpublished(findings)
+    return findings
+
+
+def _changed_pages(diff: Diff) -> list[tuple[str, str]]:
+    """Return each hand-written Markdown file that changed, apart from journals, and what happened to it."""
+    paths = diff.project.paths
     return [
-        (
-            project.paths.bundle_to_repo(path),
-            "added" if delta.old is None else "deleted" if delta.new is None else "changed",
-        )
-        for path, delta in sorted(change.in_bundle.items())
-        if path.endswith(".md") and project.paths.bundle_role(path) in SOURCES and not layout.is_journal(path)
+        (paths.bundle_to_repo(path), describe_delta(delta))
+        for path, delta in sorted(diff.in_bundle.items())
+        if path.endswith(".md") and paths.bundle_role(path) in SOURCES and not layout.is_journal(path)
     ]
 
 
-def _as_seen_from_here(found: list[Finding], project: Project) -> list[Finding]:
-    paths = {BundlePath(finding.path) for finding in found}
-    shown = {path: relative_to_cwd(project.root / posixpath.normpath(project.paths.to_project(path))) for path in paths}
-    fixes = {
+def _prepare_for_report(findings: list[Finding], project: Project) -> list[Finding]:
+    """Make paths start at the current folder, mask secrets, and spell commands as this user has to type them."""
+    # Thousands of findings can share a few paths and fixes, so each is converted once.
+    shown_paths = {
+        path: project.display_project_path(ProjectPath(posixpath.normpath(project.paths.to_project(BundlePath(path)))))
+        for path in {finding.path for finding in findings}
+    }
+    shown_fixes = {
         fix: installation.qualify_commands(secrets.mask(fix), project.root)
-        for fix in {finding.fix for finding in found}
+        for fix in {finding.fix for finding in findings}
     }
     return [
         finding._replace(
-            path=shown[BundlePath(finding.path)], message=secrets.mask(finding.message), fix=fixes[finding.fix]
+            path=shown_paths[finding.path], message=secrets.mask(finding.message), fix=shown_fixes[finding.fix]
         )
-        for finding in found
+        for finding in findings
     ]

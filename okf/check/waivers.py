@@ -1,8 +1,10 @@
-"""How `update-required` bends. No other rule does."""
+"""Waive `update-required`, the only rule that can be waived, for a change that has nothing to record.
+
+The reason comes from the caller, from `OKF_EXEMPT`, or from a `Knowledge-Exempt:` line in a commit message.
+"""
 
 import os
 import re
-from collections.abc import Iterable
 
 from okf.check.engine import cap_severity
 from okf.check.findings import Finding
@@ -18,31 +20,28 @@ _TRAILER = lazy_compile(r"^Knowledge-Exempt:[ \t]*(\S.*)$", re.MULTILINE | re.IG
 
 
 def apply(
-    found: list[Finding], project: Project, comparison: Comparison, given: str | None
+    findings: list[Finding], project: Project, comparison: Comparison, given_reason: str | None
 ) -> tuple[list[Finding], str | None]:
-    """The findings that remain, and a line that says why if the rule was waived."""
-    if not any(finding.rule == RULE for finding in found):
-        return found, None
-    if reason := given or _from_environment() or _from_messages(project, comparison):
-        return [finding for finding in found if finding.rule != RULE], f"{RULE} is waived: {one_line(reason, 300)}"
+    """Return the findings that remain, and a notice with the reason if the rule was waived.
+
+    For a single commit on a branch that has already added a record, the rule is only lowered to a warning.
+    """
+    if not any(finding.rule == RULE for finding in findings):
+        return findings, None
+    if reason := given_reason or _reason_in_environment() or _reason_in_commit_messages(project, comparison):
+        return [finding for finding in findings if finding.rule != RULE], f"{RULE} is waived: {one_line(reason, 300)}"
     is_one_commit = comparison.target is None and not comparison.on_disk
-    if is_one_commit and _has_record(
-        branches.added_on_branch(project.git, project.config.base, project.paths.bundle_to_repo(layout.UPDATES)),
-        project,
-    ):
-        suffix = " (only a warning, since this branch has already published)"
-        found = [
-            cap_severity(f._replace(message=f.message + suffix), "warning") if f.rule == RULE else f for f in found
-        ]
-    return found, None
+    if is_one_commit and _branch_has_published(project):
+        return [_lower_to_warning(finding) if finding.rule == RULE else finding for finding in findings], None
+    return findings, None
 
 
-def _from_environment() -> str | None:
+def _reason_in_environment() -> str | None:
     reason = os.environ.get("OKF_EXEMPT", "").strip()
     return f"{reason} (OKF_EXEMPT)" if reason else None
 
 
-def _from_messages(project: Project, comparison: Comparison) -> str | None:
+def _reason_in_commit_messages(project: Project, comparison: Comparison) -> str | None:
     if comparison.target is None:
         return None
     tips = [comparison.head] if comparison.head else project.git.parents()
@@ -50,5 +49,12 @@ def _from_messages(project: Project, comparison: Comparison) -> str | None:
     return f"{match[1]} (Knowledge-Exempt)" if match else None
 
 
-def _has_record(paths: Iterable[str], project: Project) -> bool:
-    return any(layout.is_record(path.removeprefix(project.paths.bundle_in_repo)) for path in paths)
+def _branch_has_published(project: Project) -> bool:
+    added = branches.added_on_branch(project.git, project.config.base, project.paths.bundle_to_repo(layout.UPDATES))
+    in_bundle = (project.paths.repo_to_bundle(path) for path in added)
+    return any(path and layout.is_record(path) for path in in_bundle)
+
+
+def _lower_to_warning(finding: Finding) -> Finding:
+    message = f"{finding.message} (only a warning, since this branch has already published)"
+    return cap_severity(finding._replace(message=message), "warning")

@@ -1,4 +1,7 @@
-"""`okf hook`: the entry points that Git, pre-commit, GitHub Actions and coding agents call."""
+"""`okf hook`: the entry points that Git, pre-commit, GitHub Actions and coding agents call.
+
+These run very often, so each command imports what it needs only when it is called.
+"""
 
 import os
 import sys
@@ -9,7 +12,10 @@ import click
 from okf.cli import base, output
 from okf.errors import Notice, OkfError
 
-_PASSED_ON = {"ignore_unknown_options": True}
+# Git and agents pass arguments of their own, which these hooks accept and do not read.
+_ACCEPT_ANY_ARGUMENTS = {"ignore_unknown_options": True}
+_GIT_EVENTS = ("post-checkout", "post-merge", "post-rewrite")
+_AGENT_EVENTS = ("session-start", "post-tool-use", "stop", "session-end")
 
 
 @base.group("hook", "okf hook pre-commit", hidden=True)
@@ -23,21 +29,21 @@ def hook_command() -> None:
 def pre_commit(strict: bool, inherited: bool) -> None:
     """Run validate --staged, silently if it has nothing to say. A branch with no project passes."""
     from okf.check.run import Request, run_checks
-    from okf.cli.validate import finish, in_pre_commit_range
+    from okf.cli.checking import apply_pre_commit_range, print_report_and_exit
 
     # Whoever lists okf in a pre-commit configuration wants it to check something, so a plain bundle counts there.
     in_framework = bool(os.environ.get("PRE_COMMIT"))
-    request = in_pre_commit_range(Request(staged=True, inherited=inherited, strict=strict, plain=in_framework))
+    request = apply_pre_commit_range(Request(staged=True, inherited=inherited, strict=strict, plain=in_framework))
     report = run_checks(None, request)
     if in_framework and report.changed == 0 and request.staged:
         # `pre-commit run --all-files` stages nothing either.
         report = run_checks(None, request._replace(inherited=True))
     if report.findings or report.notices:
-        finish(report, "text")
+        print_report_and_exit(report, "text")
 
 
-def _after(event: str) -> None:
-    @hook_command.command(event, example=f"okf hook {event}", context_settings=dict(_PASSED_ON))
+def _add_git_hook_command(event: str) -> None:
+    @hook_command.command(event, example=f"okf hook {event}", context_settings=dict(_ACCEPT_ANY_ARGUMENTS))
     @click.argument("arguments", nargs=-1)
     def refresh(arguments: tuple[str, ...]) -> None:
         """Rebuild the views quietly. This never fails, so that it never blocks Git."""
@@ -51,23 +57,24 @@ def _after(event: str) -> None:
             output.echo_notices([Notice(f"the views were not rebuilt: {error}", fix)])
 
 
-for _event in ("post-checkout", "post-merge", "post-rewrite"):
-    _after(_event)
+for _event in _GIT_EVENTS:
+    _add_git_hook_command(_event)
 
 
-def _for_agent(event: str) -> None:
-    @hook_command.command(event, example=f"okf hook {event} < input.json", context_settings=dict(_PASSED_ON))
+def _add_agent_hook_command(event: str) -> None:
+    @hook_command.command(event, example=f"okf hook {event} < input.json", context_settings=dict(_ACCEPT_ANY_ARGUMENTS))
     @click.argument("arguments", nargs=-1)
     def respond(arguments: tuple[str, ...]) -> None:
         """Answer a Claude Code hook, given its JSON on standard input. This never fails."""
         from okf.servers import claude_hooks
 
-        if answer := claude_hooks.respond(event, b"" if sys.stdin.isatty() else sys.stdin.buffer.read()):
+        payload = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
+        if answer := claude_hooks.respond(event, payload):
             output.echo_json(answer)
 
 
-for _event in ("session-start", "post-tool-use", "stop", "session-end"):
-    _for_agent(_event)
+for _event in _AGENT_EVENTS:
+    _add_agent_hook_command(_event)
 
 
 @hook_command.command("github", example="okf hook github --label knowledge-exempt")
@@ -78,15 +85,14 @@ for _event in ("session-start", "post-tool-use", "stop", "session-end"):
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 def github(path: str, revision: str, label: str, bots: str, strict: bool) -> None:
     """Validate against the right base for the GitHub Actions event."""
-    from okf.check import github as check_github
+    from okf.check.github import target_for_event
     from okf.check.run import Request, run_checks
-    from okf.cli.validate import finish
+    from okf.cli.checking import print_report_and_exit
     from okf.git import repository as repositories
 
     repository = repositories.find(Path(path or ".").resolve())
     if repository is None:
         raise OkfError("nothing is checked out", "Run actions/checkout first, with fetch-depth: 0.")
-    plan = check_github.target_for_event(repository, revision, label, bots.replace(",", " ").split())
-    finish(
-        run_checks(path or None, Request(base=plan.base, exempt=plan.exempt, strict=strict, describe=True)), "github"
-    )
+    target = target_for_event(repository, revision, label, bots.replace(",", " ").split())
+    request = Request(base=target.base, exempt=target.exempt, strict=strict, describe=True)
+    print_report_and_exit(run_checks(path or None, request), "github")

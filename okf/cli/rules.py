@@ -1,4 +1,4 @@
-"""`okf rules`."""
+"""`okf rules`: list the rules that `validate` applies, or explain one with its examples."""
 
 import click
 

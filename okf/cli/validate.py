@@ -1,13 +1,11 @@
-"""`okf validate`."""
-
-import os
+"""`okf validate`: check the working tree, the staging area or a branch, and repair what `--fix` can."""
 
 import click
 
-from okf.check.findings import Report
 from okf.check.output import text
 from okf.check.run import Request, run_checks
 from okf.cli import base, output
+from okf.cli.checking import apply_pre_commit_range, print_report_and_exit
 
 
 @base.command("validate", "okf validate --base origin/main")
@@ -22,7 +20,7 @@ from okf.cli import base, output
 @click.option("--dry-run", is_flag=True, help="With --fix, show the repairs and make none.")
 @click.option(
     "--format",
-    "form",
+    "output_format",
     type=click.Choice(["text", "json", "github", "sarif"]),
     default="text",
     help="How to print the findings.",
@@ -43,7 +41,7 @@ def validate_command(
     strict: bool,
     fix: bool,
     dry_run: bool,
-    form: str,
+    output_format: str,
     limit: int,
 ) -> None:
     """Check the format and the contract.
@@ -54,48 +52,23 @@ def validate_command(
         raise click.UsageError("--fix edits the working tree, so it cannot go with --staged or --base")
     if dry_run and not fix:
         raise click.UsageError("--dry-run goes with --fix")
-    fixed = _repaired(path, dry_run) if fix else None
-    request = Request(staged, revision, inherited=inherited, strict=strict, describe=form == "github")
-    finish(run_checks(path, in_pre_commit_range(request)), form, limit, fixed)
-
-
-def in_pre_commit_range(request: Request) -> Request:
-    """`pre-commit run --from-ref A --to-ref B` stages nothing, so a staged check would pass without looking."""
-    first, last = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
-    return (
-        request._replace(staged=False, base=first, head=last)
-        if first and last and request.staged and request.base is None
-        else request
+    fixed = _fix_files(path, dry_run) if fix else None
+    request = Request(
+        staged=staged, base=revision, inherited=inherited, strict=strict, describe=output_format == "github"
     )
+    print_report_and_exit(run_checks(path, apply_pre_commit_range(request)), output_format, limit, fixed)
 
 
-def finish(report: Report, form: str, limit: int = text.SHOWN_PER_RULE, fixed: list[str] | None = None) -> None:
-    if form == "json":
-        output.echo_json(text.as_json(report, fixed))
-    elif form == "text":
-        click.echo("\n".join(text.as_text(report, output.colour_severity, limit)), color=output.uses_colour())
-    else:
-        from okf.check.output import ci
-
-        if form == "sarif":
-            output.echo_json(ci.as_sarif(report))
-        else:
-            output.echo("\n".join(ci.as_annotations(report, limit)))
-            if summary_file := os.environ.get("GITHUB_STEP_SUMMARY"):
-                with open(summary_file, "a", encoding="utf-8") as file:
-                    file.write(ci.as_job_summary(report))
-    raise click.exceptions.Exit(0 if report.ok else 1)
-
-
-def _repaired(path: str | None, dry_run: bool) -> list[str]:
+def _fix_files(path: str | None, dry_run: bool) -> list[str]:
+    """Make the repairs of `--fix`, or in a dry run only show them. Return the paths of the files concerned."""
     from okf.cli.changes import change_lines
     from okf.editing.autofix import fix_findings
 
-    results = fix_findings(path)
-    for result in results:
+    change_sets = fix_findings(path)
+    for changes in change_sets:
         if not dry_run:
-            result.commit()
-        for line in change_lines(result, dry_run):
+            changes.commit()
+        for line in change_lines(changes, dry_run):
             output.echo_err(line)
-        output.echo_notices(result.notices, result.project.root)
-    return [result.project.display_project_path(write.path) for result in results for write in result.writes]
+        output.echo_notices(changes.notices, changes.project.root)
+    return [changes.project.display_project_path(write.path) for changes in change_sets for write in changes.writes]

@@ -1,4 +1,4 @@
-"""A report for CI: GitHub's annotations and job summary, and SARIF 2.1.0."""
+"""Format a report for CI: as GitHub's annotations and job summary, or as SARIF 2.1.0."""
 
 import os
 from collections import Counter
@@ -9,91 +9,82 @@ from urllib.parse import quote
 
 from okf.bundle.markdown.outline import escape_markdown
 from okf.check import registry
-from okf.check.findings import SEVERITIES, Report
+from okf.check.findings import SEVERITIES, Finding, Report, Rule
 from okf.check.output.text import limit_per_rule, verdict
+from okf.records.record import Record
 from okf.util import secrets
 from okf.util.text import escape_controls
 from okf.version import VERSION
 
-# A job summary may hold 1 MB.
-_ROWS = 100
+# GitHub limits a job summary to 1 MB.
+_LINES_PER_SECTION = 100
 
 
 def as_annotations(report: Report, limit: int) -> Iterator[str]:
-    """Every line with a user's text in it is a command of ours, so that none of that text can start one."""
+    """Yield the workflow commands that make GitHub show the findings beside the code.
+
+    A user's text appears only inside such a command, escaped, so that it can never start a command of its own.
+    """
     shown, left_out = limit_per_rule(report, limit)
     # GitHub displays only the first few, so errors go first.
     for finding in sorted(shown, key=lambda finding: SEVERITIES.index(finding.severity)):
         command = "notice" if finding.severity == "note" else finding.severity
-        file = _escaped(_from_top(report.top, Path.cwd(), finding.path)).replace(":", "%3A").replace(",", "%2C")
-        text = _escaped(f"{finding.message}\n{finding.fix}")
+        path = _path_from_top(report.top, Path.cwd(), finding.path)
+        file = _escape_for_command(path).replace(":", "%3A").replace(",", "%2C")
+        text = _escape_for_command(f"{finding.message}\n{finding.fix}")
         yield f"::{command} file={file},line={finding.line},col={finding.column},title={finding.rule}::{text}"
-    yield from (f"::notice title=okf::{_escaped(notice)}" for notice in report.notices)
+    yield from (f"::notice title=okf::{_escape_for_command(notice)}" for notice in report.notices)
     yield from (*left_out, verdict(report))
 
 
 def as_job_summary(report: Report) -> str:
-    def inert(text: str) -> str:
-        return escape_markdown(secrets.mask(text), 500)
-
-    updates = []
-    for record in report.updates:
-        updates.append(f"* **{record.topic}**: {inert(record.log)}")
-        for change in record.changes:
-            what = "removed" if change.removed else inert(change.statement)
-            updates.append(f"  * `{change.section or change.ledger}:{change.id}`: {what}")
-        updates += (f"  * retracts {inert(name[:8])}" for name in record.retracts)
-        updates += [f"  * next: {inert(record.next)}"] if record.next else []
-    tally = Counter((finding.severity, finding.rule) for finding in report.findings)
-    ordered = sorted(tally.items(), key=lambda row: (SEVERITIES.index(row[0][0]), row[0][1]))
-    rows = [f"| `{rule}` | {severity} | {number:,} |" for (severity, rule), number in ordered]
+    """Return Markdown for the job's page: the verdict, the knowledge that the change adds, and a count of findings."""
     sections = {
-        "Updates": updates,
-        "Concepts": [f"* {inert(path)}: {what}" for path, what in report.pages],
-        "Findings": ["| Rule | Severity | Count |", "|---|---|---|", *rows] if rows else [],
-        "Notices": [f"* Note: {inert(notice)}" for notice in report.notices],
+        "Updates": [line for record in report.updates for line in _update_lines(record)],
+        "Concepts": [f"* {_safe_markdown(path)}: {outcome}" for path, outcome in report.pages],
+        "Findings": _findings_table(report),
+        "Notices": [f"* Note: {_safe_markdown(notice)}" for notice in report.notices],
     }
     parts = [f"## Knowledge\n\n{verdict(report)}\n"]
     for title, lines in sections.items():
-        more = [f"\n{len(lines) - _ROWS:,} more lines are left out."] if len(lines) > _ROWS else []
-        parts += [f"### {title}\n\n" + "\n".join([*lines[:_ROWS], *more]) + "\n"] if lines else []
+        shown = lines[:_LINES_PER_SECTION]
+        if len(lines) > len(shown):
+            shown.append(f"\n{len(lines) - len(shown):,} more lines are left out.")
+        if shown:
+            parts.append(f"### {title}\n\n" + "\n".join(shown) + "\n")
     return "\n".join(parts) + "\n"
 
 
+def _update_lines(record: Record) -> Iterator[str]:
+    yield f"* **{record.topic}**: {_safe_markdown(record.log)}"
+    for change in record.changes:
+        statement = "removed" if change.removed else _safe_markdown(change.statement)
+        yield f"  * `{change.section or change.ledger}:{change.id}`: {statement}"
+    for record_id in record.retracts:
+        yield f"  * retracts {_safe_markdown(record_id[:8])}"
+    if record.next:
+        yield f"  * next: {_safe_markdown(record.next)}"
+
+
+def _findings_table(report: Report) -> list[str]:
+    counts = Counter((finding.severity, finding.rule) for finding in report.findings)
+    if not counts:
+        return []
+    rows = sorted((SEVERITIES.index(severity), rule, severity, count) for (severity, rule), count in counts.items())
+    header = ["| Rule | Severity | Count |", "|---|---|---|"]
+    return header + [f"| `{rule}` | {severity} | {count:,} |" for _, rule, severity, count in rows]
+
+
 def as_sarif(report: Report) -> dict[str, object]:
-    names = sorted({finding.rule for finding in report.findings})
-    rules = [
-        {
-            "id": rule.name,
-            "shortDescription": {"text": rule.summary},
-            "fullDescription": {"text": f"{rule.summary} {rule.why}"},
-            "help": {"text": f"{rule.why} Run okf rules {rule.name} for examples."},
-            "defaultConfiguration": {"enabled": False} if rule.severity == "off" else {"level": rule.severity},
-        }
-        for rule in map(registry.load_rules().__getitem__, names)
-    ]
-    here = Path.cwd()
+    """Return the report as a SARIF log, which describes only the rules that have findings."""
+    rule_names = sorted({finding.rule for finding in report.findings})
+    rules = [_sarif_rule(registry.load_rules()[name]) for name in rule_names]
+    cwd = Path.cwd()
     results = [
-        {
-            "ruleId": finding.rule,
-            "ruleIndex": names.index(finding.rule),
-            "level": finding.severity,
-            "message": {"text": _as_sarif_text(f"{finding.message}. {finding.fix}")},
-            "locations": [
-                {
-                    "physicalLocation": {
-                        "artifactLocation": {
-                            "uri": quote(_from_top(report.top, here, finding.path), errors="surrogateescape"),
-                            "uriBaseId": "%SRCROOT%",
-                        },
-                        "region": {"startLine": finding.line, "startColumn": finding.column},
-                    }
-                }
-            ],
-        }
+        _sarif_result(finding, rule_names.index(finding.rule), _path_from_top(report.top, cwd, finding.path))
         for finding in report.findings
     ]
-    notices = [{"level": "note", "message": {"text": _as_sarif_text(notice)}} for notice in report.notices]
+    notices = [{"level": "note", "message": {"text": _escape_for_sarif(notice)}} for notice in report.notices]
     run = {
         "tool": {"driver": {"name": "okf", "version": VERSION, "rules": rules}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notices}],
@@ -103,15 +94,45 @@ def as_sarif(report: Report) -> dict[str, object]:
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
 
+def _sarif_rule(rule: Rule) -> dict[str, object]:
+    return {
+        "id": rule.name,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": f"{rule.summary} {rule.why}"},
+        "help": {"text": f"{rule.why} Run okf rules {rule.name} for examples."},
+        "defaultConfiguration": {"enabled": False} if rule.severity == "off" else {"level": rule.severity},
+    }
+
+
+def _sarif_result(finding: Finding, rule_index: int, path_from_top: str) -> dict[str, object]:
+    location = {
+        "artifactLocation": {"uri": quote(path_from_top, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"},
+        "region": {"startLine": finding.line, "startColumn": finding.column},
+    }
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": rule_index,
+        "level": finding.severity,
+        "message": {"text": _escape_for_sarif(f"{finding.message}. {finding.fix}")},
+        "locations": [{"physicalLocation": location}],
+    }
+
+
 @cache
-def _from_top(top: Path, here: Path, path: str) -> str:
-    return Path(os.path.relpath(here / path, top)).as_posix()
+def _path_from_top(top: Path, cwd: Path, path: str) -> str:
+    """Convert a finding's path, which starts at `cwd`, to one that starts at the top of the repository."""
+    return Path(os.path.relpath(cwd / path, top)).as_posix()
 
 
-def _escaped(text: str) -> str:
+def _safe_markdown(text: str) -> str:
+    """Mask secrets in a user's text, shorten it, and escape its Markdown."""
+    return escape_markdown(secrets.mask(text), 500)
+
+
+def _escape_for_command(text: str) -> str:
     return escape_controls(text).replace("%", "%25").replace("\n", "%0A")
 
 
-def _as_sarif_text(text: str) -> str:
-    """In SARIF's plain text, brackets make a link and braces a placeholder."""
+def _escape_for_sarif(text: str) -> str:
+    """Escape brackets and braces, which make links and placeholders in SARIF's plain text."""
     return text.replace("[", "\\[").replace("]", "\\]").replace("{", "{{").replace("}", "}}")

@@ -1,4 +1,4 @@
-"""A rule's explanation as Markdown, for `okf rules NAME` and for the manual."""
+"""Format a rule's explanation and examples, for `okf rules NAME` and for the manual."""
 
 from collections.abc import Mapping
 
@@ -9,17 +9,19 @@ _LANGUAGES = {"md": "markdown", "toml": "toml", "json": "json"}
 
 
 def explain(rule: Rule, level: int = 1) -> str:
+    """Return a rule's documentation as Markdown, under a heading of this level."""
     source = {"contract": "The contract", "okf": "okf's own rule"}.get(rule.clause, f"OKF {rule.clause}")
     parts = [f"{'#' * level} {rule.name}", f"{source}; {rule.severity} by default.", f"{rule.summary} {rule.why}"]
-    return "\n\n".join([*parts, "Reported:", _example(rule.bad), "Accepted:", _example(rule.good)])
+    return "\n\n".join([*parts, "Reported:", _format_example(rule.bad), "Accepted:", _format_example(rule.good)])
 
 
 def as_json(rule: Rule) -> dict[str, object]:
-    described = {key: getattr(rule, key) for key in ("name", "severity", "clause", "summary", "why")}
-    return {**described, "bad": _example(rule.bad), "good": _example(rule.good)}
+    fields = {key: getattr(rule, key) for key in ("name", "severity", "clause", "summary", "why")}
+    return {**fields, "bad": _format_example(rule.bad), "good": _format_example(rule.good)}
 
 
-def _example(example: Mapping[str, str | bytes] | str) -> str:
+def _format_example(example: Mapping[str, str | bytes] | str) -> str:
+    """Return a shell script, or each of a set of named files, as a Markdown code block."""
     if isinstance(example, str):
         return code_fence("sh", example)
     blocks = []

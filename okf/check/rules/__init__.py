@@ -1,1 +1,5 @@
-"""One module per family of rules. The catalog imports them all, which is what registers their checks."""
+"""The rules, one module for each family. `syntax` is the shortest, and a good one to read first.
+
+A module defines each `Rule` with its examples, and then the checks that report it. `okf.check.registry` imports
+every module here whose name does not start with an underscore, and explains the kinds of check.
+"""

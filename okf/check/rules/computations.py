@@ -1,4 +1,4 @@
-"""Where an Attested Computation keeps its computation."""
+"""Check that an Attested Computation gives its code exactly once, in a file or in a code block."""
 
 from collections.abc import Iterator
 
@@ -38,23 +38,17 @@ def computation_is_given_once(document: Document) -> Iterator[Finding]:
     heading, blocks = computation_blocks(document)
     in_file = not is_absent(document.fields.get("computation"))
     if not in_file and not blocks:
-        place = (
-            "a fenced code block under a Computation heading"
-            if document.version >= "0.3"
-            else "a code block under `# Computation`"
-        )
+        if document.version >= "0.3":
+            block = "a fenced code block under a Computation heading"
+        else:
+            block = "a code block under `# Computation`"
+        fix = f"Add {block}, or set computation to a file."
         position = heading.position if heading else document.fields.position(("type",))
-        yield COMPUTATION_MISSING.at(
-            document.path,
-            "this concept does not give its computation",
-            f"Add {place}, or set computation to a file.",
-            position,
-        )
-    elif len(blocks) + in_file > 1:
+        yield COMPUTATION_MISSING.at(document.path, "this concept does not give its computation", fix, position)
+        return
+    unused_blocks = blocks if in_file else blocks[1:]
+    if unused_blocks:
         used = "the file that computation names" if in_file else "the first block"
-        yield COMPUTATION_AMBIGUOUS.at(
-            document.path,
-            f"consumers run {used}, not this block",
-            "Remove it, or move it to another section.",
-            blocks[0 if in_file else 1].position,
-        )
+        message = f"consumers run {used}, not this block"
+        fix = "Remove it, or move it to another section."
+        yield COMPUTATION_AMBIGUOUS.at(document.path, message, fix, unused_blocks[0].position)

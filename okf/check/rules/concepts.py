@@ -1,4 +1,4 @@
-"""What makes a Markdown file a concept, and a folder a bundle."""
+"""Check that each Markdown file is a concept, with frontmatter and a type, and that the bundle is not empty."""
 
 import re
 from collections.abc import Iterator
@@ -41,7 +41,8 @@ BUNDLE_EMPTY = Rule(
     good=note(body="Retry three times."),
 )
 
-_CONVENTIONAL = lazy_compile(
+# Files such as README.md, which are in many folders for other reasons than to be a concept.
+_CONVENTIONAL_NAME = lazy_compile(
     "(readme|agents?|claude|gemini|skill|contributing|changelog|changes|licen[cs]e|notice|security|support|authors"
     r"|code[_-]of[_-]conduct|governance|maintainers)(\.[\w-]+)?\.md",
     re.IGNORECASE,
@@ -52,14 +53,15 @@ _CONVENTIONAL = lazy_compile(
 def concept_has_a_type(document: Document) -> Iterator[Finding]:
     if document.name in RESERVED_NAMES or document.is_concept:
         return
-    tolerated = document.version >= "0.3" or _CONVENTIONAL.fullmatch(document.name)
-    severity = "warning" if tolerated else "error"
+    is_tolerated = document.version >= "0.3" or _CONVENTIONAL_NAME.fullmatch(document.name)
+    severity = "warning" if is_tolerated else "error"
     if not document.has_frontmatter:
         fix = "Start it with three lines: ---, `type: Note` and ---."
         absent = FRONTMATTER_MISSING.at(document.path, "the file has no frontmatter, so it is not a concept", fix)
         yield (misplaced_frontmatter(document) or absent)._replace(severity=severity)
         return
-    fields, value = document.fields, document.fields.get("type")
+    fields = document.fields
+    value = fields.get("type")
     lookalike = next((key for key in fields.data if key != "type" and key.strip().lower() == "type"), None)
     edit = edits.rename_key(fields, lookalike, "type") if lookalike and "type" not in fields.data else []
     if lookalike:
@@ -69,7 +71,8 @@ def concept_has_a_type(document: Document) -> Iterator[Finding]:
         message, fix = "the frontmatter has no type", "Add a line such as `type: Note`."
         position = fields.position(("type",), of_key=True)
     else:
-        message, fix, position = "type must be text", "Write one name, as in `type: Note`.", fields.position(("type",))
+        message, fix = "type must be text", "Write one name, as in `type: Note`."
+        position = fields.position(("type",))
     yield TYPE_MISSING.at(document.path, message, fix, position, severity=severity, edit=edit)
 
 
@@ -84,11 +87,11 @@ def misplaced_frontmatter(document: Document) -> Finding | None:
 
 @bundle_check
 def bundle_has_documents(ctx: CheckContext) -> Iterator[Finding]:
-    # A project's records stand for it between changes; a plain folder has to be looked at.
-    looked_at_all = ctx.scope.documents is None
-    if (looked_at_all or not ctx.project.config.contract) and not ctx.documents and not ctx.pages:
-        excluded = any(map(is_document, ctx.tree.paths()))
-        cause = "every Markdown file is excluded" if excluded else "no Markdown file is here"
-        yield BUNDLE_EMPTY.at(
-            ".", f"there is nothing to check: {cause}", "Name the bundle's folder, or start one with `okf init`."
-        )
+    # A project's records show that this is the right folder, so a check of one change need not list its pages.
+    if ctx.scope.documents is not None and ctx.project.config.contract:
+        return
+    if not ctx.documents and not ctx.pages:
+        has_markdown = any(map(is_document, ctx.tree.paths()))
+        cause = "every Markdown file is excluded" if has_markdown else "no Markdown file is here"
+        fix = "Name the bundle's folder, or start one with `okf init`."
+        yield BUNDLE_EMPTY.at(".", f"there is nothing to check: {cause}", fix)

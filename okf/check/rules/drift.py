@@ -1,4 +1,4 @@
-"""Knowledge that a change leaves behind: a feature note whose code moved on, and a fact that a rewrite lost."""
+"""Check for knowledge that a change leaves behind: feature notes whose code changed, and facts lost in a rewrite."""
 
 import shlex
 from collections.abc import Iterator, Mapping
@@ -9,8 +9,6 @@ from okf.check.registry import contract_diff_check, diff_check
 from okf.concepts import kinds
 from okf.drift import approved_removals, feature_notes, lost_facts
 from okf.errors import Position
-from okf.git import queries
-from okf.git.tree import GitTree
 from okf.util import text
 
 _NOTE = (
@@ -45,55 +43,49 @@ FACT_LOST = Rule(
 
 
 @contract_diff_check
-def feature_notes_are_confirmed(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
-    if FEATURE_STALE.name in ctx.disabled_rules or not (change.in_project or change.wants_all):
+def feature_notes_are_confirmed(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
+    if FEATURE_STALE.name in ctx.disabled_rules or not (diff.in_project or diff.wants_all):
         return
-    project, folder = ctx.project, kinds.FEATURE.folder
-    if change.comparison.on_disk or change.in_bundle:
-        notes = feature_notes.notes_in(ctx.tree)
-    else:  # Listing the whole bundle would be most of what a commit of code costs.
-        notes = feature_notes.notes_in(
-            GitTree(project.git, change.comparison.head, project.paths.bundle_to_repo(folder)), ""
-        )
-    now: Mapping[str, str | None] | None = None
+    tree, folder = diff.tree_holding(kinds.FEATURE.folder)
+    notes = feature_notes.notes_in(tree, folder)
+    # These can be slow to get, so wait until a note needs them.
+    current_ids: Mapping[str, str | None] | None = None
     for note in notes:
-        touched = list(filter(feature_notes.watch_matcher(project, note.watches), change.in_project))
-        if not (touched or change.wants_all):
+        touched = list(filter(feature_notes.watch_matcher(ctx.project, note.watches), diff.in_project))
+        if not (touched or diff.wants_all):
             continue
         confirm = f"`okf feature confirm {shlex.quote(note.name)}`"
         if confirmations := feature_notes.live_confirmations(ctx.state, note):
-            now = _content_ids(ctx, change, notes) if now is None else now
-            confirmed = feature_notes.confirmed_ids(ctx.tree, confirmations)
-            if paths := feature_notes.changed_paths(project, note, confirmed, now, is_whole=change.wants_all):
+            if current_ids is None:
+                current_ids = diff.content_ids(notes)
+            confirmed_ids = feature_notes.confirmed_ids(ctx.tree, confirmations)
+            paths = feature_notes.changed_paths(ctx.project, note, confirmed_ids, current_ids, is_whole=diff.wants_all)
+            if paths:
                 message = f"{text.join_some(paths, 10)} changed since this note was confirmed"
                 yield FEATURE_STALE.at(note.path, message, f"Bring the note up to date if need be, then run {confirm}.")
-        elif touched and note.path not in change.in_bundle:
+        elif touched and note.path not in diff.in_bundle:
             message = f"{text.join_some(touched, 10)} changed, and this note was never confirmed"
             yield FEATURE_STALE.at(note.path, message, f"Check it against the code, then run {confirm}.")
 
 
-def _content_ids(ctx: CheckContext, change: Diff, notes: list[feature_notes.FeatureNote]) -> Mapping[str, str | None]:
-    project, comparison = ctx.project, change.comparison
-    if comparison.on_disk:
-        return feature_notes.watched_on_disk(project, notes, comparison)
-    if change.wants_all:
-        return queries.ids_in(project.git, comparison.head, project.paths.project_in_repo)
-    return {path: delta.new if delta.is_file else None for path, delta in change.in_project.items()}
-
-
 @diff_check
-def facts_are_kept(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
-    project, prefix = ctx.project, ctx.project.paths.bundle_in_project
-    deltas = {p: d for p, d in change.in_bundle.items() if project.paths.is_page(p) and not ctx.is_excluded(prefix + p)}
-    if FACT_LOST.name in ctx.disabled_rules or not any(delta.was_file for delta in deltas.values()):
+def facts_are_kept(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
+    if FACT_LOST.name in ctx.disabled_rules:
         return
-    before = {
-        path: lost_facts.comparable_text(project.git.objects.data_of(d.old))
-        for path, d in deltas.items()
-        if d.old and d.was_file
+    paths = ctx.project.paths
+    pages = {
+        path: delta
+        for path, delta in diff.in_bundle.items()
+        if paths.is_page(path) and not ctx.is_excluded(paths.to_project(path))
     }
-    after = {path: lost_facts.comparable_text(ctx.tree.read(path)) for path, delta in deltas.items() if delta.is_file}
-    for loss in lost_facts.find_losses(before, after, approved_removals.load(project)):
-        line = min(loss.line, after.get(loss.path, "").count("\n") or 1)
+    before = {
+        path: lost_facts.comparable_text(diff.old_content(path)) for path, delta in pages.items() if delta.was_file
+    }
+    if not before:
+        return
+    after = {path: lost_facts.comparable_text(ctx.tree.read(path)) for path, delta in pages.items() if delta.is_file}
+    for loss in lost_facts.find_losses(before, after, approved_removals.load(ctx.project)):
+        last_line = after.get(loss.path, "").count("\n") or 1
+        position = Position(min(loss.line, last_line), 1)
         fix = "Put it back if it still holds. If it does not, there is nothing to do."
-        yield FACT_LOST.at(loss.path, f"former line {loss.line} {loss.describe()}", fix, Position(line, 1))
+        yield FACT_LOST.at(loss.path, f"former line {loss.line} {loss.describe()}", fix, position)

@@ -1,4 +1,4 @@
-"""The shape of the frontmatter fields that OKF defines. `schemas/concept.schema.json` is what they are held to."""
+"""Check the names and shapes of the frontmatter fields that OKF defines, using `schemas/concept.schema.json`."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from okf.bundle.documents import Document, is_absent
 from okf.bundle.path_fields import COMPUTATION
 from okf.check.findings import Finding, Rule
 from okf.check.registry import document_check
-from okf.check.rules._examples import concept, declaring, note
+from okf.check.rules._examples import concept, note, root_index
 from okf.util import schema
 from okf.util.schema import KeyPath, dotted_path
 from okf.util.text import one_line
@@ -94,8 +94,8 @@ VALUE_UNQUOTED = Rule(
     "§4, §8.1",
     "In OKF 0.3, text that looks like a number or a boolean is in quotes.",
     "Other readers turn `1.10` into 1.1.",
-    bad={**declaring("0.3"), **note("title: 1.10")},
-    good={**declaring("0.3"), **note('title: "1.10"')},
+    bad={**root_index("0.3"), **note("title: 1.10")},
+    good={**root_index("0.3"), **note('title: "1.10"')},
 )
 YAML_TAG = Rule(
     "yaml-tag",
@@ -103,8 +103,8 @@ YAML_TAG = Rule(
     "§4",
     "In OKF 0.3, frontmatter has no custom YAML tag.",
     "Most YAML readers refuse one. Text that starts with `!` is read as a tag unless it is quoted.",
-    bad={**declaring("0.3"), **note("title: !urgent outage")},
-    good={**declaring("0.3"), **note('title: "!urgent outage"')},
+    bad={**root_index("0.3"), **note("title: !urgent outage")},
+    good={**root_index("0.3"), **note('title: "!urgent outage"')},
 )
 DESCRIPTION_MISSING = Rule(
     "description-missing",
@@ -133,68 +133,80 @@ _RULE_OF_KEY = {
     "status": STATUS_UNKNOWN,
     "superseded_by": SUCCESSOR_INVALID,
 }
-_KEYS = frozenset({"type", "title", "description", "resource", "tags", "stale_after", *_RULE_OF_KEY})
-_BY_BARE_NAME = {key.replace("_", ""): key for key in _KEYS}
-_LISTS = frozenset({"tags", "sources", "verified", "parameters", "receipt"})
-_ROOT_KEYS = ("okf_version", "title", "description", "license")
+_OKF_KEYS = frozenset({"type", "title", "description", "resource", "tags", "stale_after", *_RULE_OF_KEY})
+# From OKF 0.1 and from ClineFlow.
+_OTHER_KNOWN_KEYS = ("timestamp", "author", "clineflow")
+_KEY_BY_LETTERS = {key.replace("_", ""): key for key in _OKF_KEYS}
+_LIST_KEYS = frozenset({"tags", "sources", "verified", "parameters", "receipt"})
+_ROOT_INDEX_TEXT_KEYS = ("title", "description", "license")
 
 
 @document_check
 def fields_have_their_shapes(document: Document) -> Iterator[Finding]:
-    fields = document.fields
     if document.path == "index.md" and document.version >= "0.3":
-        for key in _ROOT_KEYS[1:]:
-            if isinstance(fields.get(key), dict | list) and fields.get(key):
-                yield FIELD_INVALID.at(
-                    document.path, f"{key} must be text", "Write one line of text.", fields.position((key,))
-                )
-    if not document.is_concept:
-        return
-    defined = {key: value for key, value in fields.data.items() if key in _KEYS}
-    for violation in schema.violations("concept", _as_consumers_read(defined)):
-        keys = _as_written(document, violation.keys)
-        # The one key that the mapping as a whole can lack is a computation's runtime.
-        rule = _RULE_OF_KEY.get(str(keys[0]), FIELD_INVALID) if keys else COMPUTATION_INVALID
-        message, fix = (
-            violation.message.replace(dotted_path(violation.keys), dotted_path(keys), 1),
-            "Add it." if violation.keyword == "required" else "Correct it.",
-        )
-        meant = (fields.text("status") or "").strip().lower()
-        edit = (
-            edits.replace_scalar(fields, keys, meant)
-            if rule is STATUS_UNKNOWN and meant in ("draft", "stable", "deprecated")
-            else []
-        )
-        yield rule.at(document.path, message, fix, fields.position(keys or ("type",)), edit=edit)
-    for rule, key, name in ((SOURCE_INVALID, "sources", "id"), (COMPUTATION_INVALID, "parameters", "name")):
-        seen = set()
-        for keys, _ in document.entries(key) if key == "sources" or document.type == COMPUTATION else ():
-            value = fields.text(*keys, name)
-            if value and value in seen:
-                yield rule.at(
-                    document.path,
-                    f"two {key} have the {name} {one_line(value, 60)}",
-                    "Rename or remove one.",
-                    fields.position((*keys, name)),
-                )
-            seen.add(value)
+        yield from _check_root_index(document)
+    if document.is_concept:
+        okf_fields = {key: value for key, value in document.fields.data.items() if key in _OKF_KEYS}
+        for violation in schema.violations("concept", _normalize(okf_fields)):
+            yield _report_violation(document, violation)
+        yield from _check_unique(document, SOURCE_INVALID, "sources", "id")
+        if document.type == COMPUTATION:
+            yield from _check_unique(document, COMPUTATION_INVALID, "parameters", "name")
 
 
-def _as_consumers_read(value: Any, key: str = "") -> Any:
-    """§11.2: an empty value is an absent one, and one value where a list belongs is a list of one."""
+def _check_root_index(index: Document) -> Iterator[Finding]:
+    for key in _ROOT_INDEX_TEXT_KEYS:
+        value = index.fields.get(key)
+        if value and isinstance(value, dict | list):
+            position = index.fields.position((key,))
+            yield FIELD_INVALID.at(index.path, f"{key} must be text", "Write one line of text.", position)
+
+
+def _report_violation(document: Document, violation: schema.Violation) -> Finding:
+    """Turn a violation of the concept schema into a finding of the rule that covers that key."""
+    fields = document.fields
+    keys = _keys_as_written(document, violation.keys)
+    # The one key that the mapping as a whole can lack is a computation's runtime.
+    rule = _RULE_OF_KEY.get(str(keys[0]), FIELD_INVALID) if keys else COMPUTATION_INVALID
+    message = violation.message.replace(dotted_path(violation.keys), dotted_path(keys), 1)
+    fix = "Add it." if violation.keyword == "required" else "Correct it."
+    status = (fields.text("status") or "").strip().lower()
+    is_repairable = rule is STATUS_UNKNOWN and status in ("draft", "stable", "deprecated")
+    edit = edits.replace_scalar(fields, keys, status) if is_repairable else []
+    return rule.at(document.path, message, fix, fields.position(keys or ("type",)), edit=edit)
+
+
+def _check_unique(document: Document, rule: Rule, list_key: str, name: str) -> Iterator[Finding]:
+    """Report each entry of the list `list_key` whose field `name` repeats that of an earlier entry."""
+    seen = set()
+    for keys, _ in document.entries(list_key):
+        value = document.fields.text(*keys, name)
+        if value and value in seen:
+            message = f"two {list_key} have the {name} {one_line(value, 60)}"
+            yield rule.at(document.path, message, "Rename or remove one.", document.fields.position((*keys, name)))
+        seen.add(value)
+
+
+def _normalize(value: Any, key: str = "") -> Any:
+    """Return the value of `key` as OKF §11.2 tells consumers to read it.
+
+    An empty value is absent, and a single value where a list belongs is a list of one. This runs for every concept,
+    so plain strings skip the recursive call.
+    """
     if type(value) is list:
         kept = [item for item in value if not is_absent(item)] if key == "tags" else value
-        return [item if type(item) is str else _as_consumers_read(item) for item in kept]
+        return [item if type(item) is str else _normalize(item) for item in kept]
     if type(value) is dict:
         value = {
-            name: item if type(item) is str and name not in _LISTS else _as_consumers_read(item, name)
+            name: item if type(item) is str and name not in _LIST_KEYS else _normalize(item, name)
             for name, item in value.items()
             if item or not is_absent(item)
         }
-    return [value] if key in _LISTS else value
+    return [value] if key in _LIST_KEYS else value
 
 
-def _as_written(document: Document, keys: KeyPath) -> KeyPath:
+def _keys_as_written(document: Document, keys: KeyPath) -> KeyPath:
+    """Drop the list indexes that `_normalize` added where the document has a single value."""
     written: KeyPath = ()
     for key in keys:
         if not isinstance(key, int) or isinstance(document.fields.get(*written), list):
@@ -203,23 +215,22 @@ def _as_written(document: Document, keys: KeyPath) -> KeyPath:
 
 
 @document_check
-def keys_are_as_meant(document: Document) -> Iterator[Finding]:
-    fields = document.fields
+def keys_are_conventional(document: Document) -> Iterator[Finding]:
     if not document.is_concept:
         return
+    fields = document.fields
     for key in fields.data:
-        if key in _KEYS or key.startswith("x-") or key in ("timestamp", "author", "clineflow"):
+        if key in _OKF_KEYS or key.startswith("x-") or key in _OTHER_KNOWN_KEYS:
             continue
-        position, meant = fields.position((key,), of_key=True), _BY_BARE_NAME.get(re.sub("[ _-]", "", key.lower()))
-        if meant and meant not in fields.data:
-            message = f"{one_line(key)} is not {meant}, so consumers ignore it"
-            yield KEY_MISSPELLED.at(
-                document.path, message, f"Rename it to {meant}.", position, edit=edits.rename_key(fields, key, meant)
-            )
+        position = fields.position((key,), of_key=True)
+        intended = _KEY_BY_LETTERS.get(re.sub("[ _-]", "", key.lower()))
+        if intended and intended not in fields.data:
+            message = f"{one_line(key)} is not {intended}, so consumers ignore it"
+            edit = edits.rename_key(fields, key, intended)
+            yield KEY_MISSPELLED.at(document.path, message, f"Rename it to {intended}.", position, edit=edit)
         else:
-            yield KEY_UNPREFIXED.at(
-                document.path, f"OKF does not define {one_line(key, 60)}", "Name it x-PRODUCER-NAME.", position
-            )
+            message = f"OKF does not define {one_line(key, 60)}"
+            yield KEY_UNPREFIXED.at(document.path, message, "Name it x-PRODUCER-NAME.", position)
     for key in ("title", "description"):
         if is_absent(fields.get(key)):
             yield DESCRIPTION_MISSING.at(document.path, f"this concept has no {key}", "Add one.")
@@ -227,29 +238,30 @@ def keys_are_as_meant(document: Document) -> Iterator[Finding]:
 
 @document_check
 def yaml_is_portable(document: Document) -> Iterator[Finding]:
+    if document.version >= "0.3" and (document.is_concept or document.path == "index.md"):
+        yield from _check_quoting(document)
+        if "!" in document.text:
+            yield from _check_custom_tags(document)
+
+
+def _check_quoting(document: Document) -> Iterator[Finding]:
+    """Report the text fields that YAML reads as a number or a boolean."""
     fields = document.fields
-    if document.version < "0.3" or not (document.is_concept or document.path == "index.md"):
-        return
-    texts: list[KeyPath] = [(key,) for key in ("type", *_ROOT_KEYS)]
-    texts += (keys for keys, _ in document.entries("tags"))
-    texts += ((*keys, name) for keys, _ in document.entries("sources") for name in ("id", "title"))
-    for keys in texts:
+    text_fields: list[KeyPath] = [(key,) for key in ("type", "okf_version", *_ROOT_INDEX_TEXT_KEYS)]
+    text_fields += (keys for keys, _ in document.entries("tags"))
+    text_fields += ((*keys, name) for keys, _ in document.entries("sources") for name in ("id", "title"))
+    for keys in text_fields:
         if isinstance(fields.get(*keys), int | float):
             written = fields.text(*keys) or ""
             message = f"{dotted_path(keys)} is {one_line(written, 40)}, which YAML does not read as text"
-            yield VALUE_UNQUOTED.at(
-                document.path,
-                message,
-                "Put it in quotes.",
-                fields.position(keys),
-                edit=edits.replace_scalar(fields, keys, written),
-            )
-    for keys, spot in fields.spans.items() if "!" in document.text else ():
-        if spot.custom_tag:
-            message = (
-                f"{one_line(dotted_path(keys), 60) or 'the frontmatter'} has the "
-                f"custom tag {one_line(spot.custom_tag, 60)}"
-            )
-            yield YAML_TAG.at(
-                document.path, message, "Remove the tag, or put the whole value in quotes.", fields.position(keys)
-            )
+            edit = edits.replace_scalar(fields, keys, written)
+            yield VALUE_UNQUOTED.at(document.path, message, "Put it in quotes.", fields.position(keys), edit=edit)
+
+
+def _check_custom_tags(document: Document) -> Iterator[Finding]:
+    for keys, span in document.fields.spans.items():
+        if span.custom_tag:
+            field_name = one_line(dotted_path(keys), 60) or "the frontmatter"
+            message = f"{field_name} has the custom tag {one_line(span.custom_tag, 60)}"
+            fix = "Remove the tag, or put the whole value in quotes."
+            yield YAML_TAG.at(document.path, message, fix, document.fields.position(keys))

@@ -1,4 +1,4 @@
-"""Footnotes, which attribute claims to sources, and what OKF 0.1 used instead."""
+"""Check that footnotes cite a concept's sources, and that the forms which OKF 0.1 used instead are gone."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from okf.check.findings import Finding, Rule
 from okf.check.registry import document_check
 from okf.check.rules._examples import note
 from okf.util.regex import lazy_compile
-from okf.util.schema import did_you_mean
+from okf.util.schema import KeyPath, did_you_mean
 from okf.util.text import one_line
 
 _SOURCE = "sources: { id: runbook, resource: https://example.com/runbook }"
@@ -49,38 +49,37 @@ _LIKE_AN_ID = lazy_compile(r"(?!(?:\w-\w)+\w?$)\w[\w.:/-]*")
 
 @document_check
 def footnotes_name_sources(document: Document) -> Iterator[Finding]:
-    footnotes, fields = document.outline.footnotes, document.fields
+    footnotes = document.outline.footnotes
     if not footnotes or not document.is_concept or document.version == "0.1":
         return
-    sources = {fields.text(*keys, "id") or "": keys for keys, _ in document.entries("sources")}
+    sources = {document.fields.text(*keys, "id") or "": keys for keys, _ in document.entries("sources")}
     defined = {footnote.label.casefold() for footnote in footnotes if footnote.is_definition}
-    for label, footnote in {footnote.label: footnote for footnote in reversed(footnotes)}.items():
+    first_uses = {footnote.label: footnote for footnote in reversed(footnotes)}
+    for label, footnote in first_uses.items():
         is_defined = label.casefold() in defined
-        if is_defined and label in sources:
-            continue
-        shown = one_line(label, 60)
-        if label not in sources and (is_defined or _LIKE_AN_ID.fullmatch(label)):
-            similar = did_you_mean(label, list(sources)) if len(sources) < 100 else ""
+        if label in sources:
+            if not is_defined:
+                message = f"the footnote {one_line(label, 60)} has no definition"
+                edit = _append_definition(document, label, sources[label])
+                yield FOOTNOTE_UNDEFINED.at(document.path, message, "Add one at the end.", footnote.position, edit=edit)
+        elif is_defined or _LIKE_AN_ID.fullmatch(label):
+            hint = did_you_mean(label, list(sources)) if len(sources) < 100 else ""
+            message = f"no source has the id {one_line(label, 60)}{hint}"
             fix = "Use a source's id as the label, or add a source with this id."
-            yield FOOTNOTE_UNMATCHED.at(document.path, f"no source has the id {shown}{similar}", fix, footnote.position)
-        elif label in sources:
-            title = fields.text(*sources[label], "title") or fields.text(*sources[label], "resource") or label
-            end, blocks = len(document.text), document.outline.code_blocks
-            gap = "\n" if document.text.endswith("\n") else "\n\n"
-            # A fence that is never closed would swallow the definition.
-            is_open = bool(blocks) and document.line_starts[blocks[-1].last_line + 1] >= end
-            edit = (
-                []
-                if is_open or document.outline.html
-                else [Splice(end, end, f"{gap}[^{label}]: {escape_markdown(title)}\n")]
-            )
-            yield FOOTNOTE_UNDEFINED.at(
-                document.path,
-                f"the footnote {shown} has no definition",
-                "Add one at the end.",
-                footnote.position,
-                edit=edit,
-            )
+            yield FOOTNOTE_UNMATCHED.at(document.path, message, fix, footnote.position)
+
+
+def _append_definition(document: Document, label: str, source_keys: KeyPath) -> list[Splice]:
+    """Return the edit that defines a footnote at the end of the file, or no edit if that is unsafe."""
+    end = len(document.text)
+    code_blocks = document.outline.code_blocks
+    ends_in_code = bool(code_blocks) and document.line_starts[code_blocks[-1].last_line + 1] >= end
+    # A fence or an HTML block that is never closed would swallow the definition.
+    if ends_in_code or document.outline.html:
+        return []
+    title = document.fields.text(*source_keys, "title") or document.fields.text(*source_keys, "resource") or label
+    gap = "\n" if document.text.endswith("\n") else "\n\n"
+    return [Splice(end, end, f"{gap}[^{label}]: {escape_markdown(title)}\n")]
 
 
 @document_check
@@ -89,13 +88,8 @@ def nothing_is_left_from_0_1(document: Document) -> Iterator[Finding]:
         return
     fix = f"Run `okf migrate --okf-version {document.version}`."
     if has_legacy_timestamp(document):
-        yield LEGACY_FIELD.at(
-            document.path,
-            "timestamp is from OKF 0.1; generated.at replaced it",
-            fix,
-            document.fields.position(("timestamp",), of_key=True),
-        )
+        position = document.fields.position(("timestamp",), of_key=True)
+        yield LEGACY_FIELD.at(document.path, "timestamp is from OKF 0.1; generated.at replaced it", fix, position)
     if heading := citations_heading(document):
-        yield LEGACY_FIELD.at(
-            document.path, "a Citations list is from OKF 0.1; sources replaced it", fix, heading.position
-        )
+        message = "a Citations list is from OKF 0.1; sources replaced it"
+        yield LEGACY_FIELD.at(document.path, message, fix, heading.position)

@@ -1,15 +1,15 @@
-"""What was published stays as it was."""
+"""Check that a change leaves published files, and the journals in `docs/journals/`, as they were."""
 
 import shlex
 from collections.abc import Iterator, Sequence
 
 from okf import limits
-from okf.check.context import CheckContext, Diff
+from okf.check.context import CheckContext, Diff, describe_delta
 from okf.check.findings import Finding, Rule
 from okf.check.registry import contract_diff_check
 from okf.git.history import additions, versions_of_files
 from okf.git.tree import empty_tree
-from okf.path_types import BundlePath
+from okf.path_types import BundlePath, RepoPath
 from okf.project import layout
 from okf.records import redaction
 from okf.records.record import Redaction
@@ -47,97 +47,107 @@ _RESTORE = "Run `okf record restore`."
 
 
 @contract_diff_check
-def published_files_stay(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
+def published_files_stay(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
     deleted, altered = [], []
-    for path in sorted(path for path in change.touched if path.startswith(layout.IMMUTABLE)):
-        deltas = [
-            parent.deltas[path] for parent in change.parents if path in parent.deltas and parent.deltas[path].was_file
-        ]
-        if deltas and not deltas[0].is_file:
+    for path in sorted(path for path in diff.touched if path.startswith(layout.IMMUTABLE)):
+        # One delta for each parent that had the file.
+        deltas = [delta for parent in diff.parents if (delta := parent.deltas.get(path)) and delta.was_file]
+        if not deltas:
+            continue
+        if not deltas[0].is_file:
             deleted.append(path)
-        elif deltas and path in change.in_bundle:
-            new, olds = ctx.tree.read(path) or b"", [_content(ctx, delta.old) for delta in deltas]
-            if any(_same_text(old, new) for old in olds):
+        elif path in diff.in_bundle:
+            new = ctx.tree.read(path) or b""
+            old_versions = [_read_blob(ctx, delta.old) for delta in deltas]
+            if any(_is_same_text(old, new) for old in old_versions):
                 continue
-            if any(redaction.explains(ctx.state.redactions, path, old, new) for old in olds):
-                yield RECORD_REDACTED.at(
-                    path,
-                    "text in this published file was redacted",
-                    "Check that the secret has been revoked: Git history still holds it.",
-                )
+            if any(redaction.explains(ctx.state.redactions, path, old, new) for old in old_versions):
+                fix = "Check that the secret has been revoked: Git history still holds it."
+                yield RECORD_REDACTED.at(path, "text in this published file was redacted", fix)
             else:
                 altered.append(path)
-    ways_back = _ways_back(ctx, change, deleted) if deleted else {}
-    for path in deleted:
-        yield RECORD_IMMUTABLE.at(
-            path, "this published file was deleted or moved", ways_back.get(layout.record_id(path), _RESTORE)
-        )
-    yield from _not_restorations(ctx, change, altered) if altered else ()
+    if deleted:
+        fixes = _fixes_for_deleted_records(ctx, diff, deleted)
+        for path in deleted:
+            fix = fixes.get(layout.record_id(path), _RESTORE)
+            yield RECORD_IMMUTABLE.at(path, "this published file was deleted or moved", fix)
+    if altered:
+        yield from _report_altered_files(ctx, diff, altered)
 
 
-def _ways_back(ctx: CheckContext, change: Diff, deleted: list[BundlePath]) -> dict[str, str]:
-    """By record id. A deleted record most often means `git revert`, and then the fix is to retract."""
-    prefix, fixes = ctx.project.paths.bundle_in_repo, {}
-    gone = set(filter(layout.is_record, deleted))
-    for commit, paths in additions(ctx.project.git, change.parents[0].commit, prefix + layout.UPDATES).items():
-        added = {path[len(prefix) :] for path in paths if layout.is_record(path[len(prefix) :])}
-        for path in added & gone:
-            what = f"--commit {commit[:12]}" if added <= gone else shlex.quote(layout.record_id(path))
+def _fixes_for_deleted_records(ctx: CheckContext, diff: Diff, deleted: list[BundlePath]) -> dict[str, str]:
+    """Return advice by record id. A deleted record most often means `git revert`, and then the fix is to retract it."""
+    paths = ctx.project.paths
+    deleted_records = set(filter(layout.is_record, deleted))
+    files_by_commit = additions(ctx.project.git, diff.parents[0].commit, paths.bundle_to_repo(layout.UPDATES))
+    fixes = {}
+    for commit, files in files_by_commit.items():
+        added = (paths.repo_to_bundle(RepoPath(file)) for file in files)
+        added_records = {path for path in added if path and layout.is_record(path)}
+        reverts_whole_commit = added_records <= deleted_records
+        for path in added_records & deleted_records:
+            argument = f"--commit {commit[:12]}" if reverts_whole_commit else shlex.quote(layout.record_id(path))
             fixes[layout.record_id(path)] = (
-                f"To revert what it says, run `okf record retract {what}` and then "
+                f"To revert what it says, run `okf record retract {argument}` and then "
                 "`git commit -m 'Retract reverted records'`. "
                 "If it was deleted by accident, run `okf record restore` instead."
             )
     return fixes
 
 
-def _not_restorations(ctx: CheckContext, change: Diff, altered: list[BundlePath]) -> Iterator[Finding]:
-    """Putting back what was first committed undoes an edit that got in, and is no edit itself."""
-    prefix = ctx.project.paths.bundle_in_repo
-    tips, folders = [parent.commit for parent in change.parents], [prefix + folder for folder in layout.IMMUTABLE]
-    history = versions_of_files(ctx.project.git, tips, ctx.project.config.base, folders)
+def _report_altered_files(ctx: CheckContext, diff: Diff, altered: list[BundlePath]) -> Iterator[Finding]:
+    """Report each altered file, unless the change undoes an earlier edit by putting back the first committed text."""
+    project = ctx.project
+    tips = [parent.commit for parent in diff.parents]
+    folders = (project.paths.bundle_to_repo(folder) for folder in layout.IMMUTABLE)
+    history = versions_of_files(project.git, tips, project.config.base, list(folders))
+    redactions = ctx.state.redactions
     for path in altered:
-        new, blobs = ctx.tree.read(path) or b"", history.get(ctx.project.paths.bundle_to_repo(path))
-        first, redactions = _content(ctx, blobs[0]) if blobs else None, ctx.state.redactions
-        if redaction.is_result(redactions, path, _content(ctx, change.in_bundle[path].old)):
+        new = ctx.tree.read(path) or b""
+        blobs = history.get(project.paths.bundle_to_repo(path))
+        if redaction.is_result(redactions, path, diff.old_content(path) or b""):
             fix = (
                 "Run `okf record restore`; if two branches redacted it, redact the other's text here too, with --text."
             )
             yield RECORD_IMMUTABLE.at(path, "this published file was redacted, and has been changed since", fix)
-        elif first is None or not _is_restored(redactions, path, first, new):
+        elif not blobs or not _is_restored(redactions, path, _read_blob(ctx, blobs[0]), new):
             fix = f"{_RESTORE} To correct it, publish a new record."
-            if path.startswith("baseline/"):
+            if path.startswith(layout.BASELINE):
                 fix = f"If Git merged an old branch's edit into it, `okf migrate` carries that over. If not: {_RESTORE}"
             yield RECORD_IMMUTABLE.at(path, "this published file was changed", fix)
 
 
-def _is_restored(redactions: Sequence[Redaction], path: BundlePath, first: bytes, new: bytes) -> bool:
-    is_latest = not redaction.later_digests(redactions, path, text.digest(new))
-    return is_latest and (_same_text(first, new) or redaction.explains(redactions, path, first, new))
+def _is_restored(redactions: Sequence[Redaction], path: BundlePath, original: bytes, new: bytes) -> bool:
+    """Tell whether `new` is the file as it was first committed, with all of its redactions applied."""
+    if redaction.later_digests(redactions, path, text.digest(new)):
+        return False
+    return _is_same_text(original, new) or redaction.explains(redactions, path, original, new)
 
 
-def _content(ctx: CheckContext, blob: str | None) -> bytes:
+def _read_blob(ctx: CheckContext, blob: str | None) -> bytes:
     return ctx.project.git.objects.data_of(blob or "") or b""
 
 
-def _same_text(old: bytes, new: bytes) -> bool:
+def _is_same_text(old: bytes, new: bytes) -> bool:
+    """Compare apart from line endings. A file over the size limit was read only in part, so it never matches."""
     return len(new) <= limits.FILE_BYTES and text.with_lf(old) == text.with_lf(new)
 
 
 @contract_diff_check
-def legacy_journals_stay(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
-    if ctx.project.paths.bundle_in_project + "journals/" == layout.LEGACY_JOURNALS:
+def legacy_journals_stay(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
+    paths = ctx.project.paths
+    parent = diff.parents[0].commit
+    if paths.to_bundle(layout.LEGACY_JOURNALS) == "journals/":
         return  # The bundle is docs/ itself, so these are its own journals.
-    if change.parents[0].commit == empty_tree(ctx.project.git):
+    if parent == empty_tree(ctx.project.git):
         return  # A first commit brings in whatever the project already had.
-    for path, delta in change.in_project.items():
-        if path.startswith(layout.LEGACY_JOURNALS):
-            what = "added" if delta.old is None else "deleted" if delta.new is None else "changed"
+    for path, delta in diff.in_project.items():
+        if not path.startswith(layout.LEGACY_JOURNALS):
+            continue
+        if delta.old:
+            restore = f"git checkout {parent[:12]} -- {shlex.quote(':/' + paths.to_repo(path))}"
+            fix = f"Put any new text in a journal, then run `{restore}`."
+        else:
             fix = "Move it elsewhere, or put its text in a journal: `okf journal new TOPIC --title TITLE`."
-            if delta.old:
-                place = shlex.quote(f":/{ctx.project.paths.project_in_repo}{path}")
-                restore = f"git checkout {change.parents[0].commit[:12]} -- {place}"
-                fix = f"Put any new text in a journal, then run `{restore}`."
-            yield LEGACY_JOURNAL_CHANGED.at(
-                ctx.project.paths.as_seen_from_bundle(path), f"a legacy journal was {what}", fix
-            )
+        message = f"a legacy journal was {describe_delta(delta)}"
+        yield LEGACY_JOURNAL_CHANGED.at(paths.as_seen_from_bundle(path), message, fix)

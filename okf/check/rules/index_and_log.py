@@ -1,4 +1,4 @@
-"""`index.md` and `log.md`, and the version that the root index declares."""
+"""Check the two files whose names OKF reserves, `index.md` and `log.md`, and the version that the root declares."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from okf.bundle.markdown.outline import Heading
 from okf.bundle.spec import comment_out_frontmatter
 from okf.check.findings import Finding, Rule
 from okf.check.registry import document_check
-from okf.check.rules._examples import declaring
+from okf.check.rules._examples import root_index
 from okf.check.rules.concepts import misplaced_frontmatter
 from okf.util import clock
 from okf.util.regex import lazy_compile
@@ -32,8 +32,8 @@ VERSION_UNKNOWN = Rule(
     "§12",
     "`okf_version` is a version that okf knows.",
     "A bundle that declares another is read as the newest known, which may not be what it means.",
-    bad=declaring("2"),
-    good=declaring("0.2"),
+    bad=root_index("2"),
+    good=root_index("0.2"),
 )
 LOG_FRONTMATTER = Rule(
     "log-frontmatter",
@@ -41,8 +41,8 @@ LOG_FRONTMATTER = Rule(
     "§9",
     "`log.md` has no frontmatter, from OKF 0.3 on.",
     "The name is reserved for the history of changes, which is not a concept.",
-    bad={**declaring("0.3"), "log.md": "---\ntitle: Log\n---\n\n# Log\n"},
-    good={**declaring("0.3"), "log.md": "# Log\n"},
+    bad={**root_index("0.3"), "log.md": "---\ntitle: Log\n---\n\n# Log\n"},
+    good={**root_index("0.3"), "log.md": "# Log\n"},
 )
 LOG_HEADING = Rule(
     "log-heading",
@@ -63,12 +63,12 @@ LOG_ORDER = Rule(
     good={"log.md": "## 2026-05-09\n\n* Changed it.\n\n## 2026-05-03\n\n* Added it.\n"},
 )
 
-_RULE = lazy_compile(r"^ {0,3}(?:(?:- *){3,}|(?:\* *){3,}|(?:_ *){3,})$", re.MULTILINE)
+_HORIZONTAL_RULE = lazy_compile(r"^ {0,3}(?:(?:- *){3,}|(?:\* *){3,}|(?:_ *){3,})$", re.MULTILINE)
 _DATE_LIKE = lazy_compile(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}")
 
 
 @document_check
-def index_frontmatter(document: Document) -> Iterator[Finding]:
+def index_frontmatter_is_valid(document: Document) -> Iterator[Finding]:
     if document.name != "index.md":
         return
     if document.path != "index.md":
@@ -76,7 +76,7 @@ def index_frontmatter(document: Document) -> Iterator[Finding]:
             fix = "Remove the frontmatter. If this is a concept, give the file another name."
             yield INDEX_FRONTMATTER.at(document.path, "an index below the bundle's root has frontmatter", fix)
     elif not document.has_frontmatter:
-        # The version it meant to declare would otherwise be ignored in silence.
+        # Without this, a version in frontmatter that is slightly out of place would be ignored in silence.
         if misplaced := misplaced_frontmatter(document):
             yield misplaced._replace(severity="warning")
     elif not is_absent(value := document.fields.get("okf_version")):
@@ -88,76 +88,90 @@ def index_frontmatter(document: Document) -> Iterator[Finding]:
 
 
 @document_check
-def log_structure(document: Document) -> Iterator[Finding]:
+def log_is_well_formed(document: Document) -> Iterator[Finding]:
     if document.name != "log.md":
         return
-    path, headings = document.path, [heading for heading in document.outline.headings if not heading.is_nested]
+    path = document.path
     if document.has_frontmatter and document.version >= "0.3":
+        fix = "Remove it, or make it a comment."
         yield LOG_FRONTMATTER.at(
-            path,
-            "a log has no frontmatter in OKF 0.3",
-            "Remove it, or make it a comment.",
-            edit=comment_out_frontmatter(document),
+            path, "a log has no frontmatter in OKF 0.3", fix, edit=comment_out_frontmatter(document)
         )
-    faults = [finding for heading in headings for finding in _heading_faults(document, heading)]
+
+    headings = [heading for heading in document.outline.headings if not heading.is_nested]
+    bad_headings = [finding for heading in headings if (finding := _check_heading(document, heading))]
+    yield from bad_headings
+
     dated = [heading for heading in headings if heading.level == 2 and _is_date(heading.text.strip())]
-    yield from faults
-    lists = document.outline.lists
-    if lists and not faults and (not dated or lists[0] < dated[0].position):
+    list_starts = document.outline.lists
+    if list_starts and not bad_headings and (not dated or list_starts[0] < dated[0].position):
         # Above the first date a list may as well be an introduction.
         severity = "note" if dated else "error"
-        yield LOG_HEADING.at(
-            path, "this entry is under no date", "Put a ## YYYY-MM-DD heading above it.", lists[0], severity=severity
-        )
-    misplaced = [(above, below) for above, below in pairwise(dated) if below.text.strip() > above.text.strip()]
-    for number, (above, below) in enumerate(misplaced):
-        edit = _sorted_sections(document, dated) if number == 0 and not faults else []
+        fix = "Put a ## YYYY-MM-DD heading above it."
+        yield LOG_HEADING.at(path, "this entry is under no date", fix, list_starts[0], severity=severity)
+
+    out_of_order = [(above, below) for above, below in pairwise(dated) if below.text.strip() > above.text.strip()]
+    for number, (above, below) in enumerate(out_of_order):
+        # One edit sorts the whole log, so only the first finding carries it.
+        edit = _sort_sections(document, dated) if number == 0 and not bad_headings else []
         message = f"{below.text.strip()} comes after the older {above.text.strip()}"
         yield LOG_ORDER.at(path, message, "Put the newest date first.", below.position, edit=edit)
 
 
-def _heading_faults(log: Document, heading: Heading) -> Iterator[Finding]:
-    written, shown = heading.text.strip(), one_line(heading.text, 60)
-    if (heading.level == 2 and _is_date(written)) or (
-        heading.level != 2 and not (_DATE_LIKE.fullmatch(written) or dates.to_rfc3339(written))
-    ):
-        return
-    meant, line = dates.to_rfc3339(written) or "", index_files.line_of(log, heading.position.line).rstrip()
-    start = log.line_starts[heading.position.line]
-    edit = (
-        [Splice(start, start + len(line), f"## {meant}")]
-        if _is_date(meant) and line == f"{'#' * heading.level} {written}"
-        else []
-    )
+def _check_heading(log: Document, heading: Heading) -> Finding | None:
+    """Report a level-2 heading that is not a date, and a date in a heading of any other level."""
+    written = heading.text.strip()
+    shown = one_line(heading.text, 60)
     if heading.level != 2:
+        if not (_DATE_LIKE.fullmatch(written) or dates.to_rfc3339(written)):
+            return None
         message, fix = f"the date {shown} is a level-{heading.level} heading", "Start the line with ##."
+    elif _is_date(written):
+        return None
     elif clock.DATE.fullmatch(written):
         message, fix = f"{written} is not a real date", "Correct the date."
     else:
         message, fix = f'"{shown}" is not a date written YYYY-MM-DD', "Write only the date, in that form."
-    yield LOG_HEADING.at(log.path, message, fix, heading.position, edit=edit)
+    return LOG_HEADING.at(log.path, message, fix, heading.position, edit=_rewrite_heading(log, heading))
+
+
+def _rewrite_heading(log: Document, heading: Heading) -> list[Splice]:
+    """Return the edit that makes a heading `## YYYY-MM-DD`, if its date is clear and its line holds nothing else."""
+    written = heading.text.strip()
+    date = dates.to_rfc3339(written) or ""
+    line = index_files.line_of(log, heading.position.line).rstrip()
+    if not _is_date(date) or line != f"{'#' * heading.level} {written}":
+        return []
+    start = log.line_starts[heading.position.line]
+    return [Splice(start, start + len(line), f"## {date}")]
 
 
 def _is_date(written: str) -> bool:
     return bool(clock.DATE.fullmatch(written) and clock.parse_instant(written))
 
 
-def _sorted_sections(log: Document, dated: list[Heading]) -> list[Splice]:
-    """The sections change places, and the blank lines between them stay where they are."""
-    if any(h.level == 1 and h.position > dated[0].position for h in log.outline.headings) or any(
-        h.position.column > 1 for h in dated
-    ):
+def _sort_sections(log: Document, dated: list[Heading]) -> list[Splice]:
+    """Return the edits that put the dated sections newest first, or none if moving them is unsafe.
+
+    The blank lines between the sections stay where they are.
+    """
+    has_later_title = any(
+        heading.level == 1 and heading.position > dated[0].position for heading in log.outline.headings
+    )
+    if has_later_title or any(heading.position.column > 1 for heading in dated):
         return []
     starts = [log.line_starts[heading.position.line] for heading in dated]
-    texts = [log.text[start:end].rstrip("\n") for start, end in pairwise([*starts, len(log.text)])]
+    sections = [log.text[start:end].rstrip("\n") for start, end in pairwise([*starts, len(log.text)])]
     # A fence that is never closed would swallow whatever came to stand after it.
-    if any(len(re.findall("^ *(?:```|~~~)", section, re.MULTILINE)) % 2 for section in texts):
+    if any(len(re.findall("^ *(?:```|~~~)", section, re.MULTILINE)) % 2 for section in sections):
         return []
-    if _RULE.search(texts[-1]):
-        return []  # What follows a rule at the end is most likely a footer, which must not move with that section.
+    # The text after a horizontal rule in the last section is most likely a footer, which must stay at the end.
+    if _HORIZONTAL_RULE.search(sections[-1]):
+        return []
     order = sorted(range(len(dated)), key=lambda number: dated[number].text.strip(), reverse=True)
+    newest_first = [sections[number] for number in order]
     return [
-        Splice(start, start + len(old), texts[new])
-        for start, old, new in zip(starts, texts, order, strict=True)
-        if texts[new] != old
+        Splice(start, start + len(old), new)
+        for start, old, new in zip(starts, sections, newest_first, strict=True)
+        if new != old
     ]

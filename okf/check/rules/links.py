@@ -1,4 +1,4 @@
-"""Links and path fields that lead nowhere."""
+"""Check that links and path fields lead to files and headings that exist, and that their spaces are encoded."""
 
 from collections.abc import Iterator
 
@@ -8,10 +8,11 @@ from okf.bundle.edits import Splice
 from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, document_check
-from okf.check.rules._examples import concept, declaring, note
+from okf.check.rules._examples import concept, note, root_index
 from okf.check.summaries import NOT_A_LINK, Reference
+from okf.path_types import BundlePath
 from okf.util.regex import lazy_compile
-from okf.util.schema import did_you_mean, dotted_path
+from okf.util.schema import KeyPath, did_you_mean, dotted_path
 from okf.util.text import one_line
 
 _SPACED = {"retry policy.md": concept()}
@@ -42,8 +43,8 @@ PATH_BROKEN = Rule(
     "A path field leads to a file that exists.",
     "It starts at the file's folder, or with `/` at the bundle's root; OKF 0.2 also tries the root. A `resource` that "
     "does not look like a file's name is taken for a description.",
-    bad={**declaring("0.3"), "notes/retry.md": concept("resource: retry.sql"), "retry.sql": "SELECT 1\n"},
-    good={**declaring("0.3"), "notes/retry.md": concept("resource: /retry.sql"), "retry.sql": "SELECT 1\n"},
+    bad={**root_index("0.3"), "notes/retry.md": concept("resource: retry.sql"), "retry.sql": "SELECT 1\n"},
+    good={**root_index("0.3"), "notes/retry.md": concept("resource: /retry.sql"), "retry.sql": "SELECT 1\n"},
 )
 TARGET_UNENCODED = Rule(
     "target-unencoded",
@@ -55,52 +56,47 @@ TARGET_UNENCODED = Rule(
     good={**note(body="See the [policy](retry%20policy.md)."), **_SPACED},
 )
 
-# The top of a page, a line of its source, and a footnote.
-_ALWAYS_THERE = lazy_compile(r"top|l[0-9]+(?:c[0-9]+)?(?:-l[0-9]+(?:c[0-9]+)?)?|fn(?:ref)?[-:].*|:~:.*")
+# Fragments that need no heading: the top of a page, a line of its source, a footnote, and a text fragment.
+_BUILT_IN_FRAGMENT = lazy_compile(r"top|l[0-9]+(?:c[0-9]+)?(?:-l[0-9]+(?:c[0-9]+)?)?|fn(?:ref)?[-:].*|:~:.*")
 
 
 @bundle_check
 def references_lead_somewhere(ctx: CheckContext) -> Iterator[Finding]:
     for path, summary in ctx.documents.items():
         for reference in summary.references:
-            destination = ctx.destination(reference)
-            if destination is None:
-                if reference.must_exist:
-                    yield _broken(ctx, path, reference)
-            elif (
-                reference.field
-                and " " in reference.written
-                and (ctx.version >= "0.3" or reference.field == NOT_A_LINK)
-                and not destination.startswith("..")
-            ):
-                edit = _replacing(reference, reference.written.replace(" ", "%20"))
-                yield TARGET_UNENCODED.at(
-                    path, f"{reference.field} has a space in it", "Write it as %20.", reference.position, edit=edit
-                )
-            elif (
-                reference.field == "computation"
-                and not destination.startswith("..")
-                and ctx.tree.paths(f"{destination}/")
-            ):
-                yield PATH_BROKEN.at(
-                    path, "computation is a folder", "Name the file that holds it.", reference.position
-                )
-            elif reference.fragment:
-                yield from _broken_anchor(ctx, path, reference, destination)
+            if finding := _check_reference(ctx, path, reference):
+                yield finding
 
 
-def _broken(ctx: CheckContext, path: str, reference: Reference) -> Finding:
+def _check_reference(ctx: CheckContext, path: BundlePath, reference: Reference) -> Finding | None:
+    """Return the first thing that is wrong with a link or a path field in the file at `path`."""
+    destination = ctx.destination(reference)
+    if destination is None:
+        return _report_missing_target(ctx, path, reference) if reference.must_exist else None
+    if reference.field and not destination.startswith(".."):
+        if " " in reference.written and (ctx.version >= "0.3" or reference.field == NOT_A_LINK):
+            message = f"{reference.field} has a space in it"
+            edit = _replace_target(reference, reference.written.replace(" ", "%20"))
+            return TARGET_UNENCODED.at(path, message, "Write it as %20.", reference.position, edit=edit)
+        if reference.field == "computation" and ctx.tree.paths(f"{destination}/"):
+            return PATH_BROKEN.at(path, "computation is a folder", "Name the file that holds it.", reference.position)
+    return _check_anchor(ctx, path, reference, destination) if reference.fragment else None
+
+
+def _report_missing_target(ctx: CheckContext, path: BundlePath, reference: Reference) -> Finding:
     shown = one_line(reference.written, 200)
-    rule, message = (PATH_BROKEN, f"{reference.field} is {shown}, which") if reference.field else (LINK_BROKEN, shown)
-    meant = _meant(ctx, path, reference)
-    fix = f"Write {one_line(meant, 200)}." if meant else "Correct the target, or write what it promises."
-    return rule.at(
-        path, f"{message} does not exist", fix, reference.position, edit=_replacing(reference, meant) if meant else []
-    )
+    if reference.field:
+        rule, message = PATH_BROKEN, f"{reference.field} is {shown}, which does not exist"
+    else:
+        rule, message = LINK_BROKEN, f"{shown} does not exist"
+    if corrected := _correct_target(ctx, path, reference):
+        edit = _replace_target(reference, corrected)
+        return rule.at(path, message, f"Write {one_line(corrected, 200)}.", reference.position, edit=edit)
+    return rule.at(path, message, "Correct the target, or write what it promises.", reference.position)
 
 
-def _meant(ctx: CheckContext, path: str, reference: Reference) -> str | None:
-    """The target, if it is wrong only in its case, its backslashes, or in lacking the `/` of a path from the root."""
+def _correct_target(ctx: CheckContext, path: BundlePath, reference: Reference) -> str | None:
+    """Return the right spelling of a target that is wrong only in its case, its backslashes or a missing first `/`."""
     written = reference.written.replace("\\", "/")
     spellings = [written, f"/{written}"] if reference.from_root else [written]
     for spelling in spellings:
@@ -111,38 +107,34 @@ def _meant(ctx: CheckContext, path: str, reference: Reference) -> str | None:
     return None
 
 
-def _broken_anchor(ctx: CheckContext, path: str, reference: Reference, destination: str) -> Iterator[Finding]:
-    target, fragment = ctx.summary_of(destination), reference.fragment.lower().removeprefix("user-content-")
-    # What `okf mv` leaves behind has none of the headings that journals link to.
-    if (
-        target
-        and target.anchors is not None
-        and not target.successor
-        and fragment not in ctx.anchors_of(destination)
-        and not _ALWAYS_THERE.fullmatch(fragment)
-    ):
-        where = "this file" if ctx.stored_as(destination) == path else one_line(destination, 200)
-        similar = did_you_mean(fragment, list(target.anchors)) if len(target.anchors) < 100 else ""
-        message = f"{where} has no heading #{one_line(reference.fragment, 100)}"
-        yield ANCHOR_BROKEN.at(path, message, f"Name a heading that it has{similar}.", reference.position)
+def _check_anchor(ctx: CheckContext, path: BundlePath, reference: Reference, destination: str) -> Finding | None:
+    target = ctx.summary_of(destination)
+    # A file with a successor may be the stub that `okf mv` leaves, which lacks the headings that journals link to.
+    if target is None or target.anchors is None or target.successor:
+        return None
+    fragment = reference.fragment.lower().removeprefix("user-content-")
+    if fragment in ctx.anchors_of(destination) or _BUILT_IN_FRAGMENT.fullmatch(fragment):
+        return None
+    file_name = "this file" if ctx.stored_as(destination) == path else one_line(destination, 200)
+    hint = did_you_mean(fragment, list(target.anchors)) if len(target.anchors) < 100 else ""
+    message = f"{file_name} has no heading #{one_line(reference.fragment, 100)}"
+    return ANCHOR_BROKEN.at(path, message, f"Name a heading that it has{hint}.", reference.position)
 
 
-def _replacing(reference: Reference, target: str) -> list[Splice]:
+def _replace_target(reference: Reference, target: str) -> list[Splice]:
+    """Return the edit that gives a reference another target, or no edit if its text cannot be replaced safely."""
     return [Splice(*reference.span, target)] if reference.span else []
 
 
 @document_check
 def urls_are_encoded(document: Document) -> Iterator[Finding]:
-    fields = document.fields
-    places = (
-        [("resource",), *((*keys, "resource") for keys, _ in document.entries("sources"))]
-        if document.version >= "0.3"
-        else []
-    )
-    for keys in places if document.is_concept else ():
-        value = fields.get(*keys)
+    if not document.is_concept or document.version < "0.3":
+        return
+    resources: list[KeyPath] = [("resource",)]
+    resources += ((*keys, "resource") for keys, _ in document.entries("sources"))
+    for keys in resources:
+        value = document.fields.get(*keys)
         if isinstance(value, str) and value.startswith(("https://", "http://")) and " " in value.strip():
+            message = f"{dotted_path(keys)} has a space in it"
             fix = "Write it as %20, or move the words after the URL into title."
-            yield TARGET_UNENCODED.at(
-                document.path, f"{dotted_path(keys)} has a space in it", fix, fields.position(keys)
-            )
+            yield TARGET_UNENCODED.at(document.path, message, fix, document.fields.position(keys))

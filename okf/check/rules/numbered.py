@@ -1,9 +1,10 @@
-"""Decisions, pitfalls and feature notes: their form, their numbers, and what cites them."""
+"""Check decisions, pitfalls and feature notes: their frontmatter, their numbers, and the files that cite them."""
 
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from okf.bundle.documents import Document
+from okf.bundle.links import RESERVED_NAMES
 from okf.check.context import CheckContext, Diff
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, diff_check, document_check
@@ -19,6 +20,8 @@ from okf.util import schema, text
 _ADD = 'okf decision add --title "Use OIDC" --decision "Sign in with OIDC." --rationale "The directory speaks it."'
 _PUBLISH = 'okf publish -m "Chose OIDC"'
 _FIRST = {"ADR-001-oidc.md": concept("title: OIDC", "x-okf-id: ADR-001", type="Decision")}
+# Nobody can correct a citation in these files.
+_UNEDITABLE_ROLES = (Role.RECORD, Role.SNAPSHOT, Role.ARCHIVE, Role.VIEW)
 
 KIND_INVALID = Rule(
     "kind-invalid",
@@ -70,113 +73,123 @@ def kinds_pass_their_schemas(document: Document) -> Iterator[Finding]:
             yield KIND_INVALID.at(document.path, message, f"Move it there with `okf mv FROM {kind.folder}`.")
 
 
-def _claims(summaries: Mapping[BundlePath, Summary]) -> Iterator[NumberUse]:
-    candidates = ((path, s) for path, s in summaries.items() if s.own_keys or "ADR-" in path or "PF-" in path)
-    return filter(None, (numbers.number_use(path, s.own_keys or {}, s.deprecated) for path, s in candidates))
-
-
-def _renumbering(ctx: CheckContext, claim: NumberUse) -> str:
-    kind = kinds.BY_PREFIX[claim.number.partition("-")[0]]
-    base = f" --base {ctx.target_commit[:12]}" if ctx.target_commit else ""
-    return f"Run `okf {kind.name} renumber {shlex.quote(ctx.project.paths.to_project(claim.path))}{base}`."
-
-
 @bundle_check
 def numbers_are_distinct(ctx: CheckContext) -> Iterator[Finding]:
-    if in_scope := {claim.path for claim in _claims(ctx.documents)}:
-        for claims in numbers.by_number(_claims(ctx.summaries_of_all())).values():
-            # The one that the base has keeps its number.
-            first, *others = sorted(
-                claims, key=lambda c: (not (ctx.target and ctx.target.has(c.path)), c.path in in_scope)
-            )
-            for claim in others:
-                is_taken = ctx.target and ctx.target.has(first.path) and not ctx.target.has(claim.path)
-                message = f"{claim.number} is also the number of {first.path}"
-                yield NUMBER_DUPLICATE.at(
-                    claim.path, message, _renumbering(ctx, claim), severity="error" if is_taken else ""
-                )
+    in_scope = {use.path for use in _number_uses(ctx.documents)}
+    if not in_scope:
+        return
+
+    def is_in_target(use: NumberUse) -> bool:
+        return ctx.target is not None and ctx.target.has(use.path)
+
+    for holders in _holders_by_number(ctx.summaries_of_all()).values():
+        # The concept that the target has keeps the number. Failing that, one that the change did not touch does.
+        keeper, *others = sorted(holders, key=lambda use: (not is_in_target(use), use.path in in_scope))
+        for use in others:
+            message = f"{use.number} is also the number of {keeper.path}"
+            severity = "error" if is_in_target(keeper) and not is_in_target(use) else NUMBER_DUPLICATE.severity
+            yield NUMBER_DUPLICATE.at(use.path, message, _renumber_hint(ctx, use), severity=severity)
 
 
 @diff_check
-def numbers_are_free_in_the_target(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
+def numbers_are_free_in_the_target(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
     target = ctx.target
+    if target is None:
+        return
     added = {
-        path: s for path, s in ctx.documents.items() if path in change.in_bundle and change.in_bundle[path].old is None
+        path: summary
+        for path, summary in ctx.documents.items()
+        if path in diff.in_bundle and diff.in_bundle[path].old is None
     }
-    ours = [claim for claim in _claims(added) if claim.is_own] if target else []
-    if target and ours:
-        arriving = [
-            p
-            for p in target.paths()
-            if not ctx.tree.has(p) and not any(parent.tree.has(p) for parent in change.parents)
-        ]
-        pages = (path for path in arriving if ctx.project.paths.bundle_role(path) is Role.CONCEPT)
-        theirs = numbers.by_number(
-            _claims(
-                {path: summarize(path, target.read(path) or b"", ctx.version, ctx.document_checks) for path in pages}
-            )
-        )
-        for claim in ours:
-            for other in theirs.get(claim.number, ()):
-                message = f"the base has since given {claim.number} to {other.path}"
-                yield NUMBER_DUPLICATE.at(claim.path, message, _renumbering(ctx, claim), severity="error")
+    new_uses = [use for use in _number_uses(added) if use.is_own]
+    if not new_uses:
+        return
+    added_in_target = {
+        path: summarize(path, target.read(path) or b"", ctx.version, ctx.document_checks)
+        for path in target.paths()
+        if not ctx.tree.has(path)
+        and not any(parent.tree.has(path) for parent in diff.parents)
+        and ctx.project.paths.bundle_role(path) is Role.CONCEPT
+    }
+    holders_in_target = _holders_by_number(added_in_target)
+    for use in new_uses:
+        for holder in holders_in_target.get(use.number, ()):
+            message = f"the base has since given {use.number} to {holder.path}"
+            yield NUMBER_DUPLICATE.at(use.path, message, _renumber_hint(ctx, use), severity="error")
 
 
 @diff_check
-def citations_are_in_force(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
+def citations_are_in_force(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
     if ctx.disabled_rules >= {CITATION_UNKNOWN.name, CITATION_DEPRECATED.name}:
         return
-    citing = dict(_citing_files(ctx, change))
-    known = numbers.by_number(_claims(ctx.summaries_of_all())) if citing else {}
-    in_use = {number.partition("-")[0] for number in known}
-    for path, source in citing.items():
-        first_places = dict(reversed(list(numbers.find_citations(source))))
-        for number, offset in first_places.items():
-            prefix, claims = number.partition("-")[0], known.get(number, [])
-            kind = kinds.BY_PREFIX[prefix]
-            if not claims and prefix in in_use and not _was_its_own(ctx, path, number):
-                fix = f"Correct the number; `okf {kind.name} list` shows them."
-                yield CITATION_UNKNOWN.at(
-                    path, f"there is no {kind.noun} {number}", fix, text.position_at(source, offset)
-                )
-            elif claims and all(claim.deprecated for claim in claims) and not _may_cite(ctx, path, claims):
+    citing_files = _read_citing_files(ctx, diff)
+    if not citing_files:
+        return
+    holders_by_number = _holders_by_number(ctx.summaries_of_all())
+    kinds_in_use = {_kind_of(number).name for number in holders_by_number}
+    for path, source in citing_files.items():
+        first_offsets = dict(reversed(list(numbers.find_citations(source))))
+        for number, offset in first_offsets.items():
+            kind = _kind_of(number)
+            holders = holders_by_number.get(number)
+            if not holders:
+                if kind.name in kinds_in_use and not _is_former_number(ctx, path, number):
+                    message = f"there is no {kind.noun} {number}"
+                    fix = f"Correct the number; `okf {kind.name} list` shows them."
+                    yield CITATION_UNKNOWN.at(path, message, fix, text.position_at(source, offset))
+            elif all(holder.deprecated for holder in holders) and not _may_cite_deprecated(ctx, path, holders):
                 fix = f"Cite what holds now; `okf show {number}` says why it ended."
                 yield CITATION_DEPRECATED.at(path, f"{number} is deprecated", fix, text.position_at(source, offset))
 
 
-def _citing_files(ctx: CheckContext, change: Diff) -> Iterable[tuple[str, str]]:
-    """The changed text files that may hold a citation, by their path from the bundle."""
-    config = ctx.project.config
-
-    def is_written_by_hand(path: str) -> bool:
-        inner = path[len(config.bundle_prefix) :]
-        is_ours = config.contract and path.startswith(config.bundle_prefix)
-        return not (is_ours and (inner.startswith(layout.IMMUTABLE) or layout.is_view(inner)))
-
-    paths = [path for path, delta in change.in_project.items() if delta.is_file and is_written_by_hand(path)]
-    for path, data in zip(paths, change.contents(ctx.project, paths), strict=True):
-        if (b"ADR-" in data or b"PF-" in data) and b"\0" not in data and not ctx.is_excluded(path):
-            inner = (
-                path[len(config.bundle_prefix) :]
-                if path.startswith(config.bundle_prefix)
-                else ctx.project.paths.as_seen_from_bundle(path)
-            )
-            yield inner, text.normalize(data.decode(errors="replace"))
+def _number_uses(summaries: Mapping[BundlePath, Summary]) -> Iterator[NumberUse]:
+    for path, summary in summaries.items():
+        # This test only saves time: most files cannot have a number.
+        may_have_number = summary.own_keys or "ADR-" in path or "PF-" in path
+        if may_have_number and (use := numbers.number_use(path, summary.own_keys or {}, summary.deprecated)):
+            yield use
 
 
-def _was_its_own(ctx: CheckContext, path: str, number: str) -> bool:
+def _holders_by_number(summaries: Mapping[BundlePath, Summary]) -> dict[str, list[NumberUse]]:
+    return numbers.by_number(_number_uses(summaries))
+
+
+def _kind_of(number: str) -> kinds.Kind:
+    return kinds.BY_PREFIX[number.partition("-")[0]]
+
+
+def _renumber_hint(ctx: CheckContext, use: NumberUse) -> str:
+    path = shlex.quote(ctx.project.paths.to_project(use.path))
+    base = f" --base {ctx.target_commit[:12]}" if ctx.target_commit else ""
+    return f"Run `okf {_kind_of(use.number).name} renumber {path}{base}`."
+
+
+def _read_citing_files(ctx: CheckContext, diff: Diff) -> dict[BundlePath, str]:
+    """Return the text of each changed file that may hold a citation, whether it is in the bundle or is code."""
+    paths = ctx.project.paths
+    changed = [
+        path for path, delta in diff.in_project.items() if delta.is_file and paths.role(path) not in _UNEDITABLE_ROLES
+    ]
+    return {
+        paths.as_seen_from_bundle(path): text.normalize(data.decode(errors="replace"))
+        for path, data in zip(changed, diff.new_contents(changed), strict=True)
+        if (b"ADR-" in data or b"PF-" in data) and b"\0" not in data and not ctx.is_excluded(path)
+    }
+
+
+def _is_former_number(ctx: CheckContext, path: BundlePath, number: str) -> bool:
+    """Tell whether the concept at `path` had this number before it was renumbered."""
     summary = ctx.summary_of(path)
     former = (summary.own_keys or {}).get("x-okf-former-ids") if summary else None
     return isinstance(former, list) and number in former
 
 
-def _may_cite(ctx: CheckContext, path: str, claims: list[NumberUse]) -> bool:
+def _may_cite_deprecated(ctx: CheckContext, path: BundlePath, holders: list[NumberUse]) -> bool:
+    """Tell whether a file is a journal or a listing, is deprecated itself, or is one of `holders` or its successor."""
+    if layout.is_journal(path) or path.rpartition("/")[2] in RESERVED_NAMES:
+        return True
     summary = ctx.summary_of(path)
-    replaced = (ctx.summary_of(claim.path) for claim in claims)
-    return (
-        layout.is_journal(path)
-        or path.rpartition("/")[2] in ("index.md", "log.md")
-        or any(claim.path == path for claim in claims)
-        or bool(summary and summary.deprecated)
-        or any(old and old.successor and ctx.destination(old.successor) == path for old in replaced)
-    )
+    if (summary and summary.deprecated) or any(holder.path == path for holder in holders):
+        return True
+    replaced = (ctx.summary_of(holder.path) for holder in holders)
+    return any(old and old.successor and ctx.destination(old.successor) == path for old in replaced)

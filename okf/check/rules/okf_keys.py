@@ -1,4 +1,4 @@
-"""okf's own frontmatter keys, and what they put into every briefing."""
+"""Check okf's own `x-okf-` frontmatter keys, and the size of the concepts that every briefing loads."""
 
 from collections.abc import Iterator
 
@@ -8,8 +8,8 @@ from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import note
-from okf.concepts import keys as concepts_keys
-from okf.concepts.keys import PREFIX, own_keys, read_keys
+from okf.concepts.keys import PREFIX, loads_always, own_keys, read_keys
+from okf.path_types import BundlePath
 from okf.util import globs, schema, text, tokens
 
 _SMALL_BUDGET = {"okf.toml": 'bundle = "."\ncontract.enabled = false\ncontext.always_budget = 5\n'}
@@ -37,58 +37,62 @@ ALWAYS_OVER_BUDGET = Rule(
 
 @document_check
 def own_keys_are_understood(document: Document) -> Iterator[Finding]:
-    ours = own_keys(document.fields.data) if PREFIX in document.text else {}
-    ours = {key: value for key, value in ours.items() if not documents.is_absent(value)}
-    if not ours:
+    if PREFIX not in document.text:
         return
-    problems = [(violation.keys, violation.message) for violation in schema.violations("extensions", ours)]
+    values = {key: value for key, value in own_keys(document.fields.data).items() if not documents.is_absent(value)}
+    if not values:
+        return
+    problems = [(violation.keys, violation.message) for violation in schema.violations("extensions", values)]
     known = list(schema.load("extensions")["properties"])
-    # A later okf may have keys that this one does not, so only a near miss is reported.
-    problems += [
-        ((key,), f"unknown key {key}{hint}") for key in ours.keys() - known if (hint := _near_miss(key, known))
-    ]
-    problems += [
-        (keys, f"{text.one_line(pattern, 100)} is not a path pattern")
-        for keys, pattern in document.entries("x-okf-watches")
-        if isinstance(pattern, str) and not globs.is_valid(pattern)
-    ]
+    for key in values.keys() - known:
+        # A later okf may have keys that this one does not, so only a near miss is reported.
+        if hint := _spelling_hint(key, known):
+            problems.append(((key,), f"unknown key {key}{hint}"))
+    for keys, pattern in document.entries("x-okf-watches"):
+        if isinstance(pattern, str) and not globs.is_valid(pattern):
+            problems.append((keys, f"{text.one_line(pattern, 100)} is not a path pattern"))
     for keys, message in problems:
         yield OKF_KEY_INVALID.at(document.path, message, "Correct or remove it.", document.fields.position(keys))
 
 
-def _near_miss(key: str, known: list[str]) -> str:
-    hint = schema.did_you_mean(key.removeprefix(PREFIX), [name.removeprefix(PREFIX) for name in known])
-    return hint and schema.did_you_mean(key, known)
+def _spelling_hint(key: str, known: list[str]) -> str:
+    """Return a "did you mean" hint if `key` is close to a known key, and otherwise an empty string."""
+    # With their shared prefix, all the keys would look alike.
+    is_close = schema.did_you_mean(key.removeprefix(PREFIX), [name.removeprefix(PREFIX) for name in known])
+    return schema.did_you_mean(key, known) if is_close else ""
 
 
 @bundle_check
 def always_loaded_text_fits(ctx: CheckContext) -> Iterator[Finding]:
     config = ctx.project.config
-
-    def loads_always(path: str) -> bool:
-        summary = ctx.summary_of(path)
-        if summary is None or summary.anchors is None or not (summary.own_keys or config.always):
-            return False
-        asks = read_keys(summary.own_keys or {}).always
-        is_replaced = summary.deprecated and summary.successor
-        return (
-            concepts_keys.loads_always(config, config.bundle_prefix + path, asks)
-            and not is_replaced
-            and path.rpartition("/")[2] not in links.RESERVED_NAMES
-        )
-
     candidates = (path for path, summary in ctx.documents.items() if summary.own_keys or config.always)
-    if in_scope := list(filter(loads_always, candidates)):
-        ctx.summaries_of_all()
-        bodies = {
-            path: frontmatter.body(text.decode(ctx.tree.read(path) or b"")) for path in filter(loads_always, ctx.pages)
-        }
-        sizes = {path: tokens.estimate(body.strip()) for path, body in bodies.items()}
-        if (total := sum(sizes.values())) > config.always_budget:
-            largest = max(sorted(in_scope), key=sizes.__getitem__)
-            message = (
-                f"always-loaded text is about {total:,} tokens, over its budget of {config.always_budget:,}; "
-                f"this concept has {sizes[largest]:,}"
-            )
-            fix = "Shorten it, let a concept load on demand, or raise context.always_budget in okf.toml."
-            yield ALWAYS_OVER_BUDGET.at(largest, message, fix)
+    in_scope = [path for path in candidates if _is_always_loaded(ctx, path)]
+    if not in_scope:
+        return
+    ctx.summaries_of_all()  # One batch is much quicker than summarizing each page in the loop below.
+    sizes = {path: _body_tokens(ctx, path) for path in ctx.pages if _is_always_loaded(ctx, path)}
+    total = sum(sizes.values())
+    if total > config.always_budget:
+        largest = max(sorted(in_scope), key=lambda path: sizes[path])
+        message = (
+            f"always-loaded text is about {total:,} tokens, over its budget of {config.always_budget:,}; "
+            f"this concept has {sizes[largest]:,}"
+        )
+        fix = "Shorten it, let a concept load on demand, or raise context.always_budget in okf.toml."
+        yield ALWAYS_OVER_BUDGET.at(largest, message, fix)
+
+
+def _is_always_loaded(ctx: CheckContext, path: BundlePath) -> bool:
+    config = ctx.project.config
+    summary = ctx.summary_of(path)
+    if summary is None or summary.anchors is None or not (summary.own_keys or config.always):
+        return False
+    is_replaced = summary.deprecated and summary.successor
+    if is_replaced or path.rpartition("/")[2] in links.RESERVED_NAMES:
+        return False
+    return loads_always(config, ctx.project.paths.to_project(path), read_keys(summary.own_keys or {}).always)
+
+
+def _body_tokens(ctx: CheckContext, path: BundlePath) -> int:
+    body = frontmatter.body(text.decode(ctx.tree.read(path) or b""))
+    return tokens.estimate(body.strip())

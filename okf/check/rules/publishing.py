@@ -1,4 +1,4 @@
-"""Knowledge moves with the work: a change publishes what it did."""
+"""Check that a change publishes its work: it adds a record, and its journals and timestamps agree with that record."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,7 +8,7 @@ from okf.bundle.documents import Document
 from okf.check.context import CheckContext, Diff
 from okf.check.findings import Finding, Rule
 from okf.check.registry import contract_diff_check, document_check
-from okf.check.rules.records import position_in
+from okf.check.rules.records import position_in_record
 from okf.path_types import BundlePath
 from okf.project import layout
 from okf.records import journal_text, required, store
@@ -80,10 +80,10 @@ def journal_is_well_formed(document: Document) -> Iterator[Finding]:
 
 
 @contract_diff_check
-def change_adds_a_record(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
-    if change.added_records:
+def change_adds_a_record(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
+    if diff.added_records:
         return
-    paths = required.paths_needing_a_record(ctx.project, change.in_project, partial(_is_newest_snapshot, ctx))
+    paths = required.paths_needing_a_record(ctx.project, diff.in_project, partial(_equals_newest_snapshot, ctx))
     if not paths or header.is_schema_1(ctx.tree):
         return
     others = f" and {text.plural(len(paths) - 1, 'other')}" if len(paths) > 1 else ""
@@ -91,53 +91,64 @@ def change_adds_a_record(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
         "Run `okf publish -m SUMMARY` and commit what it stages. If there is nothing to record, set OKF_EXEMPT=REASON "
         'for the commit and put a line "Knowledge-Exempt: REASON" in its message.'
     )
-    yield UPDATE_REQUIRED.at(
-        ctx.project.paths.as_seen_from_bundle(paths[0]),
-        f"this file{others} changed, and the change adds no update record",
-        fix,
-    )
+    message = f"this file{others} changed, and the change adds no update record"
+    yield UPDATE_REQUIRED.at(ctx.project.paths.as_seen_from_bundle(paths[0]), message, fix)
 
 
 @contract_diff_check
-def journals_are_published(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
-    edited = [path for path, delta in change.in_bundle.items() if delta.is_file and layout.is_journal(path)]
-    added = store.read_valid(ctx.tree, change.added_records) if edited else []
-    for path in edited:
-        own = [record for record in added if record.journal == path]
+def journals_are_published(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
+    journals = [path for path, delta in diff.in_bundle.items() if delta.is_file and layout.is_journal(path)]
+    if not journals:
+        return
+    added_records = store.read_valid(ctx.tree, diff.added_records)
+    for path in journals:
+        records = [record for record in added_records if record.journal == path]
         # ClineFlow's records have no sequence number, so several can be the newest.
-        newest = [record for record in own if record[:2] == own[-1][:2]]
+        newest = [record for record in records if (record.at, record.seq) == (records[-1].at, records[-1].seq)]
         data = ctx.tree.read(path) or b""
-        if not any(text.has_digest(data, record.digest) for record in newest) and not _is_newest_snapshot(ctx, path):
-            cause = (
-                "has changed since it was last published" if own else "changed, and the change adds no record for it"
-            )
-            stream = layout.journal_parts(path)[1][:8]
-            fix = f"Run `okf publish --journal {stream} -m SUMMARY` and commit what it stages."
-            yield JOURNAL_UNPUBLISHED.at(path, f"this journal {cause}", fix)
+        if any(text.has_digest(data, record.digest) for record in newest) or _equals_newest_snapshot(ctx, path):
+            continue
+        if records:
+            message = "this journal has changed since it was last published"
+        else:
+            message = "this journal changed, and the change adds no record for it"
+        _, stream, _ = layout.journal_parts(path)
+        fix = f"Run `okf publish --journal {stream[:8]} -m SUMMARY` and commit what it stages."
+        yield JOURNAL_UNPUBLISHED.at(path, message, fix)
 
 
-def _is_newest_snapshot(ctx: CheckContext, path: BundlePath) -> bool:
-    """True of a journal that was restored, redacted, or published by a record that the target already has."""
-    stream, data = ctx.state.streams.get(path), ctx.tree.read(path)
-    return stream is not None and data is not None and text.has_digest(data, stream.digest)
+def _equals_newest_snapshot(ctx: CheckContext, journal: BundlePath) -> bool:
+    """Tell whether a journal has the text that was last published.
+
+    A changed journal does if it was restored or redacted, or published by a record that the target already has.
+    """
+    journal_state = ctx.state.streams.get(journal)
+    data = ctx.tree.read(journal)
+    return journal_state is not None and data is not None and text.has_digest(data, journal_state.digest)
 
 
 @contract_diff_check
-def new_records_are_dated_right(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
-    for record in ctx.standing(change.added_records) if change.added_records else ():
+def new_records_are_dated_right(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
+    if not diff.added_records:
+        return
+    for record in ctx.unretracted_records(diff.added_records):
         redo = _REDO.format(record.id[:8])
         if record.at > clock.horizon():
             message = f"this record is dated {record.at}, more than a day ahead"
-            yield RECORD_FUTURE.at(record.path, message, f"Correct the clock. {redo}", position_in(ctx, record, "at"))
-        stamped = _snapshot_time(ctx, record)
-        if stamped is not None and clock.parse_instant(stamped) != clock.parse(record.at):
-            shown = text.one_line(stamped, 40) or "missing"
+            position = position_in_record(ctx, record, "at")
+            yield RECORD_FUTURE.at(record.path, message, f"Correct the clock. {redo}", position)
+        snapshot_time = _snapshot_time(ctx, record)
+        if snapshot_time is not None and clock.parse_instant(snapshot_time) != clock.parse(record.at):
+            shown = text.one_line(snapshot_time, 40) or "missing"
             message = f"this record is dated {record.at}, but its snapshot's generated.at is {shown}"
-            yield TIMESTAMP_MISMATCH.at(record.path, message, redo, position_in(ctx, record, "at"))
+            yield TIMESTAMP_MISMATCH.at(record.path, message, redo, position_in_record(ctx, record, "at"))
 
 
 def _snapshot_time(ctx: CheckContext, record: Record) -> str | None:
-    """None where there is nothing to compare, or where `snapshot-mismatch` already speaks."""
+    """Return `generated.at` from the record's snapshot, or an empty string if the snapshot lacks it.
+
+    Return None if okf did not write the record, or if `snapshot-mismatch` already reports the snapshot.
+    """
     data = ctx.tree.read(record.snapshot) if record.ours and record.snapshot else None
     if data is None or not text.has_digest(data, record.digest):
         return None

@@ -1,4 +1,4 @@
-"""What must be true of the records in any one tree."""
+"""Check that records are valid, that the files they name are present, and that no item is in conflict."""
 
 import shlex
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import record_check
 from okf.errors import Position
+from okf.path_types import BundlePath
 from okf.project import layout
 from okf.records import store
 from okf.records.fold import ItemVersion
@@ -61,21 +62,19 @@ ITEM_CONFLICT = Rule(
 )
 
 
-def position_in(ctx: CheckContext, record: Record, *keys: str) -> Position:
-    return data_files.position_of(ctx.tree.read(record.path) or b"", keys)
-
-
 @record_check
 def records_are_valid(ctx: CheckContext) -> Iterator[Finding]:
-    if ctx.scope.records is None or ctx.scope.records:
-        for entry in ctx.state.broken:
-            if ctx.in_record_scope(entry.path) or (entry.twin and ctx.in_record_scope(entry.twin)):
-                yield RECORD_INVALID.at(entry.path, entry.message, store.fix_hint(entry), entry.position)
+    if not ctx.has_records_in_scope:
+        return
+    for broken in ctx.state.broken:
+        if ctx.in_record_scope(broken.path) or (broken.twin and ctx.in_record_scope(broken.twin)):
+            yield RECORD_INVALID.at(broken.path, broken.message, store.fix_hint(broken), broken.position)
 
 
 @record_check
 def records_are_in_their_place(ctx: CheckContext) -> Iterator[Finding]:
-    for path in ctx.tree.paths(layout.UPDATES) if ctx.scope.records is None else ctx.scope.records:
+    paths = ctx.tree.paths(layout.UPDATES) if ctx.scope.records is None else ctx.scope.records
+    for path in paths:
         is_too_deep = layout.is_yaml_update(path) and not layout.is_record(path) and ctx.tree.has(path)
         if is_too_deep and layout.record_id(path) not in ctx.state.retracted:
             name = shlex.quote(layout.record_id(path))
@@ -85,65 +84,77 @@ def records_are_in_their_place(ctx: CheckContext) -> Iterator[Finding]:
 
 @record_check
 def snapshots_match(ctx: CheckContext) -> Iterator[Finding]:
-    named = [record for record in ctx.records if record.snapshot]
-    present = [record for record in named if ctx.tree.has(record.snapshot or "")]
-    altered = [
-        record
-        for batch in parallel.batches("Checking snapshots", present)
-        for record, data in zip(batch, ctx.tree.read_each([record.snapshot or "" for record in batch]), strict=True)
-        if not text.has_digest(data, record.digest)
-    ]
-    for record in altered:
+    snapshots = [(record.snapshot, record) for record in ctx.records if record.snapshot]
+    present = [(path, record) for path, record in snapshots if ctx.tree.has(path)]
+    # Collect these before yielding: the engine may read other files, which it must not do during `read_each`.
+    altered = []
+    for batch in parallel.batches("Checking snapshots", present):
+        contents = ctx.tree.read_each([path for path, _ in batch])
+        for (path, record), data in zip(batch, contents, strict=True):
+            if not text.has_digest(data, record.digest):
+                altered.append((path, record))
+    for path, record in altered:
+        message = f"this snapshot does not have the digest that record {record.id[:8]} gives it"
         fix = (
             "Run `okf record restore`, and `okf doctor` to keep formatters away from it. To accept a formatter's "
             "version of a record that is not committed yet, run `okf publish --redo` instead."
         )
-        yield SNAPSHOT_MISMATCH.at(
-            record.snapshot or "", f"this snapshot does not have the digest that record {record.id[:8]} gives it", fix
-        )
-    for record in named:
-        if not ctx.tree.has(record.snapshot or ""):
-            stage = stage_command(ctx, record.snapshot or "")
-            fix = f"Stage it with `{stage}`; if it is gone, run `okf record restore`."
-            position = position_in(ctx, record, "journal", "snapshot")
-            yield SNAPSHOT_MISMATCH.at(record.path, f"its snapshot {record.snapshot} is missing", fix, position)
+        yield SNAPSHOT_MISMATCH.at(path, message, fix)
+    for path, record in snapshots:
+        if not ctx.tree.has(path):
+            fix = f"Stage it with `{stage_command(ctx, path)}`; if it is gone, run `okf record restore`."
+            position = position_in_record(ctx, record, "journal", "snapshot")
+            yield SNAPSHOT_MISMATCH.at(record.path, f"its snapshot {path} is missing", fix, position)
 
 
 @record_check
 def journals_are_present(ctx: CheckContext) -> Iterator[Finding]:
-    missing = {r.journal: r for r in ctx.records if not r.legacy and not ctx.tree.has(r.journal)}
+    # Each journal is reported once, at the last record that names it.
+    missing = {
+        record.journal: record for record in ctx.records if not record.legacy and not ctx.tree.has(record.journal)
+    }
     for journal, record in missing.items():
         fix = f"Run `okf sync`, which restores it if it is gone, then `{stage_command(ctx, journal)}`."
-        yield JOURNAL_MISSING.at(
-            record.path, f"its journal {journal} is missing", fix, position_in(ctx, record, "journal", "path")
-        )
+        position = position_in_record(ctx, record, "journal", "path")
+        yield JOURNAL_MISSING.at(record.path, f"its journal {journal} is missing", fix, position)
 
 
 @record_check
 def items_agree(ctx: CheckContext) -> Iterator[Finding]:
-    if ctx.scope.records is not None and not ctx.scope.records:
+    if not ctx.has_records_in_scope:
         return
     state = ctx.merged_state
     for item in sorted({*state.conflicts, *state.cyclic_items}):
         live = state.items[item]
-        if in_scope := [version for version in live if ctx.in_record_scope(version.path)]:
-            here = [version for version in in_scope if ctx.tree.has(version.path)] or in_scope
-            shown = state.conflicts.get(item, live[-1:])
-            message = f"{item} has competing versions: " + "; ".join(map(_described, shown))
-            if item in state.cyclic_items:
-                message += "; its records replace each other in a cycle"
-            fix = f"run `okf resolve {item} --keep {here[-1].record[:8]}`, or give --text instead."
-            arrived = all(ctx.tree.has(version.path) for version in live)
-            fix = f"To settle it, {fix}" if arrived else f"Merge or rebase onto the base, then {fix}"
-            yield ITEM_CONFLICT.at(here[-1].path, message, fix)
+        in_scope = [version for version in live if ctx.in_record_scope(version.path)]
+        if not in_scope:
+            continue
+        # Point at a record that this tree has, if possible, and not at one that only the target has.
+        in_tree = [version for version in in_scope if ctx.tree.has(version.path)]
+        newest = (in_tree or in_scope)[-1]
+        competing = state.conflicts.get(item, live[-1:])
+        message = f"{item} has competing versions: " + "; ".join(map(_describe_version, competing))
+        if item in state.cyclic_items:
+            message += "; its records replace each other in a cycle"
+        resolve = f"run `okf resolve {item} --keep {newest.record[:8]}`, or give --text instead."
+        has_every_version = all(ctx.tree.has(version.path) for version in live)
+        fix = f"To settle it, {resolve}" if has_every_version else f"Merge or rebase onto the base, then {resolve}"
+        yield ITEM_CONFLICT.at(newest.path, message, fix)
 
 
-def stage_command(ctx: CheckContext, path: str) -> str:
-    """`:/` makes the path work from any folder of the repository."""
-    return f"git add -f {shlex.quote(f':/{ctx.project.paths.bundle_in_repo}{path}')}"
+def _describe_version(version: ItemVersion) -> str:
+    content = "removed" if version.removed else f'"{text.one_line(version.statement, 100)}" in {version.section}'
+    origin = f"{version.record[:8]}, {version.at[:10]}"
+    if version.absent:
+        origin += f", replacing the absent {text.join_some([record_id[:8] for record_id in version.absent])}"
+    return f"{content} ({origin})"
 
 
-def _described(version: ItemVersion) -> str:
-    what = "removed" if version.removed else f'"{text.one_line(version.statement, 100)}" in {version.section}'
-    absent = f", replacing the absent {text.join_some([name[:8] for name in version.absent])}" if version.absent else ""
-    return f"{what} ({version.record[:8]}, {version.at[:10]}{absent})"
+def position_in_record(ctx: CheckContext, record: Record, *keys: str) -> Position:
+    """Return where the value at `keys` is in a record's file."""
+    return data_files.position_of(ctx.tree.read(record.path) or b"", keys)
+
+
+def stage_command(ctx: CheckContext, path: BundlePath) -> str:
+    """Return the command that stages a file even if Git ignores it. `:/` makes it work from any folder."""
+    return f"git add -f {shlex.quote(':/' + ctx.project.paths.bundle_to_repo(path))}"

@@ -1,4 +1,4 @@
-"""How a bundle's files are listed and named."""
+"""Check that index files list the concepts beside them, and that file names work on every system."""
 
 from collections.abc import Iterator
 
@@ -7,12 +7,12 @@ from okf.bundle.documents import Document
 from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, document_check
-from okf.check.rules._examples import concept, declaring
+from okf.check.rules._examples import concept, root_index
 from okf.check.summaries import SEPARATOR
 from okf.errors import Position
 from okf.path_types import BundlePath
 from okf.project import layout
-from okf.project.paths import SOURCES
+from okf.project.paths import SOURCES, Role
 from okf.util import text
 
 _TWO = {"retry.md": concept(), "backoff.md": concept()}
@@ -25,8 +25,8 @@ INDEX_INCOMPLETE = Rule(
     "An index that lists anything but views lists every concept in its folder.",
     "Readers and agents go by the index, and do not find what it leaves out. Deprecated concepts may be left out. A "
     "subfolder that it does not mention at all is a note.",
-    bad={**declaring("0.2", "retry.md"), **_TWO},
-    good={**declaring("0.2", "retry.md", "backoff.md"), **_TWO},
+    bad={**root_index("0.2", "retry.md"), **_TWO},
+    good={**root_index("0.2", "retry.md", "backoff.md"), **_TWO},
 )
 INDEX_DESCRIPTION = Rule(
     "index-description",
@@ -44,7 +44,7 @@ VERSION_MISSING = Rule(
     "The root index declares `okf_version`.",
     "Without it the bundle is read as 0.2, and tools cannot tell where its root is.",
     bad={"index.md": "# Contents\n"},
-    good=declaring("0.2"),
+    good=root_index("0.2"),
 )
 PATH_COLLISION = Rule(
     "path-collision",
@@ -59,107 +59,122 @@ PATH_COLLISION = Rule(
 
 @bundle_check
 def indexes_are_complete(ctx: CheckContext) -> Iterator[Finding]:
-    linked = {}
+    targets_by_folder = _index_targets(ctx)
+    if not targets_by_folder:
+        return
+    fix = "Add an entry, or run `okf index`."
+    for (folder, subfolder), paths in _unlisted_pages(ctx, targets_by_folder).items():
+        index = f"{folder}index.md"
+        subfolder_path = text.nfc(f"{folder}{subfolder}/")
+        if subfolder and not any(target.startswith(subfolder_path) for target in targets_by_folder[folder]):
+            yield INDEX_INCOMPLETE.at(index, f"this index does not list the folder {subfolder}/", fix, severity="note")
+            continue
+        for path in paths:
+            if not path.endswith("/index.md"):
+                yield INDEX_INCOMPLETE.at(index, f"this index does not list {path.removeprefix(folder)}", fix)
+
+
+def _index_targets(ctx: CheckContext) -> dict[str, set[str]]:
+    """Return the paths that each index file in scope links to, by its folder.
+
+    An index file that lists only views, as the one from `okf init` does, is left out.
+    """
+    targets_by_folder = {}
     for path, summary in ctx.documents.items():
         if path == "index.md" or path.endswith("/index.md"):
             targets = {target.partition(SEPARATOR)[0] for target in summary.targets}
-            # The index that `init` writes lists only the views.
-            if any(not (ctx.project.config.contract and layout.is_generated_place(target)) for target in targets):
-                linked[path.removesuffix("index.md")] = targets
-    if not linked:
-        return
-    # For each index: the concepts that it misses, by the subfolder they are in.
-    missed: dict[tuple[str, str], list[BundlePath]] = {}
-    for folder, paths in _by_answering_folder(ctx).items():
-        for path in paths if folder in linked else ():
-            if path not in linked[folder] and not index_files.is_listed(
-                text.nfc(path), text.nfc(folder), linked[folder]
-            ):
-                page = ctx.summary_of(path)
-                if page and ((page.type and not page.deprecated) or path.endswith("/index.md")):
-                    missed.setdefault((folder, path[len(folder) :].rpartition("/")[0].partition("/")[0]), []).append(
-                        path
-                    )
-    fix = "Add an entry, or run `okf index`."
-    for (folder, subfolder), paths in missed.items():
-        inside = text.nfc(f"{folder}{subfolder}/")
-        if subfolder and not any(target.startswith(inside) for target in linked[folder]):
-            yield INDEX_INCOMPLETE.at(
-                f"{folder}index.md", f"this index does not list the folder {subfolder}/", fix, severity="note"
-            )
-        else:
-            for path in (path for path in paths if not path.endswith("/index.md")):
-                yield INDEX_INCOMPLETE.at(f"{folder}index.md", f"this index does not list {path[len(folder) :]}", fix)
+            lists_only_views = ctx.project.config.contract and all(map(layout.is_generated_place, targets))
+            if targets and not lists_only_views:
+                targets_by_folder[path.removesuffix("index.md")] = targets
+    return targets_by_folder
 
 
-def _by_answering_folder(ctx: CheckContext) -> dict[str, list[BundlePath]]:
-    """Each Markdown file, under the nearest folder above it that has an index."""
-    is_project = ctx.project.config.contract
-    answering: dict[str, str | None] = {}
-    found: dict[str, list[BundlePath]] = {}
+def _unlisted_pages(
+    ctx: CheckContext, targets_by_folder: dict[str, set[str]]
+) -> dict[tuple[str, str], list[BundlePath]]:
+    """Return the current concepts and nested index files that the index file above them does not lead to.
+
+    Each key is the folder of that index file, and the name of the subfolder that holds the pages, which may be empty.
+    """
+    unlisted: dict[tuple[str, str], list[BundlePath]] = {}
+    for folder, paths in _pages_by_index_folder(ctx).items():
+        targets = targets_by_folder.get(folder)
+        if targets is None:
+            continue
+        for path in paths:
+            if path in targets or index_files.is_listed(text.nfc(path), text.nfc(folder), targets):
+                continue
+            summary = ctx.summary_of(path)
+            if summary and ((summary.type and not summary.deprecated) or path.endswith("/index.md")):
+                first_part, slash, _ = path.removeprefix(folder).partition("/")
+                subfolder = first_part if slash else ""
+                unlisted.setdefault((folder, subfolder), []).append(path)
+    return unlisted
+
+
+def _pages_by_index_folder(ctx: CheckContext) -> dict[str, list[BundlePath]]:
+    """Group the Markdown files by the folder of the index file that should list them."""
+    keeps_records = ctx.project.config.contract
+    index_folders: dict[str, str | None] = {}
+    pages: dict[str, list[BundlePath]] = {}
     for path in ctx.pages:
-        # An index is itself listed one level up.
-        own = path.removesuffix("/index.md")
-        folder = own[: own.rfind("/") + 1]
-        if folder not in answering:
-            indexed = (above for above in index_files.folders_above(own) if ctx.tree.has(f"{above}index.md"))
-            is_ours = is_project and layout.is_view(f"{folder.partition('/')[0]}/index.md")
-            answering[folder] = None if is_ours else next(indexed, None)
-        if (
-            (above := answering[folder]) is not None
-            and path != "index.md"
-            and not (is_project and layout.is_view(path))
-        ):
-            found.setdefault(above, []).append(path)
-    return found
+        # An index file stands for its folder, which is listed one level up.
+        entry = path.removesuffix("/index.md")
+        folder = entry[: entry.rfind("/") + 1]
+        if folder not in index_folders:
+            index_folders[folder] = _nearest_index_folder(ctx, entry, folder)
+        index_folder = index_folders[folder]
+        if index_folder is not None and path != "index.md" and not (keeps_records and layout.is_view(path)):
+            pages.setdefault(index_folder, []).append(path)
+    return pages
+
+
+def _nearest_index_folder(ctx: CheckContext, entry: str, folder: str) -> str | None:
+    """Return the nearest folder above `entry` that has an index file. None where okf generates the index file."""
+    top_level_index = BundlePath(f"{folder.partition('/')[0]}/index.md")
+    if ctx.project.paths.bundle_role(top_level_index) is Role.VIEW:
+        return None
+    return next((above for above in index_files.folders_above(entry) if ctx.tree.has(f"{above}index.md")), None)
 
 
 @document_check
 def index_entries_are_described(document: Document) -> Iterator[Finding]:
-    if document.name == "index.md":
-        for line, path in index_files.entry_lines(document).items():
-            if (
-                index_files.line_of(document, line).rstrip().endswith(")")
-                and ") " not in index_files.line_of(document, line).rstrip()
-            ):
-                yield INDEX_DESCRIPTION.at(
-                    document.path,
-                    f"the entry for {text.one_line(path, 200)} has no description",
-                    "Add one after a hyphen.",
-                    Position(line, 1),
-                )
+    if document.name != "index.md":
+        return
+    for line, path in index_files.entry_lines(document).items():
+        entry = index_files.line_of(document, line).rstrip()
+        ends_with_its_link = entry.endswith(")") and ") " not in entry
+        if ends_with_its_link:
+            message = f"the entry for {text.one_line(path, 200)} has no description"
+            yield INDEX_DESCRIPTION.at(document.path, message, "Add one after a hyphen.", Position(line, 1))
 
 
 @bundle_check
 def version_is_declared(ctx: CheckContext) -> Iterator[Finding]:
-    if (
-        VERSION_MISSING.name not in ctx.disabled_rules
-        and ctx.scope.documents is None
-        and documents.declared_version(ctx.tree) is None
-    ):
-        yield VERSION_MISSING.at(
-            "index.md", "the bundle declares no okf_version", "Run `okf migrate --okf-version 0.2`."
-        )
+    if VERSION_MISSING.name in ctx.disabled_rules or ctx.scope.documents is not None:
+        return
+    if documents.declared_version(ctx.tree) is None:
+        fix = "Run `okf migrate --okf-version 0.2`."
+        yield VERSION_MISSING.at("index.md", "the bundle declares no okf_version", fix)
 
 
 @bundle_check
 def paths_are_distinct(ctx: CheckContext) -> Iterator[Finding]:
-    scope = ctx.scope.documents
-    # okf names its own files, in lower case.
-    named = (
-        None
-        if scope is None
-        else [path for path in scope if ctx.project.paths.bundle_role(path) in SOURCES and not layout.is_journal(path)]
-    )
-    if named is not None and not named:
-        return
+    changed = None
+    if ctx.scope.documents is not None:
+        # Only files that people name can collide. okf names journals and generated files itself, in lower case.
+        role_of = ctx.project.paths.bundle_role
+        changed = [path for path in ctx.scope.documents if role_of(path) in SOURCES and not layout.is_journal(path)]
+        if not changed:
+            return
     for names in ctx.by_folded_name.values():
-        if len(names) > 1 and (
-            named is None or any(path == name or path.startswith(f"{name}/") for name in names for path in named)
-        ):
-            first, *others = sorted(names)
-            # Below two such folders everything collides, and the folders are what to rename.
-            for other in (other for other in others if other.rpartition("/")[2] != first.rpartition("/")[2]):
-                yield PATH_COLLISION.at(
-                    other, f"{first} and {other} are one path on macOS and Windows", "Rename one with `okf mv FROM TO`."
-                )
+        if len(names) == 1:
+            continue
+        if changed and not any(path == name or path.startswith(f"{name}/") for name in names for path in changed):
+            continue
+        first, *others = sorted(names)
+        for other in others:
+            # If the last parts are equal, it is the folders above that collide, and those are reported instead.
+            if other.rpartition("/")[2] != first.rpartition("/")[2]:
+                message = f"{first} and {other} are one path on macOS and Windows"
+                yield PATH_COLLISION.at(other, message, "Rename one with `okf mv FROM TO`.")

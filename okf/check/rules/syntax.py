@@ -1,4 +1,4 @@
-"""Files that cannot be read at all."""
+"""Report Markdown files that cannot be read at all: a wrong encoding, broken frontmatter, or too large a size."""
 
 from collections.abc import Iterator
 
@@ -40,7 +40,8 @@ LIMIT_EXCEEDED = Rule(
 
 @bundle_check
 def files_are_readable(ctx: CheckContext) -> Iterator[Finding]:
-    rules = {EncodingError.__name__: ENCODING_INVALID, LimitError.__name__: LIMIT_EXCEEDED}
+    rule_by_error = {EncodingError.__name__: ENCODING_INVALID, LimitError.__name__: LIMIT_EXCEEDED}
     for path, summary in ctx.documents.items():
         if error := summary.error:
-            yield rules.get(error.kind, FRONTMATTER_INVALID).at(path, error.message, error.fix, error.position)
+            rule = rule_by_error.get(error.kind, FRONTMATTER_INVALID)
+            yield rule.at(path, error.message, error.fix, error.position)

@@ -1,4 +1,4 @@
-"""Who wrote and confirmed a concept, and whether that still holds."""
+"""Check what a reader's trust in a concept rests on: its authors, verifications, expiry date and successor."""
 
 from collections.abc import Iterator
 
@@ -8,9 +8,9 @@ from okf.bundle.spec import _SCHEMES, is_actor
 from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, document_check
-from okf.check.rules._examples import declaring, note
+from okf.check.rules._examples import note, root_index
 from okf.check.rules.fields import SUCCESSOR_INVALID
-from okf.check.rules.timestamps import instant
+from okf.check.rules.timestamps import time_at
 from okf.util import clock
 from okf.util.schema import KeyPath, dotted_path
 from okf.util.text import one_line
@@ -32,8 +32,8 @@ VERIFICATION_OUTDATED = Rule(
     "§5.3",
     "A concept that was verified has a verification as recent as its content.",
     "Nobody has confirmed the text as it is now. OKF 0.3 counts it as unverified; in 0.2 this is a note.",
-    bad={**declaring("0.3"), **note(_GENERATED, "verified: { by: process:nightly, at: 2026-05-01T09:00:00Z }")},
-    good={**declaring("0.3"), **note(_GENERATED, "verified: { by: process:nightly, at: 2026-05-04T09:00:00Z }")},
+    bad={**root_index("0.3"), **note(_GENERATED, "verified: { by: process:nightly, at: 2026-05-01T09:00:00Z }")},
+    good={**root_index("0.3"), **note(_GENERATED, "verified: { by: process:nightly, at: 2026-05-04T09:00:00Z }")},
 )
 CONCEPT_STALE = Rule(
     "concept-stale",
@@ -48,25 +48,33 @@ CONCEPT_STALE = Rule(
 
 @document_check
 def actors_follow_the_convention(document: Document) -> Iterator[Finding]:
-    fields = document.fields
-    places: list[tuple[KeyPath, object, str]] = [(("generated",), fields.data.get("generated"), "by")]
+    if not document.is_concept:
+        return
+    # Each place is the keys of a mapping, that mapping, and the name of the actor's field in it.
+    places: list[tuple[KeyPath, object, str]] = [(("generated",), document.fields.data.get("generated"), "by")]
     places += [(keys, event, "by") for keys, event in document.entries("verified")]
     places += [(keys, source, "author") for keys, source in document.entries("sources")]
-    for holder_keys, holder, key in places if document.is_concept else ():
-        value = holder.get(key) if isinstance(holder, dict) else None
+    for keys, mapping, name in places:
+        value = mapping.get(name) if isinstance(mapping, dict) else None
         if value is not None and not is_actor(value) and not is_absent(value):
-            keys = (*holder_keys, key)
-            scheme, _, name = value.partition(":") if isinstance(value, str) else ("", "", "")
-            meant = f"{scheme.lower()}:{name.strip()}" if scheme.lower() in _SCHEMES and name.strip() else None
-            fix = f"Write {one_line(meant, 80)}." if meant else "Write human:ID, team:ID, process:ID or TOOL/VERSION."
-            message = f"{dotted_path(keys)} is {one_line(str(value), 60)}, which is not an actor"
-            yield ACTOR_INVALID.at(
-                document.path,
-                message,
-                fix,
-                fields.position(keys),
-                edit=edits.replace_scalar(fields, keys, meant) if meant else [],
-            )
+            yield _report_invalid_actor(document, (*keys, name), value)
+
+
+def _report_invalid_actor(document: Document, keys: KeyPath, value: object) -> Finding:
+    message = f"{dotted_path(keys)} is {one_line(str(value), 60)}, which is not an actor"
+    position = document.fields.position(keys)
+    if corrected := _correct_actor(value):
+        edit = edits.replace_scalar(document.fields, keys, corrected)
+        return ACTOR_INVALID.at(document.path, message, f"Write {one_line(corrected, 80)}.", position, edit=edit)
+    return ACTOR_INVALID.at(document.path, message, "Write human:ID, team:ID, process:ID or TOOL/VERSION.", position)
+
+
+def _correct_actor(value: object) -> str | None:
+    """Return the right spelling of an actor that is wrong only in case or spacing, such as `Human: ada`."""
+    if not isinstance(value, str):
+        return None
+    scheme, _, name = value.partition(":")
+    return f"{scheme.lower()}:{name.strip()}" if scheme.lower() in _SCHEMES and name.strip() else None
 
 
 @document_check
@@ -74,18 +82,20 @@ def verification_is_current(document: Document) -> Iterator[Finding]:
     events = [keys for keys, _ in document.entries("verified") if document.fields.get(*keys, "by")]
     if not events or not document.is_concept:
         return
-    changed = instant(document, ("generated", "at"))
-    times = [(moment, keys) for keys in events if (moment := instant(document, (*keys, "at")))]
-    if changed and times and (latest := max(times, key=lambda time: time[0]))[0] < changed:
+    generated_at = time_at(document, ("generated", "at"))
+    times = {keys: moment for keys in events if (moment := time_at(document, (*keys, "at")))}
+    if not generated_at or not times:
+        return
+    latest = max(times, key=lambda keys: times[keys])
+    if times[latest] < generated_at:
         message = (
-            f"the latest verification, {clock.format_utc(latest[0])}, "
-            f"is older than the content, {clock.format_utc(changed)}"
+            f"the latest verification, {clock.format_utc(times[latest])}, "
+            f"is older than the content, {clock.format_utc(generated_at)}"
         )
         fix = "Check the concept again, then run `okf verify CONCEPT`."
+        position = document.fields.position((*latest, "at"))
         severity = "warning" if document.version >= "0.3" else "note"
-        yield VERIFICATION_OUTDATED.at(
-            document.path, message, fix, document.fields.position((*latest[1], "at")), severity=severity
-        )
+        yield VERIFICATION_OUTDATED.at(document.path, message, fix, position, severity=severity)
 
 
 @bundle_check
@@ -94,50 +104,54 @@ def concepts_are_fresh(ctx: CheckContext) -> Iterator[Finding]:
     for path, summary in ctx.documents.items():
         if summary.stale_after and now >= summary.stale_after and not summary.deprecated:
             fix = "Check it, then run `okf verify CONCEPT --stale-after DATE`; or deprecate it."
-            yield CONCEPT_STALE.at(
-                path, f"this concept has been stale since {summary.stale_after}", fix, summary.stale_position
-            )
+            message = f"this concept has been stale since {summary.stale_after}"
+            yield CONCEPT_STALE.at(path, message, fix, summary.stale_position)
 
 
 @bundle_check
-def successors_lead_on(ctx: CheckContext) -> Iterator[Finding]:
-    def following(path: str) -> str | None:
-        summary = ctx.summary_of(path)
-        return ctx.destination(summary.successor) if summary and summary.successor else None
-
-    # Each concept is walked once, so that a long chain costs no more than its length.
-    in_circle: dict[str, bool] = {}
+def successors_are_valid(ctx: CheckContext) -> Iterator[Finding]:
+    in_cycle: dict[str, bool] = {}
     for path, summary in ctx.documents.items():
         if summary.successor is None:
             continue
-        trail: list[str] = []
-        step: str | None = path
-        while step and step not in in_circle:
-            in_circle[step] = False
-            trail.append(step)
-            step = following(step)
-        in_circle |= dict.fromkeys(trail[trail.index(step) :] if step in trail else (), True)
-        target, position = following(path), summary.successor.position
+        _mark_cycles(ctx, path, in_cycle)
+        successor = _successor_of(ctx, path)
         if not summary.deprecated:
-            yield SUCCESSOR_INVALID.at(
-                path,
-                "superseded_by means nothing unless status is deprecated",
-                "Set `status: deprecated`, or remove it.",
-                position,
-            )
-        elif in_circle[path]:
-            yield SUCCESSOR_INVALID.at(
-                path, "following superseded_by leads back to this concept", "Point it at what is current.", position
-            )
-        elif target and not target.startswith("..") and _is_no_concept(ctx, target):
-            yield SUCCESSOR_INVALID.at(
-                path,
-                f"{one_line(target, 200)} is not a concept",
-                "Point it at the concept that replaces this one.",
-                position,
-            )
+            message = "superseded_by means nothing unless status is deprecated"
+            fix = "Set `status: deprecated`, or remove it."
+        elif in_cycle[path]:
+            message = "following superseded_by leads back to this concept"
+            fix = "Point it at what is current."
+        elif successor and not successor.startswith("..") and not _may_be_a_concept(ctx, successor):
+            message = f"{one_line(successor, 200)} is not a concept"
+            fix = "Point it at the concept that replaces this one."
+        else:
+            continue
+        yield SUCCESSOR_INVALID.at(path, message, fix, summary.successor.position)
 
 
-def _is_no_concept(ctx: CheckContext, path: str) -> bool:
+def _mark_cycles(ctx: CheckContext, start: str, in_cycle: dict[str, bool]) -> None:
+    """Follow `superseded_by` from `start`, and note in `in_cycle` whether each file on the way is part of a cycle.
+
+    The walk stops at a file that is noted already, so that a long chain costs no more than its length.
+    """
+    trail: list[str] = []
+    path: str | None = start
+    while path and path not in in_cycle:
+        in_cycle[path] = False
+        trail.append(path)
+        path = _successor_of(ctx, path)
+    if path in trail:
+        for member in trail[trail.index(path) :]:
+            in_cycle[member] = True
+
+
+def _successor_of(ctx: CheckContext, path: str) -> str | None:
     summary = ctx.summary_of(path)
-    return not path.endswith(".md") or (summary is not None and summary.anchors is not None and not summary.type)
+    return ctx.destination(summary.successor) if summary and summary.successor else None
+
+
+def _may_be_a_concept(ctx: CheckContext, path: str) -> bool:
+    """Tell whether a file is a concept, giving the benefit of the doubt to Markdown that is excluded or unreadable."""
+    summary = ctx.summary_of(path)
+    return path.endswith(".md") and (summary is None or summary.anchors is None or bool(summary.type))

@@ -1,6 +1,6 @@
-"""What a team asks of its own bundle: schemas for concept types, and ignore comments that make sense."""
+"""Check a team's own additions: concepts against the schemas in `[types]`, and the rule names in ignore comments."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import note
-from okf.errors import START, OkfError, ParseError
+from okf.errors import OkfError, ParseError, refuse_unreadable
 from okf.util import schema, text
 
 if TYPE_CHECKING:
@@ -44,58 +44,60 @@ IGNORE_INVALID = Rule(
 
 @bundle_check
 def concepts_pass_their_schemas(ctx: CheckContext) -> Iterator[Finding]:
-    for path, summary in ctx.documents.items() if ctx.schemas else ():
-        if summary.type in ctx.schemas:
-            from referencing.exceptions import Unresolvable
+    if not ctx.schemas:
+        return
+    for path, summary in ctx.documents.items():
+        if summary.type not in ctx.schemas:
+            continue
+        fields = frontmatter.read(text.decode(ctx.tree.read(path) or b""))
+        if not fields:
+            continue
+        schema_file = ctx.project.config.types[summary.type]
+        for violation in _find_violations(schema_file, ctx.schemas[summary.type], fields.data):
+            position = fields.position(violation.keys, of_key=violation.keyword == "additionalProperties")
+            fix = f"Make the frontmatter agree with {schema_file}."
+            yield SCHEMA_VIOLATION.at(path, violation.message, fix, position)
 
-            name = ctx.project.config.types[summary.type]
-            fields = frontmatter.read(text.decode(ctx.tree.read(path) or b""))
-            try:
-                violations = schema.explain(_validator(name, ctx.schemas[summary.type]), fields.data) if fields else []
-            except (Unresolvable, RecursionError) as error:
-                cause = "never ends" if isinstance(error, RecursionError) else "okf cannot follow"
-                raise OkfError(
-                    f"{name} has a $ref that {cause}",
-                    "Refer only to definitions inside the schema: nothing is ever fetched.",
-                ) from None
-            for violation in violations:
-                position = (
-                    fields.position(violation.keys, of_key=violation.keyword == "additionalProperties")
-                    if fields
-                    else START
-                )
-                yield SCHEMA_VIOLATION.at(path, violation.message, f"Make the frontmatter agree with {name}.", position)
+
+def _find_violations(schema_file: str, schema_data: bytes, value: object) -> Iterable[schema.Violation]:
+    from referencing.exceptions import Unresolvable
+
+    try:
+        return schema.explain(_load_validator(schema_file, schema_data), value)
+    except (Unresolvable, RecursionError) as error:
+        cause = "never ends" if isinstance(error, RecursionError) else "okf cannot follow"
+        fix = "Refer only to definitions inside the schema: nothing is ever fetched."
+        raise OkfError(f"{schema_file} has a $ref that {cause}", fix) from None
 
 
 @cache
-def _validator(name: str, data: bytes) -> "Validator":
+def _load_validator(schema_file: str, schema_data: bytes) -> "Validator":
+    """Parse a team's schema. Raise `OkfError` if it is not a valid JSON Schema."""
     from jsonschema import SchemaError
 
-    try:
-        document = data_files.read(data, typed_keys=None)
+    with refuse_unreadable(schema_file, kind=OkfError):
+        document = data_files.read(schema_data, typed_keys=None)
         if not isinstance(document, dict):
             raise ParseError("a schema is a mapping", "Correct it.")
+    try:
         validator = schema.validator_for(document)
         validator.check_schema(document)
-    except ParseError as error:
-        raise OkfError(error.describe(name), error.fix) from None
     except SchemaError as error:
-        raise OkfError(
-            f"{name} is not a valid JSON Schema: {text.one_line(error.message, 200)}", "Correct it."
-        ) from None
+        message = f"{schema_file} is not a valid JSON Schema: {text.one_line(error.message, 200)}"
+        raise OkfError(message, "Correct it.") from None
     return validator
 
 
 @document_check
 def ignore_comments_name_rules(document: Document) -> Iterator[Finding]:
     for comment in ignores.find(document):
+        rules = registry.load_rules()
         for name in comment.rules:
-            rule = registry.load_rules().get(name)
-            if rule is None or rule.is_contract:
-                what = (
-                    f"no rule{schema.did_you_mean(name, list(registry.load_rules()))}"
-                    if rule is None
-                    else "a contract rule, which cannot be ignored"
-                )
-                fix = "Name a format rule from `okf rules`. A reason goes after two hyphens."
-                yield IGNORE_INVALID.at(document.path, f"{text.one_line(name, 60)} is {what}", fix, comment.position)
+            if name not in rules:
+                problem = f"no rule{schema.did_you_mean(name, list(rules))}"
+            elif rules[name].is_contract:
+                problem = "a contract rule, which cannot be ignored"
+            else:
+                continue
+            fix = "Name a format rule from `okf rules`. A reason goes after two hyphens."
+            yield IGNORE_INVALID.at(document.path, f"{text.one_line(name, 60)} is {problem}", fix, comment.position)

@@ -1,4 +1,4 @@
-"""The generated views."""
+"""Check that the generated views match the records, and that no edit to a view is left out of a commit."""
 
 import shlex
 from collections.abc import Iterator
@@ -8,8 +8,9 @@ from okf.check.findings import Finding, Rule
 from okf.check.registry import contract_diff_check
 from okf.check.rules.records import stage_command
 from okf.git import staging
+from okf.path_types import BundlePath
 from okf.project import layout
-from okf.trees import DiskTree
+from okf.project.model import Project
 from okf.views import compare, header, render
 from okf.views.header import ViewOrigin
 
@@ -40,44 +41,46 @@ VIEW_EDITED = Rule(
 
 
 @contract_diff_check
-def views_are_current(ctx: CheckContext, change: Diff) -> Iterator[Finding]:
-    config, tree = ctx.project.config, ctx.tree
-    committed = config.views == "committed"
-    affected = ctx.scope.records is None or ctx.scope.records or any(map(layout.is_view, change.touched))
-    if not (affected and (committed or isinstance(tree, DiskTree))) or header.is_schema_1(tree):
+def views_are_current(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
+    config = ctx.project.config
+    are_committed = config.views == "committed"
+    are_visible = are_committed or diff.sees_ignored_files
+    are_affected = ctx.has_records_in_scope or any(map(layout.is_view, diff.touched))
+    if not (are_visible and are_affected) or header.is_schema_1(ctx.tree):
         return
-    for difference in compare.find_differences(tree, render.render_views(ctx.state, tree, config)):
-        found = difference.found
-        if committed:
-            what = "is missing" if found is None else "does not match the records"
-            fix = f"Run `okf sync`, then `git add -A {shlex.quote(':/' + ctx.project.paths.bundle_in_repo)}`."
-            if found and not difference.replaceable:
-                what, fix = "was changed by hand", compare.fix_hint(difference.path, found.origin)
-            yield VIEW_STALE.at(difference.path, f"this view {what}", fix)
-        elif found and found.origin is ViewOrigin.GENERATED:
-            yield VIEW_STALE.at(
-                difference.path, "this view is behind the records", "Run `okf sync`.", severity="warning"
-            )
+    sync_and_stage = f"Run `okf sync`, then `git add -A {shlex.quote(':/' + ctx.project.paths.bundle_in_repo)}`."
+    for difference in compare.find_differences(ctx.tree, render.render_views(ctx.state, ctx.tree, config)):
+        path, view = difference.path, difference.found
+        if not are_committed:
+            if view and view.origin is ViewOrigin.GENERATED:
+                yield VIEW_STALE.at(path, "this view is behind the records", "Run `okf sync`.", severity="warning")
+        elif view is None:
+            yield VIEW_STALE.at(path, "this view is missing", sync_and_stage)
+        elif difference.replaceable:
+            yield VIEW_STALE.at(path, "this view does not match the records", sync_and_stage)
+        else:
+            yield VIEW_STALE.at(path, "this view was changed by hand", compare.fix_hint(path, view.origin))
 
 
 @contract_diff_check
-def views_hold_no_edits(ctx: CheckContext, _change: Diff) -> Iterator[Finding]:
+def views_hold_no_edits(ctx: CheckContext, _diff: Diff) -> Iterator[Finding]:
+    """Look at the disk in every mode, since local views are never in Git."""
     project = ctx.project
-    if project.config.views == "local" and not project.bundle_dir.is_symlink():
-        for path, found in compare.read_views(project.disk()):
-            if found.origin is ViewOrigin.EDITED:
-                message = "this view holds an edit that is not published, and Git ignores it"
-                yield VIEW_EDITED.at(path, message, compare.fix_hint(path, found.origin))
-            elif (
-                found.origin is ViewOrigin.HANDWRITTEN
-                and not project.git.objects.get(f":0:{project.paths.bundle_in_repo}{path}")
-                and staging.matched_by_ignore_rules(project.git, [project.paths.bundle_to_repo(path)])
-            ):
-                fix = (
-                    compare.fix_hint(path, found.origin)
-                    if path in layout.FIXED_VIEWS
-                    else f"Give it another name, or run `{stage_command(ctx, path)}`."
-                )
-                yield VIEW_EDITED.at(
-                    path, "this was written by hand, and Git ignores it because a view belongs here", fix
-                )
+    if project.config.views != "local" or project.bundle_dir.is_symlink():
+        return
+    for path, view in compare.read_views(project.disk()):
+        if view.origin is ViewOrigin.EDITED:
+            message = "this view holds an edit that is not published, and Git ignores it"
+            yield VIEW_EDITED.at(path, message, compare.fix_hint(path, view.origin))
+        elif view.origin is ViewOrigin.HANDWRITTEN and _is_untracked_and_ignored(project, path):
+            if path in layout.FIXED_VIEWS:
+                fix = compare.fix_hint(path, view.origin)
+            else:
+                fix = f"Give it another name, or run `{stage_command(ctx, path)}`."
+            yield VIEW_EDITED.at(path, "this was written by hand, and Git ignores it because a view belongs here", fix)
+
+
+def _is_untracked_and_ignored(project: Project, path: BundlePath) -> bool:
+    in_repo = project.paths.bundle_to_repo(path)
+    is_in_staging_area = project.git.objects.get(f":0:{in_repo}") is not None
+    return not is_in_staging_area and bool(staging.matched_by_ignore_rules(project.git, [in_repo]))

@@ -1,0 +1,48 @@
+"""The steps that `okf validate` and `okf hook` share: adapting a request to pre-commit, and printing the report."""
+
+import os
+from typing import NoReturn
+
+import click
+
+from okf.check.findings import Report
+from okf.check.output import text
+from okf.check.run import Request
+from okf.cli import output
+
+
+def apply_pre_commit_range(request: Request) -> Request:
+    """Under `pre-commit run --from-ref A --to-ref B`, turn a staged check into a check of that range of commits.
+
+    That command stages nothing, so a staged check would pass without looking.
+    """
+    from_ref = os.environ.get("PRE_COMMIT_FROM_REF")
+    to_ref = os.environ.get("PRE_COMMIT_TO_REF")
+    if from_ref and to_ref and request.staged and request.base is None:
+        return request._replace(staged=False, base=from_ref, head=to_ref)
+    return request
+
+
+def print_report_and_exit(
+    report: Report, output_format: str, limit: int = text.SHOWN_PER_RULE, fixed: list[str] | None = None
+) -> NoReturn:
+    """Print a report as "text", "json", "sarif" or "github", and exit with status 1 if it failed."""
+    if output_format == "text":
+        click.echo("\n".join(text.as_text(report, output.colour_severity, limit)), color=output.uses_colour())
+    elif output_format == "json":
+        output.echo_json(text.as_json(report, fixed))
+    else:
+        _print_for_ci(report, output_format, limit)
+    raise click.exceptions.Exit(0 if report.ok else 1)
+
+
+def _print_for_ci(report: Report, output_format: str, limit: int) -> None:
+    from okf.check.output import ci
+
+    if output_format == "sarif":
+        output.echo_json(ci.as_sarif(report))
+        return
+    output.echo("\n".join(ci.as_annotations(report, limit)))
+    if summary_file := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with open(summary_file, "a", encoding="utf-8") as file:
+            file.write(ci.as_job_summary(report))
