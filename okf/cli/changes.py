@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterator
+from itertools import islice
 
 from okf.cli import output
 from okf.editing.changeset import ChangeSet
@@ -17,7 +18,8 @@ def commit_and_report(changes: ChangeSet, *, as_json: bool, dry_run: bool) -> No
 
 
 def changes_to_json(changes: ChangeSet) -> dict[str, object]:
-    shown, writes = changes.project.display_project_path, changes.writes
+    shown = changes.project.display_project_path
+    writes = changes.writes
     return {
         "written": [shown(write.path) for write in writes if write.after is not None],
         "removed": [shown(write.path) for write in writes if write.after is None],
@@ -34,5 +36,10 @@ def change_lines(changes: ChangeSet, dry_run: bool) -> Iterator[str]:
         else:
             yield f"would write {path}" if dry_run else f"wrote {path}"
         if dry_run and write.before and write.after:
-            old, new = (data.decode(errors="replace").splitlines() for data in (write.before, write.after))
-            yield from (f"    {line}" for line in list(difflib.unified_diff(old, new, n=0, lineterm=""))[2:])
+            yield from (f"    {line}" for line in _diff_lines(write.before, write.after))
+
+
+def _diff_lines(before: bytes, after: bytes) -> Iterator[str]:
+    """Return a unified diff without context, and without the two header lines that would name the files."""
+    old, new = (data.decode(errors="replace").splitlines() for data in (before, after))
+    return islice(difflib.unified_diff(old, new, n=0, lineterm=""), 2, None)

@@ -1,4 +1,4 @@
-"""`okf mv`, `okf index` and `okf verify`: editing concepts without breaking them."""
+"""`okf mv`, `okf index` and `okf verify`: the commands that edit a bundle's existing files."""
 
 from pathlib import Path
 
@@ -23,7 +23,9 @@ def mv_command(source: str, target: str, dry_run: bool, as_json: bool) -> None:
     Links and path fields are rewritten in both directions. Journals are not: where one links to a moved concept, a
     deprecated stub stays behind and points to the new place.
     """
-    commit_and_report(move(open_bundle(Path.cwd()), source, target, Path.cwd()), as_json=as_json, dry_run=dry_run)
+    cwd = Path.cwd()
+    changes = move(open_bundle(cwd), source, target, cwd)
+    commit_and_report(changes, as_json=as_json, dry_run=dry_run)
 
 
 @base.command("index", "okf index --dry-run")
@@ -35,9 +37,9 @@ def index_command(check: bool, dry_run: bool, as_json: bool) -> None:
 
     Prose, frontmatter and the entries that you wrote stay, unless their file is gone.
     """
-    result = reindex(open_bundle(Path.cwd()))
-    commit_and_report(result, as_json=as_json, dry_run=dry_run or check)
-    if check and result.writes:
+    changes = reindex(open_bundle(Path.cwd()))
+    commit_and_report(changes, as_json=as_json, dry_run=dry_run or check)
+    if check and changes.writes:
         raise click.exceptions.Exit(1)
 
 
@@ -51,7 +53,6 @@ def index_command(check: bool, dry_run: bool, as_json: bool) -> None:
 @base.json_option
 def verify_command(concept: str, by: str | None, stale_after: str | None, dry_run: bool, as_json: bool) -> None:
     """Record that a concept was checked just now."""
-    result = verify(
-        open_bundle(Path.cwd()), concept, Path.cwd(), by=by, stale_after=stale_after, pin_identity=not dry_run
-    )
-    commit_and_report(result, as_json=as_json, dry_run=dry_run)
+    cwd = Path.cwd()
+    changes = verify(open_bundle(cwd), concept, cwd, by=by, stale_after=stale_after, pin_identity=not dry_run)
+    commit_and_report(changes, as_json=as_json, dry_run=dry_run)

@@ -1,4 +1,4 @@
-"""`validate --fix`: makes the repairs that findings carry, until none is left."""
+"""Work out the edits for `okf validate --fix`: apply the repairs that findings carry, until none is left."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ from okf.errors import ParseError
 from okf.path_types import BundlePath
 
 # One repair can uncover another: a blank line above frontmatter that has `Type:`, with `status: Draft` in it.
-_ROUNDS = 10
+_MAX_ROUNDS = 10
 
 
 def fix_findings(path: str | None) -> list[ChangeSet]:
@@ -23,7 +23,7 @@ def fix_findings(path: str | None) -> list[ChangeSet]:
 
 def _fix_project(ctx: CheckContext) -> ChangeSet:
     changes = ChangeSet(ctx.project)
-    for _ in range(_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         repairs = _repair_round(replace(ctx, tree=changes.tree))
         if not repairs:
             break
@@ -39,15 +39,16 @@ def _repair_round(ctx: CheckContext) -> dict[BundlePath, bytes]:
         path = BundlePath(finding.path)
         if (finding.edit or finding.rule == "index-incomplete") and ctx.project.paths.is_editable(path):
             by_path.setdefault(path, []).append(finding)
-    # An index is completed last, since a repaired link may be the entry that it seems to lack.
+    # An index file is completed last, since a repaired link may be the entry that it seems to lack.
     has_edits = any(finding.edit for findings in by_path.values() for finding in findings)
     repairs = {}
     for path, findings in by_path.items():
         data = ctx.tree.read(path) or b""
         try:
-            repaired = (
-                _repaired(path, data, findings) if has_edits else reindex.complete_index(ctx.project, ctx.tree, path)
-            )
+            if has_edits:
+                repaired = _apply_repairs(path, data, findings)
+            else:
+                repaired = reindex.complete_index(ctx.project, ctx.tree, path)
         except ParseError:
             continue
         if repaired != data:
@@ -55,16 +56,21 @@ def _repair_round(ctx: CheckContext) -> dict[BundlePath, bytes]:
     return repairs
 
 
-def _repaired(path: str, data: bytes, findings: Iterable[Finding]) -> bytes:
+def _apply_repairs(path: BundlePath, data: bytes, findings: Iterable[Finding]) -> bytes:
+    """Return `data` with the findings' edits made. Raise `ParseError` if the result cannot be parsed."""
     splices: list[tuple[int, int, str]] = []
     for finding in findings:
-        # What overlaps waits for the next round.
-        if not _overlap(splices, finding.edit):
+        # An edit that overlaps an earlier one waits for the next round.
+        if not _overlaps(splices, finding.edit):
             splices += finding.edit
     repaired = edits.apply(data, splices)
     documents.read(path, repaired)
     return repaired
 
 
-def _overlap(chosen: Sequence[tuple[int, int, str]], wanted: Sequence[tuple[int, int, str]]) -> bool:
-    return any((new[0] < old[1] and old[0] < new[1]) or new == old for new in wanted for old in chosen)
+def _overlaps(chosen: Sequence[tuple[int, int, str]], wanted: Sequence[tuple[int, int, str]]) -> bool:
+    if any(splice in chosen for splice in wanted):
+        return True
+    return any(
+        start < other_end and other_start < end for start, end, _ in wanted for other_start, other_end, _ in chosen
+    )

@@ -4,7 +4,8 @@ import stat
 from functools import cached_property
 
 from okf import limits
-from okf.errors import Notice
+from okf.bundle.index_files import folders_above
+from okf.errors import Notice, Refusal
 from okf.path_types import BundlePath, ProjectPath
 from okf.project import transaction
 from okf.project.model import Project
@@ -23,8 +24,8 @@ class ChangeSet:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.notices: list[Notice] = []
-        # The new place of each file that `move` moved.
-        self.moves: dict[ProjectPath, ProjectPath] = {}
+        self._moves: list[tuple[ProjectPath, ProjectPath]] = []
+        # What each file held when it was first read. None stands for no file, here and in the edits.
         self._originals: dict[ProjectPath, bytes | None] = {}
         self._edits: dict[ProjectPath, Write] = {}
         self._bundle_edits: dict[BundlePath, bytes | None] = {}
@@ -38,18 +39,25 @@ class ChangeSet:
     def writes(self) -> list[Write]:
         """The edits that change something, in the order that `commit` makes them.
 
-        Removals come last, so that an interrupted move leaves two copies and not none. The exception is a name that
-        only changes its case: some disks see one file there, so the old name has to go first.
+        Removals come last, so that an interrupted move leaves two copies and not none. The exception is a file in the
+        way of a write: its name is wanted for a folder, or in another case, which some disks take for the same name.
         """
         changed = [write for write in self._edits.values() if write.before != write.after]
-        written = {write.path.casefold() for write in changed if write.after is not None}
+        written = [write for write in changed if write.after is not None]
+        removed = [write for write in changed if write.after is None]
+        wanted_names = {write.path.casefold() for write in written}
+        wanted_names |= {folder.rstrip("/") for path in wanted_names for folder in folders_above(path)}
+        in_the_way = [write for write in removed if write.path.casefold() in wanted_names]
+        others = [write for write in removed if write.path.casefold() not in wanted_names]
+        return [*in_the_way, *written, *others]
 
-        def turn(write: Write) -> int:
-            if write.after is not None:
-                return 0
-            return -1 if write.path.casefold() in written else 1
-
-        return sorted(changed, key=turn)
+    @property
+    def moves(self) -> dict[ProjectPath, ProjectPath]:
+        """The final place of each file that was moved, by its old place."""
+        final: dict[ProjectPath, ProjectPath] = {}
+        for old, new in reversed(self._moves):
+            final[old] = final.get(new, new)
+        return final
 
     def read(self, path: ProjectPath) -> bytes | None:
         """Return the whole of a file with the edits applied, or None if there is no such file."""
@@ -57,7 +65,9 @@ class ChangeSet:
 
     def write(self, path: ProjectPath, data: bytes | None, *, mode: int | None = None) -> None:
         """Set a file's content, or with None remove the file. Without `mode`, an existing file keeps its own."""
-        original, earlier = self._original(path), self._edits.pop(path, None)
+        original = self._original(path)
+        # Taken out and put back, so that files are written in the order of their last edits.
+        earlier = self._edits.pop(path, None)
         if mode is None and earlier:
             mode = earlier.mode
         self._edits[path] = Write(path, original, data, mode=mode)
@@ -71,19 +81,48 @@ class ChangeSet:
         self.write(path, None)
 
     def move(self, old: ProjectPath, new: ProjectPath) -> None:
-        """Move a file, keeping its mode."""
-        mode = self._edits[old].mode if old in self._edits else None
-        if mode is None and self._original(old) is not None:
-            mode = stat.S_IMODE((self.project.root / old).stat().st_mode)
-        self.write(new, self.read(old), mode=mode)
+        """Move a file, keeping its mode. Refuse to replace another file."""
+        data = self.read(old)
+        if data is None:
+            raise self._changed_meanwhile(old)
+        if self.read(new) is not None:
+            raise Refusal(f"{self.project.display_project_path(new)} already exists", "Move or remove it first.")
+        self.write(new, data, mode=self._mode(old))
         self.remove(old)
-        self.moves = {first: new if place == old else place for first, place in self.moves.items()} | {old: new}
+        self._moves.append((old, new))
 
     def commit(self) -> None:
         """Make all the edits or none of them. Do not call it with the project's lock held."""
         if writes := self.writes:
             with transaction.lock(self.project):
+                self._require_unchanged(writes)
                 self.notices += transaction.commit(self.project, writes)
+
+    def _require_unchanged(self, writes: list[Write]) -> None:
+        """Refuse, before anything is written, if a file no longer holds what was read from it.
+
+        The transaction checks each file too, but only when its turn comes. Undoing the earlier writes then restores
+        their bytes and not their modes, and brings back a file that someone else has removed.
+        """
+        removed = {write.path.casefold() for write in writes if write.after is None}
+        for write in writes:
+            # On a disk that ignores case, the new name of a renamed file still leads to the old file.
+            if write.before is None and write.path.casefold() in removed:
+                continue
+            if files.read(files.safe_join(self.project.root, write.path)) != write.before:
+                raise self._changed_meanwhile(write.path)
+
+    def _changed_meanwhile(self, path: ProjectPath) -> Refusal:
+        shown = self.project.display_project_path(path)
+        return Refusal(f"{shown} changed while okf was working", "Run the command again.")
+
+    def _mode(self, path: ProjectPath) -> int | None:
+        """Return a file's permission bits with the edits applied, or None for a new file that was given none."""
+        if path in self._edits and self._edits[path].mode is not None:
+            return self._edits[path].mode
+        if self._original(path) is None:
+            return None
+        return stat.S_IMODE((self.project.root / path).stat().st_mode)
 
     @cached_property
     def _disk(self) -> Tree:
@@ -95,10 +134,14 @@ class ChangeSet:
             self._originals.setdefault(self.project.paths.to_project(path), data)
 
     def _original(self, path: ProjectPath) -> bytes | None:
+        """Return what a file held when it was first looked at. Refuse a path that passes through a symlink."""
         file = files.safe_join(self.project.root, path)
         if path not in self._originals:
-            inside = self.project.paths.to_bundle(path)
-            # A file that appeared after its folder was listed is not the one that the edit was made for.
-            was_absent = inside is not None and not self._disk.has(inside)
-            self._originals[path] = None if was_absent else files.read(file)
+            self._originals[path] = None if self._was_absent(path) else files.read(file)
         return self._originals[path]
+
+    def _was_absent(self, path: ProjectPath) -> bool:
+        """Tell whether `tree` may have told the caller that there is no such file, even if one has appeared since."""
+        inside = self.project.paths.to_bundle(path)
+        # `has` and `exists` each answer from their own listing of the folder, and either may be the older.
+        return inside is not None and not (self._disk.has(inside) and self._disk.exists(inside))

@@ -14,7 +14,8 @@ from okf.trees import Tree
 
 def list_editable(project: Project, tree: Tree) -> list[BundlePath]:
     """List the Markdown files that an edit of the whole bundle covers: not those excluded, or ignored by Git."""
-    paths, is_left_out = project.paths, project.exclusion_filter()
+    paths = project.paths
+    is_left_out = project.exclusion_filter()
     editable = (path for path in tree.paths() if path.endswith(".md") and paths.is_editable(path))
     return sorted(path for path in editable if not is_left_out(paths.to_project(path)))
 

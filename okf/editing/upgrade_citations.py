@@ -1,6 +1,7 @@
-"""Turns OKF 0.1's `# Citations` list into `sources`, and the numbers that cite it into footnotes."""
+"""Turn OKF 0.1's `# Citations` list into `sources` in the frontmatter, and markers such as `[1]` into footnotes."""
 
 import re
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from okf.bundle import documents, edits, index_files
@@ -11,97 +12,131 @@ from okf.bundle.spec import citations_heading
 from okf.errors import ParseError, Position
 from okf.util.regex import lazy_compile
 
-_ITEM = lazy_compile(r"(?:[*+-] +)?\[([0-9]{1,4})\](?![(:]) *(\S.*)|([0-9]{1,4})[.)] +(\S.*)|[*+-] +(\S.*)")
+# A line of the list: `[1] text` with or without a bullet, `1. text`, or `- text`.
+_ITEM = lazy_compile(
+    r"(?:[*+-] +)?\[(?P<label>[0-9]{1,4})\](?![(:]) *(?P<labelled>\S.*)"
+    r"|(?P<ordinal>[0-9]{1,4})[.)] +(?P<numbered>\S.*)"
+    r"|[*+-] +(?P<bulleted>\S.*)"
+)
 _URL = lazy_compile(r"https?://[^\s<>]*[^\s<>.,;:]")
 _MARKER = lazy_compile(r"(?<!\\)\[([0-9]{1,4})\](?!\()")
+# After one of these, `[1]` may be a subscript, a value or the label of a reference link.
+_AMBIGUOUS_LEAD = lazy_compile(r"(?:\w|=|[^0-9]\])$")
 _BY_HAND = "Move the citations into sources by hand."
 
 
 class _Citation(NamedTuple):
-    number: str | None
+    # Empty for an item that has only a bullet.
+    number: str
+    # The item's Markdown, without its number or bullet.
     written: str
+    # Its entry in `sources`.
     source: dict[str, str]
 
 
 def convert_citations(page: Document, data: bytes) -> bytes:
-    """Raises `Unreadable` for a section that holds anything but one citation a line, so that no word is lost."""
+    """Return `data`, the bytes of `page`, with its Citations section converted.
+
+    Raise `ParseError` for a section that holds anything but one citation a line, so that no word is lost.
+    """
     heading = citations_heading(page)
     if heading is None:
         return data
     section = page.section(heading)
-    lines = ((line, index_files.line_of(page, line).strip()) for line in section[not heading.is_atx :])
-    citations = [_citation(written, line) for line, written in lines if written]
-    start, end = page.line_starts[heading.position.line], page.line_starts[section.stop]
-    taken = {page.fields.text(*keys, "id") for keys, _ in page.entries("sources")} | {
-        note.label for note in page.outline.footnotes
-    }
+    # An underlined heading takes up the first line of its section.
+    lines = section if heading.is_atx else section[1:]
+    citations = [
+        _parse_citation(written, line) for line in lines if (written := index_files.line_of(page, line).strip())
+    ]
+    start = page.line_starts[heading.position.line]
+    end = page.line_starts[section.stop]
+    ids = _choose_ids(page, citations)
+    markers = _convert_markers(page, ids, range(start, end))
+
+    # The section gives way to a footnote definition for each citation that the text refers to.
+    used = {splice.replacement for splice in markers}
+    definitions = ""
+    for citation in citations:
+        if citation.number in ids and (footnote := f"[^{ids[citation.number]}]") in used:
+            definitions += f"{footnote}: {citation.written}\n"
+    is_last_section = end >= len(page.text)
+    if definitions and not is_last_section:
+        definitions += "\n"
+    elif not definitions and is_last_section and page.text[:start].endswith("\n\n"):
+        start -= 1  # Or the file would end in a blank line.
+    data = edits.apply(data, [*markers, Splice(start, end, definitions)])
+
+    for citation in citations:
+        id_field = {"id": ids[citation.number]} if citation.number in ids else {}
+        data = edits.add_entry(data, "sources", id_field | citation.source)
+    return data
+
+
+def _choose_ids(page: Document, citations: Sequence[_Citation]) -> dict[str, str]:
+    """Return a source id for each number that the list has once, unless the page already uses that id."""
+    taken = {page.fields.text(*keys, "id") for keys, _ in page.entries("sources")}
+    taken |= {footnote.label for footnote in page.outline.footnotes}
     numbers = [citation.number for citation in citations if citation.number]
-    ids = {
+    return {
         number: f"citation-{number}"
         for number in numbers
         if numbers.count(number) == 1 and f"citation-{number}" not in taken
     }
-    markers = _markers(page, ids, range(start, end))
-    cited = {splice.replacement for splice in markers}
-    definitions = "".join(
-        f"[^{ids[c.number]}]: {c.written}\n"
-        for c in citations
-        if c.number in ids and f"[^{ids[c.number or '']}]" in cited
-    )
-    if end < len(page.text):
-        definitions += "\n" if definitions else ""
-    elif not definitions and page.text[:start].endswith("\n\n"):
-        start -= 1
-    data = edits.apply(data, [*markers, Splice(start, end, definitions)])
-    for citation in citations:
-        named = {"id": ids[citation.number]} if citation.number in ids and citation.number else {}
-        data = edits.add_entry(data, "sources", named | citation.source)
-    return data
 
 
-def _citation(line: str, number: int) -> _Citation:
+def _parse_citation(line: str, line_number: int) -> _Citation:
     item = _ITEM.fullmatch(line)
-    written = (item[2] or item[4] or item[5]) if item else ""
-    # As a heading, so that the parser gives both its links and its words without their markup.
-    outline = parser.parse_markdown(f"# {written or line}")
+    if not item:
+        raise _not_one_citation(line_number)
+    written = item["labelled"] or item["numbered"] or item["bulleted"]
+    # Parsed as a heading, so that the parser gives both its links and its words without their markup.
+    outline = parser.parse_markdown(f"# {written}")
     words = outline.headings[0].text
-    bare = [] if outline.links else [_balanced(url) for url in _URL.findall(words)]
-    targets = [*(link.target for link in outline.links), *bare]
-    if (
-        not item
-        or len(targets) > 1
-        or not re.search(r"\w", words)
-        or "][" in words
-        or outline.html
-        or outline.footnotes
-    ):
-        fix = f"{_BY_HAND} Or leave one list item with one link on each line."
-        raise ParseError("this line of the Citations section is not one citation", fix, Position(number, 1))
+    targets = [link.target for link in outline.links] or [_trim_parentheses(url) for url in _URL.findall(words)]
+    has_other_markup = "][" in words or outline.html or outline.footnotes
+    if len(targets) > 1 or has_other_markup or not re.search(r"\w", words):
+        raise _not_one_citation(line_number)
     if not targets:
-        return _Citation(item[1] or item[3], written, {"resource": words})
-    title = {} if words == targets[0] else {"title": words}
-    return _Citation(item[1] or item[3], written, {"resource": targets[0].replace(" ", "%20"), **title})
+        source = {"resource": words}
+    else:
+        source = {"resource": targets[0].replace(" ", "%20")}
+        if words != targets[0]:
+            source["title"] = words
+    return _Citation(item["label"] or item["ordinal"] or "", written, source)
 
 
-def _balanced(url: str) -> str:
+def _not_one_citation(line_number: int) -> ParseError:
+    fix = f"{_BY_HAND} Or leave one list item with one link on each line."
+    return ParseError("this line of the Citations section is not one citation", fix, Position(line_number, 1))
+
+
+def _trim_parentheses(url: str) -> str:
+    """Take off the closing parentheses that belong to the sentence around a bare URL."""
     while url.endswith(")") and url.count(")") > url.count("("):
         url = url[:-1]
     return url
 
 
-def _markers(page: Document, ids: dict[str, str], section: range) -> list[Splice]:
-    """Only the parser knows which `[1]` is in code, so each is first tried as a footnote."""
+def _convert_markers(page: Document, ids: Mapping[str, str], section: range) -> list[Splice]:
+    """Return the edits that turn each `[1]` outside the offsets in `section` into a footnote.
+
+    Only the parser knows which markers are in code, so the page is first parsed with all of them as footnotes.
+    """
     matches = [match for match in _MARKER.finditer(page.text) if match[1] in ids and match.start() not in section]
-    tried = documents.read(
-        page.path, edits.apply(page.text.encode(), [Splice(m.start(), m.end(), f"[^{m[1]}]") for m in matches])
-    )
-    real = {tried.line_starts[note.position.line] + note.position.column - 1: note for note in tried.outline.footnotes}
+    as_footnotes = [Splice(match.start(), match.end(), f"[^{match[1]}]") for match in matches]
+    trial = documents.read(page.path, edits.apply(page.text.encode(), as_footnotes))
+    by_offset = {
+        trial.line_starts[footnote.position.line] + footnote.position.column - 1: footnote
+        for footnote in trial.outline.footnotes
+    }
     splices = []
-    for grown, match in enumerate(matches):
-        if note := real.get(match.start() + grown):
-            if note.is_definition or re.search(
-                r"(?:\w|=|[^0-9]\])$", page.text[max(match.start() - 2, 0) : match.start()].replace("\n", " ")
-            ):
-                raise ParseError(f"{match[0]} may or may not be a citation", _BY_HAND, Position(note.position.line, 1))
-            splices.append(Splice(match.start(), match.end(), f"[^{ids[match[1]]}]"))
+    # In the trial, each earlier marker has gained a `^`.
+    for shift, match in enumerate(matches):
+        footnote = by_offset.get(match.start() + shift)
+        if footnote is None:
+            continue
+        lead = page.text[max(match.start() - 2, 0) : match.start()].replace("\n", " ")
+        if footnote.is_definition or _AMBIGUOUS_LEAD.search(lead):
+            raise ParseError(f"{match[0]} may or may not be a citation", _BY_HAND, Position(footnote.position.line, 1))
+        splices.append(Splice(match.start(), match.end(), f"[^{ids[match[1]]}]"))
     return splices

@@ -1,4 +1,4 @@
-"""`verify`: adds a verification event to a concept."""
+"""Work out the edit for `okf verify`, which notes in a concept's frontmatter who checked it and when."""
 
 import shlex
 from pathlib import Path
@@ -9,7 +9,9 @@ from okf.drift import feature_notes
 from okf.editing.changeset import ChangeSet
 from okf.editing.pages import read_page, resolve_existing, stop_if_unreadable
 from okf.errors import Notice, OkfError, Refusal
+from okf.path_types import BundlePath
 from okf.project.model import Project
+from okf.project.paths import Role
 from okf.records import identity
 from okf.util import clock, text
 
@@ -23,10 +25,11 @@ def verify(
     stale_after: str | None = None,
     pin_identity: bool = True,
 ) -> ChangeSet:
-    """Without `by`, the verifier is the person whose tenant this clone has."""
-    if by is None and project.repository is None:
-        raise OkfError("outside Git okf does not know who you are", "Say who checked it: --by human:ID.")
-    actor = by if by is not None else f"human:{identity.current(project.git, pin_now=pin_identity)[0].id}"
+    """Add a `verified` entry to the concept that a user named in `cwd`, and set its `stale_after` if one is given.
+
+    Without `by`, the verifier is the person whose tenant this clone has.
+    """
+    actor = _current_actor(project, pin_identity=pin_identity) if by is None else by
     if not is_actor(actor):
         raise OkfError(
             f"{text.one_line(actor, 60)!r} is not an actor", "Write human:ID, team:ID, process:ID or TOOL/VERSION."
@@ -40,32 +43,41 @@ def verify(
     path = resolve_existing(project, tree, concept, cwd)
     if not tree.has(path):
         raise OkfError(f"{concept} is not a file in the bundle", "Check the path.")
-    before, page = read_page(project, tree, path, documents.version_of(tree))
-    if not (path.endswith(".md") and page.is_concept and project.paths.is_editable(path)):
+    data, page = read_page(project, tree, path, documents.version_of(tree))
+    if not (page.is_concept and project.paths.bundle_role(path) is Role.CONCEPT):
         raise Refusal(
             f"{project.display_path(path)} is not a concept that can be verified",
             "Name a Markdown file with a type that is no journal or snapshot.",
         )
+
     now = clock.now()
-    event, after = {"by": actor, "at": clock.format_utc(now)}, before
+    event = {"by": actor, "at": clock.format_utc(now)}
     with stop_if_unreadable(project, path):
         if event not in (entry for _, entry in page.entries("verified")):
-            after = edits.add_entry(after, "verified", event)
+            data = edits.add_entry(data, "verified", event)
         if stale_after:
-            after = edits.set_field(after, ("stale_after",), stale_after)
-    expiry = clock.parse_instant(stale_after or page.fields.text("stale_after") or "")
-    notices = (
-        [Notice("the concept is still stale", "Give its next review date with --stale-after DATE.")]
-        if expiry and expiry <= now
-        else []
-    )
-    for note in (note for note in feature_notes.notes_in(tree) if note.path == path and project.config.contract):
-        notices.append(
-            Notice(
-                "this does not confirm the note against the code",
-                f"`okf feature confirm {shlex.quote(note.name)}` does.",
-            )
+            data = edits.set_field(data, ("stale_after",), stale_after)
+
+    expiry = clock.parse_instant(stale_after or page.stale_after or "")
+    if expiry and expiry <= now:
+        changes.notices.append(
+            Notice("the concept is still stale", "Give its next review date with --stale-after DATE.")
         )
-    changes.write_in_bundle(path, after)
-    changes.notices += notices
+    if project.config.contract:
+        _warn_if_feature_note(changes, path)
+    changes.write_in_bundle(path, data)
     return changes
+
+
+def _current_actor(project: Project, *, pin_identity: bool) -> str:
+    if project.repository is None:
+        raise OkfError("outside Git okf does not know who you are", "Say who checked it: --by human:ID.")
+    tenant, _ = identity.current(project.git, pin_now=pin_identity)
+    return f"human:{tenant.id}"
+
+
+def _warn_if_feature_note(changes: ChangeSet, path: BundlePath) -> None:
+    for note in feature_notes.notes_in(changes.tree):
+        if note.path == path:
+            fix = f"`okf feature confirm {shlex.quote(note.name)}` does."
+            changes.notices.append(Notice("this does not confirm the note against the code", fix))
