@@ -1,9 +1,12 @@
-"""Adds a concept of one of the kinds. The next `publish` covers them."""
+"""Add a decision, pitfall, feature note or insight to the bundle. Nothing is published: the next record covers it.
+
+The concept's content arrives as `given`, a mapping that fits `input_schema`, from flags, a file or a plan.
+"""
 
 import posixpath
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from okf import limits
 from okf.authoring import allocate, deprecate
@@ -14,69 +17,76 @@ from okf.drift import feature_notes
 from okf.editing import reindex
 from okf.editing.changeset import ChangeSet
 from okf.editing.pages import stop_if_unreadable
-from okf.errors import OkfError, ParseError, Refusal
+from okf.errors import OkfError, ParseError, Refusal, refuse_unreadable
 from okf.path_types import BundlePath
 from okf.project.model import Project
 from okf.records import journal_text
 from okf.search import lookup
 from okf.util import clock, globs, schema, text
 
-_LISTS = ("tags", "watches")
-_OF_INSIGHTS = {
+_LIST_KEYS = ("tags", "watches")
+_INSIGHT_PROPERTIES = {
     "category": {"enum": list(kinds.CATEGORIES)},
     "significance": {"type": "integer", "minimum": 1, "maximum": 10},
     "relations": {"type": ["array", "string"], "items": {"type": "string"}},
 }
 
 
+class NewConcept(NamedTuple):
+    # Its number, or for a kind without numbers its name.
+    id: str
+    path: BundlePath
+    # Already committed, except in a dry run.
+    changes: ChangeSet
+
+
 def input_schema(kind: Kind) -> dict[str, Any]:
-    """What `add` takes, from flags, a file or a plan."""
-    words = {"type": "string", "title": "text"}
-    texts = ("title", "description", *(part.name for part in kind.parts), "supersedes" if kind.prefix else "name")
-    return {
-        "type": "object",
-        "properties": {
-            **dict.fromkeys(texts, words),
-            **{key: {"type": ["array", "string"], "items": words} for key in _LISTS},
-            "draft": {"type": "boolean"},
-            **(_OF_INSIGHTS if kind is kinds.INSIGHT else {}),
-        },
-        "additionalProperties": False,
+    """Return the JSON Schema of the fields that a new concept of this kind takes."""
+    string = {"type": "string", "title": "text"}
+    text_keys = ("title", "description", *(part.name for part in kind.parts), "supersedes" if kind.prefix else "name")
+    properties = {
+        **dict.fromkeys(text_keys, string),
+        **{key: {"type": ["array", "string"], "items": string} for key in _LIST_KEYS},
+        "draft": {"type": "boolean"},
+        **(_INSIGHT_PROPERTIES if kind is kinds.INSIGHT else {}),
     }
+    return {"type": "object", "properties": properties, "additionalProperties": False}
 
 
 def read_input(kind: Kind, data: bytes, name: str) -> dict[str, Any]:
-    try:
+    """Parse and check a new concept's fields, given as JSON or YAML. `name` is the file's name, for errors."""
+    shape = input_schema(kind)
+    with refuse_unreadable(name, kind=OkfError):
         given: dict[str, Any] = data_files.read_input(data, typed_keys=("draft", "significance"))
-        for violation in schema.explain(schema.validator_for(input_schema(kind)), given):
-            fix = f"Give a mapping with any of {', '.join(input_schema(kind)['properties'])}."
+        if violation := next(iter(schema.explain(schema.validator_for(shape), given)), None):
+            fix = f"Give a mapping with any of {', '.join(shape['properties'])}."
             raise ParseError(violation.message, fix, data_files.position_of(data, violation.keys))
-    except ParseError as error:
-        raise OkfError(error.describe(name), error.fix) from None
     return given
 
 
 def missing_fields(kind: Kind, given: Mapping[str, Any]) -> list[str]:
-    required = (
-        "title",
-        *(part.name for part in kind.parts if part.is_required),
-        *["watches"] * (kind is kinds.FEATURE),
-    )
-    return [key for key in required if not any(map(str.strip, as_list(given.get(key))))]
+    """List the required fields that are absent or blank."""
+    required = ["title", *(part.name for part in kind.parts if part.is_required)]
+    if kind is kinds.FEATURE:
+        required.append("watches")
+    return [key for key in required if not any(value.strip() for value in as_list(given.get(key)))]
 
 
 def add_concept(
-    project: Project, kind: Kind, given: Mapping[str, Any], ending: str = "", *, dry_run: bool = False
-) -> tuple[str, BundlePath, ChangeSet]:
-    """Its number or name, its path in the bundle, and what was written."""
+    project: Project, kind: Kind, given: Mapping[str, Any], cwd: Path, *, ending: str = "", dry_run: bool = False
+) -> NewConcept:
+    """Write a concept, list it in its folder's index file, and deprecate any concept that it supersedes.
+
+    Its watch patterns were typed in `cwd`. `ending` is Markdown to follow the kind's own sections.
+    """
     with allocate.lock(project, dry_run=dry_run):
         name = allocate.next_numbers(project, kind, 1)[0] if kind.prefix else choose_name(project, kind, given)
-        given = {**given, "watches": [_from_root(project, pattern) for pattern in as_list(given.get("watches"))]}
-        path, data = render_concept(kind, name, given, ending=ending)
+        watches = [_resolve_watch(project, pattern, cwd) for pattern in as_list(given.get("watches"))]
+        path, data = render_concept(kind, name, {**given, "watches": watches}, ending=ending)
         changes = ChangeSet(project)
         if changes.tree.exists(path):
             raise Refusal(f"{project.display_path(path)} already exists", "Edit that file, or choose another name.")
-        changes.notices += feature_notes.check_watches(project, given["watches"], is_feature=kind is kinds.FEATURE)
+        changes.notices += feature_notes.check_watches(project, watches, is_feature=kind is kinds.FEATURE)
         changes.write_in_bundle(path, data)
         if given.get("supersedes"):
             deprecate.link_replacement(changes, lookup.get_concept(project, kind, given["supersedes"]), path, name)
@@ -84,33 +94,34 @@ def add_concept(
         if not dry_run:
             changes.commit()
             allocate.mark_taken(project, [name])
-    return name, path, changes
+    return NewConcept(name, path, changes)
 
 
 def render_concept(
-    kind: Kind, name: str, given: Mapping[str, Any], more: Mapping[str, Any] | None = None, ending: str = ""
+    kind: Kind, name: str, given: Mapping[str, Any], extra_fields: Mapping[str, Any] | None = None, ending: str = ""
 ) -> tuple[BundlePath, bytes]:
-    """A new concept's path and bytes. `more` is other frontmatter, and `ending` follows the kind's own sections."""
-    if absent := missing_fields(kind, given):
-        flags = " and ".join(f"--{'watch' if key == 'watches' else key}" for key in absent)
-        raise OkfError(f"{kind.one} needs its {' and '.join(absent)}", f"Give {flags}.")
+    """Return a new concept's path and bytes. `extra_fields` go in its frontmatter, and `ending` after its sections."""
+    if missing := missing_fields(kind, given):
+        flags = " and ".join(f"--{'watch' if key == 'watches' else key}" for key in missing)
+        raise OkfError(f"{kind.one} needs its {' and '.join(missing)}", f"Give {flags}.")
     title = text.one_line(text.require_text(given["title"], "the title"))
     parts = {part.name: text.escape_controls(text.normalize(given.get(part.name) or "")) for part in kind.parts}
-    for pattern in (pattern for pattern in as_list(given.get("watches")) if not globs.is_valid(pattern)):
-        raise OkfError(f"{text.one_line(pattern, 100)!r} is not a path pattern", "Write it as in .gitignore.")
+    watches = as_list(given.get("watches"))
+    if invalid := [pattern for pattern in watches if not globs.is_valid(pattern)]:
+        raise OkfError(f"{text.one_line(invalid[0], 100)!r} is not a path pattern", "Write it as in .gitignore.")
+    description = text.one_line(given.get("description") or "", limits.TEXT_CHARACTERS)
     fields = {
         "type": kind.type,
         "title": title,
-        "description": text.one_line(given.get("description") or "", limits.TEXT_CHARACTERS)
-        or kinds.description_from(parts[kind.gist]),
+        "description": description or kinds.description_from(parts[kind.gist]),
         "tags": as_list(given.get("tags")),
         "status": "draft" if given.get("draft") else "stable",
         "generated": {"by": journal_text.PRODUCER, "at": clock.format_utc(clock.now())},
         "x-okf-id": name,
-        "x-okf-watches": [pattern.removeprefix("./") for pattern in as_list(given.get("watches"))],
+        "x-okf-watches": [pattern.removeprefix("./") for pattern in watches],
         "x-okf-category": given.get("category", "transferable-pattern") if kind is kinds.INSIGHT else None,
         "x-okf-significance": given.get("significance", 5) if kind is kinds.INSIGHT else None,
-        **(more or {}),
+        **(extra_fields or {}),
     }
     data = kinds.render_document(fields, f"{kinds.render_body(kind, parts)}\n\n{ending}")
     if len(data) > limits.FILE_BYTES:
@@ -130,26 +141,30 @@ def list_in_indexes(changes: ChangeSet) -> None:
 
 
 def choose_name(project: Project, kind: Kind, given: Mapping[str, Any]) -> str:
+    """Make a feature note's or insight's name from its given name or title. Refuse a name that is taken."""
     name = text.slug(given.get("name") or given.get("title") or "")
     if not name and given.get("title"):
         raise OkfError(f"the {kind.noun}'s name has no Latin letter or digit", "Give it a NAME, such as login.")
     if f"{name}.md" in links.RESERVED_NAMES:
         raise Refusal(f"{name}.md is a reserved name", f"Give the {kind.noun} another NAME.")
-    for other in (page for page in lookup.list_concepts(project, kind) if page.id == name):
-        raise Refusal(
-            f"there is {kind.one} called {name}",
-            (f"Edit {project.display_project_path(other.path)}, or choose another name."),
-        )
+    if namesake := next((entry for entry in lookup.list_concepts(project, kind) if entry.id == name), None):
+        fix = f"Edit {project.display_project_path(namesake.path)}, or choose another name."
+        raise Refusal(f"there is {kind.one} called {name}", fix)
     return name
 
 
-def _from_root(project: Project, pattern: str) -> str:
-    """One that starts with a dot or at the disk's root is a path as the shell means it."""
-    if pattern.partition("/")[0] not in (".", "..") and not pattern.startswith(f"{project.root.as_posix()}/"):
+def _resolve_watch(project: Project, pattern: str, cwd: Path) -> str:
+    """Return a watch pattern that starts at the project.
+
+    A pattern that starts with `.`, `..` or the project's absolute path is read as a shell in `cwd` would read it.
+    """
+    is_shell_path = pattern.partition("/")[0] in (".", "..") or pattern.startswith(f"{project.root.as_posix()}/")
+    if not is_shell_path:
         return pattern
-    place = project.paths.resolve_as_shell(pattern, Path.cwd())
-    return f"/{place}" if place else "**"
+    path = project.paths.resolve_as_shell(pattern, cwd)
+    return f"/{path}" if path else "**"
 
 
 def as_list(value: str | Sequence[str] | None) -> list[str]:
+    """Return the values of a field that may be absent, a single string or a list."""
     return [value] if isinstance(value, str) else list(value or ())

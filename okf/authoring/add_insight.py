@@ -1,72 +1,81 @@
-"""`insight add`: writes a lesson that other projects can use, unless one of them has it already."""
+"""Add an insight, a lesson that other projects can use, unless this project or another in the hub has it already."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from okf.authoring import add
+from okf.authoring.add import NewConcept, add_concept, as_list, missing_fields
 from okf.bundle import links
 from okf.concepts import kinds
-from okf.editing.changeset import ChangeSet
 from okf.errors import OkfError, Refusal
 from okf.hub import export, queries, ukb_entities
-from okf.path_types import BundlePath
 from okf.project.model import Project
 from okf.recall import show
 from okf.search import lookup, similarity, snippets
 from okf.search.pages import IndexEntry
 from okf.util import text
 
-# The share of their words that two insights must have in common to be one.
-_SAME = 0.55
+# Two insights are duplicates if their words overlap by this much.
+_DUPLICATE_OVERLAP = 0.55
+# They are also duplicates if the old one contains this share of the new one's words, or less under the same title.
+_CONTAINED_SHARE = 0.85
+_CONTAINED_SHARE_WITH_SAME_TITLE = 0.5
+_SAME_TITLE_OVERLAP = 0.8
+_HUB_CANDIDATES = 10
 
 
 def add_insight(
-    project: Project, given: Mapping[str, Any], *, anyway: bool = False, dry_run: bool = False
-) -> tuple[str, BundlePath, ChangeSet]:
-    own = lookup.list_concepts(project, kinds.INSIGHT)
-    if not (anyway or add.missing_fields(kinds.INSIGHT, given)) and (twin := find_near_duplicate(project, given, own)):
-        fix = f"Read it with `okf show {shlex.quote(twin[0])}`. If yours is different, add --anyway."
-        raise Refusal(f"{twin[0]} says much the same: {text.one_line(twin[1].title, 100)}", fix)
-    lines = [_relation(project, relation, own) for relation in add.as_list(given.get("relations"))]
+    project: Project, given: Mapping[str, Any], cwd: Path, *, anyway: bool = False, dry_run: bool = False
+) -> NewConcept:
+    """Add an insight with its relations, and refresh the hub's exports. Refuse a near duplicate, unless `anyway`."""
+    local = lookup.list_concepts(project, kinds.INSIGHT)
+    # `add_concept` reports missing fields.
+    if not anyway and not missing_fields(kinds.INSIGHT, given):
+        _require_no_duplicate(project, given, local)
+    lines = [_render_relation(project, relation, local) for relation in as_list(given.get("relations"))]
     ending = "# Relations\n\n" + "\n".join(lines) if lines else ""
-    name, path, changes = add.add_concept(project, kinds.INSIGHT, given, ending, dry_run=dry_run)
+    added = add_concept(project, kinds.INSIGHT, given, cwd, ending=ending, dry_run=dry_run)
     if not dry_run:
-        changes.notices += export.refresh_exports()
-    return name, path, changes
+        added.changes.notices += export.refresh_exports()
+    return added
 
 
-def find_near_duplicate(
-    project: Project, given: Mapping[str, Any], own: list[IndexEntry]
-) -> tuple[str, IndexEntry] | None:
-    """An insight here or in the hub, with the name that `show` knows it by."""
-    said = " ".join(given[key] for key in ("title", "problem", "solution"))
-    title, words = similarity.stems(given["title"]), similarity.stems(said)
-    for name, page in (
-        *((page.path, page) for page in own if page.status != "deprecated"),
-        *queries.insights_elsewhere(project, said.replace('"', " "), 10),
-    ):
-        theirs = similarity.stems(f"{page.title} {snippets.plain_text(page.body)}") - similarity.stems(
-            " ".join(page.headings)
-        )
-        has_same_title = similarity.overlap(title, similarity.stems(page.title)) >= 0.8
-        if (
-            similarity.overlap(words, theirs) >= _SAME
-            or len(words & theirs) >= (0.5 if has_same_title else 0.85) * len(words) > 0
-        ):
-            return name, page
-    return None
+def _require_no_duplicate(project: Project, given: Mapping[str, Any], local: Sequence[IndexEntry]) -> None:
+    content = " ".join(given[key] for key in ("title", "problem", "solution"))
+    # Each with the name that `okf show` knows it by.
+    candidates: list[tuple[str, IndexEntry]] = [(entry.path, entry) for entry in local if entry.status != "deprecated"]
+    candidates += queries.insights_elsewhere(project, content.replace('"', " "), _HUB_CANDIDATES)
+    title_stems = similarity.stems(given["title"])
+    stems = similarity.stems(content)
+    for name, entry in candidates:
+        if _says_the_same(entry, title_stems, stems):
+            fix = f"Read it with `okf show {shlex.quote(name)}`. If yours is different, add --anyway."
+            raise Refusal(f"{name} says much the same: {text.one_line(entry.title, 100)}", fix)
 
 
-def _relation(project: Project, written: str, own: list[IndexEntry]) -> str:
-    kind, equals, target = map(str.strip, written.partition("="))
-    if not (kind and equals and target):
+def _says_the_same(existing: IndexEntry, title_stems: set[str], stems: set[str]) -> bool:
+    """Tell whether an existing insight duplicates a new one, given the stems of the new title and of all its text."""
+    existing_stems = similarity.stems(f"{existing.title} {snippets.plain_text(existing.body)}")
+    existing_stems -= similarity.stems(" ".join(existing.headings))
+    if similarity.overlap(stems, existing_stems) >= _DUPLICATE_OVERLAP:
+        return True
+    has_same_title = similarity.overlap(title_stems, similarity.stems(existing.title)) >= _SAME_TITLE_OVERLAP
+    share = _CONTAINED_SHARE_WITH_SAME_TITLE if has_same_title else _CONTAINED_SHARE
+    return bool(stems) and len(stems & existing_stems) >= share * len(stems)
+
+
+def _render_relation(project: Project, written: str, local: Sequence[IndexEntry]) -> str:
+    """Turn `TYPE=NAME` into a line of the Relations section. Only an insight in this project gets a link."""
+    relation, equals, target = map(str.strip, written.partition("="))
+    if not (relation and equals and target):
         raise OkfError(
             f"{text.one_line(written, 100)!r} is not a relation", 'Write TYPE=NAME, as in "builds on=retry-budget".'
         )
-    if page := next((page for page in own if target in (page.id, page.title, page.path)), None):
-        place = page.path.removeprefix(project.paths.bundle_in_project)
-        return ukb_entities.relation_line(kind, page.title, links.relative(kinds.INSIGHT.folder, place))
+    if entry := next((entry for entry in local if target in (entry.id, entry.title, entry.path)), None):
+        link = links.relative(kinds.INSIGHT.folder, project.paths.as_seen_from_bundle(entry.path))
+        return ukb_entities.relation_line(relation, entry.title, link)
     if queries.is_hub_id(target):
-        target = str((show.show_from_hub(target)[1].get("frontmatter") or {}).get("title") or target)
-    return ukb_entities.relation_line(kind, target, None)
+        _, shown = show.show_from_hub(target)
+        target = str((shown.get("frontmatter") or {}).get("title") or target)
+    return ukb_entities.relation_line(relation, target, None)

@@ -1,4 +1,4 @@
-"""Deprecates a decision or pitfall, or has another replace it."""
+"""Work out the edits that deprecate a decision or pitfall, with or without another to replace it."""
 
 from okf.bundle import documents, edits, links
 from okf.concepts.kinds import Kind
@@ -14,10 +14,12 @@ from okf.util import clock, text
 
 def deprecate(project: Project, kind: Kind, name: str, reason: str | None) -> ChangeSet:
     """Mark a concept as deprecated, and add the reason at its end."""
-    changes, entry = ChangeSet(project), lookup.get_concept(project, kind, name)
-    path, data = _read(changes, entry)
+    entry = lookup.get_concept(project, kind, name)
+    changes = ChangeSet(project)
+    path, data = _read_concept(changes, entry)
     with stop_if_unreadable(project, path):
         after = edits.set_field(data, ("status",), "deprecated")
+        # Repeating the command does not repeat the reason.
         if reason and (after != data or text.one_line(reason) not in entry.body):
             today = clock.format_utc(clock.now())[:10]
             after = edits.append(after, f"\nDeprecated on {today}: {text.one_line(reason)}\n")
@@ -27,12 +29,13 @@ def deprecate(project: Project, kind: Kind, name: str, reason: str | None) -> Ch
 
 def supersede(project: Project, kind: Kind, old: str, new: str) -> ChangeSet:
     """Deprecate the concept `old` in favour of `new`."""
-    replaced, successor = lookup.get_concept(project, kind, old), lookup.get_concept(project, kind, new)
+    replaced = lookup.get_concept(project, kind, old)
+    successor = lookup.get_concept(project, kind, new)
     if successor.path == replaced.path or successor.status == "deprecated":
         cause = "itself" if successor.path == replaced.path else f"{replaced.id}, since it is deprecated"
         raise Refusal(f"{successor.id} cannot replace {cause}", f"Name the {kind.noun} that holds now.")
     changes = ChangeSet(project)
-    path, _ = _read(changes, successor)
+    path, _ = _read_concept(changes, successor)
     link_replacement(changes, replaced, path, successor.id)
     return changes
 
@@ -40,7 +43,7 @@ def supersede(project: Project, kind: Kind, old: str, new: str) -> ChangeSet:
 def link_replacement(changes: ChangeSet, replaced: IndexEntry, path: BundlePath, name: str) -> None:
     """Deprecate `replaced`, and link it both ways with its replacement, which is called `name` and is at `path`."""
     project = changes.project
-    old_path, data = _read(changes, replaced)
+    old_path, data = _read_concept(changes, replaced)
     if project.paths.to_project(path) in replaced.successors and replaced.status == "deprecated":
         return
     if replaced.successors:
@@ -50,10 +53,12 @@ def link_replacement(changes: ChangeSet, replaced: IndexEntry, path: BundlePath,
     changes.write_in_bundle(path, edits.append(changes.tree.read(path) or b"", backlink))
     with stop_if_unreadable(project, old_path):
         target = links.relative(old_path, path)
-        edited = edits.set_field(edits.set_field(data, ("status",), "deprecated"), ("superseded_by",), target)
-        changes.write_in_bundle(old_path, edits.append(edited, f"\nSuperseded by [{name}]({target}).\n"))
+        data = edits.set_field(data, ("status",), "deprecated")
+        data = edits.set_field(data, ("superseded_by",), target)
+        changes.write_in_bundle(old_path, edits.append(data, f"\nSuperseded by [{name}]({target}).\n"))
 
 
-def _read(changes: ChangeSet, entry: IndexEntry) -> tuple[BundlePath, bytes]:
+def _read_concept(changes: ChangeSet, entry: IndexEntry) -> tuple[BundlePath, bytes]:
     path = changes.project.paths.as_seen_from_bundle(entry.path)
-    return path, read_page(changes.project, changes.tree, path, documents.DEFAULT_VERSION)[0]
+    data, _ = read_page(changes.project, changes.tree, path, documents.DEFAULT_VERSION)
+    return path, data

@@ -1,139 +1,103 @@
-"""The decisions, pitfalls and feature notes of a project: listing them, finding one, and what needs a second look."""
+"""Find the decisions or pitfalls that need a second look, for `okf decision review` and `okf pitfall review`."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import posixpath
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
-from okf.bundle import links
-from okf.concepts import kinds, numbers
+from okf.authoring.citations import Citation, find_citations, number_uses
+from okf.concepts import numbers
 from okf.concepts.kinds import Kind
+from okf.concepts.numbers import NumberUse
 from okf.drift import feature_notes
-from okf.git import queries
-from okf.path_types import BundlePath
-from okf.project import layout
+from okf.path_types import ProjectPath
 from okf.project.model import Project
-from okf.search import pages
-from okf.search.lookup import list_concepts
+from okf.project.paths import Role
+from okf.search import lookup, pages
 from okf.search.pages import IndexEntry
 from okf.util import clock, text
 
-# One that nothing has cited in this time may not be worth keeping.
+# An uncited concept that has not changed for this long may not be worth keeping. A verification counts for as long.
 UNCITED_AFTER = timedelta(days=180)
-
-
-class Citation(NamedTuple):
-    """`path` is relative to the project."""
-
-    path: str
-    line: int
-
-
-def list_rows(project: Project, kind: Kind, *, deprecated_too: bool) -> list[dict[str, Any]]:
-    found = list_concepts(project, kind)
-    cited = find_citations(project, kind.prefix) if kind.prefix and found else {}
-    surveyed = (
-        {project.paths.to_project(s.note.path): s for s in feature_notes.check_all(project)}
-        if kind is kinds.FEATURE
-        else {}
-    )
-    by_path, now, rows = {page.path: page for page in found}, clock.format_utc(clock.now()), []
-    for page in (page for page in found if deprecated_too or page.status != "deprecated"):
-        successor = next((by_path[path].id for path in page.successors if path in by_path), None)
-        row: dict[str, Any] = {
-            "id": page.id,
-            "title": page.title,
-            "status": page.status or "stable",
-            "path": page.path,
-            "marks": pages.marks(page, now),
-            "superseded_by": successor,
-        }
-        if kind.prefix:
-            row["citations"] = sum(citation.path != page.path for citation in cited.get(page.id, ()))
-        elif kind is kinds.INSIGHT:
-            row |= {key: page.own_keys.get(f"x-okf-{key}") for key in ("category", "significance")}
-        elif kind is kinds.FEATURE:
-            at, changed = surveyed[page.path][1:] if page.path in surveyed else (None, [])
-            row |= {"watches": page.watches, "confirmed_at": at, "stale": bool(changed), "changed": changed}
-        rows.append(row)
-    return rows
-
-
-def find_citations(project: Project, prefix: str) -> dict[str, list[Citation]]:
-    """The lines that cite each number, outside listings and published files."""
-    found = defaultdict(list)
-    for path, line, source in find_lines(project, f"{prefix}-"):
-        if path.rpartition("/")[2] not in links.RESERVED_NAMES:
-            for number in {number for number, _ in numbers.find_citations(source)}:
-                found[number].append(Citation(path, line))
-    return found
-
-
-def find_lines(project: Project, word: str) -> Iterator[tuple[str, int, str]]:
-    """In the project's own files, leaving out what is immutable or generated."""
-    prefix = project.paths.bundle_in_project
-    ours = (*layout.IMMUTABLE, layout.DASHBOARD, *layout.FIXED_VIEWS, "topics/") if project.config.contract else ()
-    if project.repository:
-        yield from queries.grep(
-            project.git,
-            word,
-            project.paths.project_in_repo,
-            [project.paths.bundle_to_repo(BundlePath(path)) for path in ours],
-        )
-        return
-    tree = project.whole_disk()
-    for path in (path for path in tree.paths() if not path.startswith(tuple(prefix + path for path in ours))):
-        lines = enumerate((tree.read(path) or b"").decode(errors="replace").split("\n"), 1)
-        yield from ((path, number, line) for number, line in lines if word in line)
+# People, and the tools that only write down what people gave them.
+_TRUSTED_AUTHORS = ("human:", "okf/", "process:okf-import")
 
 
 def find_doubtful(project: Project, kind: Kind) -> list[dict[str, Any]]:
-    """Those that need a second look, each with the reasons."""
-    found, cited, files = list_concepts(project, kind), find_citations(project, kind.prefix), project.known_files()
-    names = {ending for path in files for ending in _endings(path)}
-    report = []
-    for page in found:
-        citing = [c for c in cited.get(page.id, ()) if c.path != page.path and c.path not in page.successors]
-        twins = [other for other in found if other.id == page.id and other is not page]
-        reasons = [
-            *(f"{other.path} has the same number" for other in twins),
-            *_doubts(project, page, citing, files, names),
-        ]
-        report += [{"id": page.id, "title": page.title, "path": page.path, "reasons": reasons}] if reasons else []
-    return report
+    """Return the id, title, path and reasons of each concept that needs a second look. The keys are JSON output."""
+    entries = lookup.list_concepts(project, kind)
+    citations = find_citations(project, kind.prefix)
+    holders = numbers.by_number(number_uses(project, entries))
+    files = project.known_files()
+    known_names = {name for path in files for name in _names_for(path)}
+    doubtful = []
+    for entry in entries:
+        ignored = (entry.path, *entry.successors)
+        citing = [citation for citation in citations.get(entry.id, ()) if citation.path not in ignored]
+        reasons = [f"{path} has the same number" for path in _other_holders(project, entry, holders)]
+        if entry.status == "deprecated":
+            reasons += _doubts_if_deprecated(project, citing)
+        else:
+            reasons += _doubts_if_current(project, entry, citing, files, known_names)
+        if reasons:
+            doubtful.append({"id": entry.id, "title": entry.title, "path": entry.path, "reasons": reasons})
+    return doubtful
 
 
-def _doubts(
-    project: Project, page: IndexEntry, citing: list[Citation], files: Sequence[str], names: set[str]
+def _other_holders(project: Project, entry: IndexEntry, holders: Mapping[str, list[NumberUse]]) -> list[ProjectPath]:
+    """List the other concepts with the entry's number, if the entry counts as holding it."""
+    paths = [project.paths.to_project(use.path) for use in holders[entry.id]]
+    return [path for path in paths if path != entry.path] if entry.path in paths else []
+
+
+def _doubts_if_deprecated(project: Project, citing: Sequence[Citation]) -> Iterator[str]:
+    places = [f"{path}:{line}" for path, line in citing if project.paths.role(path) is not Role.JOURNAL]
+    if places:
+        yield f"it is deprecated, and still cited in {text.join_some(places)}"
+
+
+def _doubts_if_current(
+    project: Project, entry: IndexEntry, citing: Sequence[Citation], files: Sequence[ProjectPath], known_names: set[str]
 ) -> Iterator[str]:
-    now, prefix = clock.now(), project.paths.bundle_in_project
-    if page.status == "deprecated":
-        if places := [f"{c.path}:{c.line}" for c in citing if not layout.is_journal(c.path.removeprefix(prefix))]:
-            yield f"it is deprecated, and still cited in {text.join_some(places)}"
+    now = clock.now()
+    marks = pages.marks(entry, clock.format_utc(now))
+    for mark in marks:
+        if mark == "stale":
+            yield "it is stale"
+        elif mark == "draft":
+            yield "it is a draft"
+    if pages.UNVERIFIED in marks and entry.by and not entry.by.startswith(_TRUSTED_AUTHORS):
+        yield f"{entry.by} wrote it, and nobody has verified it"
+
+    long_ago = clock.format_utc(now - UNCITED_AFTER)
+    # A recent verification answers the remaining doubts.
+    if entry.trust != pages.UNVERIFIED and entry.verified_at >= long_ago:
         return
-    marks = pages.marks(page, clock.format_utc(now))
-    yield from (f"it is {'a draft' if mark == 'draft' else mark}" for mark in marks if mark in ("stale", "draft"))
-    if pages.UNVERIFIED in marks and page.by and not page.by.startswith(("human:", "okf/", "process:okf-import")):
-        yield f"{page.by} wrote it, and nobody has verified it"
-    if page.trust != pages.UNVERIFIED and page.verified_at >= clock.format_utc(now - UNCITED_AFTER):
-        return
-    if not citing and page.at and page.at < clock.format_utc(now - UNCITED_AFTER):
-        yield f"nothing cites it, and it has not changed since {page.at[:10]}"
-    if project.repository:
-        named = (
-            name
-            for name in page.files
-            if "/" in name and "." in name.rpartition("/")[2][1:] and name.partition("/")[0] in names
-        )
-        unwatched = (
-            pattern for pattern in page.watches if not any(map(feature_notes.watch_matcher(project, [pattern]), files))
-        )
-        if gone := [*(name for name in named if name not in names), *unwatched]:
-            yield f"it names {text.join_some(gone)}, which the project does not have"
+    if not citing and entry.at and entry.at < long_ago:
+        yield f"nothing cites it, and it has not changed since {entry.at[:10]}"
+    if project.repository and (missing := _missing_files(project, entry, files, known_names)):
+        yield f"it names {text.join_some(missing)}, which the project does not have"
 
 
-def _endings(path: str) -> Iterator[str]:
-    """The path, each folder's name on the way, and each shorter way to write it."""
+def _missing_files(
+    project: Project, entry: IndexEntry, files: Sequence[ProjectPath], known_names: set[str]
+) -> list[str]:
+    """List the files that a concept names and the project lacks, and its watch patterns that match no file."""
+    missing = [name for name in entry.files if _looks_like_project_file(name, known_names) and name not in known_names]
+    for pattern in entry.watches:
+        if not any(map(feature_notes.watch_matcher(project, [pattern]), files)):
+            missing.append(pattern)
+    return missing
+
+
+def _looks_like_project_file(name: str, known_names: set[str]) -> bool:
+    """Tell whether a name starts with a folder that the project has, and ends in an extension."""
+    has_extension = "." in posixpath.basename(name)[1:]
+    return "/" in name and has_extension and name.partition("/")[0] in known_names
+
+
+def _names_for(path: ProjectPath) -> Iterator[str]:
+    """Yield the path, each shorter way to write it, and the name of each folder on the way."""
     parts = path.split("/")
     yield from parts
     yield from ("/".join(parts[start:]) for start in range(len(parts)))

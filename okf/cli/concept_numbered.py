@@ -1,0 +1,90 @@
+"""Build the commands that only the numbered kinds of concept, decisions and pitfalls, have."""
+
+import shlex
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import click
+
+from okf.authoring.deprecate import deprecate, supersede
+from okf.authoring.review import find_doubtful
+from okf.cli import base, output
+from okf.cli.changes import change_lines, changes_to_json, commit_and_report
+from okf.concepts.kinds import Kind
+from okf.project.discovery import open_bundle
+from okf.util.text import one_line
+
+
+def register_numbered_commands(group: base.Group, kind: Kind) -> None:
+    """Give a numbered kind's group its `review`, `deprecate`, `supersede` and `renumber` commands."""
+    first, second = f"{kind.prefix}-001", f"{kind.prefix}-002"
+
+    @group.command("review", example=f"okf {kind.name} review")
+    @base.json_option
+    def review_command(as_json: bool) -> None:
+        """List those that need a second look, and why.
+
+        Drafts, stale ones, unverified machine-written ones, old ones that nothing cites, ones that name missing files,
+        and deprecated ones that are still cited.
+        """
+        doubtful = find_doubtful(open_bundle(Path.cwd()), kind)
+        if_empty = f"No {kind.noun} needs a second look."
+        output.emit({f"{kind.name}s": doubtful}, _review_lines(doubtful), if_empty, as_json=as_json)
+        if doubtful and not as_json:
+            number = shlex.quote(doubtful[0]["id"])
+            output.echo_hint(
+                f"If one still holds, say so, as in `okf verify {number}`. Otherwise deprecate or supersede it."
+            )
+
+    @group.command("deprecate", example=f'okf {kind.name} deprecate {first} --reason "The service is gone"')
+    @click.argument("name", metavar="NUMBER")
+    @click.option("--reason", help="Why it no longer holds.")
+    @base.dry_run_option
+    @base.json_option
+    def deprecate_command(name: str, reason: str | None, dry_run: bool, as_json: bool) -> None:
+        """Mark one as no longer holding. It keeps its file and its number."""
+        changes = deprecate(open_bundle(Path.cwd()), kind, name, reason)
+        commit_and_report(changes, as_json=as_json, dry_run=dry_run)
+
+    @group.command("supersede", example=f"okf {kind.name} supersede {first} {second}")
+    @click.argument("old")
+    @click.argument("new")
+    @base.dry_run_option
+    @base.json_option
+    def supersede_command(old: str, new: str, dry_run: bool, as_json: bool) -> None:
+        """Deprecate OLD in favour of NEW, and link the two."""
+        changes = supersede(open_bundle(Path.cwd()), kind, old, new)
+        commit_and_report(changes, as_json=as_json, dry_run=dry_run)
+
+    @group.command("renumber", example=f"okf {kind.name} renumber --base origin/main")
+    @click.argument("name", metavar="[NUMBER|PATH]", required=False)
+    @click.option(
+        "--base", "revision", metavar="REV", help="The branch that keeps its numbers. Default: contract.base."
+    )
+    @base.dry_run_option
+    @base.json_option
+    def renumber_command(name: str | None, revision: str | None, dry_run: bool, as_json: bool) -> None:
+        """Give a free number to one whose number another has too.
+
+        Without an argument, to each that this branch added. Links to its file are corrected, and so are the citations
+        on lines that this branch added, except in published files.
+        """
+        from okf.authoring.renumber import renumber
+
+        new_numbers, changes = renumber(open_bundle(Path.cwd()), kind, name, revision, dry_run=dry_run)
+        verb = "would become" if dry_run else "is now"
+        output.emit(
+            {"renumbered": new_numbers, **changes_to_json(changes)},
+            chain((f"{old} {verb} {new}" for old, new in new_numbers.items()), change_lines(changes, dry_run)),
+            "No number that this branch added is taken.",
+            as_json=as_json,
+        )
+        output.echo_notices(changes.notices)
+
+
+def _review_lines(doubtful: Iterable[dict[str, Any]]) -> Iterator[str]:
+    for concept in doubtful:
+        yield f"{concept['id']}  {one_line(concept['title'], 100)}"
+        yield from (f"    {one_line(reason)}" for reason in concept["reasons"])
