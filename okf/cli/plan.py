@@ -1,7 +1,7 @@
-"""`okf plan`."""
+"""`okf plan`: propose edits to the bundle, apply the approved ones, and check that no fact was lost."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import click
@@ -11,11 +11,15 @@ from okf.cli.changes import change_lines, changes_to_json
 from okf.cli.plan_output import losses_to_json, new_plan_to_json, report_new_plan
 from okf.editing.changeset import ChangeSet
 from okf.plans import items, lifecycle, storage
+from okf.plans.items import Item
+from okf.plans.replies import format_numbers
 from okf.project.discovery import open_bundle
+from okf.project.model import Project
 from okf.util.files import relative_to_cwd
 from okf.util.text import one_line, plural
 
-_FILES_NAMED = 3
+# Where more files than this change in one folder, `apply` prints their count and not their names.
+_MAX_FILES_NAMED = 3
 _EXAMPLE = """okf plan new --from - <<'END'
 items:
   - {verb: change, path: tokens.md, old: "Tokens last 1 hour.", new: "Tokens last 2 hours.", reason: Raised}
@@ -41,10 +45,10 @@ def new(source: str, replacing: bool, rejected_too: bool, as_json: bool) -> None
 
     `old` and `after` quote whole lines. Where those occur twice, `line` says which.
     """
-    project = open_bundle(Path.cwd())
-    made = lifecycle.create(
-        project, *items.read(*base.read_source(source)), cwd=Path.cwd(), replacing=replacing, rejected_too=rejected_too
-    )
+    cwd = Path.cwd()
+    project = open_bundle(cwd)
+    title, proposed = items.read(*base.read_source(source))
+    made = lifecycle.create(project, title, proposed, cwd=cwd, replacing=replacing, rejected_too=rejected_too)
     report_new_plan(project, made, as_json=as_json)
 
 
@@ -57,33 +61,28 @@ as_data = new_plan_to_json
 def show(as_json: bool) -> None:
     """Print the plan."""
     project = open_bundle(Path.cwd())
-    plan, prefix = lifecycle.require_plan(project), project.paths.bundle_in_project
+    plan = lifecycle.require_plan(project)
+    page = storage.markdown_file(project)
     if as_json:
-        listed = [
-            {
-                "number": number,
-                "verb": i.verb,
-                "reason": i.reason,
-                "path": prefix + i.path,
-                "line": i.line or None,
-                "quoted": i.quoted,
-                "text": i.text,
-                "to": prefix + i.to if i.to else None,
-            }
-            for number, i in enumerate(plan.items, 1)
-        ]
-        output.echo_json(
-            {
-                "title": plan.title,
-                "status": plan.status,
-                "path": relative_to_cwd(storage.markdown_file(project)),
-                "items": listed,
-            }
-        )
+        listed = [_item_to_json(project, number, item) for number, item in enumerate(plan.items, 1)]
+        output.echo_json({"title": plan.title, "status": plan.status, "path": relative_to_cwd(page), "items": listed})
     else:
-        output.echo(storage.markdown_file(project).read_text(encoding="utf-8", errors="replace").rstrip("\n"))
+        output.echo(page.read_text(encoding="utf-8", errors="replace").rstrip("\n"))
     if plan.status != storage.PENDING:
         output.echo_hint("This plan has been answered.")
+
+
+def _item_to_json(project: Project, number: int, item: Item) -> dict[str, object]:
+    return {
+        "number": number,
+        "verb": item.verb,
+        "reason": item.reason,
+        "path": project.paths.to_project(item.path),
+        "line": item.line or None,
+        "quoted": item.quoted,
+        "text": item.text,
+        "to": project.paths.to_project(item.to) if item.to else None,
+    }
 
 
 @plan_command.command("apply", example="okf plan apply not 5-12")
@@ -96,28 +95,34 @@ def apply(reply: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     REPLY is ok, no, numbers such as 1,3-4, or not and numbers. The other items are remembered as rejected.
     """
     project = open_bundle(Path.cwd())
-    answer = lifecycle.apply(project, " ".join(reply), dry_run=dry_run)
-    outcome = {"applied": answer.applied, "rejected": answer.rejected, "outdated": answer.outdated}
-    if as_json:
-        output.echo_json({**outcome, **changes_to_json(answer.changes)})
-    else:
-        tally = "; ".join(
-            f"{name} {lifecycle.format_numbers(set(numbers))}" for name, numbers in outcome.items() if numbers
-        )
-        lines = change_lines(answer.changes, dry_run) if dry_run else _by_folder(answer.changes)
-        output.echo("\n".join([*lines, f"Would have {tally}." if dry_run else f"{tally.capitalize()}."]))
-    output.echo_notices(answer.changes.notices, project.root)
-    if answer.applied and not dry_run and (losses := lifecycle.find_losses(project)):
+    result = lifecycle.apply(project, " ".join(reply), dry_run=dry_run)
+    numbers = {"applied": result.applied, "rejected": result.rejected, "outdated": result.outdated}
+    data = {**numbers, **changes_to_json(result.changes)}
+    output.emit(data, _apply_lines(result.changes, numbers, dry_run), as_json=as_json)
+    output.echo_notices(result.changes.notices, project.root)
+    if result.applied and not dry_run and (losses := lifecycle.find_losses(project)):
         output.echo_hint(f"Facts are gone from {plural(len(losses), 'line')}; `okf plan check` lists them.")
 
 
-def _by_folder(edited: ChangeSet) -> Iterator[str]:
+def _apply_lines(changes: ChangeSet, numbers: Mapping[str, Sequence[int]], dry_run: bool) -> Iterator[str]:
+    """Yield the changed files, and then a tally such as `Applied 1-3; rejected 4.`"""
+    tally = "; ".join(f"{outcome} {format_numbers(set(listed))}" for outcome, listed in numbers.items() if listed)
+    if dry_run:
+        yield from change_lines(changes, dry_run)
+        yield f"Would have {tally}."
+    else:
+        yield from _lines_by_folder(changes)
+        yield f"{tally.capitalize()}."
+
+
+def _lines_by_folder(changes: ChangeSet) -> Iterator[str]:
     groups = defaultdict(list)
-    for write in edited.writes:
-        path = edited.project.display_project_path(write.path)
-        groups["removed" if write.after is None else "wrote", path.rpartition("/")[0]].append(path)
+    for write in changes.writes:
+        path = changes.project.display_project_path(write.path)
+        verb = "removed" if write.after is None else "wrote"
+        groups[verb, path.rpartition("/")[0]].append(path)
     for (verb, folder), paths in groups.items():
-        if len(paths) > _FILES_NAMED:
+        if len(paths) > _MAX_FILES_NAMED:
             yield f"{verb} {folder or '.'}/ ({len(paths):,} files)"
         else:
             yield from (f"{verb} {path}" for path in paths)
@@ -132,11 +137,9 @@ def check(as_json: bool) -> None:
     """
     project = open_bundle(Path.cwd())
     losses = lifecycle.find_losses(project)
-    if as_json:
-        output.echo_json({"ok": not losses, "losses": losses_to_json(project, losses)})
-    else:
-        lines = (f"{one_line(project.display_path(loss.path))}:{loss.line}: {loss.describe()}" for loss in losses)
-        output.echo("\n".join(lines) or "No fact was lost.")
+    data = {"ok": not losses, "losses": losses_to_json(project, losses)}
+    lines = (f"{one_line(project.display_path(loss.path))}:{loss.line}: {loss.describe()}" for loss in losses)
+    output.emit(data, lines, "No fact was lost.", as_json=as_json)
     if losses:
         output.echo_hint("Put back what still holds. If none of it does, `okf plan discard` ends this check.")
         raise click.exceptions.Exit(1)
@@ -147,6 +150,4 @@ def check(as_json: bool) -> None:
 def discard(as_json: bool) -> None:
     """Drop the plan. Its items may be proposed again."""
     dropped = lifecycle.discard(open_bundle(Path.cwd()))
-    output.echo_json({"dropped": dropped}) if as_json else output.echo(
-        "Dropped the plan." if dropped else "There is no plan."
-    )
+    output.emit({"dropped": dropped}, ["Dropped the plan." if dropped else "There is no plan."], as_json=as_json)

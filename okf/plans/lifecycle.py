@@ -1,6 +1,9 @@
-"""Making a plan, answering it, and checking afterwards that no fact went missing."""
+"""Make a plan, apply the items that the user approves, and check afterwards that no fact went missing.
 
-import re
+A working tree has one plan at a time. The text of every page is saved with it as a baseline, and `find_losses` compares
+the bundle with that baseline until the plan is discarded or replaced.
+"""
+
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -13,33 +16,36 @@ from okf.drift.lost_facts import Loss
 from okf.editing.changeset import ChangeSet
 from okf.errors import OkfError, Refusal
 from okf.path_types import BundlePath
-from okf.plans import preview, render, storage
+from okf.plans import matching, preview, render, storage
 from okf.plans.items import Item
+from okf.plans.preview import Preview
+from okf.plans.replies import format_numbers, parse_reply
 from okf.plans.storage import Plan
 from okf.project import local_state
 from okf.project.model import Project
 from okf.util import clock, files, text
-from okf.util.files import relative_to_cwd
-from okf.util.text import one_line
 
-# After this long, what differs from a plan's starting point is mostly other work.
+# After this long, what differs from a plan's baseline is mostly other work.
 RECENT = timedelta(days=1)
-_RANGE = r"[0-9]{1,9}(?: ?- ?[0-9]{1,9})?"
 
 
 class NewPlan(NamedTuple):
     # None where every item had been rejected before.
     plan: Plan | None
+    # How many items were left out for that reason.
     rejected_before: int
+    # The facts that applying every item would lose.
     losses: Sequence[Loss] = ()
-    # What the last plan's check was still reporting, and the new one will not.
+    # The losses that the last plan's check was still reporting, and the new plan's will not.
     unresolved: Sequence[Loss] = ()
 
 
 class ApplyResult(NamedTuple):
+    """The numbers of the plan's items, by what became of them, and the edits."""
+
     applied: Sequence[int]
     rejected: Sequence[int]
-    # Left out because their lines had changed, and so not held against them.
+    # Not approved, but not remembered as rejected either, since their lines had changed.
     outdated: Sequence[int]
     changes: ChangeSet
 
@@ -54,103 +60,118 @@ def create(
     rejected_too: bool = False,
 ) -> NewPlan:
     """Make a plan and save it for review. The items' paths start at the bundle, unless a user typed them in `cwd`."""
-    changes, pinned = ChangeSet(project), {}
+    changes = ChangeSet(project)
+    resolved = {}
     for number, item in enumerate(items, 1):
         try:
-            pinned[number] = preview.resolve_item(project, changes.tree, item, cwd or project.bundle_dir)
+            resolved[number] = matching.resolve_item(project, changes.tree, item, cwd or project.bundle_dir)
         except OkfError as error:
             raise type(error)(f"item {number}: {error.message}", error.fix) from None
     rejected = set() if rejected_too else storage.rejected_keys(project)
-    kept = {number: item for number, item in pinned.items() if item.fingerprint not in rejected}
-    outcome = preview.compute(changes, kept)
+    kept = {number: item for number, item in resolved.items() if item.fingerprint not in rejected}
     if not kept:
-        return NewPlan(None, len(items))
-    texts = _texts(project)
-    edited = {project.paths.as_seen_from_bundle(write.path): write.after for write in changes.writes}
-    before = {path: texts[path] for path in edited if path in texts}
+        return NewPlan(None, rejected_before=len(items))
+    outcome = preview.compute(changes, kept)
+    baseline = _page_texts(project)
+    losses = _predict_losses(outcome, baseline)
+    plan = Plan(title, at=clock.format_utc(clock.now()), branch=_branch(project), items=list(kept.values()))
+    with storage.lock(project):
+        if not replacing:
+            require_none_pending(project)
+        unresolved = _losses_of_last_plan(project)
+        storage.drop(project)
+        approved_removals.forget_undone(project, baseline)
+        storage.save_baseline(project, baseline)
+        files.write(storage.markdown_file(project), render.render_plan(project, plan, losses))
+        storage.save(project, plan)
+    return NewPlan(plan, rejected_before=len(items) - len(kept), losses=losses, unresolved=unresolved)
+
+
+def _predict_losses(outcome: Preview, baseline: Mapping[BundlePath, str]) -> list[Loss]:
+    """List the facts that committing the previewed edits would lose."""
+    paths = outcome.changes.project.paths
+    edited = {paths.as_seen_from_bundle(write.path): write.after for write in outcome.changes.writes}
+    before = {path: baseline[path] for path in edited if path in baseline}
     after = {
         path: lost_facts.comparable_text(data)
         for path, data in edited.items()
         if data is not None and path.endswith(".md")
     }
-    losses = lost_facts.find_losses(before, after, set(outcome.removed), outcome.moves)
-    plan = Plan(title, clock.format_utc(clock.now()), _branch(project), list(kept.values()))
-    with storage.lock(project):
-        if not replacing:
-            require_none_pending(project)
-        unresolved = _unresolved(project)
-        storage.drop(project)
-        approved_removals.forget_undone(project, texts)
-        storage.save_baseline(project, texts)
-        files.write(storage.markdown_file(project), render.render_plan(project, plan, losses))
-        storage.save(project, plan)
-    return NewPlan(plan, len(items) - len(kept), losses, unresolved)
+    return lost_facts.find_losses(before, after, set(outcome.removed), outcome.moves)
 
 
-def _unresolved(project: Project) -> list[Loss]:
+def _losses_of_last_plan(project: Project) -> list[Loss]:
     try:
         return find_losses(project) if is_recent(project) else []
-    except OkfError:
+    except OkfError:  # A damaged plan must not stop the plan that replaces it.
         return []
 
 
 def require_none_pending(project: Project) -> None:
-    if (plan := storage.load(project)) and plan.status == storage.PENDING:
-        message = (
-            f"a plan with {render.summarize(plan.items)} is waiting in "
-            f"{relative_to_cwd(storage.markdown_file(project))}"
+    """Refuse if a plan is waiting for an answer."""
+    plan = storage.load(project)
+    if plan and plan.status == storage.PENDING:
+        path = files.relative_to_cwd(storage.markdown_file(project))
+        raise Refusal(
+            f"a plan with {render.summarize(plan.items)} is waiting in {path}",
+            "Answer it with `okf plan apply REPLY`, or drop it with `okf plan discard`.",
         )
-        raise Refusal(message, "Answer it with `okf plan apply REPLY`, or drop it with `okf plan discard`.")
 
 
 def require_plan(project: Project, *, pending: bool = False) -> Plan:
+    """Return the plan. Refuse if there is none, or with `pending` if it has been answered."""
     plan = storage.load(project)
-    if plan is None or (pending and plan.status != storage.PENDING):
-        raise Refusal(
-            "there is no plan" if plan is None else "the plan has been answered",
-            "Make one with `okf plan new --from FILE`.",
-        )
+    fix = "Make one with `okf plan new --from FILE`."
+    if plan is None:
+        raise Refusal("there is no plan", fix)
+    if pending and plan.status != storage.PENDING:
+        raise Refusal("the plan has been answered", fix)
     return plan
 
 
 def apply(project: Project, reply: str, *, dry_run: bool = False) -> ApplyResult:
+    """Apply the items that `reply` approves, all of them or none, and remember the others as rejected."""
     require_plan(project, pending=True)  # Before the lock, which would leave a folder behind.
     with storage.lock(project), allocate.lock(project, dry_run=dry_run):
-        plan, changes = require_plan(project, pending=True), ChangeSet(project)
-        tree = changes.tree
-        items, chosen = dict(enumerate(plan.items, 1)), parse_reply(reply, len(plan.items))
-        outdated = {number for number, item in items.items() if preview.has_changed(project, tree, item)}
-        if refused := chosen & outdated:
-            places = text.join_some(
-                list(
-                    dict.fromkeys(
-                        project.display_path(items[number].to if tree.has(items[number].to) else items[number].path)
-                        for number in sorted(refused)
-                    )
-                )
-            )
-            rest = (
-                f"Apply the others with `okf plan apply {format_numbers(chosen - outdated)}`, or "
-                if chosen - outdated
-                else ""
-            )
-            fix = f"{rest or 'Now '}make the plan again with --replace. Nothing was changed."
-            raise Refusal(
-                f"item {format_numbers(refused)} no longer fits: {places} changed since the plan was made", fix
-            )
-        outcome = preview.compute(changes, {number: items[number] for number in sorted(chosen)}, numbered=True)
-        rejected, now = sorted(items.keys() - chosen - outdated), clock.format_utc(clock.now())
+        plan = require_plan(project, pending=True)
+        items = dict(enumerate(plan.items, 1))
+        approved = parse_reply(reply, len(items))
+        changes = ChangeSet(project)
+        outdated = {number for number, item in items.items() if matching.has_changed(project, changes.tree, item)}
+        if approved & outdated:
+            raise _outdated_refusal(changes, items, approved, outdated)
+        to_apply = {number: items[number] for number in sorted(approved)}
+        rejected = sorted(items.keys() - approved - outdated)
+        outcome = preview.compute(changes, to_apply, numbered=True)
         if not dry_run:
             changes.commit()
             allocate.mark_taken(project, outcome.numbers)
             approved_removals.add(project, outcome.removed)
-            storage.save_answers(project, map(items.__getitem__, chosen), map(items.__getitem__, rejected))
+            storage.save_answers(project, to_apply.values(), [items[number] for number in rejected])
+            now = clock.format_utc(clock.now())
             storage.save(project, replace(plan, status=storage.APPLIED, at=now, moves=outcome.moves))
-    return ApplyResult(sorted(chosen), rejected, sorted(outdated), changes)
+    return ApplyResult(applied=sorted(approved), rejected=rejected, outdated=sorted(outdated), changes=changes)
+
+
+def _outdated_refusal(changes: ChangeSet, items: Mapping[int, Item], approved: set[int], outdated: set[int]) -> Refusal:
+    """Return the error for approved items whose files have changed. It offers the reply that applies the rest."""
+    refused = approved & outdated
+    paths = []
+    for number in sorted(refused):
+        item = items[number]
+        # A move no longer fits either because its target has appeared or because its source has gone.
+        paths.append(changes.project.display_path(item.to if changes.tree.has(item.to) else item.path))
+    changed = text.join_some(list(dict.fromkeys(paths)))
+    rest = approved - outdated
+    lead = f"Apply the others with `okf plan apply {format_numbers(rest)}`, or" if rest else "Now"
+    return Refusal(
+        f"item {format_numbers(refused)} no longer fits: {changed} changed since the plan was made",
+        f"{lead} make the plan again with --replace. Nothing was changed.",
+    )
 
 
 def discard(project: Project) -> bool:
-    """Unlike the answer `no`, this holds nothing against the items."""
+    """Drop the plan, and return whether there was one. Unlike the answer `no`, this rejects none of its items."""
     if not local_state.plan_folder(project).exists():
         return False
     with storage.lock(project):
@@ -158,14 +179,14 @@ def discard(project: Project) -> bool:
 
 
 def find_losses(project: Project) -> list[Loss]:
-    """What the bundle has lost since the plan was made, by the plan or in any other way."""
+    """List the facts that the bundle has lost since the plan was made, by the plan or in any other way."""
     plan = require_plan(project)
-    return lost_facts.find_losses(
-        storage.load_baseline(project), _texts(project), approved_removals.load(project), plan.moves
-    )
+    baseline = storage.load_baseline(project)
+    return lost_facts.find_losses(baseline, _page_texts(project), approved_removals.load(project), plan.moves)
 
 
 def is_recent(project: Project) -> bool:
+    """Tell whether there is a plan from this branch that was made or answered within `RECENT`."""
     plan = storage.load(project)
     return bool(plan and plan.branch == _branch(project) and plan.at >= clock.format_utc(clock.now() - RECENT))
 
@@ -174,33 +195,12 @@ def _branch(project: Project) -> str:
     return project.git.branch if project.repository else ""
 
 
-def _texts(project: Project) -> Mapping[BundlePath, str]:
-    tree, is_left_out = project.disk(), project.exclusion_filter()
-    paths = (
-        path for path in tree.paths() if project.paths.is_page(path) and not is_left_out(project.paths.to_project(path))
-    )
-    return {path: lost_facts.comparable_text(tree.read(path)) for path in paths}
-
-
-def parse_reply(reply: str, count: int) -> set[int]:
-    """The numbers of the approved items. An answer that is not plainly one of the four forms approves nothing."""
-    said, everything = " ".join(reply.lower().split()), set(range(1, count + 1))
-    if said in ("ok", "no"):
-        return everything if said == "ok" else set()
-    match = re.fullmatch(rf"(not )?({_RANGE}(?: ?, ?{_RANGE})*)", said)
-    fix = "Answer ok, no, some numbers such as 1,3-4, or not and some numbers. Nothing was changed."
-    if not match:
-        raise OkfError(f"{one_line(reply, 80)!r} is not an answer to a plan", fix)
-    named: set[int] = set()
-    for part in match[2].split(","):
-        first, last = int(part.partition("-")[0]), int(part.rpartition("-")[2])
-        if not 1 <= first <= last <= count:
-            raise OkfError(f"{part.strip()} is not among the items, which are 1 to {count}", fix)
-        named.update(range(first, last + 1))
-    return everything - named if match[1] else named
-
-
-def format_numbers(numbers: set[int]) -> str:
-    """The shortest answer that approves these."""
-    starts, ends = (sorted(n for n in numbers if n + step not in numbers) for step in (-1, 1))
-    return ",".join(str(a) if a == b else f"{a}-{b}" for a, b in zip(starts, ends, strict=True)) or "no"
+def _page_texts(project: Project) -> Mapping[BundlePath, str]:
+    """Read the Markdown that people write from the disk, leaving out files that are excluded or ignored."""
+    tree = project.disk()
+    is_left_out = project.exclusion_filter()
+    return {
+        path: lost_facts.comparable_text(tree.read(path))
+        for path in tree.paths()
+        if project.paths.is_page(path) and not is_left_out(project.paths.to_project(path))
+    }

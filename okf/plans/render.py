@@ -1,4 +1,4 @@
-"""`plan.md`: every item of a plan, numbered and whole."""
+"""Render `plan.md`, the page on which a person reviews a plan: each item with its number, reason and full diff."""
 
 import os
 from collections import Counter
@@ -16,40 +16,53 @@ from okf.util import text
 
 
 def count_verbs(items: Sequence[Item]) -> dict[str, int]:
-    found = Counter(item.verb for item in items)
-    return {verb: found[verb] for verb in VERBS if found[verb]}
+    """Count the items by verb, in the order of `VERBS`, leaving out verbs that no item has."""
+    counts = Counter(item.verb for item in items)
+    return {verb: counts[verb] for verb in VERBS if counts[verb]}
 
 
 def summarize(items: Sequence[Item]) -> str:
-    return f"{text.plural(len(items), 'item')}: " + ", ".join(
-        f"{number} {verb}" for verb, number in count_verbs(items).items()
-    )
+    """Return a line such as `3 items: 1 write, 2 add`."""
+    counts = ", ".join(f"{count} {verb}" for verb, count in count_verbs(items).items())
+    return f"{text.plural(len(items), 'item')}: {counts}"
 
 
 def render_plan(project: Project, plan: storage.Plan, losses: Sequence[Loss]) -> bytes:
     answer = "Answer with `okf plan apply ok`, or with `no`, `1,3-4` or `not 5-12`. Editing this file changes nothing."
     parts = [f"# {escape_markdown(plan.title or 'Plan')}", f"{summarize(plan.items)}. {answer}"]
     for number, item in enumerate(plan.items, 1):
-        parts += _item(project, number, item)
+        parts += _render_item(project, number, item)
     if losses:
-        lines = (f"- {_place(project, loss.path, loss.line)} {escape_markdown(loss.describe())}" for loss in losses)
+        lines = (
+            f"- {_link_to_line(project, loss.path, loss.line)} {escape_markdown(loss.describe())}" for loss in losses
+        )
         parts += ["## Facts that applying all of it would lose", "\n".join(lines)]
     return ("\n\n".join(parts) + "\n").encode(errors="replace")
 
 
-def _item(project: Project, number: int, item: Item) -> Iterator[str]:
-    tree, prefix = project.disk(), project.paths.bundle_in_project
-    present = (tree.read(item.path) or b"").decode(errors="replace") if item.verb != "move" else ""
-    line = item.line or (max(len(present.splitlines()), 1) if item.verb == "add" else 1)
-    target = f" to {escape_markdown(prefix + item.to)}" if item.to else ""
-    yield f"## {number}. {item.verb} {_place(project, item.path, line)}{target}"
+def _render_item(project: Project, number: int, item: Item) -> Iterator[str]:
+    """Yield the Markdown blocks of one item: its heading, its reason and any diff."""
+    current = "" if item.verb == "move" else (project.disk().read(item.path) or b"").decode(errors="replace")
+    if item.line:
+        line = item.line
+    elif item.verb == "add":
+        line = max(len(current.splitlines()), 1)
+    else:
+        line = 1
+    target = f" to {escape_markdown(project.paths.to_project(item.to))}" if item.to else ""
+    yield f"## {number}. {item.verb} {_link_to_line(project, item.path, line)}{target}"
     yield escape_markdown(f"Reason: {item.reason}")
-    old = item.quoted if item.is_about_lines else text.normalize(present).rstrip("\n")
-    signed = [(" " if item.verb == "add" else "-", old), ("+", item.text)]
-    if content := "".join(f"{sign} {line}\n" for sign, part in signed if part for line in part.split("\n")):
-        yield code_fence("diff", text.escape_controls(content))
+    old = item.quoted if item.is_about_lines else text.normalize(current).rstrip("\n")
+    # The lines that an `add` quotes stay, so they are shown as context.
+    if diff := _diff_lines(" " if item.verb == "add" else "-", old) + _diff_lines("+", item.text):
+        yield code_fence("diff", text.escape_controls(diff))
 
 
-def _place(project: Project, path: BundlePath, line: int) -> str:
+def _diff_lines(sign: str, content: str) -> str:
+    return "".join(f"{sign} {line}\n" for line in content.split("\n")) if content else ""
+
+
+def _link_to_line(project: Project, path: BundlePath, line: int) -> str:
+    """Return a Markdown link that leads from `plan.md` to a line of a file in the bundle."""
     target = Path(os.path.relpath(project.bundle_dir / path, storage.markdown_file(project).parent)).as_posix()
     return f"[{escape_markdown(project.paths.to_project(path))}:{line}]({links.relative('', target)}#L{line})"

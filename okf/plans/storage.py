@@ -1,4 +1,8 @@
-"""The one plan that a working tree has, the bundle as it was when that was made, and what was ever rejected."""
+"""Keep a working tree's plan on disk, outside the bundle.
+
+The plan's folder holds `plan.json`, `plan.md` for people to read, and the baseline: the text of every page when the
+plan was made. The answers to past items are shared by the clone's worktrees, so that a rejected item stays rejected.
+"""
 
 import gzip
 import json
@@ -7,6 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from okf.errors import OkfError
 from okf.path_types import BundlePath
@@ -17,13 +22,16 @@ from okf.util import files
 from okf.util.files import relative_to_cwd
 
 FORMAT = 1
-PENDING, APPLIED = "pending", "applied"
+PENDING = "pending"
+APPLIED = "applied"
 
 
 @dataclass(frozen=True)
 class Plan:
+    """A plan as it is stored: the field names are the keys of plan.json."""
+
     title: str
-    # When it was made, or else answered.
+    # When the plan was answered, or until then when it was made.
     at: str
     branch: str
     items: Sequence[Item]
@@ -41,17 +49,13 @@ def lock(project: Project) -> AbstractContextManager[None]:
 
 
 def load(project: Project) -> Plan | None:
+    """Return the plan, pending or answered, or None if there is none."""
     file = local_state.plan_folder(project) / "plan.json"
-    data = files.read(file)
-    if data is None:
-        return None
-    try:
-        stored = json.loads(data)
-        if stored.pop("format") > FORMAT:
-            raise OkfError("a later okf made this plan", "Upgrade okf, or drop the plan with `okf plan discard`.")
-        return Plan(**{**stored, "items": [Item(**item) for item in stored["items"]]})
-    except (ValueError, TypeError, KeyError, AttributeError):
-        raise OkfError(f"{relative_to_cwd(file)} is damaged", "Drop it with `okf plan discard`.") from None
+    return local_state.load_versioned(file, FORMAT, _build_plan, "Drop it with `okf plan discard`.")
+
+
+def _build_plan(stored: dict[str, Any]) -> Plan:
+    return Plan(**{**stored, "items": [Item(**item) for item in stored["items"]]})
 
 
 def save(project: Project, plan: Plan) -> None:
@@ -59,7 +63,10 @@ def save(project: Project, plan: Plan) -> None:
 
 
 def drop(project: Project) -> bool:
-    """`plan.md` stays under another name, since it may be the only copy of what someone proposed."""
+    """Remove the plan and its baseline, and return whether there was a plan.
+
+    `plan.md` stays as `previous.md`, since it may be the only copy of what someone proposed.
+    """
     folder = local_state.plan_folder(project)
     existed = (folder / "plan.json").exists()
     if markdown_file(project).exists():
@@ -70,10 +77,8 @@ def drop(project: Project) -> bool:
 
 
 def save_baseline(project: Project, texts: Mapping[BundlePath, str]) -> None:
-    files.write(
-        local_state.plan_folder(project) / "baseline.json.gz",
-        gzip.compress(json.dumps(texts).encode(), compresslevel=1),
-    )
+    data = gzip.compress(json.dumps(texts).encode(), compresslevel=1)
+    files.write(local_state.plan_folder(project) / "baseline.json.gz", data)
 
 
 def load_baseline(project: Project) -> dict[BundlePath, str]:
@@ -86,22 +91,23 @@ def load_baseline(project: Project) -> dict[BundlePath, str]:
 
 
 def rejected_keys(project: Project) -> set[str]:
-    """The fingerprints of the items that were turned down in this clone."""
+    """Return the fingerprints of the items that were rejected in this clone."""
     return {key for key, answer in files.read_state(_answers_file(project)).items() if answer == "rejected"}
 
 
 def answered_keys(project: Project) -> set[str]:
+    """Return the fingerprints of the items that were approved or rejected in this clone."""
     return set(files.read_state(_answers_file(project)))
 
 
-def save_answers(project: Project, approved: Iterable[Item], refused: Iterable[Item]) -> None:
+def save_answers(project: Project, approved: Iterable[Item], rejected: Iterable[Item]) -> None:
     file = _answers_file(project)
-    answers = {
-        item.fingerprint: answer for answer, items in (("approved", approved), ("rejected", refused)) for item in items
-    }
+    answers = {item.fingerprint: "approved" for item in approved}
+    answers |= {item.fingerprint: "rejected" for item in rejected}
     with files.lock(file.with_suffix(".lock")):
         files.write(file, files.to_json(files.read_state(file) | answers))
 
 
 def _answers_file(project: Project) -> Path:
-    return (project.clone_state_dir if project.repository else local_state.plan_folder(project)) / "answers.json"
+    folder = project.clone_state_dir if project.repository else local_state.plan_folder(project)
+    return folder / "answers.json"
