@@ -1,6 +1,6 @@
-"""What every importer shares: reading a source's files, and writing what was found without replacing anyone's words."""
+"""What the importers share: reading a source's files, and writing its concepts without replacing anyone's words."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,11 +15,13 @@ from okf.path_types import BundlePath
 from okf.project import layout
 from okf.project.model import Project
 from okf.search import indexing
+from okf.search.pages import IndexEntry
 from okf.util import text
 from okf.util.files import relative_to_cwd
 
 PRODUCER = "process:okf-import"
-_ENDED = (
+# How a source's status starts, for each of OKF's three statuses.
+_DEPRECATED_WORDS = (
     "deprecated",
     "superseded",
     "superceded",
@@ -30,37 +32,41 @@ _ENDED = (
     "not accepted",
     "resolved",
 )
-_UNSETTLED = ("proposed", "draft")
-_IN_FORCE = ("accepted", "active", "approved", "adopted", "implemented", "decided", "done", "amend", "supersedes")
+_DRAFT_WORDS = ("proposed", "draft")
+_STABLE_WORDS = ("accepted", "active", "approved", "adopted", "implemented", "decided", "done", "amend", "supersedes")
 
 
 class ImportedConcept(NamedTuple):
-    """A concept to be. `name` is its number or its id, and `path` is relative to the bundle."""
+    """A concept that an importer has read from its source, ready to be written."""
 
+    # Its number, or for a kind without numbers its id.
     name: str
     type: str
     title: str
     path: BundlePath
     data: bytes
-    # Whether it may take the place of these bytes, from an earlier import.
+    # Given the bytes that an earlier import left at `path`, tells whether this concept may replace them.
     outdates: Callable[[bytes], bool] = lambda _: False
 
 
 class Skipped(NamedTuple):
+    """A file, line or concept of the source that is not imported."""
+
     what: str
     reason: str
 
 
 class ImportResult(NamedTuple):
     written: Sequence[ImportedConcept]
-    # Those that an earlier run brought in.
+    # The concepts that an earlier run imported, and that have not changed since.
     present: Sequence[ImportedConcept]
     skipped: Sequence[Skipped]
+    # Already committed, except in a dry run.
     changes: ChangeSet
 
 
 def read_text(file: Path, skipped: list[Skipped]) -> str | None:
-    """None for a file that is absent, or that is reported in `skipped`."""
+    """Return a file's text, or None if it is absent. A symlink or unreadable file gives None and goes in `skipped`."""
     if file.is_symlink():
         skipped.append(Skipped(relative_to_cwd(file), "it is a symlink"))
     elif file.is_file():
@@ -73,83 +79,105 @@ def read_text(file: Path, skipped: list[Skipped]) -> str | None:
 
 
 def status_for(word: str) -> str:
-    """OKF has three, and one that okf does not know is a draft. The source's own word is kept in the body."""
-    plain = word.strip(" *_\"'").lower()
-    return (
-        "deprecated"
-        if plain.startswith(_ENDED)
-        else "draft"
-        if plain.startswith(_UNSETTLED) or not is_known_status(word)
-        else "stable"
-    )
+    """Return the OKF status for a source's status. No status means stable, and one that okf does not know is a draft.
+
+    Importers keep the source's own word in the body.
+    """
+    plain = _plain_status(word)
+    if plain.startswith(_DEPRECATED_WORDS):
+        return "deprecated"
+    if plain.startswith(_DRAFT_WORDS) or not is_known_status(word):
+        return "draft"
+    return "stable"
 
 
 def is_known_status(word: str) -> bool:
-    return not word.strip() or word.strip(" *_\"'").lower().startswith((*_ENDED, *_UNSETTLED, *_IN_FORCE))
+    return not word.strip() or _plain_status(word).startswith((*_DEPRECATED_WORDS, *_DRAFT_WORDS, *_STABLE_WORDS))
+
+
+def _plain_status(word: str) -> str:
+    return word.strip(" *_\"'").lower()
 
 
 def generated_field(date: object) -> dict[str, str]:
-    """With the source's own time, so that importing again gives the same bytes."""
+    """Return a concept's `generated` field. It has the source's own date, so that importing again gives equal bytes."""
     at = dates.to_rfc3339(date) if isinstance(date, str) else None
-    return {"by": PRODUCER, **({"at": at if "T" in at else f"{at}T00:00:00Z"} if at else {})}
+    if not at:
+        return {"by": PRODUCER}
+    return {"by": PRODUCER, "at": at if "T" in at else f"{at}T00:00:00Z"}
 
 
 def write_concepts(
     project: Project, found: Iterable[ImportedConcept], skipped: Sequence[Skipped], *, dry_run: bool
 ) -> ImportResult:
+    """Write the concepts that are new to the bundle or outdate an earlier import, and list them in index files.
+
+    The result has `skipped`, and after those each concept that could not be written, with the reason.
+    """
     written: dict[str, ImportedConcept] = {}
-    present, left = [], list(skipped)
+    present = []
+    all_skipped = list(skipped)
     with allocate.lock(project, dry_run=dry_run):
-        pages = indexing.named_concepts(project)
+        holders = _holders(project)
         changes = ChangeSet(project)
         tree = changes.tree
-        ever_here = (
-            queries.arrival_times(
-                project.git, project.paths.bundle_in_repo, project.paths.bundle_to_repo(layout.UPDATES)
-            )
-            if project.repository
-            else {}
-        )
-        holders = {_key(page.id, page.type): page for page in sorted(pages, key=lambda page: not page.is_placeholder)}
-        for entry in found:
-            key = _key(entry.name, entry.type)
+        ever_committed = _paths_ever_committed(project)
+        for concept in found:
+            key = _identity(concept.name, concept.type)
             holder = holders.get(key)
-            place = project.paths.as_seen_from_bundle(holder.path) if holder else entry.path
+            path = project.paths.as_seen_from_bundle(holder.path) if holder else concept.path
             if key in written:
-                left.append(Skipped(f"{entry.name}: {entry.title}", "the source has that number or name twice"))
-            elif (problem := _unwritable(entry)) is not None:
-                left.append(Skipped(entry.name, problem))
-            elif holder is None and not tree.exists(place) and project.paths.bundle_to_repo(place) in ever_here:
-                left.append(Skipped(entry.name, "it was imported before, and has been deleted since"))
-            elif holder is None and not tree.exists(place):
-                written[key] = entry
-            elif text.with_lf(tree.read(place) or b"") == entry.data:
-                present.append(entry)
-            elif place == entry.path and entry.outdates(tree.read(place) or b""):
-                written[key] = entry
+                reason = "the source has that number or name twice"
+                all_skipped.append(Skipped(f"{concept.name}: {concept.title}", reason))
+            elif (problem := _parse_problem(concept)) is not None:
+                all_skipped.append(Skipped(concept.name, problem))
+            elif holder is None and not tree.exists(path):
+                if project.paths.bundle_to_repo(path) in ever_committed:
+                    all_skipped.append(Skipped(concept.name, "it was imported before, and has been deleted since"))
+                else:
+                    written[key] = concept
+            elif text.with_lf(tree.read(path) or b"") == concept.data:
+                present.append(concept)
+            elif path == concept.path and concept.outdates(tree.read(path) or b""):
+                written[key] = concept
             else:
-                is_same = holder and holder.title == entry.title
+                is_same = holder and holder.title == concept.title
                 cause = "has changed, there or here, since it was imported as" if is_same else "is taken by"
-                left.append(Skipped(entry.name, f"it {cause} {project.display_path(place)}"))
-        for entry in written.values():
-            changes.write_in_bundle(entry.path, entry.data)
+                all_skipped.append(Skipped(concept.name, f"it {cause} {project.display_path(path)}"))
+        for concept in written.values():
+            changes.write_in_bundle(concept.path, concept.data)
         add.list_in_indexes(changes)
         if not dry_run:
             changes.commit()
-    return ImportResult(list(written.values()), present, left, changes)
+    return ImportResult(written=list(written.values()), present=present, skipped=all_skipped, changes=changes)
 
 
-def _key(name: str, type_: str) -> str:
-    return (
-        name
-        if numbers.parse_number(name)
-        else f"{kinds.BY_TYPE[type_].name if type_ in kinds.BY_TYPE else type_} {name}"
-    )
+def _holders(project: Project) -> dict[str, IndexEntry]:
+    """Return the bundle's numbered and named concepts by `_identity`. A real concept wins over a placeholder."""
+    placeholders_first = sorted(indexing.named_concepts(project), key=lambda entry: not entry.is_placeholder)
+    return {_identity(entry.id, entry.type): entry for entry in placeholders_first}
 
 
-def _unwritable(entry: ImportedConcept) -> str | None:
+def _paths_ever_committed(project: Project) -> Container[str]:
+    """Return the repository paths at which the bundle has ever had a file. Outside Git there are none."""
+    if project.repository is None:
+        return ()
+    paths = project.paths
+    return queries.arrival_times(project.git, paths.bundle_in_repo, paths.bundle_to_repo(layout.UPDATES))
+
+
+def _identity(name: str, type_: str) -> str:
+    """Return the key that no two concepts may share: a number, or else a name together with its kind."""
+    if numbers.parse_number(name):
+        return name
+    kind = kinds.BY_TYPE[type_].name if type_ in kinds.BY_TYPE else type_
+    return f"{kind} {name}"
+
+
+def _parse_problem(concept: ImportedConcept) -> str | None:
+    """Return why okf could not read the concept back, as when it is too large, or None if it could."""
     try:
-        frontmatter.read(text.decode(entry.data))
+        frontmatter.read(text.decode(concept.data))
     except ParseError as error:
         return error.message
     return None

@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from okf.bundle import documents, frontmatter, links
 from okf.concepts import kinds, numbers
+from okf.concepts.kinds import Kind
 from okf.errors import OkfError, ParseError
 from okf.importers import _base
 from okf.importers._base import ImportedConcept, Skipped
@@ -17,11 +18,15 @@ from okf.util import globs, text
 from okf.util.files import relative_to_cwd
 
 EXAMPLE = "."
-_NUMBERED = (".devflow/decisions", ".devflow/learning", ".memory/decisions", ".memory/knowledge")
-_FEATURES = (".devflow/features", ".features")
+# Decisions and pitfalls are sections of two Markdown pages. A ledger beside them has a JSON row for each number.
+_NUMBERED_FOLDERS = (".devflow/decisions", ".devflow/learning", ".memory/decisions", ".memory/knowledge")
 _PAGES = ("decisions.md", "pitfalls.md")
 _LEDGER = "decisions-ledger.jsonl"
+# Each feature has a subfolder with a KNOWLEDGE.md, an entry in index.json, or both.
+_FEATURE_FOLDERS = (".devflow/features", ".features")
+# A section's heading, such as `ADR-001: Use OIDC`.
 _HEADING = r"((?:ADR|PF)-[0-9]{1,6})\s*[:.\u2013\u2014-]\s*(.*)"
+# The start of a field in a section, such as `- **Status**: `.
 _BULLET = r"(?m)^[-*] +\*\*([^*\n]{1,60}?):?\*\*:? *"
 # The keys of a ledger row that the Markdown repeats, or that only count observations.
 _BOOKKEEPING = frozenset(
@@ -30,212 +35,268 @@ _BOOKKEEPING = frozenset(
 )
 
 
+class _Section(NamedTuple):
+    """A decision or pitfall as devflow wrote it."""
+
+    number: str
+    title: str
+    # The Markdown under the heading.
+    content: str
+
+
 def read(project: Project, source: Path) -> tuple[list[ImportedConcept], list[Skipped]]:
-    """`source` is a project that used devflow, or one of devflow's own folders."""
-    skipped: list[Skipped] = []
-    numbered = [
-        folder for folder in _folders(source, _NUMBERED) if any((folder / name).exists() for name in (*_PAGES, _LEDGER))
+    """Read devflow's files in `source`, which is a project that used devflow or one of devflow's own folders."""
+    numbered_folders = [
+        folder
+        for folder in _candidate_folders(source, _NUMBERED_FOLDERS)
+        if any((folder / name).exists() for name in (*_PAGES, _LEDGER))
     ]
-    features = [folder for folder in _folders(source, _FEATURES) if any(folder.glob("*/KNOWLEDGE.md"))]
-    if not (numbered or features):
+    feature_folders = [
+        folder for folder in _candidate_folders(source, _FEATURE_FOLDERS) if any(folder.glob("*/KNOWLEDGE.md"))
+    ]
+    if not (numbered_folders or feature_folders):
         raise OkfError(
             f"{relative_to_cwd(source)} has none of devflow's files", "Name the folder that holds .devflow/."
         )
-    found = [entry for folder in numbered for entry in _numbered(folder, skipped)]
-    return [*found, *(entry for folder in features for entry in _features(folder, skipped))], skipped
+    concepts: list[ImportedConcept] = []
+    skipped: list[Skipped] = []
+    for folder in numbered_folders:
+        concepts += _read_numbered(folder, skipped)
+    for folder in feature_folders:
+        concepts += _read_features(folder, skipped)
+    return concepts, skipped
 
 
-def _folders(source: Path, names: tuple[str, ...]) -> list[Path]:
-    below = (base / name for name in names for base in (source, source.parent))
-    return list(dict.fromkeys((*(folder for folder in below if folder.is_relative_to(source)), source)))
+def _candidate_folders(source: Path, names: tuple[str, ...]) -> list[Path]:
+    """List the usual folders within `source`, and then `source` itself."""
+    # Starting at the parent finds them where `source` is itself .devflow/.
+    usual = (base / name for name in names for base in (source, source.parent))
+    within = [folder for folder in usual if folder.is_relative_to(source)]
+    return list(dict.fromkeys([*within, source]))
 
 
-def _numbered(folder: Path, skipped: list[Skipped]) -> Iterator[ImportedConcept]:
-    rows = _ledger(folder / _LEDGER, skipped)
-    entries = [entry for name in _PAGES for entry in _entries(folder / name, skipped)]
-    for number in sorted(rows.keys() - {number for number, _, _ in entries}):
+def _read_numbered(folder: Path, skipped: list[Skipped]) -> Iterator[ImportedConcept]:
+    """Yield a folder's decisions and pitfalls. A retired number that only the ledger has becomes a reservation."""
+    rows = _read_ledger(folder / _LEDGER, skipped)
+    sections = [section for name in _PAGES for section in _read_sections(folder / name, skipped)]
+    for number in sorted(rows.keys() - {section.number for section in sections}):
         row = rows[number]
-        title, status = str(row.get("pattern") or number), str(row.get("decisions_status") or "")
+        title = str(row.get("pattern") or number)
+        status = str(row.get("decisions_status") or "")
         content = re.sub(r"\A\s*#+ .*\n", "", str(row.get("raw_body") or ""))
         if _base.status_for(status) == "deprecated":
-            fields = {
-                "type": kinds.RESERVATION,
-                "title": text.one_line(title),
-                "status": "deprecated",
-                "generated": _base.generated_field(row.get("created")),
-                "x-okf-reserves": number,
-            }
-            lead = f"{number} is {status.lower()}, and its number is not used again."
-            body = "\n\n".join(filter(None, (lead, content.strip(), _from_row(row, title))))
-            yield ImportedConcept(
-                number,
-                kinds.RESERVATION,
-                text.one_line(title),
-                BundlePath(f"retired/retired-{number}.md"),
-                kinds.render_document(fields, body),
-            )
+            yield _convert_retired(_Section(number, title, content), status, row)
         else:
-            entries.append((number, title, content or f"- **Status**: {status}"))
-    titles = {number: title for number, title, _ in reversed(entries)}
-    yield from (_concept(number, title, content, rows.get(number, {}), titles) for number, title, content in entries)
+            sections.append(_Section(number, title, content or f"- **Status**: {status}"))
+    # Of two sections with one number, the first is the one that is imported.
+    titles = {section.number: section.title for section in reversed(sections)}
+    for section in sections:
+        yield _convert_section(section, rows.get(section.number, {}), titles)
 
 
-def _entries(file: Path, skipped: list[Skipped]) -> Iterator[tuple[str, str, str]]:
-    """Number, title, and the text under the heading."""
-    source = _base.read_text(file, skipped)
-    try:
-        page = documents.read(file.name, re.sub("(?m)^(#+)\u00a0", r"\1 ", source or "").encode())
-    except ParseError as error:
-        skipped.append(Skipped(relative_to_cwd(file), error.message))
-        return
-    starts = page.line_starts
-    lines = {
-        h.position.line: page.text[starts[h.position.line] : starts[h.position.line + 1]]
-        for h in page.outline.headings
-        if (h.level == 2 or re.match(_HEADING, h.text)) and not h.is_nested
-    }
-    if page.text[: starts[min(lines)] if lines else None].strip():
-        skipped.append(Skipped(f"{relative_to_cwd(file)}:1", "the text before the first entry belongs to none"))
-    for line, following in zip(lines, [*list(lines)[1:], len(starts) - 1], strict=False):
-        if match := re.fullmatch(_HEADING, lines[line].strip().lstrip("# ")):
-            yield numbers.parse_number(match[1]) or "", match[2], page.text[starts[line + 1] : starts[following]]
-        else:
-            skipped.append(Skipped(f"{relative_to_cwd(file)}:{line}", "this section has no number"))
-
-
-def _concept(
-    number: str, title: str, content: str, row: Mapping[str, Any], titles: Mapping[str, str]
-) -> ImportedConcept:
-    kind, title = kinds.BY_PREFIX[number.partition("-")[0]], text.one_line(title) or number
-    lead, *pieces = re.split(_BULLET, content)
-    bullets = [(label, value.strip()) for label, value in zip(pieces[::2], pieces[1::2], strict=True)]
-    own = {part.name for part in kind.parts}
-    values = {
-        name: "\n\n".join(value for label, value in bullets if label.lower() == name)
-        for name in (*own, "status", "date")
-    }
-    details = "".join(f"- **{label}**: {value}\n" for label, value in bullets if label.lower() not in own)
-    status, path = (
-        _base.status_for(values["status"] or str(row.get("decisions_status") or "")),
-        kinds.path_for(kind, number, title),
-    )
-    successor = next(
-        (
-            n
-            for n, _ in numbers.find_citations(values["status"])
-            if n in titles and n != number and status == "deprecated"
-        ),
-        None,
-    )
-    fields = {
-        "type": kind.type,
-        "title": title,
-        "description": kinds.description_from(values[kind.gist]),
-        "status": status,
-        "superseded_by": successor
-        and links.relative(
-            path, kinds.path_for(kinds.BY_PREFIX[successor.partition("-")[0]], successor, titles[successor])
-        ),
-        "generated": _base.generated_field(
-            values["date"] or row.get("date") or row.get("created") or row.get("first_seen")
-        ),
-        "x-okf-id": number,
-    }
-    sections = (
-        lead.strip(),
-        kinds.render_body(kind, values),
-        details and f"# Details\n\n{details.strip()}",
-        _from_row(row, title),
-    )
-    return ImportedConcept(
-        number, kind.type, title, path, kinds.render_document(fields, "\n\n".join(filter(None, sections)))
-    )
-
-
-def _ledger(file: Path, skipped: list[Skipped]) -> dict[str, dict[str, Any]]:
+def _read_ledger(file: Path, skipped: list[Skipped]) -> dict[str, dict[str, Any]]:
+    """Return the ledger's last row for each number."""
     rows = {}
-    for line, written in enumerate((_base.read_text(file, skipped) or "").split("\n"), 1):
+    for line_number, line in enumerate((_base.read_text(file, skipped) or "").split("\n"), 1):
         try:
-            row = json.loads(written) if written.strip() else None
+            row = json.loads(line) if line.strip() else None
         except (ValueError, RecursionError):
             row = ""
         if isinstance(row, dict) and (number := numbers.parse_number(row.get("anchor_id"))):
             rows[number] = row
         elif row is not None:
-            skipped.append(
-                Skipped(f"{relative_to_cwd(file)}:{line}", "it has no anchor_id" if row else "it is not a JSON object")
-            )
+            reason = "it has no anchor_id" if row else "it is not a JSON object"
+            skipped.append(Skipped(f"{relative_to_cwd(file)}:{line_number}", reason))
     return rows
 
 
-def _from_row(row: Mapping[str, Any], title: str) -> str:
-    """The words that only the ledger has, such as evidence and amendments."""
+def _read_sections(file: Path, skipped: list[Skipped]) -> Iterator[_Section]:
+    """Yield the numbered sections of a page, and add any other text in it to `skipped`."""
+    # With a no-break space after its `#`, a heading would be read as plain text.
+    source = re.sub("(?m)^(#+)\u00a0", r"\1 ", _base.read_text(file, skipped) or "")
+    try:
+        page = documents.read(file.name, source.encode())
+    except ParseError as error:
+        skipped.append(Skipped(relative_to_cwd(file), error.message))
+        return
+    starts = page.line_starts
+    heading_lines = [
+        heading.position.line
+        for heading in page.outline.headings
+        if (heading.level == 2 or re.match(_HEADING, heading.text)) and not heading.is_nested
+    ]
+    offsets = [*(starts[line] for line in heading_lines), len(page.text)]
+    if page.text[: offsets[0]].strip():
+        skipped.append(Skipped(f"{relative_to_cwd(file)}:1", "the text before the first entry belongs to none"))
+    for line, end in zip(heading_lines, offsets[1:], strict=True):
+        heading_text = page.text[starts[line] : starts[line + 1]].strip().lstrip("# ")
+        if match := re.fullmatch(_HEADING, heading_text):
+            yield _Section(numbers.parse_number(match[1]) or "", match[2], page.text[starts[line + 1] : end])
+        else:
+            skipped.append(Skipped(f"{relative_to_cwd(file)}:{line}", "this section has no number"))
+
+
+def _convert_retired(section: _Section, status: str, row: Mapping[str, Any]) -> ImportedConcept:
+    """Return a reservation, which keeps a retired number from being given out again."""
+    number = section.number
+    title = text.one_line(section.title)
+    fields = {
+        "type": kinds.RESERVATION,
+        "title": title,
+        "status": "deprecated",
+        "generated": _base.generated_field(row.get("created")),
+        "x-okf-reserves": number,
+    }
+    lead = f"{number} is {status.lower()}, and its number is not used again."
+    body = _join_blocks(lead, section.content.strip(), _ledger_details(row, section.title))
+    return ImportedConcept(
+        name=number,
+        type=kinds.RESERVATION,
+        title=title,
+        path=BundlePath(f"retired/retired-{number}.md"),
+        data=kinds.render_document(fields, body),
+    )
+
+
+def _convert_section(section: _Section, row: Mapping[str, Any], titles: Mapping[str, str]) -> ImportedConcept:
+    """Turn a section and its ledger row into a decision or pitfall. `titles` has the title of each number.
+
+    A bullet that is named like one of the kind's sections becomes that section. The other bullets go under Details.
+    """
+    number = section.number
+    kind = _kind_of(number)
+    title = text.one_line(section.title) or number
+    path = kinds.path_for(kind, number, title)
+
+    lead, *pieces = re.split(_BULLET, section.content)
+    bullets = [(label, value.strip()) for label, value in zip(pieces[::2], pieces[1::2], strict=True)]
+    part_names = {part.name for part in kind.parts}
+    values = {
+        name: "\n\n".join(value for label, value in bullets if label.lower() == name)
+        for name in (*part_names, "status", "date")
+    }
+    details = "\n".join(f"- **{label}**: {value}" for label, value in bullets if label.lower() not in part_names)
+
+    status = _base.status_for(values["status"] or str(row.get("decisions_status") or ""))
+    successor = _find_successor(number, values["status"], titles) if status == "deprecated" else None
+    date = values["date"] or row.get("date") or row.get("created") or row.get("first_seen")
+    fields = {
+        "type": kind.type,
+        "title": title,
+        "description": kinds.description_from(values[kind.gist]),
+        "status": status,
+        "superseded_by": links.relative(path, successor) if successor else None,
+        "generated": _base.generated_field(date),
+        "x-okf-id": number,
+    }
+    body = _join_blocks(
+        lead.strip(),
+        kinds.render_body(kind, values),
+        f"# Details\n\n{details.strip()}" if details else "",
+        _ledger_details(row, title),
+    )
+    return ImportedConcept(
+        name=number, type=kind.type, title=title, path=path, data=kinds.render_document(fields, body)
+    )
+
+
+def _find_successor(own_number: str, status: str, titles: Mapping[str, str]) -> BundlePath | None:
+    """Return the path of the first other imported concept that a status such as `Superseded by ADR-005` cites."""
+    for number, _ in numbers.find_citations(status):
+        if number in titles and number != own_number:
+            return kinds.path_for(_kind_of(number), number, titles[number])
+    return None
+
+
+def _kind_of(number: str) -> Kind:
+    return kinds.BY_PREFIX[number.partition("-")[0]]
+
+
+def _ledger_details(row: Mapping[str, Any], title: str) -> str:
+    """Return a section with the words that only the ledger has, such as evidence and amendments, if there are any."""
     lines = [
-        f"- **{key}**: {text.one_line(said)}"
+        f"- **{key}**: {text.one_line(phrase)}"
         for key, value in row.items()
         if key not in _BOOKKEEPING and value != title
-        for said in _said(value)
+        for phrase in _flatten(value)
     ]
     return "# From devflow's ledger\n\n" + "\n".join(lines) if lines else ""
 
 
-def _said(value: object) -> Iterator[str]:
+def _read_features(folder: Path, skipped: list[Skipped]) -> Iterator[ImportedConcept]:
+    index_file = folder / "index.json"
+    try:
+        index = dict(json.loads(_base.read_text(index_file, skipped) or '{"features": {}}')["features"])
+    except (ValueError, TypeError, KeyError, RecursionError):
+        index = {}
+        skipped.append(Skipped(relative_to_cwd(index_file), "it is not JSON with a `features` object"))
+    files = {file.parent.name: file for file in folder.glob("*/KNOWLEDGE.md")}
+    for slug in sorted({*index, *files}):
+        source = _base.read_text(files[slug], skipped) if slug in files else ""
+        if source is None:
+            continue
+        if text.slug(slug):
+            yield _convert_feature(slug, index[slug] if isinstance(index.get(slug), dict) else {}, source)
+        else:
+            skipped.append(Skipped(f"the feature {slug}", "its name has no Latin letter or digit"))
+
+
+def _convert_feature(slug: str, index_entry: Mapping[str, Any], source: str) -> ImportedConcept:
+    """Turn a feature's entry in index.json and the text of its KNOWLEDGE.md into a feature note."""
+    header = frontmatter.read_if_readable(source.encode())
+    header_fields = header.data if header else {}
+    body = (frontmatter.body(source) if header else source).rstrip()
+
+    def values_of(key: str) -> list[str]:
+        return [*_flatten(index_entry.get(key)), *_flatten(header_fields.get(key))]
+
+    name = text.slug(slug)
+    title = text.one_line(next(iter(values_of("name")), slug))
+    description = next(iter(values_of("description")), "")
+    watched = [*(f"{path.strip('/')}/" for path in values_of("directories")), *values_of("referencedFiles")]
+    fields = {
+        "type": kinds.FEATURE.type,
+        "title": title,
+        "description": description,
+        "generated": _base.generated_field(index_entry.get("lastUpdated") or header_fields.get("updated")),
+        "x-okf-id": name,
+        "x-okf-watches": [_watch_pattern(path) for path in dict.fromkeys(watched)],
+    }
+    # Whatever the frontmatter has no place for is kept in the body.
+    other_values = (
+        f"- **{key}**: {text.one_line(phrase)}"
+        for key, value in (*index_entry.items(), *header_fields.items())
+        if key not in ("directories", "referencedFiles")
+        for phrase in _flatten(value)
+        if phrase not in (slug, title, description)
+    )
+    if details := "\n".join(dict.fromkeys(other_values)):
+        body += f"\n\n# Details\n\n{details}"
+    return ImportedConcept(
+        name=name,
+        type=kinds.FEATURE.type,
+        title=title,
+        path=kinds.path_for(kinds.FEATURE, name, title),
+        data=kinds.render_document(fields, body),
+    )
+
+
+def _watch_pattern(path: str) -> str:
+    # A name without a slash inside it would match in every folder.
+    anchor = "" if "/" in path[:-1] else "/"
+    return anchor + globs.escape(path)
+
+
+def _flatten(value: object) -> Iterator[str]:
+    """Yield a JSON value as phrases: one for each element of a list, and none for an empty value."""
     if isinstance(value, list):
-        yield from (said for item in value for said in _said(item))
+        for item in value:
+            yield from _flatten(item)
     elif isinstance(value, dict):
-        yield "; ".join(f"{key}: {' '.join(_said(item))}" for key, item in value.items())
+        yield "; ".join(f"{key}: {' '.join(_flatten(item))}" for key, item in value.items())
     elif value not in (None, ""):
         yield str(value)
 
 
-def _features(folder: Path, skipped: list[Skipped]) -> Iterator[ImportedConcept]:
-    try:
-        index = dict(json.loads(_base.read_text(folder / "index.json", skipped) or '{"features": {}}')["features"])
-    except (ValueError, TypeError, KeyError, RecursionError):
-        index = {}
-        skipped.append(Skipped(relative_to_cwd(folder / "index.json"), "it is not JSON with a `features` object"))
-    files = {file.parent.name: file for file in folder.glob("*/KNOWLEDGE.md")}
-    for slug in sorted({*index, *files}):
-        source = _base.read_text(files[slug], skipped) if slug in files else ""
-        if source is not None and text.slug(slug):
-            yield _feature(slug, index[slug] if isinstance(index.get(slug), dict) else {}, source)
-        elif source is not None:
-            skipped.append(Skipped(f"the feature {slug}", "its name has no Latin letter or digit"))
-
-
-def _feature(slug: str, listed: Mapping[str, Any], source: str) -> ImportedConcept:
-    header = frontmatter.read_if_readable(source.encode())
-    own, body = (header.data, frontmatter.body(source)) if header else ({}, source)
-
-    def every(key: str) -> list[str]:
-        return [said for side in (listed, own) for said in _said(side.get(key))]
-
-    name, title = text.slug(slug), text.one_line(next(iter(every("name")), slug))
-    places = (*(f"{path.strip('/')}/" for path in every("directories")), *every("referencedFiles"))
-    fields = {
-        "type": kinds.FEATURE.type,
-        "title": title,
-        "description": next(iter(every("description")), ""),
-        "generated": _base.generated_field(listed.get("lastUpdated") or own.get("updated")),
-        "x-okf-id": name,
-        # A name without a slash in it would match in every folder.
-        "x-okf-watches": [("" if "/" in path[:-1] else "/") + globs.escape(path) for path in dict.fromkeys(places)],
-    }
-    used = {slug, title, fields["description"]}
-    rest = (
-        f"- **{key}**: {text.one_line(said)}"
-        for side in (listed, own)
-        for key, value in side.items()
-        if key not in ("directories", "referencedFiles")
-        for said in _said(value)
-        if said not in used
-    )
-    details = "\n".join(dict.fromkeys(rest))
-    content = body.rstrip() + (f"\n\n# Details\n\n{details}" if details else "")
-    return ImportedConcept(
-        name,
-        kinds.FEATURE.type,
-        title,
-        kinds.path_for(kinds.FEATURE, name, title),
-        kinds.render_document(fields, content),
-    )
+def _join_blocks(*blocks: str) -> str:
+    return "\n\n".join(block for block in blocks if block)

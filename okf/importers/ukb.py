@@ -16,26 +16,27 @@ EXAMPLE = "shared/ui.json"
 
 
 def read(project: Project, source: Path) -> tuple[list[ImportedConcept], list[Skipped]]:
-    """Each team gets a folder, since two teams may well use one name for different things."""
+    """Read the export file `source`. Each team gets a folder, since two teams may use one name for different things."""
     export = members.read_export(source)
     team = export.team or text.slug(source.stem) or "ukb"
-    found = [
+    converted = ukb_entities.to_concepts(export, f"{kinds.INSIGHT.folder}{team}/", _base.PRODUCER, f"{team}-")
+    concepts = [
         ImportedConcept(
-            own,
-            kinds.INSIGHT.type,
-            text.one_line(name),
-            BundlePath(path),
-            data,
-            partial(_is_outdated, ukb_file.updated_at(export.entities[name])),
+            name=concept_id,
+            type=kinds.INSIGHT.type,
+            title=text.one_line(entity_name),
+            path=BundlePath(path),
+            data=data,
+            outdates=partial(_is_outdated, ukb_file.updated_at(export.entities[entity_name])),
         )
-        for name, own, path, data in ukb_entities.to_concepts(
-            export, f"{kinds.INSIGHT.folder}{team}/", _base.PRODUCER, f"{team}-"
-        )
+        for entity_name, concept_id, path, data in converted
     ]
-    return found, [Skipped(*entry) for entry in export.skipped]
+    return concepts, [Skipped(*entry) for entry in export.skipped]
 
 
-def _is_outdated(updated_at: str, present: bytes) -> bool:
-    """The newest wins, but never over what someone has written here."""
-    fields = frontmatter.read_if_readable(present)
-    return bool(fields and ukb_entities.is_unedited(present) and (fields.text("generated", "at") or "") <= updated_at)
+def _is_outdated(updated_at: str, existing: bytes) -> bool:
+    """Tell whether an earlier import may be replaced: nobody has edited it here, and it is no newer than the export."""
+    fields = frontmatter.read_if_readable(existing)
+    if not (fields and ukb_entities.is_unedited(existing)):
+        return False
+    return (fields.text("generated", "at") or "") <= updated_at
