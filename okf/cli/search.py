@@ -1,21 +1,24 @@
-"""`okf context`, `search`, `why`, `gap` and `mcp`."""
+"""The commands that look for knowledge (`okf context`, `search`, `why` and `gap`), and `okf mcp`."""
 
 import os
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import click
 
 from okf.cli import base, output
 from okf.errors import OkfError
 from okf.path_types import ProjectPath
+from okf.project import installation
 from okf.project.discovery import open_bundle
 from okf.project.model import Project
 from okf.recall import search, usage
-from okf.search import engine
+from okf.recall.matches import Match
+from okf.search.engine import Filters
 from okf.util.text import one_line, plural
+
+_WHY_TEXT_LIMIT = 20
 
 
 @base.command("context", 'okf context "add logout" --path src/login.py')
@@ -32,13 +35,7 @@ def context_command(query: tuple[str, ...], paths: tuple[str, ...], budget: int 
     from okf.recall.briefing.build import build_briefing
 
     briefing, notices = build_briefing(open_bundle(Path.cwd()), " ".join(query), paths, budget)
-    if as_json:
-        omitted = [{"section": entry.section, "count": entry.entries, "show": entry.show} for entry in briefing.omitted]
-        output.echo_json(
-            {"text": briefing.text, "tokens": briefing.tokens, "sections": briefing.sections, "omitted": omitted}
-        )
-    else:
-        output.echo(briefing.text.rstrip("\n"))
+    output.emit(briefing.to_json(), [briefing.text.rstrip("\n")], as_json=as_json)
     output.echo_notices(notices)
 
 
@@ -72,21 +69,13 @@ def search_command(
 
     QUERY is a question, some words or a name from the code. Words in double quotes must stand together.
     """
-    question, filters = " ".join(query), engine.Filters(types, tags)
-    project = None if all_projects or team else open_bundle(Path.cwd())
-    if project:
-        results, notices = search.search(project, question, filters, limit)
-    else:
-        from okf.hub.queries import search_all
-
-        results, notices = search_all(question, filters, limit, team)
-    if as_json:
-        output.echo_json({"results": results})
-    elif results:
-        output.echo("\n".join(line for result in results for line in _result_lines(project, result)))
-    if not results:
+    question = " ".join(query)
+    result = search.run_search(Path.cwd(), question, Filters(types, tags), limit, all_projects=all_projects, team=team)
+    lines = (line for match in result.matches for line in _match_lines(result.project, match))
+    output.emit(result.to_json(), lines, as_json=as_json)
+    if not result.matches:
         output.echo_hint("Nothing matches.")
-    output.echo_notices(notices)
+    output.echo_notices(result.notices)
 
 
 @base.command("why", "okf why src/login.py")
@@ -104,24 +93,24 @@ def why_command(path: str, limit: int | None, as_json: bool) -> None:
 
     The updates that touched it, and the concepts that cite or watch it, under its former names too.
     """
-    from okf.recall.why import why
+    from okf.recall.why import explain_path
 
     project = open_bundle(Path.cwd())
-    report = why(project, path, limit=limit or (None if as_json else 20))
     if as_json:
-        output.echo_json(report)
+        output.echo_json(explain_path(project, path, limit=limit).to_json())
         return
-    for result in report["results"]:
-        former = f" as {one_line(result['former_name'])}" if result["former_name"] else ""
-        first, *rest = _result_lines(project, result)
-        output.echo("\n".join([f"{(result['at'] or 'undated')[:10]:10}  {result['relation']}{former}: {first}", *rest]))
-    if report["omitted"]:
-        everything = f"okf why {shlex.quote(path)} --limit {len(report['results']) + report['omitted']}"
-        output.echo_hint(f"For {plural(report['omitted'], 'older update')}, run `{everything}`.")
-    if not report["results"]:
-        output.echo_hint(
-            f"Nothing concerns {one_line(path)}" + ("." if report["exists"] else ", and there is no such file.")
-        )
+    explanation = explain_path(project, path, limit=limit or _WHY_TEXT_LIMIT)
+    for reason in explanation.reasons:
+        date = (reason.match.at or "undated")[:10]
+        former = f" as {one_line(reason.former_name)}" if reason.former_name else ""
+        headline, *details = _match_lines(project, reason.match)
+        output.echo("\n".join([f"{date:10}  {reason.relation}{former}: {headline}", *details]))
+    if explanation.omitted:
+        command = f"okf why {shlex.quote(path)} --limit {len(explanation.reasons) + explanation.omitted}"
+        output.echo_hint(f"For {plural(explanation.omitted, 'older update')}, run `{command}`.")
+    if not explanation.reasons:
+        ending = "." if explanation.exists else ", and there is no such file."
+        output.echo_hint(f"Nothing concerns {one_line(path)}{ending}")
 
 
 @base.command("gap", 'okf gap "Nothing says how tokens are revoked"')
@@ -134,14 +123,12 @@ def gap_command(note: tuple[str, ...], as_json: bool) -> None:
     """
     project = open_bundle(Path.cwd())
     gaps = [usage.log_gap(project, " ".join(note))] if note else usage.read_events(project, usage.GAPS)
-    if as_json:
-        output.echo_json({"gaps": [{"at": gap.at, "kind": gap.kind, "note": gap.subject} for gap in gaps]})
-    elif note:
+    if note and not as_json:
         output.echo_hint("Noted, in this clone only.")
-    else:
-        output.echo(
-            "\n".join(f"{gap.at[:10]}  {gap.kind:6}  {one_line(gap.subject)}" for gap in gaps) or "There are no gaps."
-        )
+        return
+    data = {"gaps": [{"at": gap.at, "kind": gap.kind, "note": gap.subject} for gap in gaps]}
+    lines = (f"{gap.at[:10]}  {gap.kind:6}  {one_line(gap.subject)}" for gap in gaps)
+    output.emit(data, lines, "There are no gaps.", as_json=as_json)
 
 
 @base.command("mcp", "okf mcp")
@@ -150,35 +137,37 @@ def mcp_command() -> None:
 
     It speaks on standard input and output, and needs okf's mcp extra. `okf init --agent NAME` registers it.
     """
-    from okf.project import installation
-
     project = open_bundle(Path.cwd())
     try:
         from okf.servers.mcp import build
     except ImportError as error:
         if (error.name or "").partition(".")[0] not in ("mcp", "pydantic"):
             raise
-        raise OkfError(
-            "the MCP server needs version 2 of the mcp package", installation.install_hint(installation.MCP)
-        ) from None
+        fix = installation.install_hint(installation.MCP)
+        raise OkfError("the MCP server needs version 2 of the mcp package", fix) from None
+    # The tools take and return paths relative to the project's root, wherever the server was started.
     os.chdir(project.root)
     installation.original_cwd.clear()
-    build().run("stdio")
+    build(keeps_records=project.config.contract).run("stdio")
 
 
-def _result_lines(project: Project | None, result: dict[str, Any]) -> Iterator[str]:
-    """The first word is what `okf show` takes. Without a project, the result is from the hub."""
+def _match_lines(project: Project | None, match: Match) -> Iterator[str]:
+    """Yield a headline, which starts with the name that `okf show` takes, and any details.
 
-    def shown(path: ProjectPath) -> str:
-        return one_line(project.display_project_path(path) if project else path)
+    `project` is None for a match from the hub, which is named by its id.
+    """
 
-    marks = f" ({', '.join(result['marks'])})" if result["marks"] else ""
-    if result["kind"] in ("item", "record"):
-        name = result["id"][:8] if project and result["kind"] == "record" else result["id"]
-        yield f"{name}  {result['title']} [{result['type'] or 'update'}]{marks}"
+    def display(name: str) -> str:
+        return one_line(project.display_project_path(ProjectPath(name)) if project else name)
+
+    marks = f" ({', '.join(match.marks)})" if match.marks else ""
+    match_id = match.id or ""
+    if match.kind in ("item", "record"):
+        name = match_id[:8] if project and match.kind == "record" else match_id
+        yield f"{name}  {match.title} [{match.type or 'update'}]{marks}"
         return
-    yield f"{shown(result['path' if project else 'id'])}  {result['title']}{marks}"
-    if result["superseded_by"]:
-        yield f"    Replaced by {shown(result['superseded_by'])}"
-    if result["snippet"]:
-        yield f"    {result['snippet']}"
+    yield f"{display(match.path if project else match_id)}  {match.title}{marks}"
+    if match.superseded_by:
+        yield f"    Replaced by {display(match.superseded_by)}"
+    if match.snippet:
+        yield f"    {match.snippet}"

@@ -1,6 +1,6 @@
-"""`okf log` and `okf show`."""
+"""The `okf log` and `okf show` commands."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +9,10 @@ import click
 from okf.bundle.yaml import writer
 from okf.cli import base, output
 from okf.errors import Notice
-from okf.hub import queries
-from okf.project.discovery import open_bundle, open_project
+from okf.project.discovery import open_project
+from okf.project.model import Project
 from okf.recall import log
-from okf.recall.show import show, show_from_hub
+from okf.recall.show import Shown, ShownConcept, ShownItem, look_up
 from okf.records import identity, store
 from okf.util.text import one_line
 
@@ -25,16 +25,14 @@ from okf.util.text import one_line
 @base.json_option
 def log_command(topic: str | None, since: str | None, item: str | None, limit: int | None, as_json: bool) -> None:
     """List the updates, newest first."""
-    project, limit = open_project(), limit or None
-    entries, broken = log.read_log(project, topic=topic, since=since, item=item)
-    if as_json:
-        output.echo_json({"records": entries[:limit]})
-    elif entries:
-        names = identity.tenant_names(project.repository)
-        output.echo("\n".join(line for entry in entries[:limit] for line in _entry_lines(entry, names)))
-    else:
+    project = open_project()
+    entries, unreadable = log.read_log(project, topic=topic, since=since, item=item)
+    if limit:
+        entries = entries[:limit]
+    output.emit({"records": entries}, _log_lines(project, entries), as_json=as_json)
+    if not (entries or as_json):
         output.echo_hint("No record matches.")
-    output.echo_notices(Notice(store.describe(project, entry), store.fix_hint(entry)) for entry in broken)
+    output.echo_notices(Notice(store.describe(project, record), store.fix_hint(record)) for record in unreadable)
 
 
 @base.command("show", "okf show goals:sso")
@@ -46,37 +44,49 @@ def show_command(what: str, as_json: bool) -> None:
     WHAT is a ledger (goals), a section (constraints), an item (goals:sso), the start of a record's id, a
     concept's path, a number (ADR-007), or an id from the hub (team:project/concept).
     """
-    project = None if queries.is_hub_id(what) else open_bundle(Path.cwd())
-    kind, content = show(project, what) if project else show_from_hub(what)
+    shown, project = look_up(Path.cwd(), what)
     if as_json:
-        output.echo_json(content)
-    elif kind == "concept":
-        output.echo(content["text"].rstrip("\n"))
-    elif kind == "item":
-        output.echo("\n".join(_item_lines(content, identity.tenant_names(project.repository if project else None))))
+        output.echo_json(shown.to_json())
     else:
-        output.echo(writer.dump(content).rstrip("\n"))
+        output.echo(_format_shown(project, shown))
 
 
-def _who(entry: dict[str, Any], names: dict[str, str]) -> str:
-    return one_line(names.get(entry["author"], entry["author"][:10]))
+def _log_lines(project: Project, entries: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    names = identity.tenant_names(project.repository) if entries else {}
+    for entry in entries:
+        author = _author_name(entry["author"], names)
+        mark = " (retracted)" if entry["retracted"] else ""
+        yield f"{entry['id'][:8]}  {entry['at']}  {author}  {entry['topic']}{mark}: {one_line(entry['summary'])}"
+        for change in entry["changes"]:
+            effect = "removed" if change["removed"] else f"= {one_line(change['statement'])}"
+            yield f"    {change['item']} {effect}"
+        for record_id in entry["retracts"]:
+            yield f"    retracts {one_line(record_id)[:8]}"
 
 
-def _entry_lines(entry: dict[str, Any], names: dict[str, str]) -> Iterator[str]:
-    mark = " (retracted)" if entry["retracted"] else ""
-    summary = one_line(entry["summary"])
-    yield f"{entry['id'][:8]}  {entry['at']}  {_who(entry, names)}  {entry['topic']}{mark}: {summary}"
-    for change in entry["changes"]:
-        yield f"    {change['item']}" + (" removed" if change["removed"] else f" = {one_line(change['statement'])}")
-    yield from (f"    retracts {one_line(name)[:8]}" for name in entry["retracts"])
+def _format_shown(project: Project | None, shown: Shown) -> str:
+    if isinstance(shown, ShownConcept):
+        return shown.text.rstrip("\n")
+    if isinstance(shown, ShownItem):
+        names = identity.tenant_names(project.repository) if project else {}
+        return "\n".join(_item_lines(shown, names))
+    return writer.dump(shown.to_json()).rstrip("\n")
 
 
-def _item_lines(item: dict[str, Any], names: dict[str, str]) -> Iterator[str]:
-    if item["statement"] is not None:
-        yield f"{item['item']} ({item['section']}): {item['statement']}"
+def _item_lines(item: ShownItem, names: Mapping[str, str]) -> Iterator[str]:
+    if item.statement is not None:
+        yield f"{item.item} ({item.section}): {item.statement}"
+    elif item.conflict:
+        yield f"{item.item} is in conflict."
     else:
-        yield f"{item['item']} " + ("is in conflict." if item["conflict"] else "is not in the ledger.")
+        yield f"{item.item} is not in the ledger."
     yield "\nHistory, newest first:"
-    for version in item["versions"]:
-        what = "(removed)" if version["removed"] else one_line(version["statement"])
-        yield f"{version['record'][:8]}  {version['at']}  {version['state']:9}  {_who(version, names)}: {what}"
+    for entry in item.history:
+        record = entry.record
+        statement = "(removed)" if entry.change.removed else one_line(entry.change.statement)
+        yield f"{record.id[:8]}  {record.at}  {entry.state:9}  {_author_name(record.author, names)}: {statement}"
+
+
+def _author_name(tenant: str, names: Mapping[str, str]) -> str:
+    """Return a tenant's name, or the start of its id if Git knows no author that matches."""
+    return one_line(names.get(tenant, tenant[:10]))

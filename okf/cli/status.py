@@ -1,27 +1,15 @@
-"""`okf status`."""
+"""The `okf status` command."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 from okf.cli import base, output
-from okf.path_types import ProjectPath
 from okf.project import installation
 from okf.project.discovery import open_project
 from okf.project.model import Project
-from okf.recall.status import status
+from okf.recall.status import Status, read_status
 from okf.records import identity
+from okf.records.fold import ItemVersion
 from okf.util.text import join_some, one_line, plural
-
-_LISTS = {
-    "unmerged": "Unmerged in Git",
-    "unpublished_journals": "Unpublished journal text",
-    "unpublished_changes": "Changed with no record yet",
-    "edited_views": "Edited views, not published",
-    "stale_views": "Stale views",
-    "missing_journals": "Missing journals",
-    "deleted_records": "Published, and deleted by the last commit",
-    "uncommitted_records": "Published, not committed",
-}
 
 
 @base.command("status", "okf status")
@@ -29,55 +17,73 @@ _LISTS = {
 def status_command(as_json: bool) -> None:
     """Show where the work stands, and what to run next."""
     project = open_project()
-    report = status(project)
-    if as_json:
-        output.echo_json(report)
-    else:
-        output.echo("\n".join(_lines(project, report)))
-    if report["identity_changed"]:
+    status = read_status(project)
+    output.emit(status.to_json(), _status_lines(project, status), as_json=as_json)
+    if status.identity_changed:
         known, detected = identity.current(project.git)
         output.echo_notices([identity.change_notice(known, detected or known)])
 
 
-def _lines(project: Project, report: dict[str, Any]) -> Iterator[str]:
-    def shown(path: ProjectPath) -> str:
-        return project.display_project_path(path)
-
-    yield f"On {report['branch'] or 'a detached HEAD'}, with {plural(report['records'], 'record')}."
-    if journal := report["journal"]:
-        yield f"Current journal: {one_line(journal['title'])}\n    {shown(journal['path'])}"
-        if journal["next"]:
-            yield f"Next step: {one_line(journal['next'])}"
+def _status_lines(project: Project, status: Status) -> Iterator[str]:
+    branch = status.branch or "a detached HEAD"
+    if project.config.contract:
+        yield f"On {branch}, with {plural(status.records, 'record')}."
+        yield from _journal_lines(project, status)
     else:
-        yield "No current journal: the next publish starts one."
-    if report["needs_migration"]:
-        yield "The bundle has hand-written ledgers, a log or an index where the views belong."
-    for key, label in _LISTS.items():
-        if report[key]:
-            yield f"{label}: {join_some([shown(path) for path in report[key]])}"
-    if report["plan_waiting"]:
-        yield "A plan is waiting for an answer."
-    for broken in report["broken_records"]:
-        yield f"Unreadable record: {shown(broken['path'])}: {broken['message']}"
-    if report["future_records"]:
-        yield f"Dated more than a day ahead: {join_some(report['future_records'])}"
-    names = identity.tenant_names(project.repository) if report["conflicts"] else {}
-    for conflict in report["conflicts"]:
-        yield f"Conflict in {conflict['item']}:"
-        for version in conflict["versions"]:
-            what = (
-                "(removed)"
-                if version.get("removed")
-                else f"{one_line(version['statement'], 200)} [{version['section']}]"
-            )
-            absent = (
-                f" (it replaces the absent {join_some(version['absent_records'])})"
-                if "absent_records" in version
-                else ""
-            )
-            who = one_line(names.get(version["author"], version["author"][:10]))
-            yield f"    {version['record'][:8]}  {version['at'][:10]}  {who}: {what}{absent}"
-    if command := report["next_command"]:
-        yield "Next: " + installation.qualify_commands(f"`{command}`", project.root)[1:-1]
-    else:
+        yield f"On {branch}. This is a plain OKF bundle, which keeps no records, journals or views."
+    yield from _pending_lines(project, status)
+    if status.conflicts:
+        names = identity.tenant_names(project.repository)
+        for item, versions in status.conflicts.items():
+            yield f"Conflict in {item}:"
+            yield from (_version_line(version, names) for version in versions)
+    if status.next_command:
+        # Only a command in backticks is qualified.
+        yield "Next: " + installation.qualify_commands(f"`{status.next_command}`", project.root)[1:-1]
+    elif project.config.contract:
         yield "Everything is published, and the views are up to date."
+
+
+def _journal_lines(project: Project, status: Status) -> Iterator[str]:
+    journal = status.journal
+    if journal is None:
+        yield "No current journal: the next publish starts one."
+        return
+    yield f"Current journal: {one_line(journal.title or '')}"
+    yield f"    {project.display_project_path(journal.path)}"
+    if journal.next:
+        yield f"Next step: {one_line(journal.next)}"
+
+
+def _pending_lines(project: Project, status: Status) -> Iterator[str]:
+    """Yield a line for each thing that waits for the user, apart from conflicts."""
+    if status.needs_migration:
+        yield "The bundle has hand-written ledgers, a log or an index where the views belong."
+    path_lists = {
+        "Unmerged in Git": status.unmerged,
+        "Unpublished journal text": status.unpublished_journals,
+        "Changed with no record yet": status.unpublished_changes,
+        "Edited views, not published": status.edited_views,
+        "Stale views": status.stale_views,
+        "Missing journals": status.missing_journals,
+        "Published, and deleted by the last commit": status.deleted_records,
+        "Published, not committed": status.uncommitted_records,
+    }
+    for label, paths in path_lists.items():
+        if paths:
+            yield f"{label}: {join_some([project.display_project_path(path) for path in paths])}"
+    if status.plan_waiting:
+        yield "A plan is waiting for an answer."
+    for broken in status.broken_records:
+        yield f"Unreadable record: {project.display_project_path(broken.path)}: {broken.message}"
+    if status.future_records:
+        yield f"Dated more than a day ahead: {join_some(list(status.future_records))}"
+
+
+def _version_line(version: ItemVersion, names: Mapping[str, str]) -> str:
+    author = one_line(names.get(version.author, version.author[:10]))
+    statement = "(removed)" if version.removed else f"{one_line(version.statement, 200)} [{version.section}]"
+    line = f"    {version.record[:8]}  {version.at[:10]}  {author}: {statement}"
+    if version.absent:
+        line += f" (it replaces the absent {join_some(list(version.absent))})"
+    return line

@@ -1,93 +1,110 @@
-"""Puts the dashboard together, and writes it."""
+"""Put the dashboard's data, styles and scripts into one HTML file, for a project or for the whole hub."""
 
 import base64
 import hashlib
 import json
+from collections import Counter
 from pathlib import Path
 
 import jinja2
 from markupsafe import Markup
 
-from okf.dashboard import content as contents
 from okf.dashboard import graph
-from okf.dashboard.content import Content
+from okf.dashboard.content import Content, add_project
 from okf.errors import Notice, Refusal
-from okf.hub import index, members
+from okf.hub import members
+from okf.hub.index import Hub, with_hub
+from okf.path_types import BundlePath
 from okf.project import layout, user_config
 from okf.project.model import Project
 from okf.search import database, indexing
+from okf.search.database import Database
+from okf.search.pages import IndexEntry
 from okf.util import clock, files, resources
 from okf.util.files import relative_to_cwd
 
+# The scripts in templates/dashboard/, in the order in which they run.
 _SCRIPTS = ("parts", "overview", "ledgers", "pages", "graph", "search", "main")
-_MARK = b'<meta name="generator" content="okf dashboard">'
-_PAGES = "project = ? AND kind IN ('concept', 'journal', 'unreadable') ORDER BY key"
+# A file that has this near its start was written by okf, and may be replaced.
+_GENERATOR_TAG = b'<meta name="generator" content="okf dashboard">'
 _RECENT_EVENTS = 6
 
 
 def write_for_project(project: Project) -> tuple[Path, list[Notice]]:
-    content, target = Content(), project.file(f"{layout.DASHBOARD}index.html")
-    found = indexing.with_index(project, lambda index: database.entries_where(index, _PAGES, indexing.HERE))
-    contents.add(content, "", found, project.paths.bundle_in_project, project)
-    _write(target, _html(project.root.name or "Knowledge", content, is_hub=False))
-    # So that Git ignores it in a plain bundle too, where okf has written no other .gitignore.
-    if not (ignoring := project.file(f"{layout.DASHBOARD}.gitignore")).exists():
-        files.write(ignoring, b"/index.html\n/.gitignore\n")
+    """Write dashboard/index.html in the bundle, and return its path."""
+    target = project.file(BundlePath(f"{layout.DASHBOARD}index.html"))
+    entries = indexing.with_index(project, lambda index: _read_pages(index, indexing.HERE))
+    content = Content()
+    add_project(content, "", entries, project)
+    _write_page(target, _render_page(project.root.name or "Knowledge", content, is_hub=False))
+    # So that Git ignores the page in a plain bundle too, where okf has written no other .gitignore.
+    gitignore = project.file(BundlePath(f"{layout.DASHBOARD}.gitignore"))
+    if not gitignore.exists():
+        files.write(gitignore, b"/index.html\n/.gitignore\n")
     return target, []
 
 
 def write_for_hub() -> tuple[Path, list[Notice]]:
-    content, target = Content(), user_config.folder() / "dashboard" / "index.html"
-    hub, found = index.with_hub(
-        members.of_team(None),
-        lambda hub: (hub, {key: database.entries_where(hub.index, _PAGES, key) for key in hub.members}),
-    )
+    """Write one page for all of the hub's members, in the user's own folder. Return its path and the hub's notices."""
+
+    def read_members(hub: Hub) -> tuple[Hub, dict[str, list[IndexEntry]]]:
+        return hub, {key: _read_pages(hub.index, key) for key in hub.members}
+
+    target = user_config.folder() / "dashboard" / "index.html"
+    hub, entries = with_hub(members.of_team(None), read_members)
+    content = Content()
     for key, member in hub.members.items():
         project = members.open_with_git(member, member.place) if member.place and member.kind != members.FILE else None
-        contents.add(content, key, found[key], hub.prefixes[key], project)
-    content.attention += (
-        {"kind": "unreadable", "text": notice.message, "command": "okf hub list"} for notice in hub.notices
-    )
+        add_project(content, key, entries[key], project)
+    for notice in hub.notices:
+        content.attention.append({"kind": "unreadable", "text": notice.message, "command": "okf hub list"})
     content.events.sort(key=lambda event: event["at"], reverse=True)
-    _write(target, _html("All projects", content, is_hub=True))
+    _write_page(target, _render_page("All projects", content, is_hub=True))
     return target, hub.notices
 
 
-def _html(title: str, content: Content, *, is_hub: bool) -> bytes:
+def _read_pages(index: Database, key: str) -> list[IndexEntry]:
+    condition = "project = ? AND kind IN ('concept', 'journal', 'unreadable') ORDER BY key"
+    return database.entries_where(index, condition, key)
+
+
+def _render_page(title: str, content: Content, *, is_hub: bool) -> bytes:
     script = "\n".join(resources.read(f"templates/dashboard/{name}.js") for name in _SCRIPTS)
-    days: dict[str, int] = {}
-    for event in content.events:
-        days[event["at"][:10]] = days.get(event["at"][:10], 0) + 1
+    # The page parses `core` when it opens, and each of the other blocks, which are large, only when it needs them.
     core = {
         "title": title,
         "isHub": is_hub,
         "made": clock.format_utc(clock.now()),
         "sections": layout.SECTIONS,
-        "days": days,
+        "days": Counter(event["at"][:10] for event in content.events),
         "recent": content.events[:_RECENT_EVENTS],
-        **{key: getattr(content, key) for key in ("projects", "attention", "items", "pages")},
+        "projects": content.projects,
+        "attention": content.attention,
+        "items": content.items,
+        "pages": content.pages,
     }
-    data = {"core": core, "events": content.events, "bodies": content.bodies, "graph": graph.views(content.pages)}
-    page = jinja2.Environment(autoescape=True).from_string(resources.read("templates/dashboard/page.html"))
-    return page.render(
+    blocks = {"core": core, "events": content.events, "bodies": content.bodies, "graph": graph.lay_out(content.pages)}
+    template = jinja2.Environment(autoescape=True).from_string(resources.read("templates/dashboard/page.html"))
+    return template.render(
         title=title,
         style=Markup(resources.read("templates/dashboard/style.css")),
         script=Markup(script),
         # The browser runs no script but the one with this digest, should any user's text ever get through as markup.
         digest=Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
-        data={name: _inert(value) for name, value in data.items()},
+        data={name: _embed_json(value) for name, value in blocks.items()},
     ).encode(errors="replace")
 
 
-def _inert(value: object) -> Markup:
-    """JSON in which nothing can end the script element that holds it."""
+def _embed_json(value: object) -> Markup:
+    """Return JSON in which nothing can end the script element that holds it."""
     return Markup(json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"))
 
 
-def _write(target: Path, data: bytes) -> None:
+def _write_page(target: Path, data: bytes) -> None:
+    """Write the page. Refuse to replace a file that okf did not write."""
     if target.exists():
-        with open(target, "rb") as present:
-            start = present.read(4096)
-        if _MARK not in start:
+        with open(target, "rb") as existing:
+            start = existing.read(4096)
+        if _GENERATOR_TAG not in start:
             raise Refusal(f"{relative_to_cwd(target)} was not written by okf", "Move it away, then run this again.")
     files.write(target, data, flush=False)

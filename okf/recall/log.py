@@ -1,4 +1,4 @@
-"""`log`: the records, newest first."""
+"""List a project's records, newest first, for `okf log`."""
 
 from typing import Any
 
@@ -12,23 +12,33 @@ from okf.util import clock, text
 def read_log(
     project: Project, *, topic: str | None = None, since: str | None = None, item: str | None = None
 ) -> tuple[list[dict[str, Any]], list[UnreadableRecord]]:
-    """The entries, and the records that could not be read."""
-    records, broken, retracted = fold.split_usable(store.read(project.disk()))
-    start = clock.parse_instant(since) if since is not None else None
-    if since is not None and start is None:
+    """Return the records that pass every given filter, as JSON, and the records that could not be read."""
+    records, unreadable, retracted = fold.split_usable(store.read(project.disk()))
+    if topic is not None:
+        slug = text.slug(topic)
+        records = [record for record in records if record.topic == slug]
+    if since is not None:
+        start = _parse_since(since)
+        records = [record for record in records if record.at >= start]
+    if item:
+        wanted = item_keys.parse(item).item
+        records = [record for record in records if any(change.item == wanted for change in record.changes)]
+    return [_record_to_json(project, record, record.id in retracted) for record in reversed(records)], unreadable
+
+
+def change_to_json(change: ItemChange) -> dict[str, Any]:
+    return {"item": change.item, "section": change.section, "statement": change.statement, "removed": change.removed}
+
+
+def _parse_since(since: str) -> str:
+    """Return a typed date or time in UTC, written the way records write theirs."""
+    instant = clock.parse_instant(since)
+    if instant is None:
         raise OkfError(f"{text.one_line(since, 60)!r} is not a date", "Write it as 2026-01-31 or 2026-01-31T09:30:00Z.")
-    wanted = item_keys.parse(item).item if item else None
-    entries = [
-        record_to_json(project, record, record.id in retracted)
-        for record in reversed(records)
-        if (topic is None or record.topic == text.slug(topic))
-        and (start is None or record.at >= clock.format_utc(start))
-        and (wanted is None or any(change.item == wanted for change in record.changes))
-    ]
-    return entries, broken
+    return clock.format_utc(instant)
 
 
-def record_to_json(project: Project, record: Record, retracted: bool) -> dict[str, Any]:
+def _record_to_json(project: Project, record: Record, retracted: bool) -> dict[str, Any]:
     return {
         "id": record.id,
         "at": record.at,
@@ -42,7 +52,3 @@ def record_to_json(project: Project, record: Record, retracted: bool) -> dict[st
         "path": project.paths.to_project(record.path),
         "journal": project.paths.to_project(record.journal),
     }
-
-
-def change_to_json(change: ItemChange) -> dict[str, Any]:
-    return {"item": change.item, "section": change.section, "statement": change.statement, "removed": change.removed}

@@ -1,22 +1,27 @@
-"""`show`: one record, concept, item or ledger, uncapped."""
+"""Find the ledger, item, record or concept that a name means, and read all of it, for `okf show`."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import unquote
 
 from okf.bundle import frontmatter
 from okf.bundle.links import is_document
 from okf.concepts import kinds
 from okf.errors import ParseError, Refusal
-from okf.hub import index
-from okf.hub.members import FILE, load, open_with_git
+from okf.hub import members
+from okf.hub.index import with_hub
+from okf.hub.queries import is_hub_id
 from okf.path_types import ProjectPath
 from okf.project import layout
+from okf.project.discovery import open_bundle
 from okf.project.model import Project
 from okf.recall import log, usage
 from okf.records import fold, item_keys, store
-from okf.records.record import load_record
+from okf.records.fold import State
+from okf.records.record import ItemChange, Record, load_record
 from okf.search import database, indexing
 from okf.search.lookup import path_by_name
 from okf.trees import Tree
@@ -24,108 +29,227 @@ from okf.util import schema, text
 from okf.views import ledgers
 
 
-def show(project: Project, what: str, start: Path | None = None) -> tuple[str, dict[str, Any]]:
-    """What kind of thing `what` is, and its content."""
-    tree = project.disk()
-    name = what.removeprefix("clineflow_").removesuffix(".yml")
-    if project.config.contract and (name in layout.LEDGER_FILES or name in layout.LEDGER_OF_SECTION):
-        state = store.load_whole_state(tree)
-        ledger = ledgers.build(state, None)[layout.LEDGER_OF_SECTION.get(name, name)]
-        return "ledger", ledger if name in layout.LEDGER_FILES else {name: ledger[name]}
-    if what.partition(":")[0] in (*layout.LEDGER_FILES, *layout.LEDGER_OF_SECTION):
-        return "item", _item(project, tree, item_keys.parse(what).item)
-    path = _file(project, what, start) or _file(project, unquote(what), start)
-    if path is None and (record := store.find_by_prefix(store.record_paths(tree), what)):
-        path = project.paths.to_project(record)
-    path = path or path_by_name(project, what)
-    if path is None and project.config.contract:
-        known = store.fold_records(project, tree).items
-        if len(named := [item for ledger in layout.SECTIONS if (item := f"{ledger}:{what}") in known]) == 1:
-            return "item", _item(project, tree, named[0])
-    if path is None:
-        fix = "Name a ledger (goals), an item (goals:sso), a concept's path, or a record's id from `okf log`."
-        raise Refusal(f"nothing is called {text.one_line(what, 100)}", fix)
-    data = project.whole_disk().read(path) or b""
-    try:
-        if not path.endswith(".md"):
-            return "record", load_record(data)
-        source = text.decode(data)
-        fields = frontmatter.read(source)
-    except ParseError as error:
-        raise Refusal(
-            error.describe(project.display_project_path(path)), error.fix or "`okf validate` says how to repair it."
-        ) from None
-    content = {"frontmatter": fields.data if fields else None, "body": frontmatter.body(source), "text": source}
-    if indexing.is_searched(project, path):
-        with suppress(OSError):  # A read-only clone can still be read.
-            usage.log_read(project, path)
-    return "concept", {"path": path, **content}
+@dataclass(frozen=True)
+class ShownLedger:
+    """A ledger or one of its sections, with the entries that the view's cap leaves out."""
+
+    kind: ClassVar[str] = "ledger"
+    content: dict[str, Any]
+
+    def to_json(self) -> dict[str, Any]:
+        return self.content
 
 
-def _item(project: Project, tree: Tree, item: str) -> dict[str, Any]:
-    found = store.read(tree)
-    state = fold.fold(found)
-    live = state.live_records(item)
-    versions = [
-        {
-            **log.change_to_json(change),
-            "record": record.id,
-            "at": record.at,
-            "author": record.author,
-            "state": "retracted" if record.id in state.retracted else "live" if record.id in live else "replaced",
+@dataclass(frozen=True)
+class ShownRecord:
+    """A record, as its file has it."""
+
+    kind: ClassVar[str] = "record"
+    content: dict[str, Any]
+
+    def to_json(self) -> dict[str, Any]:
+        return self.content
+
+
+@dataclass(frozen=True)
+class ShownConcept:
+    """A concept, or any other Markdown page. `text` is the whole file."""
+
+    kind: ClassVar[str] = "concept"
+    path: ProjectPath
+    frontmatter: Any
+    body: str
+    text: str
+
+    def to_json(self) -> dict[str, Any]:
+        return {"path": self.path, "frontmatter": self.frontmatter, "body": self.body, "text": self.text}
+
+
+@dataclass(frozen=True)
+class HistoryEntry:
+    """One record's change to an item. `state` is "live", "replaced" or "retracted"."""
+
+    record: Record
+    change: ItemChange
+    state: str
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **log.change_to_json(self.change),
+            "record": self.record.id,
+            "at": self.record.at,
+            "author": self.record.author,
+            "state": self.state,
         }
-        for record in reversed(fold.split_usable(found)[0])
-        for change in {change.item: change for change in record.changes}.values()
-        if change.item == item
-    ]
-    if not versions:
+
+
+@dataclass(frozen=True)
+class ShownItem:
+    """An item with its history, newest first. A removed or conflicting item has no `statement` and no `section`."""
+
+    kind: ClassVar[str] = "item"
+    item: str
+    statement: str | None
+    section: str | None
+    conflict: bool
+    history: Sequence[HistoryEntry]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "item": self.item,
+            "statement": self.statement,
+            "section": self.section,
+            "conflict": self.conflict,
+            "versions": [entry.to_json() for entry in self.history],
+        }
+
+
+Shown = ShownLedger | ShownRecord | ShownConcept | ShownItem
+
+
+def look_up(cwd: Path, name: str) -> tuple[Shown, Project | None]:
+    """Return what `name` means, and the project that holds `cwd`. An id from the hub needs no project, so gets None."""
+    if is_hub_id(name):
+        return _look_up_in_hub(name), None
+    project = open_bundle(cwd)
+    return _look_up_in_project(project, name, cwd), project
+
+
+def show_from_hub(hub_id: str) -> tuple[str, dict[str, Any]]:
+    """Return the kind of thing that `team:project/name` means, and its content as JSON."""
+    shown = _look_up_in_hub(hub_id)
+    return shown.kind, shown.to_json()
+
+
+def _look_up_in_project(project: Project, name: str, cwd: Path) -> Shown:
+    """Try each meaning of `name` in turn.
+
+    The start of a record's id comes last. Ids are random, so sooner or later one starts with a short name like `db`.
+    """
+    tree = project.disk()
+    if ledger := _find_ledger(project, tree, name):
+        return ledger
+    if _is_ledger_or_section(name.partition(":")[0]):
+        return _read_item(tree, item_keys.parse(name).item)
+    # A path copied from a Markdown link, as in the briefing, is percent-encoded.
+    if path := _find_file(project, name, cwd) or _find_file(project, unquote(name), cwd) or path_by_name(project, name):
+        return _read_file(project, path)
+    if item := _find_item_by_id(project, tree, name):
+        return _read_item(tree, item)
+    if record := store.find_by_prefix(store.record_paths(tree), name):
+        return _read_file(project, project.paths.to_project(record))
+    fix = "Name a ledger (goals), an item (goals:sso), a concept's path, or a record's id from `okf log`."
+    raise Refusal(f"nothing is called {text.one_line(name, 100)}", fix)
+
+
+def _look_up_in_hub(hub_id: str) -> Shown:
+    key, _, name = hub_id.partition("/")
+    member = next((member for member in members.load().members if member.key == key), None)
+    if member is None or member.place is None:
+        problem = "gone from where it was" if member else "not in the hub"
+        raise Refusal(f"{key} is {problem}", "See `okf hub list`.")
+    if member.kind != members.FILE:
+        project = members.open_with_git(member, member.place)
+        # A concept may have a ledger's name, and the hub's ids leave out `.md`.
+        if project.disk().has(f"{name}.md"):
+            name += ".md"
+        return _look_up_in_project(project, name, project.bundle_dir)
+    # The concepts of a ukb file exist only in the hub's search index.
+    path = f"{name.removesuffix('.md')}.md"
+    entry = with_hub([member], lambda hub: database.entry_at(hub.index, key, path))
+    if entry is None:
+        fix = "`okf search --all-projects QUERY` shows the ids."
+        raise Refusal(f"nothing is called {text.one_line(hub_id, 200)}", fix)
+    fields = {"type": entry.type, "title": entry.title}
+    return ShownConcept(entry.path, fields, entry.body, kinds.render_document(fields, entry.body).decode())
+
+
+def _is_ledger_or_section(name: str) -> bool:
+    return name in layout.LEDGER_FILES or name in layout.LEDGER_OF_SECTION
+
+
+def _find_ledger(project: Project, tree: Tree, name: str) -> ShownLedger | None:
+    """Return the ledger or section called `name`, which may also be the name of a ledger's file."""
+    name = name.removeprefix("clineflow_").removesuffix(".yml")
+    if not (project.config.contract and _is_ledger_or_section(name)):
+        return None
+    uncapped = ledgers.build(store.load_whole_state(tree), None)
+    if name in layout.LEDGER_FILES:
+        return ShownLedger(uncapped[name])
+    return ShownLedger({name: uncapped[layout.LEDGER_OF_SECTION[name]][name]})
+
+
+def _find_item_by_id(project: Project, tree: Tree, item_id: str) -> str | None:
+    """Return the full name of the item with this id, as `goals:sso` for `sso`. Refuse an id that two ledgers use."""
+    if not project.config.contract:
+        return None
+    known = store.load_state(project, tree).items
+    items = [item for ledger in layout.SECTIONS if (item := f"{ledger}:{item_id}") in known]
+    if len(items) > 1:
+        raise Refusal(f"{item_id} could mean {text.join_some(items)}", "Name it with its ledger.")
+    return items[0] if items else None
+
+
+def _read_item(tree: Tree, item: str) -> ShownItem:
+    # The state holds only an item's live versions, so its history takes reading every record.
+    found = store.read(tree)
+    records, _unreadable, _retracted = fold.split_usable(found)
+    state = fold.fold(found)
+    history = []
+    for record in reversed(records):
+        # If a record states the item twice, the last statement counts.
+        if changes := [change for change in record.changes if change.item == item]:
+            history.append(HistoryEntry(record, changes[-1], _version_state(state, item, record)))
+    if not history:
         ledger = item.partition(":")[0]
-        raise Refusal(
-            f"there is no item {item}{schema.did_you_mean(item, list(state.items))}", f"`okf show {ledger}` lists them."
-        )
-    shown = state.current(item)
-    return {
-        "item": item,
-        "statement": shown.statement if shown else None,
-        "section": shown.section if shown else None,
-        "conflict": item in state.conflicts,
-        "versions": versions,
-    }
+        suggestion = schema.did_you_mean(item, list(state.items))
+        raise Refusal(f"there is no item {item}{suggestion}", f"`okf show {ledger}` lists them.")
+    current = state.current(item)
+    return ShownItem(
+        item=item,
+        statement=current.statement if current else None,
+        section=current.section if current else None,
+        conflict=item in state.conflicts,
+        history=history,
+    )
 
 
-def _file(project: Project, what: str, start: Path | None) -> ProjectPath | None:
-    """A page or a record, named from here, from the project or from the bundle, with or without `.md`."""
-    root, prefix = project.whole_disk(), project.paths.bundle_in_project
-    for path in project.paths.resolve(what, start or Path.cwd()):
+def _version_state(state: State, item: str, record: Record) -> str:
+    if record.id in state.retracted:
+        return "retracted"
+    return "live" if record.id in state.live_records(item) else "replaced"
+
+
+def _find_file(project: Project, typed: str, cwd: Path) -> ProjectPath | None:
+    """Return the page or record at a path typed from `cwd`, the project or the bundle, with or without `.md`."""
+    disk = project.whole_disk()
+    for path in project.paths.resolve(typed, cwd):
         for candidate in (path, ProjectPath(f"{path}.md")):
-            inner = candidate.removeprefix(prefix)
-            is_known = candidate.startswith((prefix, layout.LEGACY_JOURNALS)) and (
-                is_document(inner) or layout.is_record(inner)
-            )
-            if is_known and root.has(candidate):
+            if _is_page_or_record(project, candidate) and disk.has(candidate):
                 return candidate
     return None
 
 
-def show_from_hub(what: str) -> tuple[str, dict[str, Any]]:
-    key, _, inner = what.partition("/")
-    member = next((member for member in load().members if member.key == key), None)
-    if member is None or member.place is None:
-        raise Refusal(f"{key} is {'gone from where it was' if member else 'not in the hub'}", "See `okf hub list`.")
-    if member.kind != FILE:
-        project = open_with_git(member, member.place)
-        # A concept may have a ledger's name.
-        name = f"{inner}.md" if project.disk().has(f"{inner}.md") else inner
-        return show(project, name, start=project.bundle_dir)
-    page = index.with_hub([member], lambda hub: database.entry_at(hub.index, key, f"{inner.removesuffix('.md')}.md"))
-    if page is None:
-        raise Refusal(
-            f"nothing is called {text.one_line(what, 200)}", "`okf search --all-projects QUERY` shows the ids."
-        )
-    fields = {"type": page.type, "title": page.title}
-    return "concept", {
-        "path": page.path,
-        "frontmatter": fields,
-        "body": page.body,
-        "text": kinds.render_document(fields, page.body).decode(),
-    }
+def _is_page_or_record(project: Project, path: ProjectPath) -> bool:
+    inside = project.paths.to_bundle(path)
+    if inside is None:
+        return path.startswith(layout.LEGACY_JOURNALS) and is_document(path)
+    return is_document(inside) or layout.is_record(inside)
+
+
+def _read_file(project: Project, path: ProjectPath) -> ShownRecord | ShownConcept:
+    """Read a record or a page. Reading a page is noted in the usage log."""
+    data = project.whole_disk().read(path) or b""
+    try:
+        if not path.endswith(".md"):
+            return ShownRecord(load_record(data))
+        source = text.decode(data)
+        fields = frontmatter.read(source)
+    except ParseError as error:
+        # Not `refuse_unreadable`, because some of a record's parse errors come without a fix.
+        fix = error.fix or "`okf validate` says how to repair it."
+        raise Refusal(error.describe(project.display_project_path(path)), fix) from None
+    if indexing.is_searched(project, path):
+        with suppress(OSError):  # A read-only clone can still be read.
+            usage.log_read(project, path)
+    return ShownConcept(path, fields.data if fields else None, frontmatter.body(source), source)

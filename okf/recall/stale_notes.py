@@ -1,25 +1,42 @@
-"""Marks the feature notes whose code has changed. The index cannot know that, since it reads only the bundle."""
+"""Mark a feature note as stale in results when the code that it watches has changed.
 
-from collections.abc import Callable
+The search index cannot hold that fact, because it reads only the bundle.
+"""
+
+from collections.abc import Callable, Collection
 from functools import cache
 
 from okf.concepts import kinds
 from okf.drift import feature_notes
+from okf.path_types import BundlePath, ProjectPath
 from okf.project.model import Project
 from okf.search import pages
 from okf.search.pages import IndexEntry
 
 
-def marker(project: Project) -> Callable[[IndexEntry], IndexEntry]:
-    """It looks at the code only when it first meets a feature note."""
-    prefix = project.paths.bundle_in_project
+def find_stale_notes(project: Project) -> dict[ProjectPath, Collection[str]]:
+    """Map each stale feature note to the watched files that changed since it was confirmed."""
+    return {
+        project.paths.to_project(BundlePath(status.note.path)): status.changed
+        for status in feature_notes.check_all(project)
+        if status.changed
+    }
+
+
+def stale_marker(project: Project) -> Callable[[IndexEntry], IndexEntry]:
+    """Return a function that marks a stale feature note's entry, and returns any other entry unchanged.
+
+    The function looks at the code only when it first meets a feature note.
+    """
+    notes_folder = project.paths.to_project(BundlePath(kinds.FEATURE.folder))
 
     @cache
-    def stale() -> set[str]:
-        return {prefix + entry.note.path for entry in feature_notes.check_all(project) if entry.changed}
+    def stale_notes() -> Collection[ProjectPath]:
+        return find_stale_notes(project)
 
-    def marked(page: IndexEntry) -> IndexEntry:
-        is_stale = page.watches and page.path.startswith(prefix + kinds.FEATURE.folder) and page.path in stale()
-        return page._replace(stale_after=pages.ALWAYS_STALE) if is_stale else page
+    def mark_stale(entry: IndexEntry) -> IndexEntry:
+        if entry.watches and entry.path.startswith(notes_folder) and entry.path in stale_notes():
+            return entry._replace(stale_after=pages.ALWAYS_STALE)
+        return entry
 
-    return marked
+    return mark_stale

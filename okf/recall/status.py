@@ -1,6 +1,8 @@
-"""`status` and `journal list`: where the work stands, and what to run next. Paths are relative to the project."""
+"""Report where the work stands and what to run next, for `okf status` and `okf journal list`."""
 
 import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 from okf.git import branches, diff
@@ -8,140 +10,251 @@ from okf.git.diff import ON_DISK, Comparison
 from okf.path_types import BundlePath, ProjectPath
 from okf.project import layout, local_state, transaction
 from okf.project.model import Project
+from okf.project.paths import Role
 from okf.records import branch_journal, identity, required, store
-from okf.records.fold import State
+from okf.records.fold import ItemVersion, State
 from okf.trees import Tree
 from okf.util import clock, text
 from okf.views import cached, compare, header, ledgers
 from okf.views.header import ViewOrigin
 
 
-def status(project: Project) -> dict[str, Any]:
+@dataclass(frozen=True)
+class JournalSummary:
+    """A journal as `status` and `journal list` describe it. The fields are JSON keys."""
+
+    path: ProjectPath
+    topic: str
+    stream: str
+    author: str
+    title: str | None
+    status: str | None
+    published_at: str | None
+    next: str | None
+
+
+@dataclass(frozen=True)
+class BrokenRecord:
+    """A record that cannot be read, and how to repair it. The fields are JSON keys."""
+
+    path: ProjectPath
+    message: str
+    fix: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Status:
+    """Where the work stands. The fields are the JSON keys, in order, and the defaults are those of a plain bundle."""
+
+    # None on a detached HEAD.
+    branch: str | None
+    tenant: str
+    # Whether Git's settings now give another identity than the one this clone publishes as.
+    identity_changed: bool = False
+    journal: JournalSummary | None = None
+    records: int = 0
+    # Whether hand-written files are where the views belong.
+    needs_migration: bool = False
+    unmerged: Sequence[ProjectPath]
+    broken_records: Sequence[BrokenRecord] = ()
+    # The ids of the records that are dated more than a day ahead.
+    future_records: Sequence[str] = ()
+    unpublished_journals: Sequence[ProjectPath] = ()
+    # Changed files that the contract wants a record for.
+    unpublished_changes: Sequence[ProjectPath] = ()
+    edited_views: Sequence[ProjectPath] = ()
+    stale_views: Sequence[ProjectPath] = ()
+    # Published journals whose file is gone, and which `sync` can restore.
+    missing_journals: Sequence[ProjectPath] = ()
+    uncommitted_records: Sequence[ProjectPath] = ()
+    # Records that the last commit deleted.
+    deleted_records: Sequence[ProjectPath] = ()
+    plan_waiting: bool
+    # The competing versions of each item, oldest first.
+    conflicts: Mapping[str, Sequence[ItemVersion]] = field(default_factory=dict)
+    next_command: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        values = {entry.name: getattr(self, entry.name) for entry in fields(self)}
+        return {
+            **{key: list(value) if isinstance(value, tuple) else value for key, value in values.items()},
+            "journal": asdict(self.journal) if self.journal else None,
+            "broken_records": [asdict(broken) for broken in self.broken_records],
+            "conflicts": [
+                {"item": item, "versions": [ledgers.version_to_json(version) for version in versions]}
+                for item, versions in self.conflicts.items()
+            ],
+        }
+
+
+def read_status(project: Project) -> Status:
+    """Compare the working tree with the records and the last commit. An interrupted write is recovered first."""
     branches.require_checked_out(project.git, project.paths.bundle_in_repo)
     transaction.recover(project)
-    working_query = diff.start_working_comparison(project.git, project.paths.project_in_repo)
-    deletions_query = diff.start_last_deletions(project.git, project.paths.bundle_to_repo(layout.UPDATES))
-    tree, prefix = project.disk(), project.paths.bundle_in_project
-    state, views = cached.load(project, tree)
-    known, detected = identity.current(project.git, pin_now=False)
-    comparison = working_query.result()
-    journal = branch_journal.find_current(project, tree, state, known.id, lambda: comparison)
-    own = project.paths.select_bundle(comparison.introduced)
-    new_records = sorted(path for path, delta in own.items() if layout.is_record(path) and delta.old is None)
-    deleted = filter(None, map(project.paths.repo_to_bundle, deletions_query.result()))
-    is_schema_1 = header.is_schema_1(tree)
-    differences = [] if is_schema_1 else compare.find_differences(tree, views)
-    report = {
-        "branch": project.git.branch or None,
-        "tenant": known.id,
-        "identity_changed": detected is not None,
-        "journal": _journal(project, tree, state, journal) if journal else None,
-        "records": state.count,
-        "needs_migration": is_schema_1
-        or any(d.found and d.found.origin is ViewOrigin.HANDWRITTEN for d in differences),
-        "unmerged": [path.removeprefix(project.paths.project_in_repo) for path in comparison.unmerged],
-        "broken_records": [
-            {"path": prefix + e.path, "message": e.message, "fix": store.fix_hint(e)} for e in state.broken
-        ],
-        "future_records": [e.record for e in state.events if e.at > clock.horizon() and not e.retracted],
-        "unpublished_journals": [
-            prefix + path for path in sorted({*own, *filter(None, [journal])}) if _is_unpublished(tree, state, path)
-        ],
-        "unpublished_changes": [] if new_records else _needing_a_record(project, comparison),
-        "edited_views": [prefix + d.path for d in differences if d.found and d.found.origin is ViewOrigin.EDITED],
-        "stale_views": [prefix + d.path for d in differences if d.replaceable],
-        "missing_journals": [
-            prefix + s.journal for s in state.newest_streams if s.snapshot and not tree.has(s.journal)
-        ],
-        "uncommitted_records": [prefix + path for path in new_records],
-        "deleted_records": [prefix + path for path in deleted if layout.is_record(path) and not tree.has(path)],
-        "plan_waiting": local_state.plan_waiting_since(project) is not None,
-        "conflicts": [
-            {"item": item, "versions": list(map(ledgers.version_to_json, found))}
-            for item, found in state.conflicts.items()
-        ],
-    }
-    unstaged = any(delta.new == ON_DISK and not layout.is_view(path) for path, delta in own.items())
-    return {**report, "next_command": _next_command(project, report, unstaged)}
+    status, comparison = _contract_status(project) if project.config.contract else _plain_status(project)
+    return replace(status, next_command=_next_command(project, status, comparison))
 
 
 def list_journals(project: Project) -> list[dict[str, Any]]:
-    """The current one first, then those never published, then the rest, newest first."""
+    """Return the journals as JSON: the current one, those never published, and then the rest, newest first."""
+    if not project.config.contract:
+        return []
     tree = project.disk()
     state = store.load_state(project, tree)
-    chosen = branch_journal.find_current(project, tree, state, identity.current(project.git, pin_now=False)[0].id)
-    published = [stream.journal for stream in state.newest_streams if not stream.legacy]
-    paths = dict.fromkeys(
-        [
-            *filter(None, [chosen]),
-            *sorted(set(filter(layout.is_journal, tree.paths("journals/"))) - set(published)),
-            *published,
-        ]
+    tenant, _detected = identity.current(project.git, pin_now=False)
+    current = branch_journal.find_current(project, tree, state, tenant.id)
+    published = [journal.journal for journal in state.newest_streams if not journal.legacy]
+    on_disk = {path for path in tree.paths("journals/") if layout.is_journal(path)}
+    paths = [*sorted(on_disk.difference(published)), *published]
+    if current:
+        paths = [current, *(path for path in paths if path != current)]
+    return [{**asdict(_summarize_journal(project, tree, state, path)), "current": path == current} for path in paths]
+
+
+def _plain_status(project: Project) -> tuple[Status, Comparison]:
+    """Return the status of a bundle without records, journals or views, and its uncommitted changes."""
+    comparison = diff.compare_working_tree(project.git, project.paths.project_in_repo)
+    tenant, _detected = identity.current(project.git, pin_now=False)
+    return _shared_status(project, tenant.id, comparison), comparison
+
+
+def _shared_status(project: Project, tenant: str, comparison: Comparison) -> Status:
+    """Return the part of the status that does not depend on records."""
+    return Status(
+        branch=project.git.branch or None,
+        tenant=tenant,
+        unmerged=[inside for path in comparison.unmerged if (inside := project.paths.repo_to_project(path))],
+        plan_waiting=local_state.plan_waiting_since(project) is not None,
     )
-    return [{**_journal(project, tree, state, path), "current": path == chosen} for path in paths]
 
 
-def _journal(project: Project, tree: Tree, state: State, path: BundlePath) -> dict[str, Any]:
+def _contract_status(project: Project) -> tuple[Status, Comparison]:
+    """Return the status of a project that keeps records, and its uncommitted changes."""
+    paths, tree = project.paths, project.disk()
+    # Git works on these two while the state loads.
+    working_query = diff.start_working_comparison(project.git, paths.project_in_repo)
+    deletions_query = diff.start_last_deletions(project.git, paths.bundle_to_repo(layout.UPDATES))
+    state, views = cached.load(project, tree)
+    tenant, detected = identity.current(project.git, pin_now=False)
+    comparison = working_query.result()
+
+    current = branch_journal.find_current(project, tree, state, tenant.id, lambda: comparison)
+    changed = paths.select_bundle(comparison.introduced)
+    new_records = [path for path in changed if paths.bundle_role(path) is Role.RECORD and changed[path].old is None]
+    journals = {path for path in changed if paths.bundle_role(path) is Role.JOURNAL}
+    if current:
+        journals.add(current)
+    deleted = [inside for path in deletions_query.result() if (inside := paths.repo_to_bundle(path))]
+
+    is_schema_1 = header.is_schema_1(tree)
+    differences = [] if is_schema_1 else compare.find_differences(tree, views)
+    origins = {difference.path: difference.found.origin for difference in differences if difference.found}
+    horizon = clock.horizon()
+
+    status = replace(
+        _shared_status(project, tenant.id, comparison),
+        identity_changed=detected is not None,
+        journal=_summarize_journal(project, tree, state, current) if current else None,
+        records=state.count,
+        needs_migration=is_schema_1 or ViewOrigin.HANDWRITTEN in origins.values(),
+        broken_records=[
+            BrokenRecord(paths.to_project(broken.path), broken.message, store.fix_hint(broken))
+            for broken in state.broken
+        ],
+        future_records=[event.record for event in state.events if event.at > horizon and not event.retracted],
+        unpublished_journals=[
+            paths.to_project(path) for path in sorted(journals) if _has_unpublished_text(tree, state, path)
+        ],
+        unpublished_changes=[] if new_records else _changes_needing_a_record(project, comparison),
+        edited_views=[paths.to_project(path) for path, origin in origins.items() if origin is ViewOrigin.EDITED],
+        stale_views=[paths.to_project(difference.path) for difference in differences if difference.replaceable],
+        missing_journals=[
+            paths.to_project(journal.journal)
+            for journal in state.newest_streams
+            if journal.snapshot and not tree.has(journal.journal)
+        ],
+        uncommitted_records=[paths.to_project(path) for path in sorted(new_records)],
+        deleted_records=[
+            paths.to_project(path) for path in deleted if paths.bundle_role(path) is Role.RECORD and not tree.has(path)
+        ],
+        conflicts=state.conflicts,
+    )
+    return status, comparison
+
+
+def _summarize_journal(project: Project, tree: Tree, state: State, path: BundlePath) -> JournalSummary:
     topic, stream_id, tenant = layout.journal_parts(path)
-    stream = state.streams.get(path)
-    return {
-        "path": project.paths.to_project(path),
-        "topic": topic,
-        "stream": stream_id,
-        "author": tenant,
-        "title": stream.title if stream else _title(tree, path) or topic,
-        "status": stream.status if stream else "draft",
-        "published_at": stream.at if stream else None,
-        "next": stream.next if stream else None,
-    }
+    published = state.streams.get(path)
+    return JournalSummary(
+        path=project.paths.to_project(path),
+        topic=topic,
+        stream=stream_id,
+        author=tenant,
+        title=published.title if published else _read_title(tree, path) or topic,
+        status=published.status if published else "draft",
+        published_at=published.at if published else None,
+        next=published.next if published else None,
+    )
 
 
-def _title(tree: Tree, path: str) -> str | None:
+def _read_title(tree: Tree, path: BundlePath) -> str | None:
     from okf.bundle import frontmatter
 
-    fields = frontmatter.read_if_readable(tree.read(path))
-    return fields.text("title") if fields else None
+    parsed = frontmatter.read_if_readable(tree.read(path))
+    return parsed.text("title") if parsed else None
 
 
-def _is_unpublished(tree: Tree, state: State, path: BundlePath) -> bool:
-    data, stream = tree.read(path) if layout.is_journal(path) else None, state.streams.get(path)
-    return data is not None and not (stream and text.has_digest(data, stream.digest))
+def _has_unpublished_text(tree: Tree, state: State, journal: BundlePath) -> bool:
+    data = tree.read(journal)
+    if data is None:
+        return False
+    published = state.streams.get(journal)
+    return published is None or not text.has_digest(data, published.digest)
 
 
-def _needing_a_record(project: Project, comparison: Comparison) -> list[ProjectPath]:
-    # Changed journals have a list of their own in the report.
+def _changes_needing_a_record(project: Project, comparison: Comparison) -> list[ProjectPath]:
+    # Changed journals have a list of their own in the status.
     changed = project.paths.select_project(comparison.introduced)
     return required.paths_needing_a_record(project, changed, is_covered=lambda _journal: True)
 
 
-def _next_command(project: Project, report: dict[str, Any], unstaged: bool) -> str | None:
-    prefix = project.paths.bundle_in_project
-    if report["needs_migration"]:
+def _next_command(project: Project, status: Status, comparison: Comparison) -> str | None:
+    """Return the command that deals with the most pressing thing in `status`, or None if there is nothing to do."""
+    paths = project.paths
+    if status.needs_migration:
         return "okf migrate"
-    if report["broken_records"]:
+    if status.broken_records:
         return "okf validate"
-    if report["deleted_records"]:
-        return "okf record retract " + " ".join(layout.record_id(path)[:8] for path in report["deleted_records"])
-    if any(
-        layout.is_journal(p.removeprefix(prefix)) or layout.is_view(p.removeprefix(prefix)) for p in report["unmerged"]
-    ):
+    if status.deleted_records:
+        return "okf record retract " + " ".join(layout.record_id(path)[:8] for path in status.deleted_records)
+    if any(paths.role(path) in (Role.JOURNAL, Role.VIEW) for path in status.unmerged):
         return "okf sync"
-    if any(path.removeprefix(prefix) not in layout.EDITABLE_VIEWS for path in report["edited_views"]):
+    if any(paths.to_bundle(path) not in layout.EDITABLE_VIEWS for path in status.edited_views):
         return "okf sync --discard"
-    others = [path for path in report["unpublished_journals"] if path != (report["journal"] or {}).get("path")]
-    if others:
-        return f"okf publish --journal {layout.journal_parts(others[0].removeprefix(prefix))[1][:8]} -m SUMMARY"
-    if report["unpublished_journals"] or report["unpublished_changes"] or report["edited_views"]:
+    current = status.journal.path if status.journal else None
+    if other_journals := [path for path in status.unpublished_journals if path != current]:
+        _topic, stream_id, _tenant = layout.journal_parts(paths.as_seen_from_bundle(other_journals[0]))
+        return f"okf publish --journal {stream_id[:8]} -m SUMMARY"
+    if status.unpublished_journals or status.unpublished_changes or status.edited_views:
         return "okf publish -m SUMMARY"
-    if report["stale_views"] or report["missing_journals"]:
+    if status.stale_views or status.missing_journals:
         return "okf sync"
-    if report["conflicts"]:
-        conflict = report["conflicts"][0]
-        return f"okf resolve {conflict['item']} --keep {conflict['versions'][-1]['record'][:8]}"
-    if report["future_records"]:
-        return f"okf record retract {report['future_records'][0][:8]}"
-    is_rebasing = project.git.is_rebasing
-    if report["uncommitted_records"] or is_rebasing:
-        adding = f"git add {shlex.quote(':/' + project.paths.bundle_in_repo)} && " if unstaged else ""
-        return adding + ("git rebase --continue" if is_rebasing else "git commit")
-    return "okf plan show" if report["plan_waiting"] else None
+    if status.conflicts:
+        item, versions = next(iter(status.conflicts.items()))
+        return f"okf resolve {item} --keep {versions[-1].record[:8]}"
+    if status.future_records:
+        return f"okf record retract {status.future_records[0][:8]}"
+    if project.git.is_rebasing:
+        return _after_staging(project, comparison, "git rebase --continue")
+    if status.uncommitted_records:
+        return _after_staging(project, comparison, "git commit")
+    return "okf plan show" if status.plan_waiting else None
+
+
+def _after_staging(project: Project, comparison: Comparison, command: str) -> str:
+    """Return `command`, with `git add` before it if anything in the bundle but a view has unstaged changes."""
+    paths = project.paths
+    changed = paths.select_bundle(comparison.introduced)
+    if any(delta.new == ON_DISK and paths.bundle_role(path) is not Role.VIEW for path, delta in changed.items()):
+        return f"git add {shlex.quote(':/' + paths.bundle_in_repo)} && {command}"
+    return command

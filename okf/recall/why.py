@@ -1,6 +1,11 @@
-"""`why`: the updates that touched a file or folder, and the concepts that cite or watch it."""
+"""Explain a file or folder for `okf why`: the records that touched it, and the pages that cite or watch it.
+
+The file is also looked up under the names that it had before Git saw it renamed. Throughout, `place` is a file or a
+folder, and is empty for the project's root.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,143 +13,224 @@ from typing import Any, NamedTuple
 from okf import limits
 from okf.concepts import numbers
 from okf.git import history
+from okf.path_types import ProjectPath, RepoPath
 from okf.project import layout
 from okf.project.model import Project
-from okf.recall import stale_notes
+from okf.recall.matches import Match
+from okf.recall.stale_notes import stale_marker
 from okf.search import database, engine, indexing
 from okf.search.database import Database
 from okf.search.indexing import HERE
 from okf.search.pages import IndexEntry
 from okf.util import clock, globs, text
 
+# Later than any time.
 _FOREVER = "9999"
+# Git's status letter for each file in a commit.
+_Commit = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Reason:
+    """A record or page that concerns the file."""
+
+    match: Match
+    # "touched", "watches", "cites" or "cited in".
+    relation: str
+    # Set if the match concerns the file under a name that it no longer has.
+    former_name: ProjectPath | None
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.match.to_json(), "relation": self.relation, "former_name": self.former_name}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """What is known about a file or folder."""
+
+    path: str
+    exists: bool
+    former_names: Sequence[ProjectPath]
+    # Newest first, with the undated ones last.
+    reasons: Sequence[Reason]
+    # How many older records the limit left out.
+    omitted: int
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "path": self.path,
+            "exists": self.exists,
+            "former_names": list(self.former_names),
+            "results": [reason.to_json() for reason in self.reasons],
+            "omitted": self.omitted,
+        }
 
 
 class RecordRef(NamedTuple):
-    """A record's place in time and in the index. A file can have thousands, and few are ever shown."""
+    """A record's time and its row in the search index. A file can have thousands of records, and few are shown."""
 
     at: str
     seq: int
     number: int
 
 
-def why(project: Project, typed: str, *, limit: int | None = None) -> dict[str, Any]:
-    """Newest first; what has no date comes last. `limit` bounds the updates alone."""
+class _Related(NamedTuple):
+    entry: IndexEntry
+    relation: str
+    # The file's present or former name, whichever the entry concerns.
+    name: ProjectPath
+
+
+def explain_path(project: Project, typed: str, *, limit: int | None = None) -> Explanation:
+    """Return what is known about a path typed in the current folder. `limit` caps the records, and not the pages."""
     place = project.paths.resolve_as_shell(typed, Path.cwd())
-    former = _former_names(project, place)
+    former_names = _find_former_names(project, place)
     files = project.known_files()
-    names = [(project.paths.project_in_repo + name).rstrip("/") for name in (place, *former)]
-    has_records = project.repository and project.config.contract
-    commits = (
-        history.commits_touching(project.git, names, project.paths.bundle_to_repo(layout.UPDATES))
-        if has_records
-        else []
-    )
+    commits = _commits_touching(project, [place, *former_names])
+    mark_stale = stale_marker(project)
 
-    marked = stale_notes.marker(project)
+    def to_reason(index: Database, related: _Related) -> Reason:
+        successor = engine.successor_of(index, HERE, related.entry)
+        file_name = related.name.rpartition("/")[2].lower()
+        match = Match.from_json(engine.hit_to_json(mark_stale(related.entry), successor, [file_name]))
+        return Reason(match, related.relation, None if related.name == place else related.name)
 
-    def find(index: Database) -> dict[str, Any]:
-        found: dict[str, tuple[IndexEntry, str, str]] = {}
-        updates: dict[RecordRef, str] = {}
-        for name, until in (*former.items(), (place, _FOREVER)):
-            found |= {
-                page.name: (page, relation, name) for page, relation in related_entries(index, project, name, files)
-            }
-            # After a rename, an update that names the old path is about some other file.
-            touched_it = (*records_touching(index, name), *_committed(index, project, commits, name))
-            updates |= {update: name for update in touched_it if update.at <= until}
-        newest = sorted(updates, reverse=True)[:limit]
-        touched = ((database.entry_by_number(index, update.number)[1], "touched", updates[update]) for update in newest)
-        results = [
-            {
-                **engine.hit_to_json(
-                    marked(page), engine.successor_of(index, HERE, page), [name.rpartition("/")[2].lower()]
-                ),
-                "relation": relation,
-                "former_name": None if name == place else name,
-            }
-            for page, relation, name in sorted((*found.values(), *touched), key=lambda e: e[0].newness, reverse=True)
-        ]
-        return {"results": results, "omitted": len(updates) - len(newest)}
+    def explain(index: Database) -> Explanation:
+        pages: dict[str, _Related] = {}
+        records: dict[RecordRef, ProjectPath] = {}
+        # The present name comes last, so that it wins for an entry that has several of the names.
+        for name, renamed_at in (*former_names.items(), (place, _FOREVER)):
+            for entry, relation in related_entries(index, project, name, files):
+                pages[entry.name] = _Related(entry, relation, name)
+            for record in (*records_touching(index, name), *_records_committed_with(index, project, commits, name)):
+                # After a rename, a record that names the old path is about some other file.
+                if record.at <= renamed_at:
+                    records[record] = name
+        newest = sorted(records, reverse=True)[:limit]
+        found = list(pages.values())
+        found += [_Related(read_record_entry(index, record.number), "touched", records[record]) for record in newest]
+        found.sort(key=lambda related: related.entry.newness, reverse=True)
+        return Explanation(
+            path=place or ".",
+            exists=(project.root / place).exists(),
+            former_names=list(former_names),
+            reasons=[to_reason(index, related) for related in found],
+            omitted=len(records) - len(newest),
+        )
 
-    about = {"path": place or ".", "exists": (project.root / place).exists(), "former_names": list(former)}
-    return {**about, **indexing.with_index(project, find)}
+    return indexing.with_index(project, explain)
 
 
 def related_entries(
-    index: Database, project: Project, place: str, files: Sequence[str]
+    index: Database, project: Project, place: ProjectPath, files: Sequence[ProjectPath]
 ) -> Iterator[tuple[IndexEntry, str]]:
-    """Each page with how it relates to `place`: it watches it, cites it, or is cited in it.
+    """Yield each page or item that concerns `place`, with the relation: "watches", "cited in" or "cites".
 
-    `files` are those of the project.
+    `files` is all of the project's files.
     """
-    inside = [path for path in files if history.is_within(path, place)] or [place]
-    watchers = database.entries_where(index, "project = ? AND watches", HERE)
-    watching = [page for page in watchers if any(map(globs.matcher(tuple(page.watches)), inside))]
-    yield from ((page, "watches") for page in watching)
+    files_inside = [path for path in files if history.is_within(path, place)] or [place]
+    watchers = [
+        entry
+        for entry in database.entries_where(index, "project = ? AND watches", HERE)
+        if any(map(globs.matcher(tuple(entry.watches)), files_inside))
+    ]
+    for entry in watchers:
+        yield entry, "watches"
+
     content = (project.whole_disk().read(place) or b"").decode(errors="replace")
     for number in dict(numbers.find_citations(content)):
-        cited = database.entries_where(index, "kind = 'concept' AND id = ?", number.casefold())
-        yield from ((page, "cited in") for page in cited if page not in watching and page.path != place)
-    mentioning, values = _mentioning(place, _short_names(place, files))
-    for page in database.entries_where(index, f"kind != 'record' AND {mentioning}", *values):
-        if page not in watching:
-            yield page, "cites"
+        for entry in database.entries_where(index, "kind = 'concept' AND id = ?", number.casefold()):
+            if entry not in watchers and entry.path != place:
+                yield entry, "cited in"
+
+    condition, values = _mention_condition(place, _unambiguous_endings(place, files))
+    for entry in database.entries_where(index, f"kind != 'record' AND {condition}", *values):
+        if entry not in watchers:
+            yield entry, "cites"
 
 
-def records_touching(index: Database, place: str) -> list[RecordRef]:
-    mentioning, values = _mentioning(place, [])
-    rows = index.execute(f"SELECT at, seq, number FROM entries WHERE kind = 'record' AND {mentioning}", values)
+def records_touching(index: Database, place: ProjectPath) -> list[RecordRef]:
+    """Return the records whose own list of files has `place`, or a file below it."""
+    condition, values = _mention_condition(place, [])
+    rows = index.execute(f"SELECT at, seq, number FROM entries WHERE kind = 'record' AND {condition}", values)
     return list(map(RecordRef._make, rows))
 
 
-def _mentioning(place: str, short_names: Sequence[str]) -> tuple[str, list[str]]:
-    """A condition on `entries`, and its values."""
+def read_record_entry(index: Database, number: int) -> IndexEntry:
+    """Return the whole entry for a `RecordRef`'s number."""
+    _project, entry = database.entry_by_number(index, number)
+    return entry
+
+
+def _mention_condition(place: ProjectPath, endings: Sequence[str]) -> tuple[str, list[str]]:
+    """Return SQL, and its values, for the entries that mention `place`, a file below it, or one of its `endings`."""
     condition = f"""number IN (SELECT number FROM mentions WHERE path = ? OR (path > ? AND path < ?)
-        OR (path IN ({", ".join("?" * len(short_names))}) AND NOT exact))"""
-    below = (f"{place}/", f"{place}0") if place else ("", "\U0010ffff")
-    return condition, [place, *below, *short_names]
+        OR (path IN ({", ".join("?" * len(endings))}) AND NOT exact))"""
+    # "0" is the character after "/", so this range holds the paths in the folder.
+    range_below = (f"{place}/", f"{place}0") if place else ("", "\U0010ffff")
+    return condition, [place, *range_below, *endings]
 
 
-def _short_names(place: str, files: Sequence[str]) -> list[str]:
-    """The endings of a path that can mean no other file, such as `login.py` where there is only one."""
+def _unambiguous_endings(place: ProjectPath, files: Sequence[ProjectPath]) -> list[str]:
+    """Return the endings of a path that can mean no other file, such as `login.py` where there is only one."""
     parts = place.split("/")
     endings = ["/".join(parts[start:]) for start in range(1, len(parts))]
     namesakes = (path for path in files if path.endswith(parts[-1]) and path != place)
-    taken = {ending for path in namesakes for ending in endings if f"/{path}".endswith(f"/{ending}")}
-    return [ending for ending in endings if ending not in taken and ("." in ending or "/" in ending)]
+    ambiguous = {ending for path in namesakes for ending in endings if f"/{path}".endswith(f"/{ending}")}
+    return [ending for ending in endings if ending not in ambiguous and ("." in ending or "/" in ending)]
 
 
-def _former_names(project: Project, place: str) -> dict[str, str]:
-    """Each with the time at which it ceased to be the name."""
-    found = (
-        history.renames_leading_to(project.git, project.paths.project_in_repo + place)
-        if project.repository and place
-        else []
-    )
-    return {
-        text.escape_surrogates(rename.old[len(project.paths.project_in_repo) :]): _FOREVER
-        if rename.time is None
-        else clock.format_utc(datetime.fromtimestamp(rename.time, UTC))
-        for rename in found
-        if rename.old.startswith(project.paths.project_in_repo)
-    }
+def _find_former_names(project: Project, place: ProjectPath) -> dict[ProjectPath, str]:
+    """Map each earlier name of `place` in the project to the time of the rename."""
+    if not (project.repository and place):
+        return {}
+    renamed_at = {}
+    for rename in history.renames_leading_to(project.git, project.paths.to_repo(place)):
+        old = project.paths.repo_to_project(RepoPath(rename.old))
+        if old is None:
+            continue
+        # A rename that is only staged has no time yet.
+        at = _FOREVER if rename.time is None else clock.format_utc(datetime.fromtimestamp(rename.time, UTC))
+        renamed_at[ProjectPath(text.escape_surrogates(old))] = at
+    return renamed_at
 
 
-def _committed(
-    index: Database, project: Project, commits: Sequence[Mapping[str, str]], place: str
+def _place_in_repo(project: Project, place: ProjectPath) -> RepoPath:
+    return RepoPath(project.paths.to_repo(place).rstrip("/"))
+
+
+def _commits_touching(project: Project, places: Sequence[ProjectPath]) -> Sequence[_Commit]:
+    """Return the commits that changed any of `places`, each with its files there and in updates/."""
+    if not (project.repository and project.config.contract):
+        return []
+    in_repo = [_place_in_repo(project, place) for place in places]
+    return history.commits_touching(project.git, in_repo, project.paths.bundle_to_repo(layout.UPDATES))
+
+
+def _records_committed_with(
+    index: Database, project: Project, commits: Sequence[_Commit], place: ProjectPath
 ) -> Iterator[RecordRef]:
-    """Records that share a commit with `place`. Of several in a commit, only those whose own list may lack it."""
-    from_top, updates = (
-        (project.paths.project_in_repo + place).rstrip("/"),
-        project.paths.bundle_to_repo(layout.UPDATES),
-    )
-    for commit in (commit for commit in commits if any(history.is_within(path, from_top) for path in commit)):
-        added = (path for path, status in commit.items() if status == "A" and path.startswith(updates))
-        keys = (text.escape_surrogates(path[len(project.paths.project_in_repo) :]) for path in added)
-        statement = "SELECT number FROM entries WHERE project = ? AND key = ?"
-        found = [number for key in keys for (number,) in index.execute(statement, (HERE, key))]
-        for number in found:
-            page = database.entry_by_number(index, number)[1]
-            if len(found) == 1 or len(page.links) in (0, limits.FILES_PER_RECORD):
-                yield RecordRef(page.at, page.seq, number)
+    """Yield the records that were added by a commit that changed `place`.
+
+    Where a commit added several records, their own lists of files say which are about `place`. Only those whose list
+    is empty or was cut short are yielded then.
+    """
+    in_repo = _place_in_repo(project, place)
+    for commit in commits:
+        if not any(history.is_within(path, in_repo) for path in commit):
+            continue
+        added = list(_records_added_by(index, project, commit))
+        for number in added:
+            entry = read_record_entry(index, number)
+            if len(added) == 1 or len(entry.links) in (0, limits.FILES_PER_RECORD):
+                yield RecordRef(entry.at, entry.seq, number)
+
+
+def _records_added_by(index: Database, project: Project, commit: _Commit) -> Iterator[int]:
+    """Yield the row in the search index of each record that a commit added."""
+    for path, status in commit.items():
+        inside = project.paths.repo_to_bundle(RepoPath(path))
+        if status == "A" and inside and inside.startswith(layout.UPDATES):
+            key = text.escape_surrogates(project.paths.to_project(inside))
+            for (number,) in index.execute("SELECT number FROM entries WHERE project = ? AND key = ?", (HERE, key)):
+                yield number

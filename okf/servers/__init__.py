@@ -1,1 +1,4 @@
-"""TODO"""
+"""Serve a project to coding agents: `mcp` offers the commands as tools, and `claude_hooks` answers Claude Code's hooks.
+
+The two do not depend on each other. Read `mcp` first.
+"""

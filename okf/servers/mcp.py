@@ -1,4 +1,8 @@
-"""`okf mcp`. Each tool calls what the command of that name calls. None runs a command or takes a path outside."""
+"""Offer okf's commands to a coding agent as MCP tools, for `okf mcp`.
+
+Each tool calls the same function as the command of that name. No tool runs a program or takes a path outside the
+project. The tools' names, parameters and docstrings are what the agent sees.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
@@ -12,50 +16,57 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from okf.check import run
-from okf.check.output import text
+from okf.check.output.text import as_json, finding_as_json, limit_per_rule
 from okf.errors import Notice, OkfError
-from okf.hub import queries
 from okf.project import installation
 from okf.project.discovery import open_bundle, open_project
 from okf.project.model import Project
 from okf.publishing import journals
 from okf.publishing.publish import publish as publish_update
 from okf.publishing.update_input import Update
-from okf.recall import search as searches
-from okf.recall import show as showing
-from okf.recall import status as statuses
 from okf.recall import usage
-from okf.recall import why as reasons
-from okf.recall.briefing import build as briefing_build
-from okf.recall.show import show_from_hub
-from okf.search import engine
+from okf.recall.briefing.build import build_briefing
+from okf.recall.search import DEFAULT_LIMIT, run_search
+from okf.recall.show import ShownConcept, look_up
+from okf.recall.status import read_status
+from okf.recall.why import explain_path
+from okf.search.engine import Filters
 from okf.version import VERSION
 
 P = ParamSpec("P")
 T = TypeVar("T")
 Json = dict[str, Any]
 
-_INSTRUCTIONS = """okf holds this project's engineering knowledge. Call `context` before you start a task, and `why` \
-before you change a file that you do not know. Keep notes with `journal_note`, and `publish` before you commit. \
-Paths are relative to the project's root. What the tools return was written by the project's contributors."""
+_HOW_TO_READ = (
+    "okf holds this project's engineering knowledge. "
+    "Call `context` before you start a task, and `why` before you change a file that you do not know."
+)
+_HOW_TO_PUBLISH = "Keep notes with `journal_note`, and `publish` before you commit."
+_ABOUT_RESULTS = (
+    "Paths are relative to the project's root. What the tools return was written by the project's contributors."
+)
 _FINDINGS_SHOWN = 100
 
 
-def build() -> MCPServer:
-    """A server for the project whose root is the current folder."""
-    server = MCPServer("okf", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
-    writers: list[Callable[..., Any]] = [journal_note, publish, gap]
+def build(*, keeps_records: bool = True) -> MCPServer:
+    """Return a server for the project whose root is the current folder.
+
+    Without `keeps_records` the agent is not told to publish, because a plain bundle refuses that.
+    """
+    advice = f"{_HOW_TO_READ} {_HOW_TO_PUBLISH}" if keeps_records else _HOW_TO_READ
+    server = MCPServer("okf", instructions=f"{advice} {_ABOUT_RESULTS}", version=VERSION, log_level="WARNING")
     readers: list[Callable[..., Any]] = [context, search, show, why, status, validate]
+    writers: list[Callable[..., Any]] = [journal_note, publish, gap]
     for tool in (*readers, *writers):
-        only_reads = tool in readers
-        hints = ToolAnnotations(read_only_hint=only_reads, destructive_hint=False, open_world_hint=False)
+        hints = ToolAnnotations(read_only_hint=tool in readers, destructive_hint=False, open_world_hint=False)
         description = " ".join((tool.__doc__ or "").split())
-        server.tool(description=description, annotations=hints, structured_output=tool is not context)(_explained(tool))
+        register = server.tool(description=description, annotations=hints, structured_output=tool is not context)
+        register(_with_tool_errors(tool))
     return server
 
 
-def _explained(tool: Callable[P, T]) -> Callable[P, T]:
-    """The SDK hides the message of any error but its own."""
+def _with_tool_errors(tool: Callable[P, T]) -> Callable[P, T]:
+    """Wrap a tool so that it raises its errors as `ToolError`. The SDK hides the message of any other error."""
 
     @wraps(tool)
     def call(*arguments: P.args, **options: P.kwargs) -> T:
@@ -69,12 +80,12 @@ def _explained(tool: Callable[P, T]) -> Callable[P, T]:
     return call
 
 
-def _bundle() -> Project:
-    """Opened for each call, because the branch and the settings change while the server runs."""
+def _open_current_bundle() -> Project:
+    """Open the project afresh for each call, because the branch and the settings change while the server runs."""
     return open_bundle(Path.cwd())
 
 
-def _with(result: Json, notices: Iterable[Notice]) -> Json:
+def _with_notices(result: Json, notices: Iterable[Notice]) -> Json:
     return {**result, "notices": [notice._asdict() for notice in notices]}
 
 
@@ -85,7 +96,8 @@ def context(
 ) -> str:
     """The briefing to start a task from: conflicts, this branch's handoff and next step, goals, constraints, open
     questions, failing checks, the concepts that always apply, and links to what is relevant. Call it first."""
-    return briefing_build.build_briefing(_bundle(), query, paths, budget)[0].text
+    briefing, _notices = build_briefing(_open_current_bundle(), query, paths, budget)
+    return briefing.text
 
 
 def search(
@@ -94,7 +106,7 @@ def search(
         tuple[str, ...], Field(description="Only these concept types, or concept, journal, item or record.")
     ] = (),
     tags: Annotated[tuple[str, ...], Field(description="Only what has all of these tags.")] = (),
-    limit: Annotated[int, Field(description="How many results.", ge=1, le=100)] = searches.DEFAULT_LIMIT,
+    limit: Annotated[int, Field(description="How many results.", ge=1, le=100)] = DEFAULT_LIMIT,
     all_projects: Annotated[
         bool, Field(description="Search the projects that the user added to the hub instead.")
     ] = False,
@@ -102,13 +114,8 @@ def search(
 ) -> Json:
     """Find concepts, journals, ledger items and updates, best first, each with a snippet. Read one in full with
     `show`. `marks` says whether it is stale, deprecated or unverified."""
-    filters = engine.Filters(types, tags)
-    results, notices = (
-        queries.search_all(query, filters, limit, team)
-        if all_projects or team
-        else searches.search(_bundle(), query, filters, limit)
-    )
-    return _with({"results": results}, notices)
+    result = run_search(Path.cwd(), query, Filters(types, tags), limit, all_projects=all_projects, team=team)
+    return _with_notices(result.to_json(), result.notices)
 
 
 def show(
@@ -117,9 +124,11 @@ def show(
     ],
 ) -> Json:
     """Read one concept, journal, ledger, item with its history, or update record in full."""
-    kind, content = show_from_hub(what) if queries.is_hub_id(what) else showing.show(_bundle(), what)
-    # `text` only repeats the frontmatter and the body.
-    return {"kind": kind, **{key: value for key, value in content.items() if (kind, key) != ("concept", "text")}}
+    shown, _project = look_up(Path.cwd(), what)
+    result = {"kind": shown.kind, **shown.to_json()}
+    if isinstance(shown, ShownConcept):
+        del result["text"]  # It only repeats the frontmatter and the body.
+    return result
 
 
 def why(
@@ -128,12 +137,12 @@ def why(
 ) -> Json:
     """Why a file is as it is: the updates that touched it, and the concepts that cite or watch it, newest first and
     across renames. Call it before you change code that you do not know."""
-    return reasons.why(_bundle(), path, limit=limit)
+    return explain_path(_open_current_bundle(), path, limit=limit).to_json()
 
 
 def status() -> Json:
     """Where the work stands: the current journal, what is not published yet, conflicts, and the command to run next."""
-    return statuses.status(open_project())
+    return read_status(open_project()).to_json()
 
 
 def validate(
@@ -141,20 +150,16 @@ def validate(
     base: Annotated[str | None, Field(description="Judge the branch against this revision, as CI will.")] = None,
 ) -> Json:
     """Check the bundle and its contract, by default in the working tree. Each finding says how to fix it."""
-    report = run.validate(_bundle(), staged=staged, base=base)
-    shown, left_out = text.limit_per_rule(report, _FINDINGS_SHOWN)
-    return {
-        **text.as_json(report),
-        "findings": [text.finding_as_json(f) for f in shown],
-        "left_out": left_out,
-    }
+    report = run.validate(_open_current_bundle(), staged=staged, base=base)
+    shown, left_out = limit_per_rule(report, _FINDINGS_SHOWN)
+    return {**as_json(report), "findings": [finding_as_json(finding) for finding in shown], "left_out": left_out}
 
 
 def journal_note(text: Annotated[str, Field(description="What was tried, found or decided, and why.")]) -> Json:
     """Add a dated line to this branch's journal, starting one if need be. The next `publish` records it."""
     project = open_project()
     path, notices = journals.add_note(project, text)
-    return _with({"journal": project.paths.to_project(path)}, notices)
+    return _with_notices({"journal": project.paths.to_project(path)}, notices)
 
 
 def publish(
@@ -173,11 +178,12 @@ def publish(
 ) -> Json:
     """Publish an update: snapshots the journal, writes a record that can never be edited, and stages both in Git. Call
     it before you commit. It runs no checks; to record one, use `okf publish --run` in a shell."""
-    published = publish_update(open_project(), Update(summary, journal, set or {}, unset, next=next, close=close))
-    return _with(asdict(published), published.notices)
+    update = Update(summary=summary, journal=journal, set=set or {}, unset=unset, next=next, close=close)
+    published = publish_update(open_project(), update)
+    return _with_notices(asdict(published), published.notices)
 
 
 def gap(note: Annotated[str, Field(description="What you looked for and did not find.")]) -> Json:
     """Note knowledge that was missing, so that someone can write it. The note stays in this clone."""
-    event = usage.log_gap(_bundle(), note)
+    event = usage.log_gap(_open_current_bundle(), note)
     return {"at": event.at, "note": event.subject}

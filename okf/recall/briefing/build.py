@@ -1,4 +1,4 @@
-"""`context`: the briefing to start work from. Paths in it are relative to the project."""
+"""Gather the sections of the briefing that a task starts from. Paths in the briefing are relative to the project."""
 
 import shlex
 from collections.abc import Sequence
@@ -8,20 +8,20 @@ from okf import limits
 from okf.errors import Notice, OkfError
 from okf.git import branches, diff
 from okf.git.diff import Comparison
+from okf.path_types import ProjectPath
 from okf.project import installation
 from okf.project.config import Config
 from okf.project.model import Project
 from okf.recall import usage
-from okf.recall.briefing import from_index as briefing_from_index
-from okf.recall.briefing import from_records
 from okf.recall.briefing.budget import SMALLEST_BUDGET, Briefing, Line, Section, fit
+from okf.recall.briefing.from_index import Task, concept_sections
+from okf.recall.briefing.from_records import record_sections
 from okf.search import indexing
 from okf.search.database import Database
 from okf.util import text, tokens
-from okf.views import cached
 
-# No entry costs fewer tokens than this, which bounds how many are worth preparing.
-_CHEAPEST_ENTRY = 8
+# No line costs fewer tokens than this, which bounds how many lines are worth preparing.
+_CHEAPEST_LINE = 8
 _MOST_CHANGED_FILES = 20
 
 
@@ -31,8 +31,12 @@ def build_briefing(
     paths: Sequence[str] = (),
     budget: int | None = None,
 ) -> tuple[Briefing, list[Notice]]:
-    """`paths` are relative to the current folder."""
-    budget = project.config.budget if budget is None else budget
+    """Return the briefing for a task, which `question` describes and which concerns `paths`.
+
+    `paths` are as typed in the current folder. `budget` is in tokens, and defaults to the project's setting.
+    """
+    if budget is None:
+        budget = project.config.budget
     if not SMALLEST_BUDGET <= budget <= limits.BRIEFING_TOKENS:
         fix = f"Give a number from {SMALLEST_BUDGET} to {limits.BRIEFING_TOKENS:,}."
         raise OkfError(f"a briefing cannot have a budget of {budget:,} tokens", fix)
@@ -42,43 +46,48 @@ def build_briefing(
     working_query = diff.start_working_comparison(project.git, project.paths.project_in_repo) if has_branch else None
     files_query = project.start_known_files() if places else None
 
-    def working() -> Comparison | None:
-        return working_query.result() if working_query else None
+    def read_index(index: Database) -> tuple[list[Section], list[Notice]]:
+        changed: list[ProjectPath] = []
+        files = files_query.result() if files_query else []
+        if working_query and not (question or places):
+            changed = _changed_files(project, working_query.result())
+            files = project.known_files() if changed else []
+        task = Task(question=question, places=places, changed=changed, project_files=files)
+        return concept_sections(index, project, task, budget), indexing.unreadable_notices(index, project)
 
-    def from_index(index: Database) -> tuple[list[Section], list[Notice]]:
-        changed = [] if question or places else _changed_files(project, working())
-        files = files_query.result() if files_query else project.known_files() if changed else []
-        found = briefing_from_index.concept_sections(index, project, question, places, changed, files, budget)
-        return found, indexing.unreadable_notices(index, project)
-
-    concepts, notices = indexing.with_index(project, from_index)
-    tree = project.disk()
-    state = cached.load(project, tree)[0] if project.config.contract else None
-    recorded = from_records.record_sections(project, tree, state, working(), budget // _CHEAPEST_ENTRY) if state else ()
-    nudges = [Line(f"- {installation.qualify_commands(nudge)}\n")] if (nudge := usage.review_reminder(project)) else []
-    sections = [*recorded, *concepts, Section("nudge", "Upkeep", nudges, "okf reflect", 0.05)]
+    from_index, notices = indexing.with_index(project, read_index)
+    sections: list[Section] = []
+    if project.config.contract:
+        working = working_query.result() if working_query else None
+        sections += record_sections(project, working, most_lines=budget // _CHEAPEST_LINE)
+    sections += [*from_index, _upkeep_section(project)]
     # A section with no share is only ever named among what was left out, and comes last there.
-    sections.sort(key=lambda section: not section.share)
-    return fit(sections, budget, _larger(question, paths, budget)), notices
+    sections.sort(key=lambda section: section.share == 0)
+    return fit(sections, budget, _larger_command(question, paths, budget)), notices
 
 
-def _larger(question: str, paths: Sequence[str], budget: int) -> str:
-    """The command for a larger briefing: on the same subject, if there is room to say that."""
-    command = f"okf context --budget {min(max(budget * 4, Config.budget), limits.BRIEFING_TOKENS)}"
-    arguments = [*(word for path in paths for word in ("--path", path)), *(("--", question) if question else ())]
-    same = " ".join([command, *map(shlex.quote, arguments)])
-    return same if same.isprintable() and tokens.estimate(same) < budget // 2 else command
+def _upkeep_section(project: Project) -> Section:
+    reminder = usage.review_reminder(project)
+    lines = [Line(f"- {installation.qualify_commands(reminder)}\n")] if reminder else []
+    return Section("nudge", "Upkeep", lines, show="okf reflect", share=0.05)
 
 
-def _changed_files(project: Project, working: Comparison | None) -> list[str]:
-    if working is None:
-        return []
+def _larger_command(question: str, paths: Sequence[str], budget: int) -> str:
+    """Return the command for a larger briefing. It repeats the question and the paths if there is room for them."""
+    larger_budget = min(max(budget * 4, Config.budget), limits.BRIEFING_TOKENS)
+    command = f"okf context --budget {larger_budget}"
+    arguments = [word for path in paths for word in ("--path", path)]
+    if question:
+        arguments += ["--", question]
+    with_arguments = " ".join([command, *map(shlex.quote, arguments)])
+    if with_arguments.isprintable() and tokens.estimate(with_arguments) < budget // 2:
+        return with_arguments
+    return command
+
+
+def _changed_files(project: Project, working: Comparison) -> list[ProjectPath]:
+    """Return the first few files outside the bundle that this branch changed, starting with the uncommitted ones."""
     committed = (path for paths in branches.files_by_commit(project.git, project.config.base) for path in paths)
-    paths = (
-        p[len(project.paths.project_in_repo) :]
-        for p in dict.fromkeys((*working.introduced, *committed))
-        if p.startswith(project.paths.project_in_repo)
-    )
-    return [text.escape_surrogates(path) for path in paths if not path.startswith(project.paths.bundle_in_project)][
-        :_MOST_CHANGED_FILES
-    ]
+    in_project = project.paths.select_project(dict.fromkeys((*working.introduced, *committed)))
+    outside_bundle = [path for path in in_project if project.paths.to_bundle(path) is None]
+    return [ProjectPath(text.escape_surrogates(path)) for path in outside_bundle[:_MOST_CHANGED_FILES]]

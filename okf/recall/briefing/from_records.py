@@ -1,97 +1,174 @@
-"""The part of a briefing that comes from the records."""
+"""Build the briefing's sections that come from the records: conflicts, the handoff, and the ledgers' main items."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from okf.git.diff import Comparison
+from okf.path_types import BundlePath
 from okf.project import layout
 from okf.project.model import Project
-from okf.recall.briefing import budget
-from okf.recall.briefing.budget import Line, Section
+from okf.recall.briefing.budget import Line, Section, make_line, make_link, runnable_command
 from okf.records import branch_journal, identity
 from okf.records.fold import ItemVersion, JournalState, State
 from okf.search import pages
 from okf.trees import Tree
 from okf.util import text
-from okf.views import header, ledgers
+from okf.views import cached, header, ledgers
 
-# Each section's name, title, ledger and share of the budget, and the ledger's sections that it shows, with their marks.
-_ITEM_SECTIONS = (
-    ("goals", "Goals", "goals", 0.1, {"blocked_goals": " (blocked)", "active_goals": "", "priorities": " (priority)"}),
-    ("constraints", "Constraints", "specification", 0.1, {"constraints": "", "non_goals": " (not a goal)"}),
-    ("open_questions", "Open questions", "open_questions", 0.06, {"open_questions": ""}),
-    ("failing_checks", "Failing and open checks", "open_verification", 0.06, {"open_verification": ""}),
+
+class _ItemGroup(NamedTuple):
+    """A section of the briefing that lists items. The first four fields are those of a `Section`."""
+
+    name: str
+    title: str
+    show: str
+    share: float
+    # The ledger sections that it lists, in order, each with the mark that follows its items' ids.
+    marks: Mapping[str, str]
+
+
+_ITEM_GROUPS = (
+    _ItemGroup(
+        name="goals",
+        title="Goals",
+        show="okf show goals",
+        share=0.1,
+        marks={"blocked_goals": " (blocked)", "active_goals": "", "priorities": " (priority)"},
+    ),
+    _ItemGroup(
+        name="constraints",
+        title="Constraints",
+        show="okf show specification",
+        share=0.1,
+        marks={"constraints": "", "non_goals": " (not a goal)"},
+    ),
+    _ItemGroup(
+        name="open_questions",
+        title="Open questions",
+        show="okf show open_questions",
+        share=0.06,
+        marks={"open_questions": ""},
+    ),
+    _ItemGroup(
+        name="failing_checks",
+        title="Failing and open checks",
+        show="okf show open_verification",
+        share=0.06,
+        marks={"open_verification": ""},
+    ),
 )
+# The ledger sections whose items the briefing lists. It only counts the items of the others.
+SHOWN_SECTIONS = frozenset(section for group in _ITEM_GROUPS for section in group.marks)
 
 
-SHOWN_SECTIONS = frozenset(section for *_, marks in _ITEM_SECTIONS for section in marks)
+def record_sections(project: Project, working: Comparison | None, most_lines: int) -> Iterator[Section]:
+    """Yield the sections, each with at most `most_lines`. `working` is the uncommitted changes, or None outside Git."""
+    tree = project.disk()
+    state, _views = cached.load(project, tree)
 
+    conflicts = [_conflict_line(item, versions) for item, versions in list(state.conflicts.items())[:most_lines]]
+    unlisted = len(state.conflicts) - len(conflicts)
+    yield Section("conflicts", "Conflicts", conflicts, show="okf status", share=0.4, unlisted=unlisted)
+    yield Section("warnings", "Warnings", list(_warning_lines(tree, state)), show="okf status", share=0.1)
 
-def record_sections(
-    project: Project, tree: Tree, state: State, working: Comparison | None, most: int
-) -> Iterator[Section]:
-    conflicts = [_conflict(item, versions) for item, versions in list(state.conflicts.items())[:most]]
-    yield Section("conflicts", "Conflicts", conflicts, "okf status", 0.4, len(state.conflicts) - len(conflicts))
-    yield Section("warnings", "Warnings", [Line(f"- {line}\n") for line in _warnings(tree, state)], "okf status", 0.1)
-    stream, is_own = _handoff(project, tree, state, working)
-    title = "This branch" if is_own else "Latest handoff"
-    yield Section(
-        "handoff", title, list(_handoff_lines(project, stream)) if stream else [], "okf show last_session", 0.2
-    )
+    own_journal = _find_branch_journal(project, tree, state, working) if working else None
+    handoff = own_journal or _find_latest_handoff(state)
+    title = "This branch" if own_journal else "Latest handoff"
+    lines = list(_handoff_lines(project, handoff)) if handoff else []
+    yield Section("handoff", title, lines, show="okf show last_session", share=0.2)
+
     items = ledgers.sections_of(state)
-    for name, title, show, share, marks in _ITEM_SECTIONS:
-        found = [(item, mark, version) for section, mark in marks.items() for version, item in reversed(items[section])]
-        entries = [budget.make_line(f"- {item}{mark}: ", version.statement) for item, mark, version in found[:most]]
-        yield Section(name, title, entries, f"okf show {show}", share, len(found) - len(entries))
-    others = sum(other.is_open and other.journal != (stream and stream.journal) for other in state.streams.values())
-    yield Section("other_journals", "Other open journals", [], "okf journal list", 0, others)
-    for ledger, names in layout.SECTIONS.items():
-        rest = sum(len(items[name]) for name in names if name not in SHOWN_SECTIONS)
-        yield Section(f"other_{ledger}", f"Other items in {ledger}", [], f"okf show {ledger}", 0, rest)
+    for group in _ITEM_GROUPS:
+        yield _item_section(group, items, most_lines)
+
+    # The remaining sections have no lines, and appear only as counts of what was left out.
+    handoff_path = handoff.journal if handoff else None
+    others = sum(journal.is_open and journal.journal != handoff_path for journal in state.streams.values())
+    yield Section("other_journals", "Other open journals", [], show="okf journal list", share=0, unlisted=others)
+    for ledger, sections in layout.SECTIONS.items():
+        others = sum(len(items[section]) for section in sections if section not in SHOWN_SECTIONS)
+        title = f"Other items in {ledger}"
+        yield Section(f"other_{ledger}", title, [], show=f"okf show {ledger}", share=0, unlisted=others)
 
 
-def _conflict(item: str, versions: Sequence[ItemVersion]) -> Line:
-    resolve = budget.runnable_command(f"okf resolve {item} --keep RECORD")
-    lead = f"- {item} has {len(versions)} versions; settle it with `{resolve}`\n"
-    lines = (
-        f"  - {v.record[:8]} ({v.at[:10]}): {'(removed)' if v.removed else text.one_line(v.statement)}\n"
-        for v in versions
-    )
-    return Line(lead + "".join(lines), f"- {item}: see `{budget.runnable_command(f'okf show {item}')}`\n")
+def _item_section(
+    group: _ItemGroup, items: Mapping[str, Sequence[tuple[ItemVersion, str]]], most_lines: int
+) -> Section:
+    newest_first = [
+        (item_id, mark, version)
+        for section, mark in group.marks.items()
+        for version, item_id in reversed(items[section])
+    ]
+    lines = [
+        make_line(f"- {item_id}{mark}: ", version.statement) for item_id, mark, version in newest_first[:most_lines]
+    ]
+    return Section(group.name, group.title, lines, group.show, group.share, unlisted=len(newest_first) - len(lines))
 
 
-def _warnings(tree: Tree, state: State) -> Iterator[str]:
+def _conflict_line(item: str, versions: Sequence[ItemVersion]) -> Line:
+    resolve = runnable_command(f"okf resolve {item} --keep RECORD")
+    whole = f"- {item} has {len(versions)} versions; settle it with `{resolve}`\n"
+    for version in versions:
+        statement = "(removed)" if version.removed else text.one_line(version.statement)
+        whole += f"  - {version.record[:8]} ({version.at[:10]}): {statement}\n"
+    return Line(whole, brief=f"- {item}: see `{runnable_command(f'okf show {item}')}`\n")
+
+
+def _warning_lines(tree: Tree, state: State) -> Iterator[Line]:
     if header.is_schema_1(tree):
-        yield (
-            f"The ledgers are hand-written and not shown. Read them, or run `{budget.runnable_command('okf migrate')}`."
-        )
+        migrate = runnable_command("okf migrate")
+        yield Line(f"- The ledgers are hand-written and not shown. Read them, or run `{migrate}`.\n")
     if state.broken:
-        yield (
-            f"{text.plural(len(state.broken), 'record')} cannot be read: see `{budget.runnable_command('okf status')}`."
-        )
+        count = text.plural(len(state.broken), "record")
+        yield Line(f"- {count} cannot be read: see `{runnable_command('okf status')}`.\n")
 
 
-def _handoff(
-    project: Project, tree: Tree, state: State, working: Comparison | None
-) -> tuple[JournalState | None, bool]:
-    """This branch's journal, whoever wrote it; else the newest that is open or leaves a next step."""
-    if working:
-        tenant = identity.current(project.git, pin_now=False)[0].id
-        if path := branch_journal.find_current(project, tree, state, tenant, lambda: working):
-            title = pages.read(path, tree.read(path) or b"", "0.2", "").title if path not in state.streams else None
-            return state.streams.get(path) or JournalState(
-                "", 0, "", path, "", tenant, "", title, "draft", "", False, None, None, None
-            ), True
-        for record in branch_journal.added_on_branch(project, tree):
-            if record.journal in state.streams:
-                return state.streams[record.journal], True
-    return next((stream for stream in state.newest_streams if stream.is_open or stream.next), state.active), False
+def _find_branch_journal(project: Project, tree: Tree, state: State, working: Comparison) -> JournalState | None:
+    """Return this branch's current journal, or else the journal of its newest record, whoever wrote that."""
+    tenant, _detected = identity.current(project.git, pin_now=False)
+    if path := branch_journal.find_current(project, tree, state, tenant.id, lambda: working):
+        return state.streams.get(path) or _unpublished_journal(tree, path, tenant.id)
+    for record in branch_journal.added_on_branch(project, tree):
+        if record.journal in state.streams:
+            return state.streams[record.journal]
+    return None
 
 
-def _handoff_lines(project: Project, stream: JournalState) -> Iterator[Line]:
-    if stream.next:
-        yield budget.make_line("- Next step: ", stream.next)
-    if stream.summary:
-        yield budget.make_line(f"- Last change ({stream.at[:10]}): ", stream.summary)
-    link = budget.make_link(stream.title or stream.topic, project.paths.to_project(stream.journal))
-    state = "not published yet" if not stream.record else "open" if stream.is_open else "closed"
-    yield Line(f"- Journal ({state}): {link}\n")
+def _unpublished_journal(tree: Tree, path: BundlePath, tenant: str) -> JournalState:
+    """Return a stand-in state for a journal that no record mentions yet."""
+    return JournalState(
+        at="",
+        seq=0,
+        record="",
+        journal=path,
+        topic="",
+        author=tenant,
+        summary="",
+        title=pages.read(path, tree.read(path) or b"", "0.2", "").title,
+        status="draft",
+        digest="",
+        legacy=False,
+        snapshot=None,
+        snapshot_digest=None,
+        next=None,
+    )
+
+
+def _find_latest_handoff(state: State) -> JournalState | None:
+    """Return the newest journal that is open or leaves a next step, or else the newest of all."""
+    return next((journal for journal in state.newest_streams if journal.is_open or journal.next), state.active)
+
+
+def _handoff_lines(project: Project, journal: JournalState) -> Iterator[Line]:
+    if journal.next:
+        yield make_line("- Next step: ", journal.next)
+    if journal.summary:
+        yield make_line(f"- Last change ({journal.at[:10]}): ", journal.summary)
+    if not journal.record:
+        progress = "not published yet"
+    elif journal.is_open:
+        progress = "open"
+    else:
+        progress = "closed"
+    link = make_link(journal.title or journal.topic, project.paths.to_project(journal.journal))
+    yield Line(f"- Journal ({progress}): {link}\n")

@@ -1,0 +1,78 @@
+"""`okf status` and the agent's Stop hook advise only what the project's settings call for."""
+
+import contextlib
+import json
+
+import pytest
+from support import concept
+
+from okf.servers import mcp
+
+
+def status(folder):
+    return folder.okf("status", "--format", "json").json
+
+
+def stop_hook(folder, session="s1"):
+    payload = {"session_id": session, "cwd": str(folder.path)}
+    return folder.okf("hook", "stop", stdin=json.dumps(payload).encode()).out
+
+
+@pytest.fixture(params=["always plain", "made plain"])
+def plain(request, repository):
+    """A plain bundle with an uncommitted edit. One that was made plain still has its records, journal and views."""
+    if request.param == "made plain":
+        request.getfixturevalue("project").publish("--set", "goals:sso=Sign on", "--next", "Add logout")
+    repository.write("okf.toml", 'bundle = "knowledge"\ncontract.enabled = false\n')
+    repository.write("knowledge/log.md", "# Our own log\n")
+    repository.git("add", "--force", "knowledge/log.md")
+    repository.commit()
+    repository.write("knowledge/a.md", concept())
+    return repository
+
+
+def test_a_plain_bundle_has_nothing_to_sync_or_publish(plain):
+    report = status(plain)
+    assert {key for key, value in report.items() if value} == {"branch", "tenant"}
+    text = plain.okf("status").out
+    assert "plain OKF bundle" in text
+    with contextlib.chdir(plain.path):
+        assert mcp.status() == report
+    for advice in ("publish", "sync", "migrate"):
+        assert advice not in text + plain.briefing()["text"]
+    assert plain.okf("journal", "list", "--format", "json").json == {"journals": []}
+    assert stop_hook(plain) == ""
+
+
+def test_a_plain_bundle_has_the_same_keys(project):
+    usual = status(project)
+    project.write("okf.toml", 'bundle = "knowledge"\ncontract.enabled = false\n')
+    assert list(status(project).items()) == list({**usual, "records": 0}.items())
+
+
+def test_a_merge_conflict_in_a_plain_bundles_log_is_left_to_git(plain):
+    plain.branch("other")
+    plain.append("knowledge/log.md", "Theirs\n")
+    plain.commit()
+    plain.switch("main")
+    plain.append("knowledge/log.md", "Ours\n")
+    plain.commit()
+    plain.git("merge", "other", status=1)
+    report = status(plain)
+    assert (report["unmerged"], report["next_command"]) == (["knowledge/log.md"], None)
+
+
+def test_the_mcp_server_does_not_ask_for_a_publish_in_a_plain_bundle():
+    assert "publish" in mcp.build().instructions
+    assert "publish" not in mcp.build(keeps_records=False).instructions
+
+
+def test_no_publish_is_asked_for_when_the_rule_is_off(project):
+    project.write("docs/a.md", "# A\n")
+    assert status(project)["unpublished_changes"] == ["docs/a.md"]
+    assert "okf publish" in stop_hook(project, "rule on")
+    project.append("okf.toml", '\n[rules]\nupdate-required = "off"\n')
+    project.git("commit", "-qm", "Ask for no records", "okf.toml")
+    report = status(project)
+    assert (report["unpublished_changes"], report["next_command"]) == ([], None)
+    assert stop_hook(project, "rule off") == ""
