@@ -1,4 +1,8 @@
-"""The command line. Each command parses its arguments, calls one function and renders the result."""
+"""The command line. Each command parses its arguments, calls one function and prints the result.
+
+This module defines the `okf` program and lists its commands. To add a command, define `<name>_command` in a module of
+this package and list it in `GROUPS`. Read `base` and `output` first: every command uses them.
+"""
 
 from importlib import import_module
 
@@ -51,16 +55,21 @@ GROUPS = {
         "demo": "setup",
     },
 }
+# `hook` is for Git and agents to call, so the help leaves it out.
 _MODULES = {"hook": "hook"} | {name: module for group in GROUPS.values() for name, module in group.items()}
 
 
-class _Root(base.Group):
+class _LazyGroup(base.Group):
+    """The top-level group, which imports a command's module on demand and prints the help under `GROUPS`' titles."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return ["hook", *(name for names in GROUPS.values() for name in names)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         module = _MODULES.get(cmd_name)
-        return getattr(import_module(f"{__name__}.{module}"), f"{cmd_name}_command", None) if module else None
+        if module is None:
+            return None
+        return getattr(import_module(f"{__name__}.{module}"), f"{cmd_name}_command", None)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in GROUPS.items():
@@ -69,7 +78,7 @@ class _Root(base.Group):
                 formatter.write_dl([(name, command.get_short_help_str(70)) for name, command in commands if command])
 
 
-@click.group("okf", cls=_Root, example='okf publish -m "Chose OIDC" --next "Add logout"')
+@click.group("okf", cls=_LazyGroup, example='okf publish -m "Chose OIDC" --next "Add logout"')
 def okf() -> None:
     """Keep a project's engineering knowledge in Git, and keep it true.
 
@@ -80,4 +89,5 @@ def okf() -> None:
 
 
 def main() -> None:
+    """Run okf with this process's arguments, and exit. The installed `okf` script calls this."""
     runner.main(okf, "okf")

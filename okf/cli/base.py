@@ -1,4 +1,4 @@
-"""What every command shares: `-C`, `--version`, an example in its help, and the common options."""
+"""Give every command `-C`, `--version` and an example in its help, and define the options that several share."""
 
 import os
 import sys
@@ -11,6 +11,9 @@ import click
 from okf import limits
 from okf.project import installation
 from okf.version import VERSION
+
+# Journals and plans are started with `new`, and decisions and the like with `add`. The two are easy to mix up.
+_CONFUSED_COMMANDS = {"add": "new", "new": "add"}
 
 
 def _change_folder(_context: click.Context, _option: click.Parameter, folder: str | None) -> None:
@@ -26,6 +29,8 @@ def _print_version(context: click.Context, _option: click.Parameter, wanted: boo
 
 
 class Command(click.Command):
+    """A command that takes `-C`, `--version` and `-h`, and whose help ends with `example`."""
+
     def __init__(self, *arguments: Any, example: str = "", **options: Any) -> None:
         options.setdefault("context_settings", {})["help_option_names"] = ["-h", "--help"]
         super().__init__(*arguments, **options)
@@ -48,6 +53,8 @@ class Command(click.Command):
 
 
 class Group(Command, click.Group):
+    """A `Command` with subcommands, which its help lists in the order in which they were defined."""
+
     command_class = Command
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -56,23 +63,27 @@ class Group(Command, click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        # One starts a journal or a plan, and adds to a list of decisions. Whoever guesses the other word is told.
-        other = {"add": "new", "new": "add"}.get(args[0]) if args else None
-        if other in self.commands and args[0] not in self.commands:
-            raise click.UsageError(f"the command is `{ctx.command_path} {other}`", ctx)
+        intended = _CONFUSED_COMMANDS.get(args[0]) if args else None
+        if intended in self.commands and args[0] not in self.commands:
+            raise click.UsageError(f"the command is `{ctx.command_path} {intended}`", ctx)
         return super().resolve_command(ctx, args)
 
 
 def command(name: str, example: str, **options: Any) -> Callable[[Callable[..., None]], Command]:
+    """Return the decorator that makes a function a command."""
     return click.command(name, cls=Command, example=example, **options)
 
 
 def group(name: str, example: str, **options: Any) -> Callable[[Callable[..., None]], Group]:
+    """Return the decorator that makes a function a group of commands."""
     return click.group(name, cls=Group, example=example, **options)
 
 
 def read_source(source: str) -> tuple[bytes, str]:
-    """What `--from` names, cut off just past the size limit, and how errors refer to it."""
+    """Read the file that `--from` names, where `-` is standard input. Return its content and its name for errors.
+
+    Reading stops one byte past the size limit, which is enough for the parser to refuse the file.
+    """
     if source == "-":
         return sys.stdin.buffer.read(limits.FILE_BYTES + 1), "standard input"
     with open(source, "rb") as file:

@@ -1,4 +1,4 @@
-"""`okf dashboard`."""
+"""The `okf dashboard` command."""
 
 from pathlib import Path
 
@@ -21,7 +21,8 @@ def dashboard_command(wants_browser: bool, all_projects: bool, as_json: bool) ->
     from okf.dashboard import build
 
     file, notices = build.write_for_hub() if all_projects else build.write_for_project(open_bundle(Path.cwd()))
-    output.echo_json({"path": relative_to_cwd(file)}) if as_json else output.echo(relative_to_cwd(file))
+    path = relative_to_cwd(file)
+    output.emit({"path": path}, [path], as_json=as_json)
     output.echo_notices(notices)
     if wants_browser:
         import webbrowser

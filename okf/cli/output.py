@@ -1,4 +1,7 @@
-"""Results go to standard output; hints and progress to standard error. No user's text can drive the terminal."""
+"""Print results to standard output, and hints and progress to standard error.
+
+Control characters are escaped, so that no text from a project can act on the terminal.
+"""
 
 import json
 import math
@@ -14,21 +17,24 @@ from okf.errors import Notice
 from okf.project import installation
 from okf.util.text import escape_controls
 
+# A command that finishes sooner than this shows no progress.
 _PATIENCE_SECONDS = 0.7
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 
 def echo(text: str = "") -> None:
+    """Print a line of the command's result."""
     sys.stdout.write(escape_controls(text) + "\n")
 
 
 def echo_paths(verb: str, paths: Sequence[str], otherwise: str) -> None:
+    """Print each path after `verb`, or `otherwise` if there are no paths."""
     echo("\n".join(f"{verb} {path}" for path in paths) or otherwise)
 
 
 def echo_json(value: object) -> None:
     # All ASCII, so that no character can act on a terminal, and no locale can garble it.
-    sys.stdout.write(json.dumps(_finite(value), indent=2) + "\n")
+    sys.stdout.write(json.dumps(_replace_non_finite(value), indent=2) + "\n")
 
 
 def emit(data: object, lines: Iterable[str], if_empty: str = "", *, as_json: bool) -> None:
@@ -43,15 +49,18 @@ def emit(data: object, lines: Iterable[str], if_empty: str = "", *, as_json: boo
 
 
 def echo_err(text: str) -> None:
+    """Print a line to standard error, after any result that is still buffered."""
     sys.stdout.flush()
     sys.stderr.write(escape_controls(text) + "\n")
 
 
 def echo_hint(text: str, root: Path | None = None) -> None:
+    """Print advice to standard error, with each `okf ...` command written the way this installation runs it."""
     echo_err(installation.qualify_commands(text, root))
 
 
 def echo_notices(notices: Iterable[Notice], root: Path | None = None, prefix: str = "okf: ") -> None:
+    """Print each notice to standard error, with its fix indented below it."""
     for notice in notices:
         echo_err(prefix + notice.message)
         if notice.fix:
@@ -59,19 +68,22 @@ def echo_notices(notices: Iterable[Notice], root: Path | None = None, prefix: st
 
 
 def progress_display() -> Callable[[str, int, int], None]:
-    """One line on the terminal, from the moment the command has taken a second, and wiped when each step ends."""
+    """Return a function that shows a step's progress on one line of the terminal, and wipes it when the step ends."""
     started = time.monotonic()
 
     def show(label: str, done: int, total: int) -> None:
         if time.monotonic() - started > _PATIENCE_SECONDS:
             line = f"{label}: {done * 100 // total}%"
-            sys.stderr.write(f"\r{line if done < total else ' ' * len(line)}\r")
+            if done >= total:
+                line = " " * len(line)
+            sys.stderr.write(f"\r{line}\r")
             sys.stderr.flush()
 
     return show
 
 
 def colour_severity(severity: str) -> str:
+    """Return the word for a severity, in its colour if the terminal takes colours."""
     return click.style(severity, fg=_COLOURS[severity], bold=True) if uses_colour() else severity
 
 
@@ -79,10 +91,10 @@ def uses_colour() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def _finite(value: object) -> object:
-    """YAML has `.inf` and `.nan`, and JSON does not."""
+def _replace_non_finite(value: object) -> object:
+    """Return `value` with infinities and NaN as text. YAML has such numbers, and JSON does not."""
     if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
+        return {key: _replace_non_finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
+        return [_replace_non_finite(item) for item in value]
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value

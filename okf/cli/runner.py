@@ -1,4 +1,4 @@
-"""Runs a command line, and turns whatever goes wrong into one message and an exit status."""
+"""Run a command line, and turn whatever goes wrong into one message and an exit status."""
 
 import errno
 import gc
@@ -24,7 +24,7 @@ _OS_FIXES = {
 
 
 def main(command: click.Command, name: str, **options: Any) -> NoReturn:
-    """For a process that exists to run this one command."""
+    """Like `run`, but faster, for a process that exists only to run this one command."""
     # Almost nothing that okf makes is cyclic, and looking for cycles would take a fifth of its time.
     gc.set_threshold(2_000_000)
     if sys.stderr.isatty():
@@ -44,7 +44,14 @@ def run(
     prefix: str = "okf: error: ",
     failure: int | None = None,
 ) -> NoReturn:
-    """`failure` replaces the exit status of every error but wrong usage."""
+    """Run `command` as the program `name`, print any error after `prefix`, and raise `SystemExit`.
+
+    `failure` replaces the exit status of an `OkfError`. Wrong usage and unexpected errors always exit with 2.
+    """
+
+    def report(message: str, fix: str) -> None:
+        output.echo_notices([Notice(message, fix)], prefix=prefix)
+
     _use_utf8()
     installation.original_cwd.clear()
     status = 2
@@ -57,31 +64,28 @@ def run(
         error.show()
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
-        output.echo_notices(
-            [Notice(error.format_message(), f"See `{context.command_path if context else name} --help`.")],
-            prefix=prefix,
-        )
+        report(error.format_message(), f"See `{context.command_path if context else name} --help`.")
     except OkfError as error:
-        output.echo_notices([Notice(error.message, error.fix)], prefix=prefix)
+        report(error.message, error.fix)
         status = failure or error.exit_status
     except BrokenPipeError:
+        # The reader has gone, as `head` does. Discard the rest, so that the last flush does not fail as well.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-        output.echo_notices(
-            [Notice(message, _OS_FIXES.get(error.errno or 0, "Deal with that, then run this again."))], prefix=prefix
-        )
+        report(message, _OS_FIXES.get(error.errno or 0, "Deal with that, then run this again."))
     except Exception as error:
         if os.environ.get("OKF_DEBUG"):
             raise
         fix = "This is a fault in okf. Please report it, with what OKF_DEBUG=1 prints."
-        output.echo_notices([Notice(f"unexpected {type(error).__name__}: {error}", fix)], prefix=prefix)
+        report(f"unexpected {type(error).__name__}: {error}", fix)
     with suppress(OSError):
         sys.stdout.flush()
     sys.exit(status)
 
 
 def _use_utf8() -> None:
+    """Make the output UTF-8 whatever the locale is, restarting Python if need be."""
     if sys.getfilesystemencoding() == "ascii":
         # Under an ASCII locale Python could not even open a path with an accent.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
