@@ -57,7 +57,7 @@ class ChangeSet:
         final: dict[ProjectPath, ProjectPath] = {}
         for old, new in reversed(self._moves):
             final[old] = final.get(new, new)
-        return final
+        return dict(reversed(final.items()))
 
     def read(self, path: ProjectPath) -> bytes | None:
         """Return the whole of a file with the edits applied, or None if there is no such file."""
