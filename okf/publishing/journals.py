@@ -1,14 +1,13 @@
-"""Starting, resuming, adding to and closing a journal. Each returns a path relative to the bundle."""
+"""Start, resume, add to and close a journal. Only closing a journal publishes a record."""
 
 from okf import limits
-from okf.errors import Notice, OkfError, ParseError, Refusal
+from okf.errors import Notice, OkfError, Refusal, refuse_unreadable
 from okf.path_types import BundlePath
 from okf.project import transaction
 from okf.project.model import Project
-from okf.publishing import writer
 from okf.publishing.publish import publish
 from okf.publishing.update_input import Update
-from okf.publishing.writer import Journal, Published, RecordWriter
+from okf.publishing.writer import Journal, Published, RecordWriter, open_writer
 from okf.records import branch_journal, journal_text
 from okf.util import clock, text
 
@@ -16,6 +15,7 @@ from okf.util import clock, text
 def start(
     project: Project, topic: str, title: str | None, description: str | None = None
 ) -> tuple[BundlePath, list[Notice]]:
+    """Write a new journal, and make it the branch's current journal."""
     slug = text.slug(topic)
     if not slug:
         raise OkfError(
@@ -23,67 +23,67 @@ def start(
             "A topic is a folder's name, such as login. The title can be in any script.",
         )
     title = text.one_line(text.require_text(topic if title is None else title, "the title"))
-    description = description and text.one_line(text.require_text(description, "the description"))
-    with writer.open_writer(project, tolerate_broken=True) as session:
-        journal = writer.new_journal(session, slug, title, description)
-        _save(session, journal, journal.content)
-        return journal.path, session.notices
+    if description:
+        description = text.one_line(text.require_text(description, "the description"))
+    with open_writer(project, tolerate_broken=True) as writer:
+        journal = writer.new_journal(slug, title, description)
+        _save(project, journal, journal.content)
+        return journal.path, writer.notices
 
 
 def resume(project: Project, name: str | None) -> tuple[BundlePath, list[Notice]]:
-    """Without a name: this branch's journal, else the newest open one of this tenant."""
-    with writer.open_writer(project, tolerate_broken=True) as session:
-        path = branch_journal.find_journal(project, session.tree, name, session.tenant) if name else _likeliest(session)
+    """Make the named journal the branch's current journal.
+
+    Without a name, keep the current journal, or else take the author's newest open journal.
+    """
+    with open_writer(project, tolerate_broken=True) as writer:
+        path = _named_or_current(writer, name) or _newest_open_journal(writer)
         branch_journal.set_current(project, path)
-        return path, session.notices
+        return path, writer.notices
 
 
 def add_note(
     project: Project, line: str, name: str | None = None, *, dry_run: bool = False
 ) -> tuple[BundlePath, list[Notice]]:
+    """Add a dated line to the work log of the named journal, or else of the current journal or a new one."""
     line = text.require_text(line, "the note")
-    with writer.open_writer(project, dry_run=dry_run, tolerate_broken=True) as session:
-        journal = writer.current_journal(session, line, name)
-        try:
+    with open_writer(project, dry_run=dry_run, tolerate_broken=True) as writer:
+        journal = writer.choose_journal(line, name)
+        with refuse_unreadable(project.display_path(journal.path)):
             content = journal_text.add_note(journal.path, journal.content, line, clock.format_utc(clock.now()))
-        except ParseError as error:
-            raise Refusal(error.describe(project.display_path(journal.path)), error.fix) from None
         if not dry_run:
-            _save(session, journal, content)
-        return journal.path, session.notices
+            _save(project, journal, content)
+        return journal.path, writer.notices
 
 
 def close(project: Project, name: str | None, summary: str | None, *, dry_run: bool = False) -> Published:
-    with writer.open_writer(project, dry_run=True) as session:
-        tree, tenant = session.tree, session.tenant
-        path = (
-            branch_journal.find_journal(project, tree, name, tenant)
-            if name
-            else branch_journal.find_current(project, tree, session.state, tenant)
-        )
+    """Publish a record that closes the named journal, or else the current journal."""
+    # This writer only reads. `publish` opens its own.
+    with open_writer(project, dry_run=True) as writer:
+        path = _named_or_current(writer, name)
         if path is None:
             raise Refusal("this branch has no current journal", "Name the one to close; `okf journal list` shows them.")
-        content = writer.existing_journal(session, path, is_current=False).content
-    try:
+        content = writer.existing_journal(path, is_current=False).content
+    with refuse_unreadable(project.display_path(path)):
         title = journal_text.read_header(path, content).title
-    except ParseError as error:
-        raise Refusal(error.describe(project.display_path(path)), error.fix) from None
-    update = Update(summary or f"Closed: {text.one_line(title, limits.NAME_CHARACTERS)}", name, close=True)
+    update = Update(summary or f"Closed: {text.one_line(title, limits.NAME_CHARACTERS)}", journal=name, close=True)
     return publish(project, update, dry_run=dry_run)
 
 
-def _likeliest(session: RecordWriter) -> BundlePath:
-    found = branch_journal.find_current(session.project, session.tree, session.state, session.tenant)
-    streams = session.state.newest_streams
-    own = (s.journal for s in streams if s.is_open and s.author == session.tenant and session.tree.has(s.journal))
-    path = found or next(own, None)
-    if path is None:
-        raise Refusal("you have no open journal", "Name one from `okf journal list`, or run `okf journal new TOPIC`.")
-    return path
+def _named_or_current(writer: RecordWriter, name: str | None) -> BundlePath | None:
+    if name:
+        return branch_journal.find_journal(writer.project, writer.tree, name, writer.tenant)
+    return branch_journal.find_current(writer.project, writer.tree, writer.state, writer.tenant)
 
 
-def _save(session: RecordWriter, journal: Journal, content: bytes) -> None:
-    project = session.project
-    transaction.commit(project, [transaction.in_bundle(project, journal.path, journal.stored, content)])
+def _newest_open_journal(writer: RecordWriter) -> BundlePath:
+    for journal_state in writer.state.newest_streams:
+        if journal_state.is_open and journal_state.author == writer.tenant and writer.tree.has(journal_state.journal):
+            return journal_state.journal
+    raise Refusal("you have no open journal", "Name one from `okf journal list`, or run `okf journal new TOPIC`.")
+
+
+def _save(project: Project, journal: Journal, content: bytes) -> None:
+    transaction.commit(project, [transaction.in_bundle(project, journal.path, journal.on_disk, content)])
     if journal.is_current:
         branch_journal.set_current(project, journal.path)

@@ -1,4 +1,4 @@
-"""`publish`: one update, from what the user said and from what they edited in the ledgers."""
+"""Publish an update: one record made from the user's options and from their hand edits to the ledgers."""
 
 import subprocess
 import time
@@ -7,118 +7,128 @@ from dataclasses import replace
 
 from okf.errors import Notice, Refusal
 from okf.project.model import Project
-from okf.project.transaction import Write
-from okf.publishing import confirm, redo, update_input, writer
+from okf.publishing import confirm, redo, update_input
 from okf.publishing.update_input import Update
-from okf.publishing.writer import Journal, PreparedRecord, Published, RecordWriter
+from okf.publishing.writer import Journal, Published, RecordWriter, open_writer
 from okf.records.draft import Draft, Run
+from okf.records.fold import State
 from okf.records.record import ItemChange
 from okf.util import text
 from okf.views import hand_edits
+from okf.views.hand_edits import HandEdits
 
 _STANDARD_ERROR = 2
 
 
 def publish(project: Project, update: Update | str, *, dry_run: bool = False) -> Published:
-    """Stamps the journal, writes its snapshot and a record, rebuilds the views and stages the new files."""
-    update = Update(update) if isinstance(update, str) else update
+    """Stamp the journal, write its snapshot and a record, rebuild the views and stage the new files."""
+    if isinstance(update, str):
+        update = Update(update)
     commands = {
         update_input.require_valid_id(name): text.require_text(command, f"the command for {name}")
         for name, command in update.run.items()
     }
     if commands or dry_run:
-        # Everything that can refuse does so before a long command runs, and the lock is not held while it does.
-        rehearsal = _publish(
-            project, update, [Run(name, command, 0, 0, None) for name, command in commands.items()], dry_run=True
-        )
+        # A dry run comes first, so that any refusal comes before a long command. No lock is held while commands run.
+        assumed_passes = [Run(name, command, exit=0, seconds=0, revision=None) for name, command in commands.items()]
+        rehearsal = _publish_with_runs(project, update, assumed_passes, dry_run=True)
         if dry_run:
             return rehearsal
-    return _publish(
-        project, update, [run_command(project, name, command) for name, command in commands.items()], dry_run=False
-    )
+    runs = [_run_command(project, name, command) for name, command in commands.items()]
+    return _publish_with_runs(project, update, runs, dry_run=False)
 
 
-def _publish(project: Project, update: Update, outcomes: Sequence[Run], *, dry_run: bool) -> Published:
-    with writer.open_writer(project, dry_run=dry_run) as session:
-        prepared, also = _prepared(session, update, outcomes)
-        for run in outcomes:
+def _run_command(project: Project, name: str, command: str) -> Run:
+    started = time.monotonic()
+    # Its output goes to standard error, because standard output is for the record's path alone.
+    status = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, stdout=_STANDARD_ERROR).returncode
+    seconds = round(time.monotonic() - started, 2)
+    return Run(name, command, exit=status, seconds=seconds, revision=project.git.commit("HEAD"))
+
+
+def _publish_with_runs(project: Project, update: Update, runs: Sequence[Run], *, dry_run: bool) -> Published:
+    with open_writer(project, dry_run=dry_run) as writer:
+        summary = text.require_text(update.summary, "the summary", may_be_empty=update.redo)
+        replaced = redo.find_replaced(writer, update.journal) if update.redo else None
+        if replaced:
+            journal = writer.existing_journal(replaced.journal, is_current=update.journal is None)
+            writer = redo.without_record(writer, replaced)
+        else:
+            journal = writer.choose_journal(summary, update.journal)
+
+        draft = _draft_from_options(writer.state, update, summary, runs)
+        edits = hand_edits.collect(project, writer.tree, writer.state)
+        draft = _add_hand_edits(draft, edits)
+        if replaced:
+            draft = redo.merge_draft(writer, replaced, draft)
+        draft = confirm.confirm_new_notes(writer, draft)
+        _warn_of_new_conflicts(writer, draft)
+
+        status = _new_journal_status(writer.state, journal, update)
+        prepared = writer.prepare(draft, journal, status=status, allow_secret=update.allow_secret)
+        other_writes = list(edits.resets)
+        if replaced:
+            other_writes += redo.prepare_removal(writer, replaced)
+        for run in runs:
             if run.exit:
-                session.notices.append(
-                    Notice(f"{run.id} failed with exit status {run.exit}, and is recorded as open verification")
-                )
-        return writer.commit(session, prepared, also=also, stage=update.stage)
+                message = f"{run.id} failed with exit status {run.exit}, and is recorded as open verification"
+                writer.notices.append(Notice(message))
+        return writer.commit(prepared, also=other_writes, stage=update.stage)
 
 
-def _prepared(session: RecordWriter, update: Update, outcomes: Sequence[Run]) -> tuple[PreparedRecord, list[Write]]:
-    summary = text.require_text(update.summary, "the summary", may_be_empty=update.redo)
-    replaced = redo.find_replaced(session, update.journal) if update.redo else None
-    if replaced:
-        journal = writer.existing_journal(session, replaced.journal, is_current=update.journal is None)
-        session = redo.without_record(session, replaced)
-    else:
-        journal = writer.current_journal(session, summary, update.journal)
-    state = session.state
+def _draft_from_options(state: State, update: Update, summary: str, runs: Sequence[Run]) -> Draft:
     changes = [
         *(update_input.set_change(state, key, statement) for key, statement in update.set.items()),
         *(update_input.unset_change(state, key) for key in update.unset),
-        *(update_input.run_change(state, run) for run in outcomes),
+        *(update_input.run_change(state, run) for run in runs),
     ]
     next_step = None if update.next is None else text.require_text(update.next, "the next step", may_be_empty=True)
-    edits = hand_edits.collect(session.project, session.tree, state)
+    return Draft(summary, changes=changes, next=next_step, runs=runs)
+
+
+def _add_hand_edits(draft: Draft, edits: HandEdits) -> Draft:
+    """Add what was edited in the ledgers to the draft. Refuse an edit that contradicts an option."""
+    fix = "Leave out one of the two."
+    next_step = draft.next
     if edits.next is not None:
-        edited = text.require_text(edits.next, "the next step", may_be_empty=True)
-        if next_step not in (None, edited):
-            raise Refusal(
-                "the next step is both edited in the ledger and given with --next", "Leave out one of the two."
-            )
-        next_step = edited
-    draft = Draft(
-        summary, update_input.require_distinct([*changes, *_edited(edits.changes, changes)]), next_step, outcomes
-    )
-    if replaced:
-        draft = redo.merge_draft(session, replaced, draft)
-    confirmed = {entry["concept"] for entry in draft.confirms}
-    new_notes = confirm.confirm_new_notes(session.project, session.tree, state, session.working, session.notices)
-    draft = replace(
-        draft, confirms=[*draft.confirms, *(entry for entry in new_notes if entry["concept"] not in confirmed)]
-    )
+        next_step = text.require_text(edits.next, "the next step", may_be_empty=True)
+        if draft.next not in (None, next_step):
+            raise Refusal("the next step is both edited in the ledger and given with --next", fix)
+
+    from_options = {change.item: change for change in draft.changes}
+    changes = list(draft.changes)
+    for edit in edits.changes:
+        if not edit.removed:
+            text.require_text(edit.statement, f"the edited text of {edit.item}")
+        if edit.item not in from_options:
+            changes.append(edit)
+        elif from_options[edit.item].meaning != edit.meaning:
+            raise Refusal(f"{edit.item} is both edited in the ledger and given as an option", fix)
+    return replace(draft, changes=update_input.require_distinct(changes), next=next_step)
+
+
+def _warn_of_new_conflicts(writer: RecordWriter, draft: Draft) -> None:
     for change in draft.changes:
-        if any(
-            v.record not in (change.supersedes or ()) and v.meaning != change.meaning
-            for v in state.items.get(change.item, ())
-        ):
+        if _starts_conflict(writer.state, change):
             message = (
                 f"someone changed {change.item} after your view was rendered, so both versions stand as a conflict"
             )
-            session.notices.append(Notice(message, "`okf status` shows how to settle it."))
-    prepared = writer.prepare(
-        session, draft, journal, status=_status(session, journal, update), allow_secret=update.allow_secret
-    )
-    return prepared, [*edits.resets, *(redo.removal_writes(session, replaced) if replaced else ())]
+            writer.notices.append(Notice(message, "`okf status` shows how to settle it."))
 
 
-def _edited(edited: Sequence[ItemChange], given: Sequence[ItemChange]) -> list[ItemChange]:
-    by_item = {change.item: change for change in given}
-    for change in edited:
-        if not change.removed:
-            text.require_text(change.statement, f"the edited text of {change.item}")
-        if change.item in by_item and by_item[change.item].meaning != change.meaning:
-            raise Refusal(
-                f"{change.item} is both edited in the ledger and given as an option", "Leave out one of the two."
-            )
-    return [change for change in edited if change.item not in by_item]
+def _starts_conflict(state: State, change: ItemChange) -> bool:
+    """Tell whether the item has a version that the change neither replaces nor agrees with."""
+    superseded = change.supersedes or ()
+    versions = state.items.get(change.item, ())
+    return any(version.record not in superseded and version.meaning != change.meaning for version in versions)
 
 
-def _status(session: RecordWriter, journal: Journal, update: Update) -> str | None:
+def _new_journal_status(state: State, journal: Journal, update: Update) -> str | None:
+    """Return the status that closes or reopens the journal, or None to keep its status."""
     if update.close:
         return "stable"
-    # A closed journal is only ever current because someone resumed it.
-    stream = session.state.streams.get(journal.path)
-    return "draft" if stream and stream.status == "stable" and not (update.journal or update.redo) else None
-
-
-def run_command(project: Project, name: str, command: str) -> Run:
-    started = time.monotonic()
-    # To standard error, because standard output is for the record's path alone.
-    status = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, stdout=_STANDARD_ERROR).returncode
-    return Run(name, command, status, round(time.monotonic() - started, 2), project.git.commit("HEAD"))
+    if update.journal or update.redo:
+        return None
+    # A closed journal is only ever current because someone resumed it, so publishing reopens it.
+    journal_state = state.streams.get(journal.path)
+    return "draft" if journal_state and journal_state.status == "stable" else None

@@ -1,6 +1,9 @@
-"""`record redact`: blanks a secret in everything published, under a record that announces each change."""
+"""Blank a leaked secret in everything that was published, for `okf record redact`.
 
-import json
+This is the only change to published files that the contract accepts. It comes with a record that lists each changed
+file's digest before and after, so that the checks can tell that nothing but blanking happened.
+"""
+
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
@@ -8,14 +11,18 @@ from okf.errors import Notice, OkfError, ParseError, Refusal
 from okf.path_types import BundlePath
 from okf.project import layout, transaction
 from okf.project.model import Project
-from okf.publishing import writer
-from okf.publishing.writer import Published, RecordWriter
+from okf.publishing import local_copies
+from okf.publishing.blanking import blank
+from okf.publishing.writer import PreparedRecord, Published, RecordWriter, open_writer
 from okf.records import redaction, store
 from okf.records.draft import Draft
 from okf.records.record import Record, Redaction, load_record, read_record
+from okf.trees import Tree
 from okf.util import secrets, text
 
-_HISTORY = Notice(
+_Contents = dict[BundlePath, bytes]
+
+_HISTORY_NOTICE = Notice(
     "Git history still holds the secret, and so does every clone, if it was ever committed",
     "Revoke or rotate it now. Only rewriting history takes it out of Git.",
 )
@@ -29,116 +36,131 @@ def redact(
     summary: str | None = None,
     dry_run: bool = False,
 ) -> Published:
-    """Blanks `literals`, or else what looks like a secret in the record `name` or anywhere, wherever it was copied."""
+    """Blank secrets in every record, snapshot, journal and archive, and in okf's local state.
+
+    The secrets are the texts in `literals`. Without any, they are whatever looks like a secret in the record whose id
+    starts with `name`, or without a name in any published file.
+    """
     if any(len(literal) < redaction.SHORTEST or literal in secrets.REDACTED for literal in literals):
-        raise OkfError(
-            "that text is too short to redact", f"Give the whole secret: {redaction.SHORTEST} characters or more."
-        )
-    with writer.open_writer(project, dry_run=dry_run, tolerate_broken=True) as session:
-        tree = session.tree
-        paths = sorted(
-            path for path in tree.paths() if path.endswith((".md", ".yml", ".yaml")) and not layout.is_view(path)
-        )
-        contents = dict(zip(paths, tree.read_each(paths), strict=True))
-        published = {
-            path: data
-            for path, data in contents.items()
-            if path.startswith(layout.IMMUTABLE) or layout.is_journal(path)
-        }
-        values = sorted(set(literals) or _detected(session, published, name), key=len, reverse=True)
-        after = _blanked_files(published, values)
-        announced = [Redaction(path, text.digest(published[path]), text.digest(data)) for path, data in after.items()]
-        if not announced:
-            raise Refusal(
-                "no journal or published file holds "
-                + ("that text" if literals else "anything that looks like a secret"),
-                "Give the exact text: `okf record redact --text TEXT`.",
-            )
+        fix = f"Give the whole secret: {redaction.SHORTEST} characters or more."
+        raise OkfError("that text is too short to redact", fix)
+    with open_writer(project, dry_run=dry_run, tolerate_broken=True) as writer:
+        before, concepts = _read_bundle(writer.tree)
+        secret_texts = sorted(set(literals) or _detect_secrets(writer, before, name), key=len, reverse=True)
+        after = _blank_files(before, secret_texts)
+        if not after:
+            raise _nothing_to_redact(project, literals)
+        redactions = [Redaction(path, text.digest(before[path]), text.digest(data)) for path, data in after.items()]
         for path, data in after.items():
-            _require_clean(session, announced, path, published[path], data, values)
-        default = f"Redacted a secret in {text.plural(len(after), 'file')}"
-        draft = Draft(
-            text.require_text(_blanked((summary or default).encode(), values).decode(), "the summary"),
-            redactions=announced,
-        )
-        # What was once called a false alarm has turned out not to be one.
-        draft = replace(
-            draft,
-            disallowed=sorted({secrets.Secret(0, value, "").fingerprint for value in values} & session.state.allowed),
-        )
-        journal = writer.current_journal(session, "Redact a secret")
-        journal = replace(journal, content=_blanked(journal.content, values))
-        if others := [
-            project.display_path(path)
-            for path, data in contents.items()
-            if path not in published and _blanked(data, values) != data
-        ]:
-            session.notices.append(
-                Notice(f"the secret is also in {text.join_some(others)}", "Take it out of those by hand.")
-            )
-        session.notices.append(_HISTORY)
-        writes = [
-            transaction.in_bundle(project, path, published[path], data)
-            for path, data in after.items()
-            if path != journal.path
-        ]
-        # Any other secret that is already published must not keep this one from being blanked.
-        elsewhere = frozenset(s.fingerprint for s, _ in redaction.secrets_in(journal.path, journal.content))
-        lenient = replace(session, state=replace(session.state, allowed=session.state.allowed | elsewhere))
-        prepared = writer.prepare(lenient, draft, journal)
+            if not redaction.explains(redactions, path, before[path], data) or _record_holds(path, data, secret_texts):
+                raise Refusal(
+                    f"that text cannot be blanked in {project.display_path(path)} "
+                    "without changing what the record means",
+                    "Give only the secret itself with --text, as it is spelled in that file.",
+                )
+        prepared = _prepare_record(writer, redactions, secret_texts, summary)
+
+        holders = [project.display_path(path) for path, data in concepts.items() if blank(data, secret_texts) != data]
+        if holders:
+            message = f"the secret is also in {text.join_some(holders)}"
+            writer.notices.append(Notice(message, "Take it out of those by hand."))
+        writer.notices.append(_HISTORY_NOTICE)
         if not dry_run:
-            project.cache.clear()  # It holds statements and summaries.
-        return writer.commit(session, prepared, also=writes)
+            project.cache.clear()  # It holds statements and summaries, and must go even if the command is killed.
+        writes = [
+            transaction.in_bundle(project, path, before[path], data)
+            for path, data in after.items()
+            if path != prepared.journal.path
+        ]
+        published = writer.commit(prepared, also=writes)
+
+    if not dry_run:
+        notices = local_copies.blank_copies(project, secret_texts, still_in_concepts=bool(holders))
+    elif copies := local_copies.find_copies(project, secret_texts):
+        notices = [Notice(f"okf's local state has copies too, in {local_copies.name_files(copies)}")]
+    else:
+        notices = []
+    return replace(published, notices=(*published.notices, *notices))
 
 
-def _detected(session: RecordWriter, published: Mapping[BundlePath, bytes], name: str | None) -> set[str]:
-    """Naming a record overrides an earlier claim that what it holds is no secret."""
+def _read_bundle(tree: Tree) -> tuple[_Contents, _Contents]:
+    """Return the text files that a redaction changes, and those that only their authors change. Views are neither."""
+    paths = sorted(
+        path for path in tree.paths() if path.endswith((".md", ".yml", ".yaml")) and not layout.is_view(path)
+    )
+    published, concepts = {}, {}
+    for path, data in zip(paths, tree.read_each(paths), strict=True):
+        if path.startswith(layout.IMMUTABLE) or layout.is_journal(path):
+            published[path] = data
+        else:
+            concepts[path] = data
+    return published, concepts
+
+
+def _detect_secrets(writer: RecordWriter, published: Mapping[BundlePath, bytes], name: str | None) -> set[str]:
+    """Return what looks like a secret in the named record and its snapshot, or without a name in any published file.
+
+    A text that was allowed as a false alarm counts only if its record is named.
+    """
     if name is None:
         found = (secret for path, data in published.items() for secret, _ in redaction.secrets_in(path, data))
-        return {secret.value for secret in found if secret.fingerprint not in session.state.allowed}
-    path = store.require_record(store.record_paths(session.tree), name)
-    record = read_record(path, published[path])
-    places = [path, record.snapshot or record.journal] if isinstance(record, Record) else [path]
-    return {secret.value for place in places for secret, _ in redaction.secrets_in(place, published.get(place, b""))}
+        return {secret.value for secret in found if secret.fingerprint not in writer.state.allowed}
+    record_path = store.require_record(store.record_paths(writer.tree), name)
+    record = read_record(record_path, published[record_path])
+    paths = [record_path, record.snapshot or record.journal] if isinstance(record, Record) else [record_path]
+    return {secret.value for path in paths for secret, _ in redaction.secrets_in(path, published.get(path, b""))}
 
 
-def _blanked_files(published: Mapping[BundlePath, bytes], values: list[str]) -> dict[BundlePath, bytes]:
-    after = {path: _blanked(data, values) for path, data in published.items()}
-    for path in filter(layout.is_record, published):
-        record = read_record(path, published[path])
-        named = (record.snapshot or record.journal) if isinstance(record, Record) else BundlePath("")
-        if (
-            isinstance(record, Record)
-            and after.get(named) != published.get(named)
-            and text.has_digest(published[named], record.digest)
-        ):
-            after[path] = redaction.replace_digest(
-                after[path].decode(), record.digest, text.digest(after[named])
-            ).encode()
-    return {path: data for path, data in after.items() if data != published[path]}
+def _blank_files(before: Mapping[BundlePath, bytes], secret_texts: list[str]) -> _Contents:
+    """Return the new content of each file that changes. A record gets the new digest of its blanked snapshot."""
+    after = {path: blank(data, secret_texts) for path, data in before.items()}
+    for path in filter(layout.is_record, before):
+        record = read_record(path, before[path])
+        if not isinstance(record, Record):
+            continue
+        snapshot = record.snapshot or record.journal
+        if after.get(snapshot) != before.get(snapshot) and text.has_digest(before[snapshot], record.digest):
+            new_digest = text.digest(after[snapshot])
+            after[path] = redaction.replace_digest(after[path].decode(), record.digest, new_digest).encode()
+    return {path: data for path, data in after.items() if data != before[path]}
 
 
-def _blanked(data: bytes, values: list[str]) -> bytes:
-    for value in values:
-        escaped = (json.dumps(value, ensure_ascii=ascii_only)[1:-1] for ascii_only in (False, True))
-        for spelling in (*escaped, value, value.replace("\n", "\r\n")):
-            data = data.replace(spelling.encode(errors="replace"), secrets.REDACTED.encode())
-    return data
-
-
-def _require_clean(
-    session: RecordWriter, announced: list[Redaction], path: BundlePath, before: bytes, after: bytes, values: list[str]
-) -> None:
-    """The contract must accept the result, and a record must not still hold the secret in another spelling."""
+def _record_holds(path: BundlePath, data: bytes, secret_texts: list[str]) -> bool:
+    """Tell whether a blanked record still holds a secret, in a spelling that only decoding the record shows."""
+    if not layout.is_record(path):
+        return False
     try:
-        texts = [value for _, value in redaction.texts_of(load_record(after))] if layout.is_record(path) else []
+        values = [value for _, value in redaction.texts_of(load_record(data))]
     except ParseError:
-        texts = []
-    if not redaction.explains(announced, path, before, after) or any(
-        value in held for value in values for held in texts
-    ):
-        message = (
-            f"that text cannot be blanked in {session.project.display_path(path)} "
-            "without changing what the record means"
-        )
-        raise Refusal(message, "Give only the secret itself with --text, as it is spelled in that file.")
+        return False
+    return any(secret in value for secret in secret_texts for value in values)
+
+
+def _nothing_to_redact(project: Project, literals: Collection[str]) -> Refusal:
+    fix = "Give the exact text: `okf record redact --text TEXT`."
+    if not literals:
+        return Refusal("no journal or published file holds anything that looks like a secret", fix)
+    # An earlier redaction may have been killed before it reached the local state, or have come from another clone.
+    if copies := local_copies.find_copies(project, list(literals)):
+        fix = f"It may still be in okf's local state. Take it out of {local_copies.name_files(copies)} by hand."
+    return Refusal("no journal or published file holds that text", fix)
+
+
+def _prepare_record(
+    writer: RecordWriter, redactions: list[Redaction], secret_texts: list[str], summary: str | None
+) -> PreparedRecord:
+    """Prepare the record that announces the redactions, with the secrets blanked in its summary and journal too."""
+    summary = summary or f"Redacted a secret in {text.plural(len(redactions), 'file')}"
+    fingerprints = {secrets.Secret(0, secret, "").fingerprint for secret in secret_texts}
+    draft = Draft(
+        text.require_text(blank(summary.encode(), secret_texts).decode(), "the summary"),
+        redactions=redactions,
+        # What was once allowed as a false alarm has turned out to be a secret.
+        disallowed=sorted(fingerprints & writer.state.allowed),
+    )
+    journal = writer.choose_journal("Redact a secret")
+    journal = replace(journal, content=blank(journal.content, secret_texts))
+    # Another secret in the journal must not keep this one from being blanked.
+    other_secrets = frozenset(secret.fingerprint for secret, _ in redaction.secrets_in(journal.path, journal.content))
+    lenient_state = replace(writer.state, allowed=writer.state.allowed | other_secrets)
+    return writer.with_state(lenient_state).prepare(draft, journal)

@@ -1,4 +1,4 @@
-"""`publish --redo`: replacing a record that is not committed yet."""
+"""Replace a record that is not committed yet, for `okf publish --redo`."""
 
 from dataclasses import replace
 
@@ -6,42 +6,52 @@ from okf.errors import Notice, Refusal
 from okf.project import transaction
 from okf.project.transaction import Write
 from okf.publishing.writer import RecordWriter
-from okf.records import branch_journal, record, store
+from okf.records import branch_journal, store
 from okf.records.draft import Draft, Run
-from okf.records.record import Record
+from okf.records.record import Record, load_record
 from okf.util import text
 from okf.util.files import relative_to_cwd
 
 
-def find_replaced(session: RecordWriter, journal_name: str | None) -> Record:
-    project, tree = session.project, session.tree
-    journal = branch_journal.find_journal(project, tree, journal_name, session.tenant) if journal_name else None
+def find_replaced(writer: RecordWriter, journal_name: str | None) -> Record:
+    """Return the author's newest uncommitted record, in the named journal if there is a name.
+
+    Refuse if another record retracts or supersedes it.
+    """
+    project, tree = writer.project, writer.tree
+    journal = branch_journal.find_journal(project, tree, journal_name, writer.tenant) if journal_name else None
     uncommitted = store.read_valid(tree, branch_journal.records_not_in(project, tree, project.git.parents()))
-    own = [record for record in uncommitted if record.author == session.tenant and journal in (None, record.journal)]
+    own = [record for record in uncommitted if record.author == writer.tenant and journal in (None, record.journal)]
     if not own:
         fix = "Publish a correction without --redo, or withdraw the record with `okf record retract RECORD`."
         raise Refusal("--redo found no record of yours that is not yet committed", fix)
     newest = max(own, key=lambda record: record.seq)
-    for later in uncommitted:
-        if newest.id in later.retracts or any(newest.id in (change.supersedes or ()) for change in later.changes):
-            raise Refusal(f"record {later.id[:8]} builds on the one to replace", "Publish a correction without --redo.")
+    for other in uncommitted:
+        if newest.id in other.retracts or any(newest.id in (change.supersedes or ()) for change in other.changes):
+            raise Refusal(f"record {other.id[:8]} builds on the one to replace", "Publish a correction without --redo.")
     return newest
 
 
-def without_record(session: RecordWriter, replaced: Record) -> RecordWriter:
-    return replace(session, state=store.load_state(session.project, session.tree, without=replaced.path))
+def without_record(writer: RecordWriter, replaced: Record) -> RecordWriter:
+    """Return a writer whose state is as if `replaced` had never been published."""
+    return writer.with_state(store.load_state(writer.project, writer.tree, without=replaced.path))
 
 
-def merge_draft(session: RecordWriter, replaced: Record, draft: Draft) -> Draft:
-    # An edit of a view that showed the replaced record takes that record's place in the chain.
-    changes = [
-        change._replace(supersedes=session.state.live_records(change.item))
-        if replaced.id in (change.supersedes or ())
-        else change
-        for change in draft.changes
-    ]
-    others = [change for change in replaced.changes if change.item not in {change.item for change in changes}]
-    stored = record.load_record(session.tree.read(replaced.path) or b"").get("okf", {})
+def merge_draft(writer: RecordWriter, replaced: Record, draft: Draft) -> Draft:
+    """Return the draft with what it inherits from the replaced record.
+
+    A draft with no summary inherits everything that it does not set itself. A draft with a summary starts afresh, and
+    a notice names the items that this drops.
+    """
+    changes = []
+    for change in draft.changes:
+        # An edit of a view that showed the replaced record takes that record's place in the item's history.
+        if replaced.id in (change.supersedes or ()):
+            change = change._replace(supersedes=writer.state.live_records(change.item))
+        changes.append(change)
+    changed_items = {change.item for change in changes}
+    only_in_replaced = [change for change in replaced.changes if change.item not in changed_items]
+    stored = load_record(writer.tree.read(replaced.path) or b"").get("okf", {})
     # The files that a retraction restored or a redaction changed are still there, and need their record.
     draft = replace(
         draft,
@@ -52,40 +62,38 @@ def merge_draft(session: RecordWriter, replaced: Record, draft: Draft) -> Draft:
         disallowed=replaced.disallowed,
         confirms=stored.get("confirms", ()),
     )
+
     if draft.summary:
-        dropped = [change.item for change in others] + (
-            ["the next step"] if replaced.next and draft.next is None else []
-        )
+        dropped = [change.item for change in only_in_replaced]
+        if replaced.next and draft.next is None:
+            dropped.append("the next step")
         if dropped:
-            session.notices.append(
-                Notice(f"the replaced record also set {text.join_some(dropped)}, and this one does not")
-            )
+            message = f"the replaced record also set {text.join_some(dropped)}, and this one does not"
+            writer.notices.append(Notice(message))
         return draft
-    kept = {change.id for change in others if change.ledger == "verification"}
-    old_runs = [
-        Run(run["id"], run["command"], run["exit"], run.get("seconds", 0), run.get("revision"))
+
+    inherited_run_ids = {change.id for change in only_in_replaced if change.ledger == "verification"}
+    inherited_runs = [
+        Run(run["id"], run["command"], exit=run["exit"], seconds=run.get("seconds", 0), revision=run.get("revision"))
         for run in stored.get("runs", ())
-        if run["id"] in kept
+        if run["id"] in inherited_run_ids
     ]
     return replace(
         draft,
         summary=replaced.log,
         timeline=replaced.summary,
-        changes=[*others, *changes],
+        changes=[*only_in_replaced, *changes],
         next=replaced.next if draft.next is None else draft.next,
-        runs=[*old_runs, *draft.runs],
+        runs=[*inherited_runs, *draft.runs],
         revises=replaced.replaces,
     )
 
 
-def removal_writes(session: RecordWriter, replaced: Record) -> list[Write]:
-    project, tree = session.project, session.tree
-    writes = [
-        transaction.in_bundle(project, path, tree.read(path), None)
-        for path in (replaced.path, replaced.snapshot)
-        if path
-    ]
-    if not session.dry_run:
-        copies = [transaction.keep_copy(project, write.path, write.before or b"") for write in writes]
-        session.notices.append(Notice(f"the replaced record is saved as {relative_to_cwd(copies[0])}"))
+def prepare_removal(writer: RecordWriter, replaced: Record) -> list[Write]:
+    """Save copies of the replaced record and its snapshot, and return the writes that remove the two."""
+    paths = [path for path in (replaced.path, replaced.snapshot) if path]
+    writes = [transaction.in_bundle(writer.project, path, writer.tree.read(path), None) for path in paths]
+    if not writer.dry_run:
+        copies = [transaction.keep_copy(writer.project, write.path, write.before or b"") for write in writes]
+        writer.notices.append(Notice(f"the replaced record is saved as {relative_to_cwd(copies[0])}"))
     return writes

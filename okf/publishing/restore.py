@@ -1,7 +1,13 @@
-"""`record restore`: brings back published files that were edited or deleted."""
+"""Bring back published files that were edited or deleted.
 
-from collections.abc import Collection, Iterator
+The right content of a record or an archive is its first version in Git, unless a redaction has blanked it since. The
+right content of a snapshot is any copy that has the digest that its record states.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
 
 from okf import limits
 from okf.errors import Notice
@@ -11,151 +17,197 @@ from okf.path_types import BundlePath
 from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.project.transaction import Write
-from okf.publishing import writer
-from okf.publishing.writer import RecordWriter
+from okf.publishing.writer import RecordWriter, open_writer, refresh_views
 from okf.records import redaction, store
 from okf.records.record import Record, Redaction, read_record
 from okf.trees import object_id
 from okf.util import text
 from okf.util.files import relative_to_cwd
 
+# The ids of the Git blobs that each published file has been, the most trusted first.
+Versions = Mapping[BundlePath, Sequence[str]]
+
+
+class LostSnapshot(NamedTuple):
+    """A snapshot of which no intact copy is left."""
+
+    path: BundlePath
+    record_id: str
+
+
+class Repairs(NamedTuple):
+    """The writes that put published files back, and the snapshots that cannot be put back."""
+
+    writes: list[Write]
+    lost: list[LostSnapshot]
+
 
 @dataclass(frozen=True)
 class RestoreResult:
-    """Paths are relative to the bundle."""
-
-    paths: tuple[BundlePath, ...]
-    # Snapshots of which no intact copy is left, with their records' ids.
-    lost: tuple[tuple[BundlePath, str], ...]
+    restored: tuple[BundlePath, ...]
+    lost: tuple[LostSnapshot, ...]
     notices: tuple[Notice, ...]
 
 
 def restore(
     project: Project, names: Collection[str] = (), *, base: str | None = None, dry_run: bool = False
 ) -> RestoreResult:
-    """With `names`, only the records whose ids start so, and their files."""
-    with writer.open_writer(project, dry_run=dry_run, tolerate_broken=True) as session:
-        known = known_versions(project, base)
-        everything = {*filter(layout.is_record, known), *store.record_paths(session.tree)}
-        wanted = {store.require_record(everything, name) for name in names} if names else None
-        writes, lost = plan_repairs(session, known, wanted)
-        notices = save_edited_copies(session, writes)
+    """Restore and stage every published file, or only the records whose ids start with `names` and their files."""
+    with open_writer(project, dry_run=dry_run, tolerate_broken=True) as writer:
+        versions = known_versions(project, base)
+        all_records = _all_record_paths(writer, versions)
+        wanted = {store.require_record(all_records, name) for name in names} if names else None
+        writes, lost = plan_repairs(writer, versions, wanted)
+        notices = []
         if writes and not dry_run:
-            notices += transaction.commit(project, writes, stage=True) + writer.refresh_views(project, stage=True)
-    paths = tuple(project.paths.as_seen_from_bundle(write.path) for write in writes)
-    return RestoreResult(paths, tuple(lost), tuple(notices))
+            notices += _save_edited_copies(project, writes)
+            notices += transaction.commit(project, writes, stage=True)
+            notices += refresh_views(project, stage=True)
+    restored = tuple(project.paths.as_seen_from_bundle(write.path) for write in writes)
+    return RestoreResult(restored, tuple(lost), tuple(notices))
 
 
-def known_versions(
-    project: Project, base: str | None = None, also: Collection[str] = ()
-) -> dict[BundlePath, list[str]]:
-    """The blob ids that each published file has had, the most trusted first: history, then the index."""
-    git, prefix = project.git, project.paths.bundle_in_repo
+def known_versions(project: Project, base: str | None = None, extra_commits: Collection[str] = ()) -> Versions:
+    """Find the versions of each published file: in history, then in `extra_commits`, then in the staging area."""
+    git = project.git
     parents = git.parents()
     if base:
         diff.commit_or_error(git, base)
-    in_history = history.versions_of_files(
-        git, parents, base or project.config.base, [prefix + folder for folder in layout.IMMUTABLE]
-    )
-    found = project.paths.select_bundle(in_history)
-    for commit in (*parents, *also, None):
-        tree = GitTree(git, commit, prefix)
-        for path, blob in tree.ids([path for folder in layout.IMMUTABLE for path in tree.paths(folder)]).items():
-            if blob.strip("0") and blob not in found.setdefault(path, []):
-                found[path].append(blob)
-    return found
+    folders: list[str] = [project.paths.bundle_to_repo(folder) for folder in layout.IMMUTABLE]
+    in_history = history.versions_of_files(git, parents, base or project.config.base, folders)
+    versions = project.paths.select_bundle(in_history)
+    # None stands for the staging area.
+    for commit in (*parents, *extra_commits, None):
+        tree = GitTree(git, commit, project.paths.bundle_in_repo)
+        published = [path for folder in layout.IMMUTABLE for path in tree.paths(folder)]
+        for path, blob in tree.ids(published).items():
+            is_real_blob = bool(blob.strip("0"))
+            if is_real_blob and blob not in versions.setdefault(path, []):
+                versions[path].append(blob)
+    return versions
 
 
-def plan_repairs(
-    session: RecordWriter, known: dict[BundlePath, list[str]], wanted: Collection[BundlePath] | None
-) -> tuple[list[Write], list[tuple[BundlePath, str]]]:
-    """The writes that put back the records in `wanted`, or every published file, and the snapshots that are lost."""
-    project, tree = session.project, session.tree
-    right: dict[BundlePath, bytes] = {}
-    firsts = {
-        path: _first_readable(session, path, known.get(path, []))
-        for path in {*known, *store.record_paths(tree)}
-        if layout.is_record(path)
+def plan_repairs(writer: RecordWriter, versions: Versions, wanted: Collection[BundlePath] | None) -> Repairs:
+    """Work out how to put back the records in `wanted` with their files, or with None every published file."""
+    originals = {path: _first_readable(writer, versions, path) for path in _all_record_paths(writer, versions)}
+    redactions = [entry for record in _readable_records(originals) for entry in record.redactions]
+    correct = {
+        path: _as_last_redacted(writer, versions, path, originals[path], redactions)
+        for path in sorted(originals if wanted is None else wanted)
     }
-    read = (read_record(path, data) for path, data in firsts.items())
-    redactions = [entry for record in read if isinstance(record, Record) for entry in record.redactions]
-    lost, journals = [], {}
-    for path in sorted(firsts if wanted is None else wanted):
-        right[path] = _as_last_redacted(session, path, firsts[path], known.get(path, []), redactions)
-    found = (read_record(path, data) for path, data in right.items())
-    for record in sorted(record for record in found if isinstance(record, Record) and record.snapshot):
-        snapshot = record.snapshot or BundlePath("")
-        intact = _snapshot(session, record, known.get(snapshot, []))
+
+    lost = []
+    latest_journal_text = {}
+    for record in sorted(_readable_records(correct)):
+        if not record.snapshot:
+            continue
+        intact = _find_intact_snapshot(writer, versions, record, record.snapshot)
         if intact is not None:
-            right[snapshot] = journals[record.journal] = intact
-        elif record.id not in session.state.retracted:
-            lost.append((snapshot, record.id))
-    for path in sorted(known.keys() - right.keys() - {path for path, _ in lost}) if wanted is None else ():
-        if known[path]:
-            right[path] = _as_last_redacted(session, path, _content(project, known[path][0]), known[path], redactions)
-    right |= {path: data for path, data in journals.items() if not tree.has(path) and layout.is_journal(path)}
-    index = GitTree(project.git, None, project.paths.bundle_in_repo)
+            correct[record.snapshot] = latest_journal_text[record.journal] = intact
+        elif record.id not in writer.state.retracted:
+            lost.append(LostSnapshot(record.snapshot, record.id))
+
+    if wanted is None:
+        # What is left belongs to no record, as the archives in baseline/ do.
+        for path in sorted(versions.keys() - correct.keys() - {snapshot.path for snapshot in lost}):
+            if versions[path]:
+                original = _read_blob(writer.project, versions[path][0])
+                correct[path] = _as_last_redacted(writer, versions, path, original, redactions)
+
+    for path, content in latest_journal_text.items():
+        if layout.is_journal(path) and not writer.tree.has(path):
+            correct[path] = content
+    return Repairs(_needed_writes(writer, versions, correct), lost)
+
+
+def _needed_writes(writer: RecordWriter, versions: Versions, correct: Mapping[BundlePath, bytes]) -> list[Write]:
+    """Return a write for each file that differs from its correct content, on disk or in the staging area."""
+    project = writer.project
+    staging_area = GitTree(project.git, None, project.paths.bundle_in_repo)
     writes = []
-    for path, data in right.items():
-        on_disk = tree.read(path)
-        is_right = on_disk is not None and text.with_lf(on_disk) == text.with_lf(data)
-        # Right on disk but wrong in the index still needs staging. A file too large to read is left to Git.
-        if len(data) <= limits.FILE_BYTES and (
-            not is_right or (known.get(path) and not _is_staged(project, index, path, data))
-        ):
-            writes.append(transaction.in_bundle(project, path, on_disk, on_disk if is_right else data))
-    return writes, lost
+    for path, content in correct.items():
+        if len(content) > limits.FILE_BYTES:
+            continue  # A file too large to read is left to Git.
+        on_disk = writer.tree.read(path)
+        if on_disk is None or text.with_lf(on_disk) != text.with_lf(content):
+            writes.append(transaction.in_bundle(project, path, on_disk, content))
+        elif versions.get(path) and not _is_staged(project, staging_area, path, content):
+            # This write changes nothing on disk, and gets the file staged.
+            writes.append(transaction.in_bundle(project, path, on_disk, on_disk))
+    return writes
 
 
-def save_edited_copies(session: RecordWriter, writes: list[Write]) -> list[Notice]:
-    edited = [write for write in writes if write.before not in (None, write.after) and not session.dry_run]
-    copies = [transaction.keep_copy(session.project, write.path, write.before or b"") for write in edited]
-    return [
-        Notice(f"the edited {write.path} is saved as {relative_to_cwd(copy)}")
-        for write, copy in zip(edited, copies, strict=True)
-    ]
+def _save_edited_copies(project: Project, writes: list[Write]) -> list[Notice]:
+    notices = []
+    for write in writes:
+        if write.before is not None and write.before != write.after:
+            copy = transaction.keep_copy(project, write.path, write.before)
+            notices.append(Notice(f"the edited {write.path} is saved as {relative_to_cwd(copy)}"))
+    return notices
 
 
-def _candidates(session: RecordWriter, path: str, blobs: list[str]) -> Iterator[bytes]:
-    yield from (_content(session.project, blob) for blob in blobs)
-    if (on_disk := session.tree.read(path)) is not None:
+def _all_record_paths(writer: RecordWriter, versions: Versions) -> set[BundlePath]:
+    return set(filter(layout.is_record, chain(versions, store.record_paths(writer.tree))))
+
+
+def _readable_records(contents: Mapping[BundlePath, bytes]) -> list[Record]:
+    records = (read_record(path, data) for path, data in contents.items())
+    return [record for record in records if isinstance(record, Record)]
+
+
+def _each_version(writer: RecordWriter, versions: Versions, path: BundlePath) -> Iterator[bytes]:
+    """Yield each content that a file has had, ending with the content on disk."""
+    for blob in versions.get(path, ()):
+        yield _read_blob(writer.project, blob)
+    if (on_disk := writer.tree.read(path)) is not None:
         yield on_disk
 
 
-def _first_readable(session: RecordWriter, path: BundlePath, blobs: list[str]) -> bytes:
-    """A record that was committed broken and then mended stays mended."""
-    options = list(_candidates(session, path, blobs))
-    return next(
-        (data for data in options if isinstance(read_record(path, data), Record)),
-        options[0] if options else b"",
-    )
+def _first_readable(writer: RecordWriter, versions: Versions, path: BundlePath) -> bytes:
+    """Return a record's first readable version, so that one that was committed broken and then mended stays mended."""
+    contents = list(_each_version(writer, versions, path))
+    for data in contents:
+        if isinstance(read_record(path, data), Record):
+            return data
+    return contents[0] if contents else b""
 
 
 def _as_last_redacted(
-    session: RecordWriter, path: str, first: bytes, blobs: list[str], redactions: list[Redaction]
+    writer: RecordWriter, versions: Versions, path: BundlePath, original: bytes, redactions: list[Redaction]
 ) -> bytes:
-    """Restoring must never bring a secret back."""
-    later = redaction.later_digests(redactions, path, text.digest(first))
-    redacted = [data for data in _candidates(session, path, blobs) if text.digest(data) in later] if later else []
-    return min(
-        redacted, key=lambda data: len(redaction.later_digests(redactions, path, text.digest(data))), default=first
-    )
+    """Return the most redacted version that follows from `original`. Restoring must never bring a secret back."""
+
+    def later_digests(data: bytes) -> set[str]:
+        return redaction.later_digests(redactions, path, text.digest(data))
+
+    redacted_digests = later_digests(original)
+    if not redacted_digests:
+        return original
+    redacted = [data for data in _each_version(writer, versions, path) if text.digest(data) in redacted_digests]
+    return min(redacted, key=lambda data: len(later_digests(data)), default=original)
 
 
-def _snapshot(session: RecordWriter, record: Record, blobs: list[str]) -> bytes | None:
-    def everywhere() -> Iterator[bytes]:
-        yield from _candidates(session, record.snapshot or "", [])
-        yield from _candidates(session, record.journal, blobs)
+def _find_intact_snapshot(writer: RecordWriter, versions: Versions, record: Record, path: BundlePath) -> bytes | None:
+    """Return content with the digest that `record` states for its snapshot at `path`, looking in cheap places first."""
+
+    def candidates() -> Iterator[bytes | None]:
+        yield writer.tree.read(path)
+        for blob in versions.get(path, ()):
+            yield _read_blob(writer.project, blob)
+        yield writer.tree.read(record.journal)
         # A formatter may have rewritten and restaged both files before they were ever committed.
-        yield from (_content(session.project, blob) for blob in history.unreachable_blobs(session.project.git))
+        for blob in history.unreachable_blobs(writer.project.git):
+            yield _read_blob(writer.project, blob)
 
-    return next((data for data in everywhere() if text.has_digest(data, record.digest)), None)
-
-
-def _is_staged(project: Project, index: GitTree, path: str, data: bytes) -> bool:
-    forms = (data, text.with_lf(data))
-    return index.has(path) and index.ids([path])[path] in {object_id(project.git.hash_name, form) for form in forms}
+    return next((data for data in candidates() if data is not None and text.has_digest(data, record.digest)), None)
 
 
-def _content(project: Project, blob: str) -> bytes:
+def _is_staged(project: Project, staging_area: GitTree, path: BundlePath, content: bytes) -> bool:
+    if not staging_area.has(path):
+        return False
+    accepted_ids = {object_id(project.git.hash_name, data) for data in (content, text.with_lf(content))}
+    return staging_area.ids([path])[path] in accepted_ids
+
+
+def _read_blob(project: Project, blob: str) -> bytes:
     return project.git.objects.data_of(blob) or b""

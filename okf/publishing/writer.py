@@ -1,13 +1,18 @@
-"""Adds one record to a bundle. Every command that publishes goes through here."""
+"""Add one record to a bundle. Every command that publishes goes through `RecordWriter`.
+
+A command calls `open_writer`, picks a journal, and describes its record as a `Draft`. `prepare` then runs every check
+and works out the bytes of three files: the journal, a snapshot of the journal, and the record. `commit` writes them in
+one transaction and rebuilds the views.
+"""
 
 import shlex
 import uuid
-from collections.abc import Container, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 
 from okf import limits
-from okf.errors import Notice, OkfError, ParseError, Refusal
+from okf.errors import Notice, OkfError, ParseError, Refusal, refuse_unreadable
 from okf.git import branches, diff, merges
 from okf.git.diff import Comparison
 from okf.path_types import BundlePath, ProjectPath
@@ -15,38 +20,32 @@ from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.project.paths import Role
 from okf.project.transaction import Write
-from okf.records import branch_journal, identity, journal_text, record, redaction, store
+from okf.publishing.secret_check import check_for_secrets
+from okf.records import branch_journal, identity, journal_text, redaction, store
 from okf.records.draft import Draft, RecordMeta, journal_entry, serialize, to_dict
 from okf.records.fold import State
+from okf.records.journal_text import Header
+from okf.records.record import read_record
 from okf.trees import Tree
 from okf.util import clock, secrets, text
 from okf.views import compare, rebuild
 from okf.views.header import ViewOrigin
 
 DEFAULT_TOPIC = "general"
-
-
-@dataclass(frozen=True)
-class RecordWriter:
-    """A project as one writer finds it."""
-
-    project: Project
-    tree: Tree
-    state: State
-    tenant: str
-    notices: list[Notice]
-    dry_run: bool
-    # What was uncommitted when it began.
-    working: Comparison
+# Publishing itself changes these files, so a record does not list them as the work that it covers.
+_BOOKKEEPING = (Role.RECORD, Role.SNAPSHOT, Role.JOURNAL, Role.VIEW)
 
 
 @dataclass(frozen=True)
 class Journal:
-    """`stored` is what is on disk, if anything, and `content` what is to be published."""
+    """The journal that a record is published in."""
 
     path: BundlePath
-    stored: bytes | None
+    # None if the file does not exist yet.
+    on_disk: bytes | None
+    # The text to publish.
     content: bytes
+    # Whether it is the branch's current journal afterwards.
     is_current: bool = True
 
 
@@ -54,11 +53,12 @@ class Journal:
 class PreparedRecord:
     """A record that has passed every check and is not written yet."""
 
-    stamp: RecordMeta
+    meta: RecordMeta
     journal: Journal
-    is_open: bool
-    # The journal, its snapshot and the record, in the order to write them.
-    writes: Sequence[Write]
+    journal_stays_open: bool
+    journal_write: Write
+    snapshot_write: Write
+    record_write: Write
 
 
 @dataclass(frozen=True)
@@ -73,202 +73,219 @@ class Published:
     notices: tuple[Notice, ...]
 
 
+@dataclass(frozen=True)
+class RecordWriter:
+    """Prepares and writes a record, from the bundle and the state as `open_writer` found them."""
+
+    project: Project
+    tree: Tree
+    state: State
+    # The id of the author who is publishing.
+    tenant: str
+    # Callers add to this list, and `commit` returns it with its own notices.
+    notices: list[Notice]
+    dry_run: bool
+    # How the working tree differed from the last commit.
+    uncommitted: Comparison
+
+    def with_state(self, state: State) -> "RecordWriter":
+        """Return a writer that builds on another state, and shares this writer's notices."""
+        return replace(self, state=state)
+
+    def choose_journal(self, title: str, name: str | None = None) -> Journal:
+        """Return the journal called `name`, or else the branch's current journal, or else a new one with `title`."""
+        current = branch_journal.find_current(
+            self.project, self.tree, self.state, self.tenant, lambda: self.uncommitted
+        )
+        path = branch_journal.find_journal(self.project, self.tree, name, self.tenant) if name else current
+        if path is None:
+            # Mask the title before cutting it short: half a secret would get past every check.
+            first_line = secrets.mask(title).partition("\n")[0]
+            return self.new_journal(DEFAULT_TOPIC, text.one_line(first_line, limits.NAME_CHARACTERS))
+        is_own = path.endswith(f"{self.tenant}.md")
+        return self.existing_journal(path, is_current=path == current or (current is None and is_own))
+
+    def existing_journal(self, path: BundlePath, *, is_current: bool) -> Journal:
+        """Return the journal at `path`. If the file was deleted, its text comes from its last snapshot."""
+        content = on_disk = self.tree.read(path)
+        if on_disk is None and (journal_state := self.state.streams.get(path)):
+            content = store.snapshot_of(journal_state, self.tree)
+        if content is None:
+            message = f"{self.project.display_path(path)} is gone, and has no snapshot"
+            raise Refusal(message, "Start another: `okf journal new TOPIC`.")
+        return Journal(path, on_disk, content, is_current)
+
+    def new_journal(self, topic: str, title: str, description: str | None = None) -> Journal:
+        """Return a journal made from the project's template, without writing it."""
+        path = layout.journal_path(topic, str(uuid.uuid4()), self.tenant)
+        now = clock.format_utc(clock.now())
+        with refuse_unreadable(self.project.display_path(layout.TEMPLATE)):
+            content = journal_text.render_new(path, title, description or title, now, self.tree.read(layout.TEMPLATE))
+        return Journal(path, on_disk=None, content=content)
+
+    def prepare(
+        self, draft: Draft, journal: Journal, *, status: str | None = None, allow_secret: bool = False
+    ) -> PreparedRecord:
+        """Work out the files that publish `draft`. `status` replaces the journal's status.
+
+        Refuse an invalid journal or a likely secret, since neither could be taken back once it is published.
+        """
+        project, prefix = self.project, self.project.paths.bundle_in_project
+        topic, stream, _ = layout.journal_parts(journal.path)
+        meta = RecordMeta(
+            id=str(uuid.uuid4()),
+            at=self._next_time(),
+            seq=self.state.highest_seq + 1,
+            tenant=self.tenant,
+            topic=topic,
+            stream=stream,
+        )
+        header, content = self._stamp_journal(journal, meta.at, status)
+        entry = journal_entry(prefix, journal.path, content, meta.snapshot)
+        record = to_dict(draft, meta, entry, header, prefix, self._covered_files())
+
+        texts = [(f"the {key}", value) for key, value in redaction.texts_of(record) if key in redaction.FREE_TEXT]
+        texts.append((project.display_path(journal.path), text.decode(content)))
+        newly_allowed = check_for_secrets(texts, {*self.state.allowed, *draft.allowed}, allow_new=allow_secret)
+        if draft.allowed or newly_allowed:
+            record["okf"]["allowed"] = [*draft.allowed, *newly_allowed]
+
+        return PreparedRecord(
+            meta=meta,
+            journal=journal,
+            journal_stays_open=header.status == "draft",
+            journal_write=transaction.in_bundle(project, journal.path, journal.on_disk, content),
+            snapshot_write=transaction.in_bundle(project, meta.snapshot, None, content),
+            record_write=transaction.in_bundle(project, meta.path, None, serialize(meta, record)),
+        )
+
+    def commit(self, prepared: PreparedRecord, *, also: Sequence[Write] = (), stage: bool = True) -> Published:
+        """Write the record together with the writes in `also`, and rebuild the views. A dry run writes nothing."""
+        notices = list(self.notices)
+        if not self.dry_run:
+            # The record goes last, because a transaction counts as done once its last write has happened.
+            writes = [*also, prepared.journal_write, prepared.snapshot_write, prepared.record_write]
+            notices += transaction.commit(self.project, writes, stage=stage)
+            # The record is safe from here on, so nothing that follows may make the command look as if it failed.
+            try:
+                self._update_current_journal(prepared)
+                state = None if also else self._state_after(prepared)
+                notices += refresh_views(self.project, stage=stage, state=state)
+            except (OkfError, OSError) as error:
+                message = f"the record is published, but the views were not rebuilt: {error}"
+                notices.append(Notice(message, "Run `okf sync`."))
+            if stage:
+                notices += self._untracked_page_notices()
+        return Published(
+            id=prepared.meta.id,
+            at=prepared.meta.at,
+            path=prepared.record_write.path,
+            snapshot=prepared.snapshot_write.path,
+            journal=prepared.journal_write.path,
+            notices=tuple(notices),
+        )
+
+    def _next_time(self) -> str:
+        """Return the new record's time: now, or the latest record's time if its author's clock was fast."""
+        horizon = clock.horizon()
+        return max([clock.format_utc(clock.now()), *(event.at for event in self.state.events if event.at < horizon)])
+
+    def _stamp_journal(self, journal: Journal, at: str, status: str | None) -> tuple[Header, bytes]:
+        """Return the journal's header and text with the new time and status set."""
+        try:
+            header = journal_text.read_header(journal.path, journal.content)
+            content = journal_text.set_timestamp(journal.content, at, status)
+            text.decode_exact(content)
+        except ParseError as error:
+            is_unmerged = journal.path in merges.unmerged_files(self.project.git, self.project.paths.bundle_in_repo)
+            fix = "Run `okf sync`, which settles it." if is_unmerged else error.fix
+            raise Refusal(error.describe(self.project.display_path(journal.path)), fix) from None
+        return header._replace(status=status or header.status), content
+
+    def _covered_files(self) -> list[str]:
+        """List the files that a record covers: uncommitted ones, and those committed since the branch's last record."""
+        paths = self.project.paths
+        changed = set(self.uncommitted.introduced)
+        updates = paths.bundle_to_repo(layout.UPDATES)
+        for committed in branches.files_by_commit(self.project.git, self.project.config.base):
+            if any(path.startswith(updates) for path in committed):
+                break
+            changed.update(committed)
+        in_project = filter(None, map(paths.repo_to_project, changed))
+        covered = (text.escape_controls(path) for path in in_project if paths.role(path) not in _BOOKKEEPING)
+        return sorted(covered)[: limits.FILES_PER_RECORD]
+
+    def _update_current_journal(self, prepared: PreparedRecord) -> None:
+        if not prepared.journal_stays_open:
+            branch_journal.clear_current(self.project, prepared.journal.path)
+        elif prepared.journal.is_current:
+            branch_journal.set_current(self.project, prepared.journal.path)
+
+    def _state_after(self, prepared: PreparedRecord) -> State | None:
+        """Return the state with the new record added, or None if that takes reading every record again."""
+        added = read_record(prepared.meta.path, prepared.record_write.after or b"")
+        return store.add_to_state(self.project, self.state, store.record_paths(self.tree), [added])
+
+    def _untracked_page_notices(self) -> list[Notice]:
+        """Warn of new pages that Git does not track, such as `decision add` or `mv` leaves.
+
+        okf does not stage them, because what goes into a commit is the user's choice.
+        """
+        paths = self.project.paths
+        untracked = filter(None, map(paths.repo_to_bundle, self.uncommitted.untracked))
+        pages = sorted(path for path in untracked if paths.is_page(path) and paths.bundle_role(path) != Role.JOURNAL)
+        if not pages:
+            return []
+        names = text.join_some([self.project.display_path(path) for path in pages])
+        message = f"Git does not track {names} yet, so `git commit -a` would leave it out"
+        return [Notice(message, f"Run `git add {shlex.quote(':/' + paths.bundle_in_repo)}`.")]
+
+
 @contextmanager
 def open_writer(project: Project, *, dry_run: bool = False, tolerate_broken: bool = False) -> Iterator[RecordWriter]:
-    """Holds the lock, unless nothing is to be written."""
+    """Load the project's state and yield a writer for it. Except in a dry run, the block holds the project's lock.
+
+    A record that cannot be read is refused unless `tolerate_broken` is set.
+    """
     require_contract(project)
     branches.require_checked_out(project.git, project.paths.bundle_in_repo)
-    if dry_run:
-        yield _opened(project, dry_run, tolerate_broken)
-    else:
-        with transaction.lock(project):
-            yield _opened(project, dry_run, tolerate_broken)
+    with nullcontext() if dry_run else transaction.lock(project):
+        tree = project.disk()
+        rebuild.require_usable(project, tree)
+        # Git compares the working tree while okf reads the records.
+        comparison = diff.start_working_comparison(project.git, project.paths.project_in_repo)
+        try:
+            state = store.load_state(project, tree)
+        finally:
+            uncommitted = comparison.result()
+        if tolerate_broken:
+            store.require_known_format(project, state)
+        else:
+            store.require_readable(project, state)
+        pinned, detected = identity.current(project.git, pin_now=not dry_run)
+        yield RecordWriter(
+            project=project,
+            tree=tree,
+            state=state,
+            tenant=pinned.id,
+            notices=[identity.change_notice(pinned, detected)] if detected else [],
+            dry_run=dry_run,
+            uncommitted=uncommitted,
+        )
 
 
 def require_contract(project: Project) -> None:
+    """Refuse a project whose settings say that it keeps no records."""
     if not project.config.contract:
         raise OkfError("this is a plain OKF bundle, which keeps no records", "Remove contract.enabled from okf.toml.")
 
 
-def _opened(project: Project, dry_run: bool, tolerate_broken: bool) -> RecordWriter:
-    tree = project.disk()
-    rebuild.require_usable(project, tree)
-    working_query = diff.start_working_comparison(project.git, project.paths.project_in_repo)
-    try:
-        state = store.load_state(project, tree)
-    finally:
-        working = working_query.result()
-    (store.require_known_format if tolerate_broken else store.require_readable)(project, state)
-    known, detected = identity.current(project.git, pin_now=not dry_run)
-    return RecordWriter(
-        project, tree, state, known.id, [identity.change_notice(known, detected)] if detected else [], dry_run, working
-    )
-
-
-def current_journal(session: RecordWriter, title: str, name: str | None = None) -> Journal:
-    """The journal named, else this branch's current one, else a new one with this title."""
-    project, tree = session.project, session.tree
-    found = branch_journal.find_current(project, tree, session.state, session.tenant, lambda: session.working)
-    path = branch_journal.find_journal(project, tree, name, session.tenant) if name else found
-    if path is None:
-        # Masked before it is cut short: half a secret would get past every check.
-        first_line = secrets.mask(title).partition("\n")[0]
-        return new_journal(session, DEFAULT_TOPIC, text.one_line(first_line, limits.NAME_CHARACTERS))
-    return existing_journal(
-        session, path, is_current=path == found or (found is None and path.endswith(f"{session.tenant}.md"))
-    )
-
-
-def existing_journal(session: RecordWriter, path: BundlePath, *, is_current: bool) -> Journal:
-    stored, stream = session.tree.read(path), session.state.streams.get(path)
-    content = store.snapshot_of(stream, session.tree) if stored is None and stream else stored
-    if content is None:
-        raise Refusal(
-            f"{session.project.display_path(path)} is gone, and has no snapshot",
-            "Start another: `okf journal new TOPIC`.",
-        )
-    return Journal(path, stored, content, is_current)
-
-
-def new_journal(session: RecordWriter, topic: str, title: str, description: str | None = None) -> Journal:
-    path = layout.journal_path(topic, str(uuid.uuid4()), session.tenant)
-    try:
-        template = session.tree.read(layout.TEMPLATE)
-        return Journal(
-            path,
-            None,
-            journal_text.render_new(path, title, description or title, clock.format_utc(clock.now()), template),
-        )
-    except ParseError as error:
-        raise Refusal(error.describe(session.project.display_path(layout.TEMPLATE)), error.fix) from None
-
-
-def prepare(
-    session: RecordWriter, draft: Draft, journal: Journal, *, status: str | None = None, allow_secret: bool = False
-) -> PreparedRecord:
-    """Refuses what could never be taken back: an invalid journal, or a secret."""
-    project, prefix = session.project, session.project.paths.bundle_in_project
-    topic, stream, _ = layout.journal_parts(journal.path)
-    stamp = RecordMeta(
-        str(uuid.uuid4()), _time(session.state), session.state.highest_seq + 1, session.tenant, topic, stream
-    )
-    try:
-        header = journal_text.read_header(journal.path, journal.content)
-        content = journal_text.set_timestamp(journal.content, stamp.at, status)
-        text.decode_exact(content)
-    except ParseError as error:
-        fix = (
-            "Run `okf sync`, which settles it."
-            if journal.path in merges.unmerged_files(project.git, project.paths.bundle_in_repo)
-            else error.fix
-        )
-        raise Refusal(error.describe(project.display_path(journal.path)), fix) from None
-    entry = journal_entry(prefix, journal.path, content, stamp.snapshot)
-    header = header._replace(status=status or header.status)
-    record = to_dict(draft, stamp, entry, header, prefix, _touched(session))
-    texts = [(f"the {key}", value) for key, value in redaction.texts_of(record) if key in redaction.FREE_TEXT]
-    texts.append((project.display_path(journal.path), text.decode(content)))
-    if allowed := [
-        *draft.allowed,
-        *check_for_secrets(texts, {*session.state.allowed, *draft.allowed}, allow=allow_secret),
-    ]:
-        record["okf"]["allowed"] = allowed
-    contents = (
-        (journal.path, journal.stored, content),
-        (stamp.snapshot, None, content),
-        (stamp.path, None, serialize(stamp, record)),
-    )
-    return PreparedRecord(
-        stamp, journal, header.status == "draft", [transaction.in_bundle(project, *write) for write in contents]
-    )
-
-
-def check_for_secrets(texts: Iterable[tuple[str, str]], known: Container[str], *, allow: bool) -> list[str]:
-    """The fingerprints of what looks like a secret in these named texts. Unless `allow`, there may be none."""
-    found = [
-        (name, value, secret)
-        for name, value in texts
-        for secret in secrets.find(value)
-        if secret.fingerprint not in known
-    ]
-    if found and not allow:
-        name, value, secret = found[0]
-        place = f"line {text.position_at(value, secret.start).line} of {name}" if "\n" in value else name
-        fix = "Take it out, because a record is for ever. If it is no secret, add --allow-secret."
-        raise Refusal(f"{place} holds what looks like {secret.kind}", fix)
-    return sorted({secret.fingerprint for _, _, secret in found})
-
-
-def commit(
-    session: RecordWriter, prepared: PreparedRecord, *, also: Sequence[Write] = (), stage: bool = True
-) -> Published:
-    """Writes the record together with the writes in `also`, and rebuilds the views. A dry run writes nothing."""
-    project, notices = session.project, list(session.notices)
-    if not session.dry_run:
-        notices += transaction.commit(project, [*also, *prepared.writes], stage=stage)
-        # The record is safe from here on, so nothing that follows may make the command look as if it failed.
-        try:
-            if not prepared.is_open:
-                branch_journal.clear_current(project, prepared.journal.path)
-            elif prepared.journal.is_current:
-                branch_journal.set_current(project, prepared.journal.path)
-            notices += refresh_views(project, stage=stage, state=None if also else _state_after(session, prepared))
-        except (OkfError, OSError) as error:
-            notices.append(
-                Notice(f"the record is published, but the views were not rebuilt: {error}", "Run `okf sync`.")
-            )
-        if stage and (new := _not_added(session)):
-            message = (
-                f"Git does not track {text.join_some([project.display_path(path) for path in new])} yet, so `git "
-                "commit -a` would leave it out"
-            )
-            notices.append(Notice(message, f"Run `git add {shlex.quote(':/' + project.paths.bundle_in_repo)}`."))
-    journal, snapshot, record = (write.path for write in prepared.writes)
-    return Published(prepared.stamp.id, prepared.stamp.at, record, snapshot, journal, tuple(notices))
-
-
-def _not_added(session: RecordWriter) -> list[BundlePath]:
-    """New concepts, such as `decision add` or `mv` leaves.
-
-    What is staged is the user's choice, so they are only named.
-    """
-    project = session.project
-    inner = filter(None, map(project.paths.repo_to_bundle, session.working.untracked))
-    return sorted(path for path in inner if project.paths.is_page(path) and not layout.is_journal(path))
-
-
-def _state_after(session: RecordWriter, prepared: PreparedRecord) -> State | None:
-    """Saves looking at every record again. None where only a full fold will do."""
-    added = record.read_record(prepared.stamp.path, prepared.writes[-1].after or b"")
-    return store.add_to_state(session.project, session.state, store.record_paths(session.tree), [added])
-
-
 def refresh_views(project: Project, *, stage: bool, state: State | None = None) -> list[Notice]:
+    """Rebuild the views, and with `stage` stage them if the project commits its views. Call it with the lock held."""
     result = rebuild.rebuild(project, state=state)
     notices = [*result.problems, *result.notices]
     if stage and project.config.views == "committed":
-        generated = (path for path, found in compare.read_views(project.disk()) if found.origin is ViewOrigin.GENERATED)
-        notices += transaction.stage(
-            project, [project.paths.to_project(path) for path in (*generated, *result.removed)]
-        )
+        generated = [path for path, view in compare.read_views(project.disk()) if view.origin is ViewOrigin.GENERATED]
+        to_stage = [project.paths.to_project(path) for path in (*generated, *result.removed)]
+        notices += transaction.stage(project, to_stage)
     return notices
-
-
-def _time(state: State) -> str:
-    """Never earlier than a record that is here, so that the new one is the newest even beside a fast clock."""
-    horizon = clock.horizon()
-    return max([clock.format_utc(clock.now()), *(event.at for event in state.events if event.at < horizon)])
-
-
-def _touched(session: RecordWriter) -> list[str]:
-    """List the files that a record covers: uncommitted ones, and those committed since the branch's last record."""
-    project, changed = session.project, set(session.working.introduced)
-    updates = project.paths.bundle_to_repo(layout.UPDATES)
-    for committed in branches.files_by_commit(project.git, project.config.base):
-        if any(path.startswith(updates) for path in committed):
-            break
-        changed.update(committed)
-    inside = filter(None, map(project.paths.repo_to_project, changed))
-    bookkeeping = (Role.RECORD, Role.SNAPSHOT, Role.JOURNAL, Role.VIEW)
-    covered = (text.escape_controls(path) for path in inside if project.paths.role(path) not in bookkeeping)
-    return sorted(covered)[: limits.FILES_PER_RECORD]
