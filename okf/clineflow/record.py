@@ -1,12 +1,12 @@
-"""ClineFlow's `record` command, in terms of ours."""
+"""Publish a record from the options of ClineFlow's `knowledge record` command."""
 
 from collections.abc import Mapping, Sequence
 
 from okf.errors import OkfError
 from okf.project import layout
 from okf.project.model import Project
-from okf.publishing import update_input, writer
-from okf.publishing.writer import Published
+from okf.publishing import update_input
+from okf.publishing.writer import Published, open_writer
 from okf.records import branch_journal, store
 from okf.records.draft import Draft
 from okf.util import text
@@ -22,41 +22,40 @@ def publish_record(
     timeline: str | None,
     reviews: Mapping[str, str],
     statements: Mapping[str, str],
-    named: Mapping[str, Sequence[str]],
+    revises: Sequence[str],
+    retracts: Sequence[str],
+    resolves: Sequence[str],
     allow_secret: bool,
 ) -> Published:
-    """`named` holds the ids given for `revises`, `retracts` and `resolves`. Nothing is staged."""
+    """Publish a record and stage nothing. `revises`, `retracts` and `resolves` hold record ids, or their beginnings."""
     for ledger, review in reviews.items():
         if ledger not in layout.LEDGER_FILES or review not in ("changed", "unchanged"):
             raise OkfError(
                 f"--review {ledger}={review} is not LEDGER=changed or LEDGER=unchanged",
                 f"The ledgers are {', '.join(layout.LEDGER_FILES)}.",
             )
-    with writer.open_writer(project, tolerate_broken=bool(named["retracts"])) as session:
-        path = branch_journal.find_journal(project, session.tree, journal, session.tenant)
-        if layout.journal_parts(path) != (topic, stream, session.tenant):
-            raise OkfError(
-                "the topic, the stream and your tenant must be those of the journal",
-                "Take them from the journal's path.",
-            )
-        present = store.record_paths(session.tree)
-        ids = {
-            key: [layout.record_id(store.require_record(present, name)) for name in names]
-            for key, names in named.items()
-        }
-        settling = {*ids["revises"], *ids["resolves"]}
+    with open_writer(project, tolerate_broken=bool(retracts)) as writer:
+        path = branch_journal.find_journal(project, writer.tree, journal, writer.tenant)
+        if layout.journal_parts(path) != (topic, stream, writer.tenant):
+            message = "the topic, the stream and your tenant must be those of the journal"
+            raise OkfError(message, "Take them from the journal's path.")
+        record_paths = store.record_paths(writer.tree)
+
+        def full_ids(names: Sequence[str]) -> list[str]:
+            return [layout.record_id(store.require_record(record_paths, name)) for name in names]
+
+        revises, retracts, resolves = map(full_ids, (revises, retracts, resolves))
+        summary = text.require_text(summary, "the summary")
+        resolving = {*revises, *resolves}
+        changes = [update_input.set_change(writer.state, key, value, resolving) for key, value in statements.items()]
         draft = Draft(
-            text.require_text(summary, "the summary"),
-            update_input.require_distinct(
-                [update_input.set_change(session.state, key, value, settling) for key, value in statements.items()]
-            ),
+            summary,
+            changes=update_input.require_distinct(changes),
             timeline=text.require_text(timeline, "the timeline text") if timeline else None,
             reviewed_as_changed=[ledger for ledger, review in reviews.items() if review == "changed"],
-            revises=ids["revises"],
-            retracts=ids["retracts"],
-            resolves=ids["resolves"],
+            revises=revises,
+            retracts=retracts,
+            resolves=resolves,
         )
-        prepared = writer.prepare(
-            session, draft, writer.existing_journal(session, path, is_current=True), allow_secret=allow_secret
-        )
-        return writer.commit(session, prepared, stage=False)
+        prepared = writer.prepare(draft, writer.existing_journal(path, is_current=True), allow_secret=allow_secret)
+        return writer.commit(prepared, stage=False)

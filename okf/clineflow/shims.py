@@ -1,4 +1,4 @@
-"""Points a project's `.clineflow/bin/` at okf, so that agent instructions and CI that call it keep working."""
+"""Replace the scripts in `.clineflow/bin/` with shims that run okf, so that agents and CI can go on calling them."""
 
 from okf.editing.changeset import ChangeSet
 from okf.path_types import ProjectPath
@@ -8,6 +8,7 @@ from okf.util import files, resources
 from okf.util.text import with_lf
 
 FOLDER = ".clineflow/bin/"
+# Each of ClineFlow's scripts, and the program of okf's that does its job.
 PROGRAMS = {
     "knowledge": "okf-knowledge",
     "validate-okf": "validate-okf",
@@ -16,16 +17,15 @@ PROGRAMS = {
 
 
 def find_outdated(project: Project) -> dict[ProjectPath, bytes]:
-    """The scripts that are not shims yet, with what they should hold."""
-    wanted = {
-        ProjectPath(FOLDER + name): resources.template("shim.sh", program=program).encode()
-        for name, program in PROGRAMS.items()
-    }
-    return {
-        path: shim
-        for path, shim in wanted.items()
-        if with_lf(files.read(files.safe_join(project.root, path)) or b"") != shim
-    }
+    """Return the scripts that are not shims yet, each with the content that it should have."""
+    outdated = {}
+    for script, program in PROGRAMS.items():
+        path = ProjectPath(FOLDER + script)
+        shim = resources.template("shim.sh", program=program).encode()
+        on_disk = files.read(files.safe_join(project.root, path)) or b""
+        if with_lf(on_disk) != shim:
+            outdated[path] = shim
+    return outdated
 
 
 def install(project: Project, *, dry_run: bool = False) -> list[ProjectPath]:

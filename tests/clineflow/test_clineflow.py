@@ -241,6 +241,14 @@ def test_importing_legacy_journals(project):
     assert other.files("knowledge/updates") == project.files("knowledge/updates")
 
 
+def test_an_imported_journals_relative_links_lead_where_they_did(project):
+    unchanged = "[root](/guide.md) [here](#login) [web](https://example.com/a.md)"
+    project.write("docs/journals/login.md", f"# Login\n\n[a](../guide.md#top) [b](<../my notes.md>) {unchanged}\n")
+    project.okf("import", "journals")
+    (journal,) = project.files("knowledge/journals/login").values()
+    assert f"[a](../../../docs/guide.md#top) [b](<../../../docs/my notes.md>) {unchanged}" in journal.decode()
+
+
 @pytest.mark.skipif(os.name == "nt", reason="runs a shell script directly")
 def test_shims(hooked):
     hooked.write(".clineflow/bin/knowledge", "#!/bin/sh\necho theirs\n")
