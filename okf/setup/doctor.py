@@ -1,8 +1,8 @@
-"""`doctor`: finds what is wrong with the set-up of a clone. It changes nothing."""
+"""Find what is wrong with the set-up of a clone and its projects, for `okf doctor`. Nothing here changes a file."""
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from okf.check import registry
@@ -12,128 +12,132 @@ from okf.git import branches, staging
 from okf.git import config as git_config
 from okf.git.repository import Repository
 from okf.git.tree import GitTree
+from okf.path_types import BundlePath
 from okf.project import discovery, layout, local_state
 from okf.project.config import FILE_NAME
 from okf.project.model import Project
 from okf.records import identity, store
 from okf.setup import formatters, git_hooks
 from okf.setup.agents import connect
+from okf.setup.git_hooks import Owner
 from okf.util.text import join_some
-from okf.views import compare, header
+from okf.views import compare
+from okf.views.header import ViewOrigin
 
-_INIT = "Run `okf init`."
+_RUN_INIT = "Run `okf init`."
 
 
 def examine(start: Path, repository: Repository) -> list[tuple[Notice, Path]]:
-    """Each problem, with the folder in which its fix is to be run."""
-    found = [(notice, start) for notice in _guarded(_clone(repository))]
+    """Return each problem, with the folder in which to run its fix."""
+    problems = [(notice, start) for notice in _catch_errors(_clone_problems(repository))]
     try:
         for project in discovery.every_project(start, repository) or [discovery.open_project(start)]:
-            found += ((notice, project.root) for notice in _guarded(_project(project)))
+            problems += [(notice, project.root) for notice in _catch_errors(_project_problems(project))]
     except OkfError as error:
-        found.append((Notice(error.message, error.fix), start))
-    return found
+        problems.append((Notice(error.message, error.fix), start))
+    return problems
 
 
-def _guarded(notices: Iterator[Notice]) -> Iterator[Notice]:
+def _catch_errors(problems: Iterator[Notice]) -> Iterator[Notice]:
+    """Yield the problems, and an error that stops the search as one more problem."""
     try:
-        yield from notices
+        yield from problems
     except OkfError as error:
         yield Notice(error.message, error.fix)
 
 
-def _clone(repository: Repository) -> Iterator[Notice]:
-    surveyed = git_hooks.list_hooks(repository)
-    if absent := [hook.event for hook in surveyed if hook.owner in ("nobody", "user")]:
-        yield Notice(f"okf's hooks are not installed: {', '.join(absent)}", _INIT)
-    ours = [hook for hook in surveyed if hook.owner == "okf"]
-    if inert := [hook.event for hook in ours if not os.access(hook.file, os.X_OK)]:
-        yield Notice(f"Git skips these hooks because they are not executable: {', '.join(inert)}", _INIT)
-    if ours and not os.access(git_config.get(repository, git_hooks.COMMAND_SETTING), os.X_OK):
-        yield Notice("the okf that installed the hooks is gone", _INIT)
-    yield from git_hooks.advice(repository, surveyed)
+def _clone_problems(repository: Repository) -> Iterator[Notice]:
+    yield from _hook_problems(repository)
     yield from local_state.hook_failure_notices(repository)
     if repository.is_shallow:
-        yield Notice(
-            "this clone is shallow, so a check against a base may find no merge base", "Run `git fetch --unshallow`."
-        )
-    known, detected = identity.current(repository, pin_now=False)
+        message = "this clone is shallow, so a check against a base may find no merge base"
+        yield Notice(message, "Run `git fetch --unshallow`.")
+    pinned, detected = identity.current(repository, pin_now=False)
     if detected:
-        yield identity.change_notice(known, detected)
-    elif known.source != "email":
+        yield identity.change_notice(pinned, detected)
+    elif pinned.source != "email":
         yield Notice(
             "Git has no email address for you, so you publish under this machine's name",
             "Set user.email, then run `okf identity set email ADDRESS`.",
         )
 
 
-def _project(project: Project) -> Iterator[Notice]:
+def _hook_problems(repository: Repository) -> Iterator[Notice]:
+    hooks = git_hooks.list_hooks(repository)
+    if missing := [hook.event for hook in hooks if hook.owner in (Owner.NOBODY, Owner.USER)]:
+        yield Notice(f"okf's hooks are not installed: {', '.join(missing)}", _RUN_INIT)
+    installed = [hook for hook in hooks if hook.owner is Owner.OKF]
+    if skipped := [hook.event for hook in installed if not hook.is_executable]:
+        yield Notice(f"Git skips these hooks because they are not executable: {', '.join(skipped)}", _RUN_INIT)
+    if installed and not os.access(git_config.get(repository, git_hooks.COMMAND_SETTING), os.X_OK):
+        yield Notice("the okf that installed the hooks is gone", _RUN_INIT)
+    yield from git_hooks.manual_steps(repository, hooks)
+
+
+def _project_problems(project: Project) -> Iterator[Notice]:
     registry.require_known_rules(project.config, FILE_NAME)
     if not (project.root / FILE_NAME).exists():
-        yield Notice("this ClineFlow project has no okf.toml", _INIT)
+        yield Notice("this ClineFlow project has no okf.toml", _RUN_INIT)
     yield from connect.find_problems(project)
     if not project.config.contract:
         return
+
     branches.require_checked_out(project.git, project.paths.bundle_in_repo)
-    if project.config.base and not branches.base_commit(project.git, project.config.base):
-        yield Notice(
-            f"contract.base is {project.config.base}, which Git does not know", "Run `git fetch`, or correct okf.toml."
-        )
-    if unguarded := [write.path for write in formatters.exclude_published_files(project).writes]:
-        yield Notice(f"{join_some(unguarded)} does not keep formatters away from published files", _INIT)
-    yield from formatters.advice(project)
+    base = project.config.base
+    if base and not branches.base_commit(project.git, base):
+        yield Notice(f"contract.base is {base}, which Git does not know", "Run `git fetch`, or correct okf.toml.")
+    if outdated := [write.path for write in formatters.exclude_published_files(project).writes]:
+        yield Notice(f"{join_some(outdated)} does not keep formatters away from published files", _RUN_INIT)
+    yield from formatters.manual_steps(project)
     if (project.root / shims.FOLDER).is_dir() and shims.find_outdated(project):
-        yield Notice(
-            f"{shims.FOLDER} still runs ClineFlow, whose sync overwrites edited views", "Run `okf migrate --shims`."
-        )
+        message = f"{shims.FOLDER} still runs ClineFlow, whose sync overwrites edited views"
+        yield Notice(message, "Run `okf migrate --shims`.")
+
     tree = project.disk()
-    views = dict(compare.read_views(tree))
-    handwritten = [
-        path for path in layout.FIXED_VIEWS if path in views and views[path].origin is header.ViewOrigin.HANDWRITTEN
-    ]
+    origins = {path: view.origin for path, view in compare.read_views(tree)}
+    handwritten = [path for path in layout.FIXED_VIEWS if origins.get(path) is ViewOrigin.HANDWRITTEN]
     if unmigrated := [*handwritten, *migrate.unmigrated_archives(tree)]:
-        yield Notice(
-            f"no record carries what is in {join_some([project.display_path(path) for path in unmigrated])}",
-            "Run `okf migrate`.",
-        )
+        names = join_some([project.display_path(path) for path in unmigrated])
+        yield Notice(f"no record carries what is in {names}", "Run `okf migrate`.")
     if not handwritten:
-        yield from _tracking(project)
-    for entry in store.fold_records(project, tree).broken:
-        yield Notice(store.describe(project, entry), store.fix_hint(entry))
+        yield from _ignore_rule_problems(project)
+        yield from _tracked_view_problems(project, origins)
+    for unreadable in store.load_state(project, tree).broken:
+        yield Notice(store.describe(project, unreadable), store.fix_hint(unreadable))
 
 
-def _tracking(project: Project) -> Iterator[Notice]:
-    prefix, is_local = project.paths.bundle_in_repo, project.config.views == "local"
-    sources = (
+def _ignore_rule_problems(project: Project) -> Iterator[Notice]:
+    """Check that Git ignores no record or journal, and that it ignores the views exactly when they are local."""
+    sample_files = (
         layout.record_path("topic", "record", layout.NOBODY),
         layout.snapshot_path("topic", "record"),
         layout.journal_path("topic", "stream", layout.NOBODY),
     )
-    asked = {project.paths.bundle_to_repo(path): path for path in (*layout.FIXED_VIEWS, *sources)}
-    ignored = {asked[path] for path in staging.matched_by_ignore_rules(project.git, asked)}
-    if hidden := [path for path in sources if path in ignored]:
+    by_repo_path = {project.paths.bundle_to_repo(path): path for path in (*layout.FIXED_VIEWS, *sample_files)}
+    ignored = {by_repo_path[path] for path in staging.matched_by_ignore_rules(project.git, by_repo_path)}
+    if ignored_samples := [path for path in sample_files if path in ignored]:
+        sample = shlex.quote(project.display_path(ignored_samples[0]))
         yield Notice(
             "Git ignores new records or journals, so `git add -A` leaves them out",
-            f"`git check-ignore -v {shlex.quote(project.display_path(hidden[0]))}` shows the pattern to remove.",
+            f"`git check-ignore -v {sample}` shows the pattern to remove.",
         )
-    if wrong := [path for path in layout.FIXED_VIEWS if (path in ignored) != is_local]:
-        fix = _INIT if is_local else "Run `okf init`, and take them out of any other .gitignore."
-        yield Notice(
-            (
-                f"views are {project.config.views}, "
-                f"but Git {'does not ignore' if is_local else 'ignores'} {join_some(wrong)}"
-            ),
-            fix,
-        )
-    if is_local and (tracked := list(filter(layout.is_view, GitTree(project.git, None, prefix).paths()))):
-        generated = [
-            path
-            for path, found in compare.read_views(project.disk())
-            if path in tracked and found.origin is not header.ViewOrigin.HANDWRITTEN
-        ]
-        if generated:
-            names = " ".join(shlex.quote(f":/{prefix}{path}") for path in generated)
-            yield Notice(
-                f"views are local, but Git tracks {join_some(generated)}",
-                f"Run `git rm --cached -q {names}` and commit.",
-            )
+    if project.config.views == "local":
+        if wrong := [path for path in layout.FIXED_VIEWS if path not in ignored]:
+            yield Notice(f"views are local, but Git does not ignore {join_some(wrong)}", _RUN_INIT)
+    elif wrong := [path for path in layout.FIXED_VIEWS if path in ignored]:
+        fix = "Run `okf init`, and take them out of any other .gitignore."
+        yield Notice(f"views are committed, but Git ignores {join_some(wrong)}", fix)
+
+
+def _tracked_view_problems(project: Project, origins: Mapping[BundlePath, ViewOrigin]) -> Iterator[Notice]:
+    """Check that Git tracks no generated view if the views are local."""
+    if project.config.views != "local":
+        return
+    staging_area = GitTree(project.git, None, project.paths.bundle_in_repo)
+    tracked = [
+        path for path, origin in origins.items() if origin is not ViewOrigin.HANDWRITTEN and staging_area.has(path)
+    ]
+    if tracked:
+        names = " ".join(shlex.quote(f":/{project.paths.bundle_to_repo(path)}") for path in tracked)
+        fix = f"Run `git rm --cached -q {names}` and commit."
+        yield Notice(f"views are local, but Git tracks {join_some(tracked)}", fix)

@@ -1,4 +1,7 @@
-"""`init`: creates what is missing and replaces nothing."""
+"""Set up a new project, or a fresh clone of an existing one, for `okf init`.
+
+It creates what is missing and replaces nothing, so running it again is always safe.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,119 +14,151 @@ from okf.git import branches
 from okf.git import repository as repositories
 from okf.git.repository import Repository
 from okf.path_types import BundlePath
-from okf.project import config, discovery, layout, local_state, transaction
+from okf.project import config, discovery, layout, local_state, scaffold, transaction
 from okf.project.config import Config
 from okf.project.model import Project
-from okf.project.scaffold import git_settings, settings_file
 from okf.project.transaction import Write
-from okf.publishing import writer
+from okf.publishing.writer import Journal, open_writer
 from okf.records import identity, journal_text, store
 from okf.records.draft import Draft
 from okf.setup import formatters, git_hooks, github_workflow
 from okf.setup.agents import connect
 from okf.util import clock, resources
 from okf.util.files import relative_to_cwd
-from okf.views import rebuild
-from okf.views.header import is_schema_1
+from okf.views import header, rebuild
+
+_BUNDLE_ROOT = BundlePath("")
+_INDEX_FILE = BundlePath("index.md")
 
 
 @dataclass(frozen=True)
 class Options:
+    """The options of `okf init`. None keeps what the project has, or else takes the default."""
+
     bundle: str | None = None
     views: str | None = None
     okf_version: str | None = None
     hooks: bool = True
     ci: str | None = None
+    # What the workflow and the agents give pip in order to install okf.
     source: str | None = None
     agents: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class InitResult:
-    written: list[Path] = field(default_factory=list)
-    notices: list[Notice] = field(default_factory=list)
-    # The files among those that belong in a commit.
+    """What `init` wrote. Each step adds to these lists."""
+
     to_commit: list[Path] = field(default_factory=list)
+    hooks: list[Path] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+
+    @property
+    def written(self) -> list[Path]:
+        return [*self.to_commit, *self.hooks]
 
 
 def init(start: Path, options: Options, *, dry_run: bool = False) -> InitResult:
+    """Set up the projects found from the folder `start`, or a new project there, and then the repository's hooks."""
     repository = repositories.require(start)
     result = InitResult()
-    for project in _projects(start, repository, options, result):
-        branches.require_checked_out(repository, project.paths.bundle_in_repo)
-        changes = ChangeSet(project)
-        for write in _files(project, options):
-            changes.write(write.path, write.after)
-        if options.agents:
-            connect.connect(changes, options.agents, options.source)
-        _finish(changes, result, dry_run)
-        if not dry_run:
-            transaction.recover(project)
-            _start_records(project, result)
-        if project.config.contract:
-            _finish(formatters.exclude_published_files(project), result, dry_run)
-        result.notices.extend(formatters.advice(project))
+    for project in _choose_projects(start, repository, options, result):
+        _set_up_project(project, options, result, dry_run)
     if options.ci:
-        _finish(github_workflow.add_workflow(repository, options.source), result, dry_run)
-    result.written.extend(result.to_commit)
+        _apply(github_workflow.add_workflow(repository, options.source), result, dry_run)
     if not dry_run:
         local_state.clear_hook_failures(repository)
-    if options.hooks and not dry_run:
-        written, notices = git_hooks.install(repository)
-        result.written.extend(written)
-        result.notices.extend(notices)
+        if options.hooks:
+            hooks, notices = git_hooks.install(repository)
+            result.hooks.extend(hooks)
+            result.notices.extend(notices)
     return result
 
 
-def _projects(start: Path, repository: Repository, options: Options, result: InitResult) -> list[Project]:
-    """The projects that are already here, or else a new one. Naming a bundle asks for a project in this very folder."""
-    if options.bundle is not None:
-        found = [
-            project for project in [discovery.find_project(start, repository)] if project and project.root == start
-        ]
-    elif (found := discovery.every_project(start, repository)) and all(project.root != start for project in found):
-        roots = ", ".join(relative_to_cwd(project.root) for project in found)
-        fix = "To start another in this folder, run `okf init --bundle knowledge`."
-        result.notices.append(Notice(f"using the project in {roots}", fix))
-    bundle = None if options.bundle is None else config.parse_bundle_folder(options.bundle, "--bundle")
-    for project in found:
+def _choose_projects(start: Path, repository: Repository, options: Options, result: InitResult) -> list[Project]:
+    """Return the projects that already exist here, or else a new project in `start`."""
+    if options.bundle is None:
+        bundle = None
+        existing = discovery.every_project(start, repository)
+        if existing and all(project.root != start for project in existing):
+            roots = ", ".join(relative_to_cwd(project.root) for project in existing)
+            fix = "To start another in this folder, run `okf init --bundle knowledge`."
+            result.notices.append(Notice(f"using the project in {roots}", fix))
+    else:
+        # Naming a bundle asks for a project in this very folder.
+        nearest = discovery.find_project(start, repository)
+        existing = [nearest] if nearest and nearest.root == start else []
+        bundle = config.parse_bundle_folder(options.bundle, "--bundle")
+
+    new_config = Config(bundle=config.DEFAULT_BUNDLE if bundle is None else bundle, views=options.views or Config.views)
+    projects = []
+    for project in existing:
         if (project.root / config.FILE_NAME).exists():
-            for key, asked, has in (
-                ("bundle", bundle, project.config.bundle),
-                ("views", options.views, project.config.views),
-            ):
-                if asked is not None and asked != has:
-                    message = f"okf.toml already sets {key} to {has or '.'}, and init replaces nothing"
-                    raise Refusal(message, "Change it in okf.toml, then run `okf init` again.")
-    new = Config(bundle=config.DEFAULT_BUNDLE if bundle is None else bundle, views=options.views or Config.views)
-    configured = [p if (p.root / config.FILE_NAME).exists() else Project(p.root, new, repository) for p in found]
-    return configured or [Project(start, new, repository)]
+            _require_same_setting("bundle", bundle, project.config.bundle)
+            _require_same_setting("views", options.views, project.config.views)
+            projects.append(project)
+        else:
+            # A ClineFlow project, which has no okf.toml yet.
+            projects.append(Project(project.root, new_config, repository))
+    return projects or [Project(start, new_config, repository)]
 
 
-def _files(project: Project, options: Options) -> Iterator[Write]:
-    settings, tree = project.config, project.disk()
+def _require_same_setting(key: str, asked: str | None, configured: str) -> None:
+    if asked is not None and asked != configured:
+        message = f"okf.toml already sets {key} to {configured or '.'}, and init replaces nothing"
+        raise Refusal(message, "Change it in okf.toml, then run `okf init` again.")
+
+
+def _set_up_project(project: Project, options: Options, result: InitResult, dry_run: bool) -> None:
+    branches.require_checked_out(project.git, project.paths.bundle_in_repo)
     if project.bundle_dir.exists() and not project.bundle_dir.is_dir():
-        raise OkfError(
-            f"{project.display_path(BundlePath(''))} is a file, so it cannot be the bundle",
-            "Choose a folder: `okf init --bundle DIR`.",
-        )
-    yield from settings_file(project)
-    if not settings.contract:
+        message = f"{project.display_path(_BUNDLE_ROOT)} is a file, so it cannot be the bundle"
+        raise OkfError(message, "Choose a folder: `okf init --bundle DIR`.")
+    if not dry_run:
+        transaction.recover(project)
+    keeps_records = project.config.contract
+    needs_migration = keeps_records and header.is_schema_1(project.disk())
+
+    changes = ChangeSet(project)
+    for write in _missing_files(project, options, needs_migration):
+        changes.write(write.path, write.after)
+    if options.agents:
+        connect.connect(changes, options.agents, options.source)
+    _apply(changes, result, dry_run)
+
+    if keeps_records and not dry_run:
+        if needs_migration:
+            message = f"{project.display_path(_BUNDLE_ROOT)} has ClineFlow's schema-1 ledgers"
+            result.notices.append(Notice(message, "Run `okf migrate` to switch."))
+        elif store.record_paths(project.disk()):
+            _set_up_clone(project, result)
+        else:
+            _publish_first_record(project, result)
+    if keeps_records:
+        _apply(formatters.exclude_published_files(project), result, dry_run)
+    result.notices.extend(formatters.manual_steps(project))
+
+
+def _missing_files(project: Project, options: Options, needs_migration: bool) -> Iterator[Write]:
+    """Yield the writes for okf.toml, the bundle's index file, the journal template and Git's settings."""
+    yield from scaffold.settings_file(project)
+    if not project.config.contract:
         return
-    if not tree.has("index.md"):
+    tree = project.disk()
+    if not tree.has(_INDEX_FILE):
         index = resources.template("index.md", version=options.okf_version or documents.DEFAULT_VERSION)
-        yield transaction.in_bundle(project, BundlePath("index.md"), None, index.encode())
+        yield transaction.in_bundle(project, _INDEX_FILE, None, index.encode())
     elif options.okf_version not in (None, documents.version_of(tree)):
         fix = f"Run `okf migrate --okf-version {options.okf_version}`."
         raise Refusal(f"the bundle is OKF {documents.version_of(tree)}, and init replaces nothing", fix)
-    if is_schema_1(tree):
+    if needs_migration:
         return
     if not tree.has(layout.TEMPLATE):
         yield transaction.in_bundle(project, layout.TEMPLATE, None, resources.template("journal.md").encode())
-    yield from git_settings(project)
+    yield from scaffold.git_settings(project)
 
 
-def _finish(changes: ChangeSet, result: InitResult, dry_run: bool) -> None:
+def _apply(changes: ChangeSet, result: InitResult, dry_run: bool) -> None:
     """Commit `changes` unless this is a dry run, and add them to the result."""
     if not dry_run:
         changes.commit()
@@ -131,30 +166,24 @@ def _finish(changes: ChangeSet, result: InitResult, dry_run: bool) -> None:
     result.notices.extend(changes.notices)
 
 
-def _start_records(project: Project, result: InitResult) -> None:
-    """A new bundle gets its first record, so that what init wrote passes the contract."""
-    if not project.config.contract:
-        return
-    tree = project.disk()
-    if is_schema_1(tree):
-        result.notices.append(
-            Notice(
-                f"{project.display_path(BundlePath(''))} has ClineFlow's schema-1 ledgers",
-                "Run `okf migrate` to switch.",
-            )
-        )
-    elif store.record_paths(tree):
-        known, detected = identity.current(project.git)
-        synced = rebuild.sync(project)
-        result.notices.extend([*synced.problems, *([identity.change_notice(known, detected)] if detected else [])])
-    else:
-        with writer.open_writer(project) as session:
-            path = writer.new_journal(session, "setup", "Adopt okf").path
-            header = journal_text.render_header(
-                path, "Adopt okf", "Set up the knowledge bundle.", clock.format_utc(clock.now())
-            )
-            journal = writer.Journal(path, None, header + b"\n" + resources.template("first-journal.md").encode())
-            prepared = writer.prepare(session, Draft("Set up the knowledge bundle"), journal, status="stable")
-            published = writer.commit(session, prepared, stage=False)
-        result.to_commit.extend(project.root / path for path in (published.journal, published.snapshot, published.path))
-        result.notices.extend(published.notices)
+def _set_up_clone(project: Project, result: InitResult) -> None:
+    """Pin the author's identity and build the views, in a clone of a project that already has records."""
+    pinned, detected = identity.current(project.git)
+    result.notices.extend(rebuild.sync(project).problems)
+    if detected:
+        result.notices.append(identity.change_notice(pinned, detected))
+
+
+def _publish_first_record(project: Project, result: InitResult) -> None:
+    """Give a new bundle its first record, so that a commit of what `init` wrote passes the contract."""
+    title = "Adopt okf"
+    with open_writer(project) as writer:
+        path = writer.new_journal("setup", title).path
+        now = clock.format_utc(clock.now())
+        journal_header = journal_text.render_header(path, title, "Set up the knowledge bundle.", now)
+        content = journal_header + b"\n" + resources.template("first-journal.md").encode()
+        journal = Journal(path, on_disk=None, content=content)
+        prepared = writer.prepare(Draft("Set up the knowledge bundle"), journal, status="stable")
+        published = writer.commit(prepared, stage=False)
+    result.to_commit.extend(project.root / path for path in (published.journal, published.snapshot, published.path))
+    result.notices.extend(published.notices)

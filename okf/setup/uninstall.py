@@ -1,4 +1,4 @@
-"""`uninstall`: removes okf's hooks and its blocks in other tools' settings. The bundle is never touched."""
+"""Remove okf's Git hooks and its entries in other tools' settings, for `okf uninstall`. The bundle is never touched."""
 
 from pathlib import Path
 
@@ -11,14 +11,15 @@ from okf.setup.agents import connect
 
 
 def uninstall(repository: Repository, *, dry_run: bool = False) -> tuple[list[Path], list[Notice]]:
-    """The files that it changed or removed. It works even where `okf.toml` is broken."""
-    changed, notices = git_hooks.uninstall(repository, dry_run=dry_run), list[Notice]()
+    """Take okf out of the whole repository, even where `okf.toml` is broken. Return the changed or removed files."""
+    changed = git_hooks.uninstall(repository, dry_run=dry_run)
+    notices: list[Notice] = []
     for folder in (repository.top, *discovery.projects_below(repository.top, repository)):
         changes = ChangeSet(discovery.bare_folder(folder, repository))
         connect.disconnect(changes)
         formatters.remove_excludes(changes)
         if not dry_run:
             changes.commit()
-        changed += (folder / write.path for write in changes.writes)
+        changed += [folder / write.path for write in changes.writes]
         notices += changes.notices
     return changed, notices

@@ -86,7 +86,9 @@ def test_what_the_user_adds_to_okfs_parts_stays(connected):
         (".mcp.json", '{"mcpServers": '),
         (".mcp.json", '{"mcpServers": []}'),
         (".claude/settings.json", "[]"),
-        (".codex/config.toml", "mcp_servers = { db = 1 }\n"),
+        (".codex/config.toml", "mcp_servers = 1\n"),
+        (".codex/config.toml", "[[mcp_servers]]\n"),
+        (".codex/config.toml", "[mcp_servers\n"),
         ("CLAUDE.md", "<!-- BEGIN okf -->\nMine.\n"),
         ("AGENTS.md", "Mine.".encode("utf-16")),
     ],
@@ -126,3 +128,54 @@ def test_adding_to_json_and_removing_gives_the_same_bytes(value, is_nested, inde
     added = jsonc.add_value(data, ["servers"], {"okf": [1]})
     assert json.loads(added)["servers"] == {**(value if is_nested else {}), "okf": [1]}
     assert jsonc.remove_value(added, ["servers", "okf"]) == data
+
+
+CODEX_SETTINGS = [
+    "# Only a comment",
+    'model = "x"  # No last line break',
+    'model = "x"\n\n\n',
+    "mcp_servers = {}\n",
+    '# Mine\nmcp_servers = { db = { command = "db" } }  # Inline\n\n[other]\nx = 1\n',
+    '# mcp_servers={db={command="db"}}\n"mcp_servers"={db={command="db"},b.command="b"}\nx=1',
+    'mcp_servers.db.command = "db"\nmodel = "x"\n',
+    '[mcp_servers]\ndb = { command = "db" }\n\n# About the next table\n[other]\nx = 1\n',
+    '[mcp_servers.a]\ncommand = "a"\n[other]\nx = 1\n[mcp_servers.b]\ncommand = "b"\n',
+    '\ufeffmcp_servers = { db = { command = "dünn" } }\r\n# Mixed endings\nx = 1\n',
+]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("settings", CODEX_SETTINGS)
+def test_codex_settings_gain_only_the_server_and_get_their_bytes_back(project, settings, ending):
+    name = ".codex/config.toml"
+    original = settings if "\r" in settings else settings.replace("\n", ending)
+    project.write(name, original)
+    project.okf("init", "--no-hooks", "--agent", "codex")
+    installed = project.read(name)
+
+    expected = tomllib.loads(original.removeprefix("\ufeff"))
+    expected.setdefault("mcp_servers", {})["okf"] = {"command": "okf", "args": ["mcp"]}
+    assert tomllib.loads(installed.removeprefix("\ufeff")) == expected
+    characters = iter(installed)
+    assert all(character in characters for character in original)
+    if "\r" in original and "\r" not in settings:
+        assert "\n" not in installed.replace("\r\n", "")
+
+    project.okf("init", "--no-hooks", "--agent", "codex")
+    assert project.read(name) == installed
+    project.okf("uninstall")
+    assert project.read(name) == original
+
+
+@pytest.mark.parametrize(
+    ("servers", "left"),
+    [
+        ('db = 1, okf = { command = "okf", args = ["mcp"] }', ["db"]),
+        ('okf = { command = "okf", args = ["mcp"] } , db = 1', ["db"]),
+        ('okf = { command = "mine" }', ["okf"]),
+    ],
+)
+def test_uninstall_removes_a_moved_inline_server_and_keeps_a_changed_one(project, servers, left):
+    project.write(".codex/config.toml", f"mcp_servers = {{ {servers} }}\n")
+    project.okf("uninstall")
+    assert list(tomllib.loads(project.read(".codex/config.toml"))["mcp_servers"]) == left

@@ -127,3 +127,20 @@ def test_pre_commit_can_be_installed_over_our_hook(hooked):
     hooked.okf("init")
     hooked.commit()
     assert "update-required" in try_docs_commit(hooked, 1).err
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no executable bit")
+@pytest.mark.parametrize("added", ["", "# A line of my own\n"])
+def test_init_switches_on_a_hook_that_is_not_executable_and_keeps_its_text(hooked, added):
+    name = ".git/hooks/pre-commit"
+    hooked.append(name, added)
+    content = hooked.read(name)
+    (hooked / name).chmod(0o644)
+    assert "not executable: pre-commit" in hooked.okf("doctor", status=1).out
+    result = hooked.okf("init")
+    assert name in result.out
+    assert "executable" in result.err
+    assert hooked.read(name) == content
+    hooked.okf("doctor")
+    try_docs_commit(hooked, 1)
+    assert "Nothing is missing" in hooked.okf("init").out

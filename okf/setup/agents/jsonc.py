@@ -1,4 +1,8 @@
-"""Adds a value to another tool's JSON settings, and takes it out again. Comments and layout stay as they are."""
+"""Add a value to another tool's JSON settings, and take it out again, keeping the file's comments and layout.
+
+Editors allow comments and trailing commas in these files. The text is parsed into nodes that know their offsets, and
+each edit replaces only a small span of it.
+"""
 
 import json
 import re
@@ -11,123 +15,176 @@ from okf.errors import ParseError
 from okf.util import text
 from okf.util.regex import lazy_compile
 
+# A string, a comment of either kind, a number or word, or any other single character.
 _TOKEN = lazy_compile(r'"(?:[^"\\\n]|\\.)*+"|//[^\n]*|/\*[\s\S]*?\*/|[\w.+-]+|\S')
+_Token = re.Match[str]
 
 
 class _Node(NamedTuple):
-    # Where it starts together with its key, where the value starts, and where that ends.
-    first: int
+    """A JSON value and its offsets in the text."""
+
+    # Where its key starts. Without a key, this is `value_start`.
     start: int
+    value_start: int
     end: int
     key: str | None
     children: Sequence["_Node"]
 
 
+class _Document(NamedTuple):
+    source: str
+    value: dict[str, Any]
+    root: _Node
+
+
 def value_at(data: bytes | None, keys: Sequence[str]) -> Any:
-    value = _parsed(data)[1]
+    """Return the value that `keys` lead to, or None if there is none."""
+    value: Any = _parse(data).value
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
 def add_value(data: bytes | None, keys: Sequence[str], addition: dict[str, Any] | list[Any]) -> bytes:
-    """Puts one member into the object, or one element into the list, at `keys`. What leads there is made as needed."""
-    data = data if data and data.strip() else b"{}\n"
-    source, _, root = _parsed(data)
-    trail = _trail(root, keys)
-    for key in reversed(keys[len(trail) - 1 :]):
-        addition = {key: addition}
-    node = trail[-1]
-    if source[node.start] != ("{" if isinstance(addition, dict) else "["):
-        message = f"{'.'.join(keys[: len(trail) - 1])} is not {'an object' if isinstance(addition, dict) else 'a list'}"
-        raise ParseError(message, "Correct it.", text.position_at(source, node.start))
-    step = (_indent(source, root.children[0].first) if root.children else "") or "  "
-    outer = _indent(source, node.first)
-    lines = json.dumps(addition, indent=step).split("\n")[1:-1]
-    content = "".join(f"\n{outer}{line}" for line in lines)
-    if node.children:
-        return edits.apply(data, [Splice(node.children[-1].end, node.children[-1].end, f",{content}")])
-    closing = "" if "\n" in source[node.start : node.end] else f"\n{outer}"
-    return edits.apply(data, [Splice(node.start + 1, node.start + 1, content + closing)])
+    """Append the content of `addition` to the object or list at `keys`, creating that and its parents as needed."""
+    if not data or not data.strip():
+        data = b"{}\n"
+    source, _, root = _parse(data)
+    nodes = _nodes_along(root, keys)
+    container = nodes[-1]
+    depth = len(nodes) - 1
+    for missing_key in reversed(keys[depth:]):
+        addition = {missing_key: addition}
+    bracket, expected = ("{", "an object") if isinstance(addition, dict) else ("[", "a list")
+    if source[container.value_start] != bracket:
+        position = text.position_at(source, container.value_start)
+        raise ParseError(f"{'.'.join(keys[:depth])} is not {expected}", "Correct it.", position)
+
+    indent_step = _indent_at(source, root.children[0].start) if root.children else ""
+    margin = _indent_at(source, container.start)
+    lines_between_brackets = json.dumps(addition, indent=indent_step or "  ").split("\n")[1:-1]
+    content = "".join(f"\n{margin}{line}" for line in lines_between_brackets)
+    if container.children:
+        offset = container.children[-1].end
+        content = f",{content}"
+    else:
+        offset = container.value_start + 1
+        if "\n" not in source[container.value_start : container.end]:
+            content += f"\n{margin}"
+    return edits.apply(data, [Splice(offset, offset, content)])
 
 
 def remove_value(data: bytes, keys: Sequence[str | int]) -> bytes | None:
-    """Takes out the value at `keys`, and the containers that this empties. None if nothing is left."""
-    source, _, root = _parsed(data)
-    *trail, node = _trail(root, keys)
-    while trail and not (source[trail[-1].start + 1 : node.first] + source[node.end : trail[-1].end - 1]).strip():
-        node = trail.pop()
-    if not trail:
-        rest = source[: root.start] + source[root.end :]
-        return edits.apply(data, [Splice(root.start, root.end, "{}")]) if rest.strip() else None
-    siblings = trail[-1].children
-    place = siblings.index(node)
-    # The comma before it goes too, or for the first one the comma after it.
-    gap = (
-        (siblings[place - 1].end, node.first)
-        if place
-        else (node.end, siblings[1].first if siblings[1:] else trail[-1].end)
-    )
-    commas = [Splice(token.start(), token.end(), "") for token in _TOKEN.finditer(source, *gap) if token[0] == ","]
-    line = source.rfind("\n", 0, node.first)
-    # Its line break goes with it, unless that would put what follows it into a comment.
-    is_joinable = "//" not in source[gap[0] if place else trail[-1].start : line] or source[node.end] == "\n"
-    start = line if line >= 0 and not source[line : node.first].strip() and is_joinable else node.first
-    return edits.apply(data, sorted([*commas, Splice(start, node.end, "")]))
+    """Remove the value at `keys`, and the containers that this empties. Return None if nothing is left."""
+    source, _, root = _parse(data)
+    *parents, node = _nodes_along(root, keys)
+    while parents and _is_only_content(source, parents[-1], node):
+        node = parents.pop()
+    if parents:
+        return edits.apply(data, _removal_splices(source, parents[-1], node))
+    comments_outside = source[: root.value_start] + source[root.end :]
+    if comments_outside.strip():
+        return edits.apply(data, [Splice(root.value_start, root.end, "{}")])
+    return None
 
 
-def _indent(source: str, offset: int) -> str:
+def _is_only_content(source: str, parent: _Node, node: _Node) -> bool:
+    """Tell whether there is only white space around `node` between its parent's brackets."""
+    return not (source[parent.value_start + 1 : node.start] + source[node.end : parent.end - 1]).strip()
+
+
+def _removal_splices(source: str, parent: _Node, node: _Node) -> list[Splice]:
+    """Return the edits that remove `node`, one comma beside it, and its line if it has that to itself."""
+    siblings = parent.children
+    position = siblings.index(node)
+    # The comma before the node goes, or for a first child the comma after it.
+    if position > 0:
+        previous_end = siblings[position - 1].end
+        comma_span = (previous_end, node.start)
+    else:
+        previous_end = parent.value_start
+        comma_span = (node.end, siblings[1].start if len(siblings) > 1 else parent.end)
+    commas = [
+        Splice(token.start(), token.end(), "") for token in _TOKEN.finditer(source, *comma_span) if token[0] == ","
+    ]
+
+    line_break = source.rfind("\n", 0, node.start)
+    starts_its_line = line_break >= 0 and not source[line_break : node.start].strip()
+    # Without the line break, whatever follows the node would become part of a comment on the line before.
+    would_join_comment = "//" in source[previous_end:line_break] and source[node.end] != "\n"
+    start = line_break if starts_its_line and not would_join_comment else node.start
+    return sorted([*commas, Splice(start, node.end, "")])
+
+
+def _indent_at(source: str, offset: int) -> str:
     line = source[source.rfind("\n", 0, offset) + 1 : offset]
     return line[: len(line) - len(line.lstrip())]
 
 
-def _trail(root: _Node, keys: Sequence[str | int]) -> list[_Node]:
-    """The root, and as many of the nodes on the way to `keys` as exist."""
-    trail = [root]
+def _nodes_along(root: _Node, keys: Sequence[str | int]) -> list[_Node]:
+    """Return the root, and as many of the nodes on the way to `keys` as exist."""
+    nodes = [root]
     for key in keys:
-        children = trail[-1].children
+        children = nodes[-1].children
+        # Of two members with one key the last counts, as it does for `json.loads`.
         child = children[key] if isinstance(key, int) else {child.key: child for child in children}.get(key)
         if child is None:
             break
-        trail.append(child)
-    return trail
+        nodes.append(child)
+    return nodes
 
 
-def _tokens(source: str) -> list[re.Match[str]]:
-    """Without comments and trailing commas, which several editors allow."""
-    found = [token for token in _TOKEN.finditer(source) if not token[0].startswith(("//", "/*"))]
-    return [
-        t
-        for t, following in zip(found, [*found[1:], None], strict=False)
-        if not (t[0] == "," and following and following[0] in "]}")
-    ]
-
-
-def _load(source: str) -> Any:
-    blanked = list(re.sub("[^\n]", " ", source))
-    for token in _tokens(source):
-        blanked[token.start() : token.end()] = token[0]
-    return json.loads("".join(blanked))
-
-
-def _parsed(data: bytes | None) -> tuple[str, Any, _Node]:
+def _parse(data: bytes | None) -> _Document:
+    """Parse settings that must be a JSON object. An empty file counts as an empty object."""
     source = text.decode(data if data and data.strip() else b"{}")
+    tokens = _strict_json_tokens(source)
     try:
-        value = _load(source)
-        tokens = iter(token for token in _tokens(source) if token[0] not in ",:")
-        root = _node(next(tokens), tokens)
+        value = json.loads(_keep_only(source, tokens))
+        stream = (token for token in tokens if token[0] not in (",", ":"))
+        root = _read_node(next(stream), stream)
     except json.JSONDecodeError as error:
         raise ParseError(f"this is not JSON: {error.msg}", "Correct it.", text.position_at(source, error.pos)) from None
     except (RecursionError, ValueError):
         raise ParseError("this JSON is nested too deeply, or holds too long a number", "Correct it.") from None
     if not isinstance(value, dict):
         raise ParseError("this is not a JSON object", "Correct it.")
-    return source, value, root
+    return _Document(source, value, root)
 
 
-def _node(token: re.Match[str], tokens: Iterator[re.Match[str]], key: re.Match[str] | None = None) -> _Node:
-    children, last = [], token
-    if token[0] in ("{", "["):
-        while (last := next(tokens))[0] not in ("}", "]"):
-            children.append(_node(next(tokens), tokens, last) if token[0] == "{" else _node(last, tokens))
-    return _Node((key or token).start(), token.start(), last.end(), key and json.loads(key[0]), children)
+def _strict_json_tokens(source: str) -> list[_Token]:
+    """Return the tokens, without comments and trailing commas."""
+    tokens: list[_Token] = []
+    for token in _TOKEN.finditer(source):
+        if token[0].startswith(("//", "/*")):
+            continue
+        if token[0] in ("]", "}") and tokens and tokens[-1][0] == ",":
+            tokens.pop()
+        tokens.append(token)
+    return tokens
+
+
+def _keep_only(source: str, tokens: list[_Token]) -> str:
+    """Turn everything but the tokens and line breaks into spaces, so that an error's offset still fits `source`."""
+    characters = list(re.sub("[^\n]", " ", source))
+    for token in tokens:
+        characters[token.start() : token.end()] = token[0]
+    return "".join(characters)
+
+
+def _read_node(first: _Token, stream: Iterator[_Token], key: _Token | None = None) -> _Node:
+    """Read the value that starts with `first`, from a stream of valid JSON that has no commas or colons."""
+    children = []
+    last = first
+    if first[0] in ("{", "["):
+        while (last := next(stream))[0] not in ("}", "]"):
+            if first[0] == "{":
+                children.append(_read_node(next(stream), stream, key=last))
+            else:
+                children.append(_read_node(last, stream))
+    return _Node(
+        start=(key or first).start(),
+        value_start=first.start(),
+        end=last.end(),
+        key=json.loads(key[0]) if key else None,
+        children=children,
+    )
