@@ -1,4 +1,8 @@
-"""ClineFlow's three command lines, as thin translations. Errors begin `ERROR: `, and all but wrong usage exit 1."""
+"""ClineFlow's three programs, run by okf: `okf-knowledge`, `validate-okf` and `validate-knowledge-sync`.
+
+Each command takes ClineFlow's options and calls okf's own code. As in ClineFlow, an error begins with `ERROR: `, and
+every failure but wrong usage exits with status 1.
+"""
 
 import os
 from pathlib import Path
@@ -7,24 +11,27 @@ from typing import Any
 import click
 
 from okf.check.findings import Report
-from okf.check.output import text
+from okf.check.output.text import format_finding, verdict
 from okf.check.run import Request, run_checks
-from okf.cli import base, imports, migrate, output, runner
-from okf.cli import identity as identity_commands
-from okf.clineflow import record as clineflow_record
+from okf.cli import base, output, runner
+from okf.cli.adoption import import_journals_and_report, migrate_and_report
+from okf.cli.identity_output import report_identity
+from okf.clineflow.record import publish_record
 from okf.errors import Notice
 from okf.git import repository as repositories
 from okf.path_types import BundlePath
 from okf.project import discovery, layout
 from okf.project.model import Project
 from okf.publishing import journals, update_input
-from okf.records.identity import SOURCES, current, derive, pin
+from okf.records import identity
 from okf.views.rebuild import sync
 
-_PREFIX = "ERROR: "
+_ERROR_PREFIX = "ERROR: "
+# The options that make `runner` report an error as ClineFlow does.
+ERRORS: dict[str, Any] = {"prefix": _ERROR_PREFIX, "failure": 1}
 
 
-def _project() -> Project:
+def _open_project() -> Project:
     return discovery.open_clineflow_project(Path.cwd())
 
 
@@ -48,22 +55,23 @@ def identity_() -> None:
 @identity_.command("show")
 def identity_show() -> None:
     """Print the tenant as JSON."""
-    identity_commands.report(*current(_project().git), as_json=True)
+    pinned, detected = identity.current(_open_project().git)
+    report_identity(pinned, detected, as_json=True)
 
 
 @identity_.command("set")
-@click.argument("source", type=click.Choice(SOURCES))
+@click.argument("source", type=click.Choice(identity.SOURCES))
 @click.argument("value")
 @click.option("--name")
 def identity_set(source: str, value: str, name: str | None) -> None:
     """Pin another tenant."""
-    identity_commands.report(pin(_project().git, derive(source, value, name)), None, as_json=True)
+    report_identity(identity.pin(_open_project().git, identity.derive(source, value, name)), as_json=True)
 
 
 @knowledge.command("topics")
 def topics() -> None:
     """List the topics that have a journal."""
-    paths = filter(layout.is_journal, _project().disk().paths("journals/"))
+    paths = filter(layout.is_journal, _open_project().disk().paths("journals/"))
     for topic in sorted({layout.journal_parts(path)[0] for path in paths}):
         output.echo(topic)
 
@@ -79,7 +87,7 @@ def journal_() -> None:
 @click.option("--description")
 def journal_new(topic: str, title: str, description: str | None) -> None:
     """Start a journal, and print its path."""
-    project = _project()
+    project = _open_project()
     _print_path(project, *journals.start(project, topic, title, description))
 
 
@@ -88,8 +96,9 @@ def journal_new(topic: str, title: str, description: str | None) -> None:
 @click.option("--stream", required=True)
 def journal_resume(topic: str, stream: str) -> None:
     """Print the path of one of your journals."""
-    project = _project()
-    path = layout.journal_path(topic, stream, current(project.git)[0].id)
+    project = _open_project()
+    pinned, _ = identity.current(project.git)
+    path = layout.journal_path(topic, stream, pinned.id)
     _print_path(project, *journals.resume(project, path))
 
 
@@ -113,12 +122,14 @@ def record(
     timeline: str | None,
     review: tuple[str, ...],
     item: tuple[str, ...],
+    revises: tuple[str, ...],
+    retracts: tuple[str, ...],
+    resolves: tuple[str, ...],
     allow_secret: bool,
-    **named: tuple[str, ...],
 ) -> None:
     """Publish a record, stage nothing, and print its path."""
-    published = clineflow_record.publish_record(
-        _project(),
+    published = publish_record(
+        _open_project(),
         topic=topic,
         stream=stream,
         journal=path,
@@ -126,7 +137,9 @@ def record(
         timeline=timeline,
         reviews=update_input.parse_assignments(review, "--review LEDGER=changed"),
         statements=update_input.parse_assignments(item, "--item LEDGER:ID=TEXT"),
-        named=named,
+        revises=revises,
+        retracts=retracts,
+        resolves=resolves,
         allow_secret=allow_secret,
     )
     output.echo(published.path)
@@ -137,11 +150,11 @@ def record(
 @click.option("--check", "only_check", is_flag=True)
 def sync_(only_check: bool) -> None:
     """Rebuild the views."""
-    project = _project()
+    project = _open_project()
     result = sync(project, dry_run=only_check)
     stale = [Notice("the views are stale", "Run `okf sync`.")] if only_check and result.changed else []
     output.echo_notices(result.notices)
-    output.echo_notices([*result.problems, *stale], prefix=_PREFIX)
+    output.echo_notices([*result.problems, *stale], prefix=_ERROR_PREFIX)
     if stale or not result.ok:
         raise click.exceptions.Exit(1)
     output.echo("The views are up to date.")
@@ -151,21 +164,21 @@ def sync_(only_check: bool) -> None:
 @click.option("--mode", type=click.Choice(["working", "staged"]), default="working")
 def validate_(mode: str) -> None:
     """Check the records against the contract."""
-    _finish(run_checks(_project(), Request(staged=mode == "staged", format_rules=False)))
+    _report_and_exit(run_checks(_open_project(), Request(staged=mode == "staged", format_rules=False)))
 
 
 @knowledge.command("migrate")
 def migrate_() -> None:
     """Archive schema-1 ledgers and carry them into records."""
-    migrate.run_migration(_project())
+    migrate_and_report(_open_project())
 
 
 @knowledge.command("import-legacy-journals")
 def import_legacy_journals() -> None:
     """Copy docs/journals/ into the bundle."""
-    project = _project()
+    project = _open_project()
     if (project.root / layout.LEGACY_JOURNALS).is_dir():
-        imports.run_import(project)
+        import_journals_and_report(project)
     else:
         output.echo("There is nothing to import.")
 
@@ -175,7 +188,7 @@ def import_legacy_journals() -> None:
 @click.argument("bundle", required=False)
 def validate_okf(bundle: str | None) -> None:
     """Check a bundle's format."""
-    _finish(run_checks(bundle or _project().bundle_dir, Request(contract_rules=False)))
+    _report_and_exit(run_checks(bundle or _open_project().bundle_dir, Request(contract_rules=False)))
 
 
 @base.command("validate-knowledge-sync", "validate-knowledge-sync --against origin/main")
@@ -188,17 +201,16 @@ def validate_sync(staged: bool, against: str | None, root: str | None) -> None:
         raise click.UsageError("give --staged or --against, not both")
     os.chdir(discovery.folder_or_error(root or "."))
     repositories.require(Path.cwd())
-    _finish(run_checks(None, Request(staged, against, unpublished_is_error=True, format_rules=False)))
+    _report_and_exit(
+        run_checks(None, Request(staged=staged, base=against, unpublished_is_error=True, format_rules=False))
+    )
 
 
-def _finish(report: Report) -> None:
+def _report_and_exit(report: Report) -> None:
     for finding in report.findings:
-        output.echo_notices([Notice(text.format_finding(finding), finding.fix)], prefix=f"{finding.severity.upper()}: ")
-    output.echo("\n".join([*report.notices, text.verdict(report)]))
+        output.echo_notices([Notice(format_finding(finding), finding.fix)], prefix=f"{finding.severity.upper()}: ")
+    output.echo("\n".join([*report.notices, verdict(report)]))
     raise click.exceptions.Exit(0 if report.ok else 1)
-
-
-ERRORS: dict[str, Any] = {"prefix": _PREFIX, "failure": 1}
 
 
 def knowledge_main() -> None:

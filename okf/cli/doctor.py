@@ -1,4 +1,4 @@
-"""`okf doctor` and `okf uninstall`."""
+"""The `okf doctor` command, which checks a clone's set-up, and `okf uninstall`, which removes that set-up."""
 
 from pathlib import Path
 
@@ -17,16 +17,13 @@ from okf.util.text import plural
 @base.json_option
 def doctor_command(as_json: bool) -> None:
     """Find set-up problems, and say how to fix each."""
-    found = examine(Path.cwd(), repositories.require(Path.cwd()))
     problems = [
-        {"message": notice.message, "fix": installation.qualify_commands(notice.fix, root)} for notice, root in found
+        {"message": notice.message, "fix": installation.qualify_commands(notice.fix, folder)}
+        for notice, folder in examine(Path.cwd(), repositories.require(Path.cwd()))
     ]
-    if as_json:
-        output.echo_json({"ok": not problems, "problems": problems})
-    else:
-        for problem in problems:
-            output.echo(f"{problem['message']}\n{problem['fix']}".replace("\n", "\n    "))
-        output.echo(f"Found {plural(len(problems), 'problem')}." if problems else "The set-up is in order.")
+    lines = [f"{problem['message']}\n{problem['fix']}".replace("\n", "\n    ") for problem in problems]
+    lines.append(f"Found {plural(len(problems), 'problem')}." if problems else "The set-up is in order.")
+    output.emit({"ok": not problems, "problems": problems}, lines, as_json=as_json)
     if problems:
         raise click.exceptions.Exit(1)
 
@@ -41,11 +38,8 @@ def uninstall_command(dry_run: bool, as_json: bool) -> None:
     """
     changed, notices = uninstall(repositories.require(Path.cwd()), dry_run=dry_run)
     paths = [relative_to_cwd(path) for path in changed]
-    if as_json:
-        output.echo_json({"changed": paths})
-    else:
-        output.echo_paths(
-            "would take okf out of" if dry_run else "took okf out of", paths, "okf is not installed here."
-        )
+    verb = "would take okf out of" if dry_run else "took okf out of"
+    lines = (f"{verb} {path}" for path in paths)
+    output.emit({"changed": paths}, lines, "okf is not installed here.", as_json=as_json)
     output.echo_notices(notices)
     output.echo_hint("The bundle, okf.toml and any CI workflow stay as they are.")

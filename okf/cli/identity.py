@@ -1,13 +1,13 @@
-"""`okf identity`."""
+"""The `okf identity` commands, which show and change the pseudonym that a clone publishes under."""
 
 from pathlib import Path
 
 import click
 
-from okf.cli import base, output
+from okf.cli import base
+from okf.cli.identity_output import report_identity
 from okf.git import repository as repositories
 from okf.records import identity
-from okf.records.identity import Identity
 
 
 @base.group("identity", "okf identity show")
@@ -19,7 +19,8 @@ def identity_command() -> None:
 @base.json_option
 def show(as_json: bool) -> None:
     """Show the tenant id, pinning it on first use."""
-    report(*identity.current(repositories.require(Path.cwd())), as_json=as_json)
+    pinned, detected = identity.current(repositories.require(Path.cwd()))
+    report_identity(pinned, detected, as_json=as_json)
 
 
 @identity_command.command("set", example="okf identity set email you@example.com")
@@ -29,14 +30,5 @@ def show(as_json: bool) -> None:
 @base.json_option
 def set_(source: str, value: str, name: str | None, as_json: bool) -> None:
     """Pin another identity. Records already published keep theirs."""
-    report(identity.pin(repositories.require(Path.cwd()), identity.derive(source, value, name)), None, as_json=as_json)
-
-
-def report(known: Identity, detected: Identity | None, *, as_json: bool) -> None:
-    if as_json:
-        change = {"detected_change": {"source": detected.source, "id": detected.id}} if detected else {}
-        output.echo_json({"id": known.id, "source": known.source, "name": known.name, "pinned": True, **change})
-    else:
-        output.echo(f"{known.id} (from the {known.source} {known.value})")
-    if detected:
-        output.echo_notices([identity.change_notice(known, detected)])
+    pinned = identity.pin(repositories.require(Path.cwd()), identity.derive(source, value, name))
+    report_identity(pinned, as_json=as_json)

@@ -1,4 +1,4 @@
-"""`okf import`. Each module of `okf.importers` is one of its commands."""
+"""The `okf import` commands: `journals`, and one command for each module of `okf.importers`, named after it."""
 
 import pkgutil
 from collections import Counter
@@ -9,11 +9,10 @@ import click
 
 from okf import importers
 from okf.cli import base, output
-from okf.clineflow.import_journals import import_journals
+from okf.cli.adoption import import_journals_and_report
 from okf.errors import Notice
 from okf.importers import _base
 from okf.project.discovery import open_bundle, open_project
-from okf.project.model import Project
 from okf.util.text import one_line, plural
 
 _REPEATABLE = "The originals stay as they are. Repeating it imports only what is new, and it reports all that it skips."
@@ -34,10 +33,12 @@ def journals(path: str | None, allow_secret: bool, dry_run: bool, as_json: bool)
 
     PATH is docs/journals unless given. The originals stay as they are, and repeating it imports only new ones.
     """
-    run_import(open_project(), path, allow_secret=allow_secret, dry_run=dry_run, as_json=as_json)
+    folder = Path(path).resolve() if path else None
+    import_journals_and_report(open_project(), folder, allow_secret=allow_secret, dry_run=dry_run, as_json=as_json)
 
 
-def _importer(name: str) -> None:
+def _add_importer_command(name: str) -> None:
+    """Add `okf import NAME`. The importer's module docstring is the command's help text."""
     module = import_module(f"{importers.__name__}.{name}")
 
     @import_command.command(
@@ -50,15 +51,16 @@ def _importer(name: str) -> None:
         project = open_bundle(Path.cwd())
         found, skipped = module.read(project, Path(path).resolve())
         result = _base.write_concepts(project, found, skipped, dry_run=dry_run)
-        types = Counter(entry.type.lower() for entry in result.written)
+        counts = Counter(concept.type.lower() for concept in result.written)
+        data = {
+            "imported": [project.display_path(concept.path) for concept in result.written],
+            "counts": counts,
+            "present": len(result.present),
+            "skipped": [{"path": entry.what, "reason": entry.reason} for entry in result.skipped],
+        }
+        output.emit(data, [_summary_line(counts, len(result.present), dry_run)], as_json=as_json)
         if as_json:
-            imported = [project.display_path(entry.path) for entry in result.written]
-            left = [{"path": entry.what, "reason": entry.reason} for entry in result.skipped]
-            output.echo_json({"imported": imported, "counts": types, "present": len(result.present), "skipped": left})
             return
-        tally = ", ".join(plural(number, noun) for noun, number in types.items()) or "nothing new"
-        present = f"; {len(result.present):,} were here already" if result.present else ""
-        output.echo(f"{'Would import' if dry_run else 'Imported'} {tally}{present}.")
         output.echo_notices(
             Notice(f"skipped {one_line(entry.what)}: {one_line(entry.reason)}") for entry in result.skipped
         )
@@ -66,27 +68,13 @@ def _importer(name: str) -> None:
             output.echo_hint(f"Next: `okf publish -m 'Imported from {name}'`")
 
 
+def _summary_line(counts: Counter[str], already_present: int, dry_run: bool) -> str:
+    verb = "Would import" if dry_run else "Imported"
+    imported = ", ".join(plural(count, concept_type) for concept_type, count in counts.items()) or "nothing new"
+    present = f"; {already_present:,} were here already" if already_present else ""
+    return f"{verb} {imported}{present}."
+
+
 for _module in pkgutil.iter_modules(importers.__path__):
     if not _module.name.startswith("_"):
-        _importer(_module.name)
-
-
-def run_import(
-    project: Project,
-    path: str | None = None,
-    *,
-    allow_secret: bool = False,
-    dry_run: bool = False,
-    as_json: bool = False,
-) -> None:
-    result = import_journals(
-        project, Path(path).resolve() if path else None, allow_secret=allow_secret, dry_run=dry_run
-    )
-    imported = [project.display_project_path(source) for source in result.imported]
-    skipped = [{"path": project.display_project_path(source), "reason": reason} for source, reason in result.skipped]
-    if as_json:
-        output.echo_json({"imported": imported, "skipped": skipped})
-    else:
-        output.echo_paths("would import" if dry_run else "imported", imported, "There is nothing new to import.")
-        output.echo_notices(Notice(f"skipped {entry['path']}: {entry['reason']}") for entry in skipped)
-    output.echo_notices(result.notices)
+        _add_importer_command(_module.name)

@@ -1,4 +1,7 @@
-"""`okf journal`."""
+"""The `okf journal` commands: new, resume, list, note and close."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import click
 
@@ -48,17 +51,8 @@ def resume(name: str | None) -> None:
 def list_(as_json: bool) -> None:
     """List the journals. A star marks the current one."""
     project = open_project()
-    journals = status.list_journals(project)
-    if as_json:
-        output.echo_json({"journals": journals})
-        return
-    names = identity.tenant_names(project.repository)
-    for entry in journals:
-        who, when = names.get(entry["author"], entry["author"][:10]), (entry["published_at"] or "not yet")[:10]
-        about = one_line(f"{entry['topic']}: {entry['title']} ({who})", 200)
-        state = "closed" if entry["status"] in ("stable", "deprecated") else "open"
-        star = "*" if entry["current"] else " "
-        output.echo(f"{star} {entry['stream'][:8]}  {state:6}  {when:10}  {about}")
+    entries = status.list_journals(project)
+    output.emit({"journals": entries}, _journal_lines(project, entries), as_json=as_json)
 
 
 @journal_command.command("note", example='okf journal note "Tokens last an hour."')
@@ -80,6 +74,17 @@ def close(name: str | None, summary: str | None, dry_run: bool, as_json: bool) -
     """Close a journal (its status becomes stable) and publish it."""
     project = open_project()
     report_published(project, journals.close(project, name, summary, dry_run=dry_run), as_json=as_json, dry_run=dry_run)
+
+
+def _journal_lines(project: Project, entries: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    names = identity.tenant_names(project.repository)
+    for entry in entries:
+        star = "*" if entry["current"] else " "
+        state = "closed" if entry["status"] in ("stable", "deprecated") else "open"
+        date = (entry["published_at"] or "not yet")[:10]
+        author = names.get(entry["author"], entry["author"][:10])
+        description = one_line(f"{entry['topic']}: {entry['title']} ({author})", 200)
+        yield f"{star} {entry['stream'][:8]}  {state:6}  {date:10}  {description}"
 
 
 def _print_path(project: Project, path: BundlePath, notices: list[Notice]) -> None:

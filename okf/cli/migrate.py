@@ -1,16 +1,14 @@
-"""`okf migrate`."""
+"""The `okf migrate` command, which replaces hand-written ledgers or moves a bundle to a later OKF version."""
 
 from pathlib import Path
 
 import click
 
-from okf.cli import base, output
+from okf.cli import base
+from okf.cli.adoption import migrate_and_report
 from okf.cli.changes import commit_and_report
-from okf.clineflow import shims
-from okf.clineflow.migrate import migrate
 from okf.editing.upgrade import upgrade
 from okf.project.discovery import open_bundle, open_project
-from okf.project.model import Project
 
 
 @base.command("migrate", 'okf migrate --shims && git add -A && git commit -m "Switch to okf"')
@@ -32,25 +30,6 @@ def migrate_command(
         raise click.UsageError("--okf-version and --shims are separate steps")
     if okf_version:
         commit_and_report(upgrade(open_bundle(Path.cwd()), okf_version), as_json=as_json, dry_run=dry_run)
-        return
-    run_migration(open_project(), with_shims=with_shims, allow_secret=allow_secret, dry_run=dry_run, as_json=as_json)
-
-
-def run_migration(
-    project: Project,
-    *,
-    with_shims: bool = False,
-    allow_secret: bool = False,
-    dry_run: bool = False,
-    as_json: bool = False,
-) -> None:
-    result = migrate(project, allow_secret=allow_secret, dry_run=dry_run)
-    written = [*result.written, *(shims.install(project, dry_run=dry_run) if with_shims else ())]
-    paths = [project.display_project_path(path) for path in written]
-    if as_json:
-        output.echo_json({"written": paths})
     else:
-        output.echo_paths("would write" if dry_run else "wrote", paths, "There is nothing to migrate.")
-    output.echo_notices(result.notices)
-    if paths and not dry_run:
-        output.echo_hint('Next: git add -A && git commit -m "Switch to okf". Then `okf doctor` checks the set-up.')
+        project = open_project()
+        migrate_and_report(project, with_shims=with_shims, allow_secret=allow_secret, dry_run=dry_run, as_json=as_json)

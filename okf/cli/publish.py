@@ -1,4 +1,4 @@
-"""`okf publish`."""
+"""The `okf publish` command, which builds an update from its options and from the file that `--from` names."""
 
 import click
 
@@ -63,21 +63,21 @@ def publish_command(
     Stamps the journal, writes its snapshot and a record, rebuilds the views, and stages the three files.
     Edits that you made to the ledgers are published too.
     """
-    given = update_input.read_update_file(*base.read_source(source)) if source else Update("")
-    if summary is None and not (given.summary or redo or given.redo):
-        raise click.UsageError(
-            f"{source} has no summary: add one, or give -m SUMMARY" if source else "say what changed, with -m SUMMARY"
-        )
+    from_file = update_input.read_update_file(*base.read_source(source)) if source else Update("")
+    if summary is None and not (from_file.summary or redo or from_file.redo):
+        if source:
+            raise click.UsageError(f"{source} has no summary: add one, or give -m SUMMARY")
+        raise click.UsageError("say what changed, with -m SUMMARY")
     update = Update(
-        summary=given.summary if summary is None else summary,
-        journal=journal or given.journal,
-        set={**given.set, **update_input.parse_assignments(settings, "--set SECTION:ID=TEXT")},
-        unset=(*given.unset, *removals),
+        summary=from_file.summary if summary is None else summary,
+        journal=journal or from_file.journal,
+        set={**from_file.set, **update_input.parse_assignments(settings, "--set SECTION:ID=TEXT")},
+        unset=(*from_file.unset, *removals),
         run=update_input.parse_assignments(runs, "--run ID=COMMAND"),
-        next=given.next if next_step is None else next_step,
-        close=close or given.close,
-        redo=redo or given.redo,
-        stage=given.stage and not no_stage,
+        next=from_file.next if next_step is None else next_step,
+        close=close or from_file.close,
+        redo=redo or from_file.redo,
+        stage=from_file.stage and not no_stage,
         allow_secret=allow_secret,
     )
     project = open_project()

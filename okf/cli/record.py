@@ -63,12 +63,8 @@ def retract_(names: tuple[str, ...], commit: str | None, summary: str | None, dr
     if not names and not commit:
         raise click.UsageError("name a record, or give --commit REV")
     project = open_project()
-    report_published(
-        project,
-        retract(project, names, commit=commit, summary=summary, dry_run=dry_run),
-        as_json=as_json,
-        dry_run=dry_run,
-    )
+    published = retract(project, names, commit=commit, summary=summary, dry_run=dry_run)
+    report_published(project, published, as_json=as_json, dry_run=dry_run)
 
 
 @record_command.command("redact", example="okf record redact --text - < leaked.txt")
@@ -84,12 +80,8 @@ def redact_(name: str | None, literals: tuple[str, ...], summary: str | None, dr
     """
     texts = [sys.stdin.read().strip() if literal == "-" else literal for literal in literals]
     project = open_project()
-    report_published(
-        project,
-        redact(project, name, literals=texts, summary=summary, dry_run=dry_run),
-        as_json=as_json,
-        dry_run=dry_run,
-    )
+    published = redact(project, name, literals=texts, summary=summary, dry_run=dry_run)
+    report_published(project, published, as_json=as_json, dry_run=dry_run)
 
 
 @record_command.command("restore", example="okf record restore")
@@ -104,15 +96,15 @@ def restore_(names: tuple[str, ...], revision: str | None, dry_run: bool, as_jso
     """
     project = open_project()
     result = restore(project, names, base=revision, dry_run=dry_run)
-    paths = [project.display_path(path) for path in result.paths]
-    if as_json:
-        output.echo_json({"restored": paths, "lost": [project.display_path(path) for path, _ in result.lost]})
-    elif paths or not result.lost:
-        output.echo_paths("would restore" if dry_run else "restored", paths, "Every published file is intact.")
-    lost = (
-        Notice(f"no intact copy of {project.display_path(path)} is left", f"Run `okf record retract {record[:8]}`.")
-        for path, record in result.lost
-    )
-    output.echo_notices([*result.notices, *lost])
-    if result.lost:
+    restored = [project.display_path(path) for path in result.restored]
+    lost = [project.display_path(snapshot.path) for snapshot in result.lost]
+    verb = "would restore" if dry_run else "restored"
+    lines = (f"{verb} {path}" for path in restored)
+    if_empty = "" if lost else "Every published file is intact."
+    output.emit({"restored": restored, "lost": lost}, lines, if_empty, as_json=as_json)
+    output.echo_notices(result.notices)
+    for snapshot in result.lost:
+        message = f"no intact copy of {project.display_path(snapshot.path)} is left"
+        output.echo_notices([Notice(message, f"Run `okf record retract {snapshot.record_id[:8]}`.")])
+    if lost:
         raise click.exceptions.Exit(1)

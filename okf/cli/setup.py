@@ -1,4 +1,4 @@
-"""`okf init` and `okf demo`."""
+"""The `okf init` command, which sets up a project, and `okf demo`, which shows okf at work in a new repository."""
 
 import shlex
 import tempfile
@@ -51,17 +51,19 @@ def init_command(
 
     Creates what is missing and replaces nothing, so it is safe to repeat.
     """
-    result = init.init(
-        Path.cwd(), init.Options(bundle, views, okf_version, not no_hooks, ci, source, agents), dry_run=dry_run
+    options = init.Options(
+        bundle=bundle, views=views, okf_version=okf_version, hooks=not no_hooks, ci=ci, source=source, agents=agents
     )
+    result = init.init(Path.cwd(), options, dry_run=dry_run)
     written = [relative_to_cwd(path) for path in result.written]
-    if as_json:
-        output.echo_json({"written": written, "notices": [notice._asdict() for notice in result.notices]})
-    else:
-        output.echo_paths("would write" if dry_run else "wrote", written, "Nothing is missing.")
+    data = {"written": written, "notices": [notice._asdict() for notice in result.notices]}
+    verb = "would write" if dry_run else "wrote"
+    output.emit(data, (f"{verb} {path}" for path in written), "Nothing is missing.", as_json=as_json)
     output.echo_notices(result.notices)
-    if result.to_commit and not dry_run and not any("okf migrate" in notice.fix for notice in result.notices):
-        message = "Add knowledge bundle" if any(path.name == "okf.toml" for path in result.to_commit) else "Set up okf"
+    must_migrate_first = any("okf migrate" in notice.fix for notice in result.notices)
+    if result.to_commit and not dry_run and not must_migrate_first:
+        is_new_project = any(path.name == "okf.toml" for path in result.to_commit)
+        message = "Add knowledge bundle" if is_new_project else "Set up okf"
         output.echo_hint(f'Next: git add -A && git commit -m "{message}"')
 
 
@@ -72,10 +74,13 @@ def demo_command(folder: str | None) -> None:
 
     It is made in DIR, or in a temporary folder, and left there to explore.
     """
-    place = Path(folder or tempfile.mkdtemp(prefix="okf-demo-")).resolve()
-    for step in demo.run(place):
-        output.echo(f"\n## {step.text}\n" if step.output is None else f"$ {step.text}\n{step.output}".rstrip())
-    output.echo(f"\nThe repository is in {place}")
+    root = Path(folder or tempfile.mkdtemp(prefix="okf-demo-")).resolve()
+    for step in demo.run(root):
+        if step.output is None:
+            output.echo(f"\n## {step.text}\n")
+        else:
+            output.echo(f"$ {step.text}\n{step.output}".rstrip())
+    output.echo(f"\nThe repository is in {root}")
     output.echo_hint(
-        f"Try `cd {shlex.quote(place.as_posix())}` and `okf dashboard --open`, or read the ledgers in knowledge/."
+        f"Try `cd {shlex.quote(root.as_posix())}` and `okf dashboard --open`, or read the ledgers in knowledge/."
     )

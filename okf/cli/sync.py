@@ -1,4 +1,4 @@
-"""`okf sync`."""
+"""The `okf sync` command, which rebuilds the views of every project that it finds from the current folder."""
 
 from pathlib import Path
 
@@ -10,7 +10,13 @@ from okf.project.model import Project
 from okf.util.text import join_some
 from okf.views.rebuild import SyncResult, sync
 
-_VERBS = {"settled": "settle", "restored": "restore", "written": "write", "removed": "remove"}
+# Each field of `SyncResult` that lists paths, with the verb for a real run and for a dry run.
+_VERBS = {
+    "settled": ("settled", "would settle"),
+    "restored": ("restored", "would restore"),
+    "written": ("wrote", "would write"),
+    "removed": ("removed", "would remove"),
+}
 
 
 @base.command("sync", "git pull && okf sync")
@@ -23,41 +29,41 @@ def sync_command(check: bool, discard: bool, dry_run: bool, as_json: bool) -> No
 
     Also restores a missing journal, and settles merge conflicts in journals and committed views.
     """
-    results = [
-        (project, sync(project, discard=discard, dry_run=check or dry_run))
-        for project in discovery.projects_with_views(Path.cwd())
-    ]
-    ok = all(result.ok and not (check and result.changed) for _, result in results)
-    paths = {
-        key: [project.display_path(path) for project, result in results for path in getattr(result, key)]
-        for key in _VERBS
+    dry_run = dry_run or check
+    projects = list(discovery.projects_with_views(Path.cwd()))
+    results = [sync(project, discard=discard, dry_run=dry_run) for project in projects]
+    ok = all(result.ok and not (check and result.changed) for result in results)
+
+    paths: dict[str, list[str]] = {field: [] for field in _VERBS}
+    for project, result in zip(projects, results, strict=True):
+        for field in _VERBS:
+            paths[field] += map(project.display_path, getattr(result, field))
+    data = {
+        "ok": ok,
+        **paths,
+        "conflicts": [item for result in results for item in result.conflicts],
+        "problems": [notice._asdict() for result in results for notice in result.problems],
+        "notices": [notice._asdict() for result in results for notice in result.notices],
     }
-    if as_json:
-        said = {
-            key: [n._asdict() for _, result in results for n in getattr(result, key)] for key in ("problems", "notices")
-        }
-        output.echo_json({"ok": ok, **paths, "conflicts": [item for _, r in results for item in r.conflicts], **said})
-    else:
-        lines = [
-            f"{f'would {verb}' if check or dry_run else key.replace('written', 'wrote')} {join_some(paths[key], 8)}"
-            for key, verb in _VERBS.items()
-            if paths[key]
-        ]
-        if lines or ok:
-            output.echo(
-                "\n".join(lines) or ("The views are up to date." if results else "A plain OKF bundle has no views.")
-            )
-    for project, result in results:
-        _advise(project, result, stale=check and result.changed)
+    lines = [
+        f"{dry_run_verb if dry_run else verb} {join_some(paths[field], 8)}"
+        for field, (verb, dry_run_verb) in _VERBS.items()
+        if paths[field]
+    ]
+    if ok and not lines:
+        lines = ["The views are up to date." if projects else "A plain OKF bundle has no views."]
+    output.emit(data, lines, as_json=as_json)
+
+    for project, result in zip(projects, results, strict=True):
+        _print_advice(project, result, needs_sync=check and result.changed)
     if not ok:
         raise click.exceptions.Exit(1)
 
 
-def _advise(project: Project, result: SyncResult, *, stale: bool) -> None:
+def _print_advice(project: Project, result: SyncResult, *, needs_sync: bool) -> None:
     output.echo_notices([*result.problems, *result.notices], project.root)
     if result.conflicts:
-        output.echo_hint(
-            f"In conflict: {join_some(list(result.conflicts))}. `okf status` shows how to settle it.", project.root
-        )
-    if stale:
+        hint = f"In conflict: {join_some(list(result.conflicts))}. `okf status` shows how to settle it."
+        output.echo_hint(hint, project.root)
+    if needs_sync:
         output.echo_hint("Run `okf sync`.", project.root)
