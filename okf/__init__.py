@@ -36,7 +36,7 @@ __all__ = [
     "validate",
 ]
 
-_HOMES = {
+_NAMES_BY_MODULE = {
     "okf.publishing.publish": ("publish",),
     "okf.publishing.update_input": ("Update",),
     "okf.publishing.writer": ("Published",),
@@ -51,8 +51,8 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        # On demand, so that the commit hook pays for none of these imports.
-        for module, names in _HOMES.items():
+        # Each public name is imported on first use, so that the commit hook pays for none of these imports.
+        for module, names in _NAMES_BY_MODULE.items():
             if name in names:
                 return getattr(import_module(module), name)
         raise AttributeError(f"module 'okf' has no attribute {name!r}")

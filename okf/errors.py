@@ -1,4 +1,4 @@
-"""The errors a user can meet. Each says what is wrong and how to go on."""
+"""The errors and notices that a user can meet. Each has a `message` that says what is wrong, and a `fix` for it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,7 +33,7 @@ START = Position()
 
 
 class ParseError(Exception):
-    """Content that cannot be parsed. Whoever knows the file's name turns this into a finding or an error."""
+    """Content that cannot be parsed. The caller, which knows the file's name, turns this into a finding or an error."""
 
     def __init__(self, message: str, fix: str, position: Position = START) -> None:
         super().__init__(message)
@@ -42,6 +42,7 @@ class ParseError(Exception):
         self.position = position
 
     def describe(self, name: str) -> str:
+        """Return the message with the file's name and the position in front, as in `a.md:3:1: ...`."""
         return f"{name}:{self.position.line}:{self.position.column}: {self.message}"
 
 

@@ -23,9 +23,12 @@ TRANSCRIPT_BYTES = 512 * 1024 * 1024
 # For each learner.
 OBSERVATIONS = 1_000
 LEARNER_LOG_BYTES = 256 * 1024
+# A knowledge file in the UKB format, which the importer and the hub read.
 UKB_BYTES = 64 * 1024 * 1024
 NAME_CHARACTERS = 100
+# The largest budget that a briefing can be given.
 BRIEFING_TOKENS = 1_000_000
 # For each of the two usage logs. Past it, the older half is dropped.
 USAGE_BYTES = 2 * 1024 * 1024
+# How long to wait for another okf that holds a lock.
 LOCK_SECONDS = 120

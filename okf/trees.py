@@ -1,4 +1,8 @@
-"""The `Tree` of files on disk. It needs no Git."""
+"""Read a folder's files through one interface, `Tree`, wherever the files are kept.
+
+The same code can then check the disk (`DiskTree`), edits that are not written yet (`Overlay`), and a commit or the
+staging area (`okf.git.tree.GitTree`). Nothing in this module needs Git.
+"""
 
 import hashlib
 import os
@@ -9,7 +13,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, Protocol, cast
+from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, cast
 
 from okf import limits
 from okf.path_types import BundlePath
@@ -18,6 +22,8 @@ from okf.util.text import nfc
 
 # The coarsest clock that a file system keeps. A file written more recently could change again and look the same.
 TIMESTAMPS_TRUSTED_AFTER_NS = 2_000_000_000
+_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+
 # The base of the paths that a tree lists. A tree is of a bundle unless its type says otherwise.
 if TYPE_CHECKING:
     from typing_extensions import TypeVar  # Python's own has no default before 3.13.
@@ -27,95 +33,118 @@ else:
     from typing import TypeVar
 
     P = TypeVar("P", bound=str, covariant=True)
+# The type of the paths that a caller passes in, and gets back as keys.
 K = TypeVar("K", bound=str)
-_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 
 
 class Tree(Protocol[P]):
-    """Paths are relative to the tree's folder and use `/`. Only regular files count: never a symlink."""
+    """A read-only view of the regular files in a folder. A symlink is never listed or read.
+
+    Paths start at the tree's folder and have `/` between their parts.
+    """
 
     # "disk" or "git". Content ids can be compared only within one kind.
     kind: str
 
     def paths(self, folder: str = "", depth: int | None = None) -> Collection[P]:
-        """Every file below `folder`, which is empty or ends in `/`; with `depth`, those with no more `/` than that."""
+        """List the files below `folder`, which is empty or ends in `/`. `depth` is the most `/` a path may have."""
 
-    def has(self, path: str) -> bool: ...
+    def has(self, path: str) -> bool:
+        """Tell whether `path` is a regular file."""
 
     def ids(self, paths: Collection[K]) -> dict[K, str]:
-        """Content ids of listed files: equal ids mean equal bytes."""
+        """Return a content id for each of `paths`, which must all be files. Equal ids mean equal bytes."""
 
     def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes | None:
-        """A file's bytes, cut off just past `limit`; None if there is no such file."""
+        """Return a file's bytes, cut off just past `limit`, or None if there is no such file."""
 
     def read_each(self, paths: Sequence[str]) -> Iterator[bytes]:
-        """The same for many listed files. Do not read anything else until it is exhausted."""
+        """Yield the bytes of each of `paths`, which must all be files. Read nothing else until the last is out."""
 
     def exists(self, path: str) -> bool | None:
-        """Whether anything has this name. It may start with `../`; None if that leaves the repository."""
+        """Tell whether a file, folder or symlink has this name.
+
+        The path may start with `../`. Return None if it leaves the repository.
+        """
+
+
+class _Listing(NamedTuple):
+    """The direct contents of a folder on disk, without symlinks. Paths start at the tree's folder."""
+
+    # Used as an ordered set.
+    files: dict[str, None]
+    # Each ends in `/`.
+    folders: list[str]
 
 
 def object_id(hash_name: str, data: bytes, kind: bytes = b"blob") -> str:
+    """Return the id that Git would give an object with this content."""
     return hashlib.new(hash_name, b"%s %d\0%s" % (kind, len(data), data), usedforsecurity=False).hexdigest()
 
 
 def fingerprint(ids: Mapping[K, str]) -> str:
-    """One id for a listing of paths and their content ids."""
+    """Return a single hash of some paths and their content ids."""
     listing = "//".join([*ids, *ids.values()]).encode(errors="replace")
     return hashlib.sha1(listing, usedforsecurity=False).hexdigest()
 
 
 def from_top(prefix: str, path: str) -> str | None:
-    """`path` relative to the top of the repository, or None if it lies above that."""
+    """Return the normalized form of `prefix + path`, or None if it climbs above the top of the repository."""
     joined = posixpath.normpath(prefix + path)
     return None if joined == ".." or joined.startswith("../") else joined
 
 
 class DiskTree(Generic[P]):
-    """The folder `prefix` below `top`. Each folder is listed once, so make a new tree after writing."""
+    """The folder `prefix` below `top`, as it is on disk. Listings are cached, so make a new tree after writing."""
 
     kind = "disk"
 
     def __init__(self, top: Path, prefix: str = "") -> None:
-        self._top, self._prefix = top, prefix
+        self._top = top
+        self._prefix = prefix
+        # A string that ends in a separator: adding to it is much cheaper than joining `Path` objects.
         self._root = os.path.join(files.safe_join(top, prefix[:-1]) if prefix else top, "")
-        self._listings: dict[str, tuple[dict[str, None], list[str]]] = {}
-        self._names: dict[Path, dict[str, str]] = {}
+        self._listings: dict[str, _Listing] = {}
+        self._spellings: dict[Path, dict[str, str]] = {}
 
     def paths(self, folder: str = "", depth: int | None = None, skipped: Collection[str] = ()) -> Collection[P]:
+        """List the files below `folder`, without entering dot-folders, node_modules or the folders in `skipped`."""
         found: dict[str, None] = {}
         pending = [folder]
         while pending:
-            names, folders = self._listing(pending.pop())
-            found |= names
-            pending += (
-                name
-                for name in folders
-                if not (_is_foreign(name) or name in skipped) and (depth is None or name.count("/") <= depth)
-            )
+            listing = self._list_folder(pending.pop())
+            found |= listing.files
+            for subfolder in listing.folders:
+                is_too_deep = depth is not None and subfolder.count("/") > depth
+                if not (is_too_deep or _is_hidden_folder(subfolder) or subfolder in skipped):
+                    pending.append(subfolder)
         return cast("Collection[P]", found)
 
     def has(self, path: str) -> bool:
-        return path in self._listing(path[: path.rfind("/") + 1])[0]
+        return path in self._list_folder(_folder_of(path)).files
 
     def ids(self, paths: Collection[K]) -> dict[K, str]:
-        """As in Git's index, a file's size and times stand for its content, unless it was written a moment ago."""
-        recent, found = time.time_ns() - TIMESTAMPS_TRUSTED_AFTER_NS, {}
-        for folder, inside in groupby(paths, key=lambda path: path[: path.rfind("/") + 1]):
-            with self._opened(folder) as descriptor:
-                start, skipped = ("", len(folder)) if descriptor is not None else (self._root, 0)
-                for path in inside:
-                    status = os.stat(start + path[skipped:], dir_fd=descriptor)
+        """Use each file's size and times as its id, as Git does. Hash only a file that was written a moment ago."""
+        trusted_before = time.time_ns() - TIMESTAMPS_TRUSTED_AFTER_NS
+        found = {}
+        for folder, paths_in_folder in groupby(paths, key=_folder_of):
+            with self._open_folder(folder) as descriptor:
+                for path in paths_in_folder:
+                    name = self._root + path if descriptor is None else path[len(folder) :]
+                    status = os.stat(name, dir_fd=descriptor)
                     written, changed = status.st_mtime_ns, status.st_ctime_ns
-                    if written < recent and changed < recent:
+                    if written < trusted_before and changed < trusted_before:
                         found[path] = f"{status.st_size:x} {written:x} {changed:x}"
                     else:
                         found[path] = object_id("sha1", self._read(path))
         return found
 
     @contextmanager
-    def _opened(self, folder: str) -> Iterator[int | None]:
-        """Asking from an open folder spares the system a walk down the whole path for every file."""
+    def _open_folder(self, folder: str) -> Iterator[int | None]:
+        """Yield a descriptor for `os.stat`, or None on a system where it takes none.
+
+        Asking from an open folder spares the system a walk down the whole path for every file.
+        """
         descriptor = os.open(self._root + folder, os.O_RDONLY) if os.stat in os.supports_dir_fd else None
         try:
             yield descriptor
@@ -133,17 +162,25 @@ class DiskTree(Generic[P]):
         name = from_top(self._prefix, path)
         if name is None:
             return None
-        here = self._top
-        # By listing, so that the answer is the same on file systems that ignore case or decompose accents.
-        for part in nfc(name).split("/") if name != "." else ():
-            if here not in self._names:
-                self._names[here] = {nfc(entry): entry for entry in (os.listdir(here) if here.is_dir() else ())}
-            if part not in self._names[here]:
+        if name == ".":
+            return True
+        place = self._top
+        # Compare with listings, so that the answer is the same on file systems that ignore case or decompose accents.
+        for part in nfc(name).split("/"):
+            spelling = self._spellings_in(place).get(part)
+            if spelling is None:
                 return False
-            here /= self._names[here][part]
-            if here.is_symlink():
+            place /= spelling
+            if place.is_symlink():  # okf never looks behind a symlink, so it cannot call anything there missing.
                 break
         return True
+
+    def _spellings_in(self, folder: Path) -> dict[str, str]:
+        """Map the NFC form of each name in `folder` to the name as the disk has it."""
+        if folder not in self._spellings:
+            names = os.listdir(folder) if folder.is_dir() else []
+            self._spellings[folder] = {nfc(name): name for name in names}
+        return self._spellings[folder]
 
     def _read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
         descriptor = os.open(self._root + path, _OPEN_FLAGS)
@@ -156,8 +193,8 @@ class DiskTree(Generic[P]):
         finally:
             os.close(descriptor)
 
-    def _listing(self, folder: str) -> tuple[dict[str, None], list[str]]:
-        """The regular files and real folders in `folder`. It is reached only through real folders."""
+    def _list_folder(self, folder: str) -> _Listing:
+        """Return the contents of `folder`. It has none if it is missing, or is reached through a symlink."""
         if folder not in self._listings:
             names: dict[str, None] = {}
             folders: list[str] = []
@@ -168,19 +205,23 @@ class DiskTree(Generic[P]):
                             names[folder + entry.name] = None
                         elif entry.is_dir(follow_symlinks=False):
                             folders.append(f"{folder}{entry.name}/")
-            self._listings[folder] = names, folders
+            self._listings[folder] = _Listing(files=names, folders=folders)
         return self._listings[folder]
 
     def _is_folder(self, folder: str) -> bool:
         if folder:
-            return folder in self._listing(folder[: folder.rfind("/", 0, -1) + 1])[1]
+            return folder in self._list_folder(_folder_of(folder[:-1])).folders
         try:
             return stat.S_ISDIR(os.stat(self._root).st_mode)
         except (FileNotFoundError, NotADirectoryError):
             return False
 
 
-def _is_foreign(folder: str) -> bool:
+def _folder_of(path: str) -> str:
+    return path[: path.rfind("/") + 1]
+
+
+def _is_hidden_folder(folder: str) -> bool:
     name = folder[folder.rfind("/", 0, -1) + 1 :]
     return name.startswith(".") or name == "node_modules/"
 
@@ -197,8 +238,9 @@ class Overlay(Generic[P]):
         replaced: Mapping[P, bytes | None],
         on_read: Callable[[P, bytes | None], None] | None = None,
     ) -> None:
+        self.kind = tree.kind
+        self._tree = tree
         self._on_read = on_read
-        self._tree, self.kind = tree, tree.kind
         self._replaced = cast("Mapping[str, bytes | None]", replaced)
 
     def paths(self, folder: str = "", depth: int | None = None) -> Collection[P]:
@@ -212,8 +254,8 @@ class Overlay(Generic[P]):
         return self._replaced[path] is not None if path in self._replaced else self._tree.has(path)
 
     def ids(self, paths: Collection[K]) -> dict[K, str]:
-        own = {path: object_id("sha1", self._replaced[path] or b"") for path in paths if path in self._replaced}
-        return self._tree.ids([path for path in paths if path not in own]) | own
+        new_ids = {path: object_id("sha1", self._replaced[path] or b"") for path in paths if path in self._replaced}
+        return self._tree.ids([path for path in paths if path not in new_ids]) | new_ids
 
     def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes | None:
         if path in self._replaced:

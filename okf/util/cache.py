@@ -21,6 +21,7 @@ class Cache:
     """
 
     folder: Path | None
+    # Where a value is written before it is renamed into place.
     scratch: Path | None = None
 
     def load(self, name: str, settings: object) -> Any:
@@ -36,6 +37,7 @@ class Cache:
         return json.loads(body) if is_same_code and header == _header(body, settings) else None
 
     def save(self, name: str, settings: object, value: object) -> None:
+        """Save a JSON value. `settings` is whatever else the value depends on, and must be passed to `load` too."""
         if self.folder is None:
             return
         body = json.dumps(value, separators=(",", ":"), check_circular=False).encode()

@@ -1,4 +1,4 @@
-"""RFC 3339 timestamps, and the one place that reads the time."""
+"""Parse and format RFC 3339 timestamps, and read the current time for the rest of okf."""
 
 import os
 from datetime import UTC, datetime, timedelta
@@ -13,7 +13,7 @@ _DATE_TIME = lazy_compile(
 
 
 def parse(text: str) -> datetime | None:
-    """A date-time with an offset, in UTC; None for anything else, impossible dates included."""
+    """Parse a date-time that has an offset, and convert it to UTC. Return None for other text or an impossible date."""
     match = _DATE_TIME.fullmatch(text)
     if not match:
         return None
@@ -31,19 +31,22 @@ def parse_instant(text: str) -> datetime | None:
 
 
 def format_utc(moment: datetime) -> str:
-    """The form okf stores: whole seconds in UTC, so that text order is time order."""
+    """Format a UTC time as okf stores it: in whole seconds, so that sorting the text sorts the times."""
     return moment.isoformat(timespec="seconds")[:19] + "Z"
 
 
 def normalize(text: str) -> str | None:
-    """A date-time in the stored form."""
+    """Return a date-time in the form that okf stores, or None if `parse` rejects it."""
     moment = parse(text)
     if moment is None:
         return None
-    return text if len(text) == 20 and text[10] == "T" and text[19] == "Z" and text[17] != "6" else format_utc(moment)
+    # Most text is already like 2026-01-31T09:30:00Z. A 6 at the start of the seconds is a leap second.
+    is_stored_form = len(text) == 20 and text[10] == "T" and text[19] == "Z" and text[17] != "6"
+    return text if is_stored_form else format_utc(moment)
 
 
 def now() -> datetime:
+    """Return the current time in UTC, or the time that the environment variable OKF_NOW names."""
     override = os.environ.get("OKF_NOW")
     if not override:
         return datetime.now(UTC)
@@ -56,5 +59,5 @@ def now() -> datetime:
 
 
 def horizon() -> str:
-    """A day from now. A clock that is ahead by less is merely fast; a record dated later is wrong."""
+    """Return the latest time that a record can plausibly have: a day from now, which allows for a fast clock."""
     return format_utc(now() + timedelta(days=1))

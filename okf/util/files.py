@@ -1,4 +1,4 @@
-"""Reads and writes that stay inside a folder, never leave half a file, and take turns."""
+"""Read and write files safely: stay inside a folder, never leave half a file, and lock out other writers."""
 
 import errno
 import json
@@ -14,23 +14,26 @@ from okf import limits
 from okf.errors import OkfError, Refusal
 from okf.util.regex import lazy_compile
 
+# The usual kind of path, which is safe without a closer look.
 _PLAIN_PATH = lazy_compile(r"(?:[a-z0-9][a-z0-9.-]*+/)*+[a-z0-9][a-z0-9.-]*+")
 
 
 def is_safe_relative(path: str) -> bool:
-    """Whether a path from a file stays below the folder it starts in and out of `.git`, on every system."""
+    """Tell whether an untrusted path stays below the folder it starts in and out of `.git`, on every system."""
     if _PLAIN_PATH.fullmatch(path):
         return True
-    parts = path.replace("\\", "/").split("/")
-    return (
-        "\0" not in path
-        and path[1:2] != ":"
-        and all(part not in ("", ".", "..") and part.lower().rstrip(". ") not in (".git", "git~1") for part in parts)
+    has_drive_letter = path[1:2] == ":"
+    if "\0" in path or has_drive_letter:
+        return False
+    # Windows ignores dots and spaces at the end of a name, and also knows `.git` by the short name `git~1`.
+    return all(
+        part not in ("", ".", "..") and part.lower().rstrip(". ") not in (".git", "git~1")
+        for part in path.replace("\\", "/").split("/")
     )
 
 
 def safe_join(root: Path, path: str) -> Path:
-    """`root / path`, unless that leaves `root` or passes through a symlink."""
+    """Return `root / path`. Refuse a path that leaves `root` or passes through a symlink."""
     if not is_safe_relative(path):
         raise Refusal(f"{path} is outside the project", "okf only reads and writes inside the project.")
     target = root
@@ -42,6 +45,7 @@ def safe_join(root: Path, path: str) -> Path:
 
 
 def read(path: Path) -> bytes | None:
+    """Return a file's bytes, or None if there is no such file."""
     try:
         return path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
@@ -49,30 +53,34 @@ def read(path: Path) -> bytes | None:
 
 
 def write(path: Path, data: bytes, scratch: Path | None = None, *, mode: int | None = None, flush: bool = True) -> None:
-    """Writes aside, flushes and renames. With `scratch`, a killed process leaves nothing beside the file."""
+    """Replace a file atomically, by writing a temporary file and renaming it.
+
+    The temporary file goes in `scratch` if that is given, so that a killed process leaves nothing beside `path`.
+    Without `mode`, an existing file keeps its permissions. `flush` waits until the data is on the disk.
+    """
     if mode is None:
         with suppress(FileNotFoundError):
             mode = stat.S_IMODE(path.stat().st_mode)
-    aside = (scratch or path.parent) / f".{os.urandom(8).hex()}.okf-tmp"
+    temporary = (scratch or path.parent) / f".{os.urandom(8).hex()}.okf-tmp"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        aside.parent.mkdir(parents=True, exist_ok=True)
-        with open(aside, "xb") as handle:
+        temporary.parent.mkdir(parents=True, exist_ok=True)
+        with open(temporary, "xb") as handle:
             if mode is not None:
-                os.chmod(aside, mode)
+                os.chmod(temporary, mode)
             handle.write(data)
             if flush:
                 handle.flush()
                 os.fsync(handle.fileno())
-        os.replace(aside, path)
+        os.replace(temporary, path)
     except OSError as error:
-        if error.errno == errno.EXDEV and scratch:
+        if error.errno == errno.EXDEV and scratch:  # A rename cannot cross from one file system to another.
             write(path, data, mode=mode, flush=flush)
             return
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         with suppress(OSError):
-            aside.unlink()
+            temporary.unlink()
     if flush:
         _flush_folder(path.parent)
 
@@ -87,7 +95,7 @@ def _flush_folder(folder: Path) -> None:
 
 
 def remove(path: Path, keep: Path) -> None:
-    """Removes a file, and the folders below `keep` that this leaves empty."""
+    """Remove a file, and any folders below `keep` that this leaves empty."""
     path.unlink(missing_ok=True)
     for folder in path.parents:
         if folder == keep or not folder.is_relative_to(keep):
@@ -101,7 +109,7 @@ def remove(path: Path, keep: Path) -> None:
 
 
 def read_state(path: Path) -> dict[str, Any]:
-    """A JSON object of local state. A damaged one reads as empty: no command may be stuck behind it."""
+    """Read a JSON object of local state. A missing or damaged file reads as empty, so that it blocks no command."""
     try:
         value = json.loads(path.read_bytes())
     except (OSError, ValueError):
@@ -115,10 +123,13 @@ def to_json(value: object) -> bytes:
 
 @contextmanager
 def lock(path: Path) -> Iterator[None]:
-    """An operating-system lock, which a killed process cannot leave behind."""
+    """Hold an exclusive lock on the file `path`, waiting for it if necessary.
+
+    The operating system keeps the lock, so a killed process cannot leave it behind.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(path, "ab") as file:
-        if _take_at_once(file.fileno()):
+        if _try_lock(file.fileno()):
             yield
             return
     from filelock import FileLock, Timeout
@@ -132,8 +143,11 @@ def lock(path: Path) -> Iterator[None]:
         yield
 
 
-def _take_at_once(descriptor: int) -> bool:
-    """The lock that filelock would take. It is nearly always free, and importing filelock costs half a sync."""
+def _try_lock(descriptor: int) -> bool:
+    """Take the same lock as filelock would, without waiting, and tell whether that worked.
+
+    The lock is nearly always free, and importing filelock takes half as long as a whole sync.
+    """
     if sys.platform == "win32":
         return False
     import fcntl
@@ -147,6 +161,7 @@ def _take_at_once(descriptor: int) -> bool:
 
 
 def relative_to_cwd(path: Path) -> str:
+    """Return a path as the user would type it in the current folder."""
     try:
         return Path(os.path.relpath(path)).as_posix()
     except ValueError:  # Another drive, on Windows.

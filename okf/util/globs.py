@@ -1,4 +1,4 @@
-"""Path patterns, as in .gitignore."""
+"""Match paths against patterns that are written as in .gitignore."""
 
 import re
 from collections.abc import Callable
@@ -6,13 +6,14 @@ from functools import cache
 
 from okf.util.regex import lazy_compile
 
-_FOLDER = lazy_compile(r"[\w.][\w./-]*/\*\*")
+_WHOLE_FOLDER = lazy_compile(r"[\w.][\w./-]*/\*\*")
 
 
 @cache
 def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    """Return a function that tests a path against `patterns`. A bad pattern raises `ValueError` or `re.error`."""
     # Most patterns are `folder/**`, and importing pathspec would cost the commit hook a fifth of its time.
-    if all(_FOLDER.fullmatch(pattern) for pattern in patterns):
+    if all(_WHOLE_FOLDER.fullmatch(pattern) for pattern in patterns):
         folders = tuple(pattern.removesuffix("**") for pattern in patterns)
         return lambda path: path.startswith(folders)
     from pathspec import GitIgnoreSpec
@@ -22,7 +23,7 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
 
 
 def escape(path: str) -> str:
-    """A pattern that matches `path` itself."""
+    """Return a pattern that matches `path` literally."""
     return re.sub(r"([*?\[\]\\]|^[#!])", r"\\\1", path)
 
 

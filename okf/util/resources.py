@@ -1,4 +1,4 @@
-"""The schemas and templates: inside the package when installed from a wheel, beside it in a checkout."""
+"""Read okf's own schemas and templates. A wheel has them inside the package, and a checkout has them beside it."""
 
 from pathlib import Path
 from string import Template
@@ -6,6 +6,11 @@ from string import Template
 from okf import version
 
 PACKAGE = Path(version.__file__).parent
+
+
+class _Template(Template):
+    # Shell scripts and workflows are full of dollar signs.
+    delimiter = "@@"
 
 
 def data_folder() -> Path:
@@ -18,10 +23,6 @@ def read(name: str) -> str:
     return (data_folder() / name).read_text(encoding="utf-8")
 
 
-class _Template(Template):
-    # Shell scripts and workflows are full of dollar signs.
-    delimiter = "@@"
-
-
 def template(name: str, /, **values: str) -> str:
+    """Return the file `templates/<name>` with each `@@key` replaced by its value."""
     return _Template(read(f"templates/{name}")).substitute(values)

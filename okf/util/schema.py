@@ -1,4 +1,4 @@
-"""Checks data against the files in `schemas/`, and words each failure for a person."""
+"""Validate data against a JSON Schema, usually one from `schemas/`, and describe each failure in plain words."""
 
 import json
 import re
@@ -13,14 +13,25 @@ if TYPE_CHECKING:
     from jsonschema import ValidationError
     from jsonschema.protocols import Validator
 
+# The keys and list positions that lead from the top of a document to a value.
 KeyPath = tuple[str | int, ...]
 
-_TYPES = {"string": "text", "array": "a list", "object": "a mapping", "boolean": "true or false", "null": "empty"}
+_TYPE_NAMES = {
+    "string": "text",
+    "array": "a list",
+    "object": "a mapping",
+    "boolean": "true or false",
+    "null": "empty",
+    "integer": "a whole number",
+}
 
 
 class Violation(NamedTuple):
+    """One way in which data fails its schema."""
+
     keys: KeyPath
     message: str
+    # The JSON Schema keyword that failed, such as `required`.
     keyword: str
 
 
@@ -31,10 +42,12 @@ def load(name: str) -> dict[str, Any]:
 
 
 def violations(name: str, data: object) -> list[Violation]:
-    return [] if _is_plainly_valid(name, data) else explain(_bundled(name), data)
+    """List the ways in which `data` fails `schemas/<name>.schema.json`."""
+    return [] if _passes_native_check(name, data) else explain(_bundled_validator(name), data)
 
 
-def _is_plainly_valid(name: str, data: object) -> bool:
+def _passes_native_check(name: str, data: object) -> bool:
+    """Tell whether the compiled validator accepts `data`, which saves importing jsonschema. False proves nothing."""
     try:
         return native.is_enabled and (check := _native_check(name)) is not None and check(data)
     except ValueError:  # A value that JSON does not have, such as a date in TOML.
@@ -48,11 +61,12 @@ def _native_check(name: str) -> Callable[[object], bool] | None:
 
 
 @cache
-def _bundled(name: str) -> "Validator":
+def _bundled_validator(name: str) -> "Validator":
     return validator_for(load(name))
 
 
 def validator_for(schema: dict[str, Any]) -> "Validator":
+    """Build a validator for any schema. It never fetches another document."""
     from jsonschema import Draft202012Validator, ValidationError, validators
     from referencing import Registry
 
@@ -70,21 +84,25 @@ def validator_for(schema: dict[str, Any]) -> "Validator":
 
 
 def explain(validator: "Validator", data: Any) -> list[Violation]:
-    return list(dict.fromkeys(found for error in validator.iter_errors(data) for found in _worded(error)))
+    """List the ways in which `data` fails a validator's schema, without repeats."""
+    found = (violation for error in validator.iter_errors(data) for violation in _describe_error(error))
+    return list(dict.fromkeys(found))
 
 
 def dotted_path(keys: KeyPath) -> str:
+    """Format a key path for a message, as in `sources[0].resource`."""
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).removeprefix(".")
 
 
 def did_you_mean(word: str, known: list[str]) -> str:
+    """Return a suggestion to add to a message, or an empty string if no known word is close to `word`."""
     from difflib import get_close_matches
 
     matches = get_close_matches(word.lower(), known, n=1)
     return f" (did you mean {matches[0]}?)" if matches else ""
 
 
-def _worded(error: "ValidationError") -> Iterator[Violation]:
+def _describe_error(error: "ValidationError") -> Iterator[Violation]:
     keys = tuple(error.absolute_path)
     keyword = str(error.validator)
     expected: Any = error.validator_value
@@ -98,27 +116,27 @@ def _worded(error: "ValidationError") -> Iterator[Violation]:
         known = list(schema.get("properties", {}))
         for key in instance:
             if key not in known:
-                yield Violation(
-                    (*keys, key), f"unknown key {dotted_path((*keys, key))}{did_you_mean(key, known)}", keyword
-                )
+                message = f"unknown key {dotted_path((*keys, key))}{did_you_mean(key, known)}"
+                yield Violation((*keys, key), message, keyword)
     elif keyword == "not" and expected == {} and "title" in schema:
         yield Violation(keys, f"{dotted_path(keys)} is not allowed: {schema['title']}", keyword)
     else:
         name = dotted_path(keys) or "the document"
-        wanted = _wanted(keyword, expected, schema)
+        wanted = _describe_expected(keyword, expected, schema)
         shown = one_line(json.dumps(instance, ensure_ascii=False, default=str), 60)
         message = f"{name} must be {wanted}, not {shown}" if wanted else f"{name}: {one_line(error.message, 200)}"
         yield Violation(keys, message, keyword)
 
 
-def _wanted(keyword: str, expected: Any, schema: dict[str, Any]) -> str:
+def _describe_expected(keyword: str, expected: Any, schema: dict[str, Any]) -> str:
+    """Return the words that complete "x must be ...", or an empty string for a keyword that has no wording here."""
     if keyword == "type" and schema.get("title") == "text":
         return "text"
     if keyword == "minimum":
         return f"at least {expected}"
     if keyword == "type":
         names = [expected] if isinstance(expected, str) else expected
-        return " or ".join(_TYPES.get(name, "a whole number" if name == "integer" else f"a {name}") for name in names)
+        return " or ".join(_TYPE_NAMES.get(name, f"a {name}") for name in names)
     if keyword == "enum":
         return "one of " + ", ".join(map(str, expected))
     if keyword == "const":

@@ -1,4 +1,7 @@
-"""Finds text that looks like a credential. It errs towards silence: a scanner that cries wolf gets switched off."""
+"""Find and mask text that looks like a credential.
+
+In doubt the scanner reports nothing, because people switch off a check that raises false alarms.
+"""
 
 import hashlib
 import re
@@ -12,34 +15,35 @@ REDACTED = "[REDACTED]"
 # On the same line, in a comment, this marks a false alarm.
 ALLOW_MARK = "okf-allow-secret"
 
-_EDGE = r"(?<![A-Za-z0-9])"
-# Each kind has words of which one must be present, so that ordinary text never costs a regular expression.
-_KINDS = {
+_WORD_START = r"(?<![A-Za-z0-9])"
+# Each kind of secret has some lower-case words, and a pattern whose first group is the secret. The pattern runs only
+# on text that contains one of the words, so that ordinary text never costs a regular expression.
+_BY_SHAPE = {
     "a private key": (
         ("private key",),
         r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----(?:[\s>]+[A-Za-z-]+: .*)*(?:[\s>]*+[A-Za-z0-9+/=]{16,}+)+"
         r"(?:[\s>A-Za-z0-9+/=]{0,100}-----END [A-Z ]{0,40}-----)?)",
     ),
-    "an AWS access key": (("akia", "asia"), _EDGE + r"((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
+    "an AWS access key": (("akia", "asia"), _WORD_START + r"((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
     "a GitHub token": (
         ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
-        _EDGE + r"(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,})",
+        _WORD_START + r"(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,})",
     ),
-    "a GitLab token": (("glpat-",), _EDGE + r"(glpat-[\w-]{20,})"),
+    "a GitLab token": (("glpat-",), _WORD_START + r"(glpat-[\w-]{20,})"),
     "a Slack token": (
         ("xox", "hooks.slack.com"),
-        _EDGE + r"(xox[abeprs]-[0-9][\w-]{10,}|hooks\.slack\.com/services/T\w+/B\w+/\w{16,})",
+        _WORD_START + r"(xox[abeprs]-[0-9][\w-]{10,}|hooks\.slack\.com/services/T\w+/B\w+/\w{16,})",
     ),
-    "a Stripe key": (("k_live_",), _EDGE + r"([rs]k_live_[A-Za-z0-9]{16,})"),
-    "a Google API key": (("aiza",), _EDGE + r"(AIza[\w-]{35})"),
+    "a Stripe key": (("k_live_",), _WORD_START + r"([rs]k_live_[A-Za-z0-9]{16,})"),
+    "a Google API key": (("aiza",), _WORD_START + r"(AIza[\w-]{35})"),
     "a model provider's API key": (
         ("sk-", "hf_"),
         r"(?<![\w-])(sk-(?:ant|proj|svcacct)-[\w-]{30,}|sk-[A-Za-z0-9]{32,}|hf_[A-Za-z]{34})",
     ),
-    "a package registry's token": (("npm_", "pypi-"), _EDGE + r"(npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,})"),
+    "a package registry's token": (("npm_", "pypi-"), _WORD_START + r"(npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,})"),
     "a signed web token": (("eyj",), r"(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16,})"),
 }
-# These have no shape of their own, so the value must also look random.
+# These kinds are known only by the text around them, so the value must also look random.
 _BY_CONTEXT = {
     "a password in a URL": (("://",), r"://[^\s/:@]{0,100}:([^\s/@]{6,200})@[\w\[]"),
     "a bearer token": (("bearer",), r"(?i:bearer) ([\w.~+/=-]{20,})"),
@@ -53,7 +57,7 @@ _PLACEHOLDER = lazy_compile(
     r"^[$<{%\[*/]|xxx|\*\*\*|\.\.\.|your|changeme|placeholder|dummy|^(?:my)?(?:pass(?:word)?|secret)$", re.IGNORECASE
 )
 # How a password appears in a conversation. Too loose for a rule that blocks a commit.
-_SPOKEN = (
+_IN_CONVERSATION = (
     r"(?i)((?:pass(?:wd|word|phrase)?|pwd|secret)[\"']? ?[=:] ?|--(?:pass(?:wd|word)?|token|secret|api-key) "
     r"|(?:-u|--user) [^\s:]{1,100}:|\bmysql\w* [^\n]{0,200}?(?<= )-p|pass(?:word|phrase) (?:is|was) "
     r"(?=\S*[0-9]))[^\s$]\S{3,}"
@@ -61,29 +65,38 @@ _SPOKEN = (
 
 
 class Secret(NamedTuple):
+    """A likely credential. `start` is its offset in the text, and `kind` names it for a message."""
+
     start: int
     value: str
     kind: str
 
     @property
     def fingerprint(self) -> str:
-        """What a record stores to say that this text is no secret. The text itself is then in the bundle anyway."""
+        """The hash that a record stores to mark this text as a false alarm.
+
+        The hash gives nothing away, since the text itself is then in the bundle.
+        """
         return hashlib.sha256(self.value.encode(errors="replace")).hexdigest()[:16]
 
 
 def find(text: str) -> list[Secret]:
+    """List the likely secrets in `text`, in order and without overlaps. Skip any on a line that has `ALLOW_MARK`."""
     found: list[Secret] = []
     for secret in sorted(_candidates(text), key=lambda secret: (secret.start, -len(secret.value))):
         overlaps = found and secret.start < found[-1].start + len(found[-1].value)
-        if not overlaps and not _is_marked(text, secret.start):
+        if not overlaps and not _has_allow_mark(text, secret.start):
             found.append(secret)
     return found
 
 
 def mask(text: str, *, strictly: bool = False) -> str:
-    """`strictly` is for text that may leave the machine: it also masks likely passwords, and ignores the mark."""
+    """Replace each likely secret with `REDACTED`.
+
+    `strictly` is for text that may leave the machine. It also masks likely passwords, and ignores `ALLOW_MARK`.
+    """
     if strictly:
-        text = _compiled(_SPOKEN).sub(rf"\1{REDACTED}", text)
+        text = _compile(_IN_CONVERSATION).sub(rf"\1{REDACTED}", text)
     for secret in find(text.replace(ALLOW_MARK, "") if strictly else text):
         text = text.replace(secret.value, REDACTED)
     return text
@@ -91,14 +104,15 @@ def mask(text: str, *, strictly: bool = False) -> str:
 
 def _candidates(text: str) -> Iterator[Secret]:
     lowered = text.lower()
-    for kind, (words, pattern) in (*_KINDS.items(), *_BY_CONTEXT.items()):
+    for kind, (words, pattern) in (*_BY_SHAPE.items(), *_BY_CONTEXT.items()):
         if any(word in lowered for word in words):
-            for match in _compiled(pattern).finditer(text):
-                if kind in _KINDS or _looks_real(match[1], in_url="://" in words):
+            for match in _compile(pattern).finditer(text):
+                if kind in _BY_SHAPE or _looks_real(match[1], in_url="://" in words):
                     yield Secret(match.start(1), match[1], kind)
 
 
 def _looks_real(value: str, *, in_url: bool) -> bool:
+    """Tell whether a value looks like a real password or key, and not like a placeholder or a name."""
     if _PLACEHOLDER.search(value) or len(set(value)) < 6:
         return False
     has_digit = bool(re.search("[0-9]", value))
@@ -109,11 +123,11 @@ def _looks_real(value: str, *, in_url: bool) -> bool:
     return has_digit and not is_name
 
 
-def _is_marked(text: str, start: int) -> bool:
+def _has_allow_mark(text: str, start: int) -> bool:
     before, after = text[max(start - 2000, 0) : start], text[start : start + 4000]
     return ALLOW_MARK in before.rpartition("\n")[2] + after.partition("\n")[0]
 
 
 @cache
-def _compiled(pattern: str) -> re.Pattern[str]:
+def _compile(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern)

@@ -1,4 +1,8 @@
-"""Bytes to text, however the file was saved, and users' text back out without side effects."""
+"""Handle text on its way in and out: decode a file, locate an offset, hash content, and format text for display.
+
+okf reads only UTF-8, with or without a byte-order mark and with any line endings. Other encodings are recognised only
+to choose the error message.
+"""
 
 import codecs
 import hashlib
@@ -17,12 +21,24 @@ _CONTROL = lazy_compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u
 _SAVE_AS_UTF8 = "Save the file as UTF-8."
 
 
+# Reading
+
+
+def decode(data: bytes, limit: int = limits.FILE_BYTES) -> str:
+    """Decode a file for reading: without a byte-order mark, and with LF line endings."""
+    return normalize(decode_exact(data, limit))
+
+
 def decode_exact(data: bytes, limit: int = limits.FILE_BYTES) -> str:
-    """The text with its byte-order mark and line endings as they are, for edits."""
+    """Decode a file for editing: with its byte-order mark and line endings as they are.
+
+    Raise `ParseError` if the file is not UTF-8 or has more than `limit` bytes.
+    """
     if len(data) > limit:
         raise LimitError(f"the file is larger than {limit >> 20} MB", "Split it, or move the bulk into an asset.")
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         raise EncodingError("the file is UTF-32, not UTF-8", _SAVE_AS_UTF8)
+    # Without a byte-order mark, UTF-16 shows in the zero byte beside each ASCII character.
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or (data[:4].count(0) == 2 and any(data[:2])):
         raise EncodingError("the file is UTF-16, not UTF-8", _SAVE_AS_UTF8)
     try:
@@ -34,13 +50,32 @@ def decode_exact(data: bytes, limit: int = limits.FILE_BYTES) -> str:
 
 
 def normalize(text: str) -> str:
+    """Remove a byte-order mark, and turn all line endings into LF."""
     text = text.removeprefix(BOM)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def decode(data: bytes, limit: int = limits.FILE_BYTES) -> str:
-    """The text with no byte-order mark and LF line endings, for reading."""
-    return normalize(decode_exact(data, limit))
+def nfc(name: str) -> str:
+    """Return a name with its accents composed (Unicode NFC). macOS and some editors store them decomposed."""
+    return name if name.isascii() else unicodedata.normalize("NFC", name)
+
+
+def require_text(value: str, what: str, *, may_be_empty: bool = False) -> str:
+    """Return text that a user typed, normalized and stripped. Refuse it if it is empty, too long or not UTF-8.
+
+    `what` names the text in the error.
+    """
+    value = normalize(value).strip()
+    if not (value or may_be_empty):
+        raise OkfError(f"{what} is empty", "Give it some text.")
+    if len(value) > limits.TEXT_CHARACTERS:
+        raise OkfError(f"{what} is longer than {limits.TEXT_CHARACTERS:,} characters", "Put the detail in the journal.")
+    if re.search("[\ud800-\udfff]", value):
+        raise OkfError(f"{what} is not valid UTF-8", "Set the terminal's encoding to UTF-8.")
+    return value
+
+
+# Positions
 
 
 def position_at(text: str, offset: int) -> Position:
@@ -48,7 +83,7 @@ def position_at(text: str, offset: int) -> Position:
 
 
 class Lines:
-    """Like `position_at`, for many offsets into one text."""
+    """The offset at which each line of a text starts. For many offsets, this is faster than `position_at`."""
 
     def __init__(self, text: str) -> None:
         self.starts = [0, *(match.end() for match in re.finditer("\n", text))]
@@ -58,16 +93,20 @@ class Lines:
         return Position(line, offset - self.starts[line - 1] + 1)
 
 
+# Digests
+
+
 def with_lf(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n")
 
 
 def digest(data: bytes) -> str:
-    """SHA-256 with CRLF read as LF, so that checkout settings cannot change it."""
+    """Return the SHA-256 of `data` with CRLF read as LF, so that checkout settings cannot change it."""
     return hashlib.sha256(with_lf(data)).hexdigest()
 
 
 def has_digest(data: bytes, expected: str) -> bool:
+    """Tell whether `data` has the SHA-256 `expected`, with either kind of line ending."""
     if digest(data) == expected:
         return True
     # ClineFlow hashes raw bytes, which on Windows may have had CRLF that Git has since turned into LF.
@@ -75,47 +114,40 @@ def has_digest(data: bytes, expected: str) -> bool:
     return any(hashlib.sha256(form).hexdigest() == expected for form in forms)
 
 
-def nfc(name: str) -> str:
-    """One spelling for accents, which macOS and some editors store decomposed."""
-    return name if name.isascii() else unicodedata.normalize("NFC", name)
+# Formatting
 
 
 def escape_controls(text: str) -> str:
-    """Shows the characters that could drive a terminal or reorder a line as escapes."""
+    """Replace each character that could drive a terminal or reorder a line with a backslash escape."""
     return text if text.isprintable() else _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def escape_surrogates(text: str) -> str:
+    """Replace each lone surrogate with a backslash escape.
+
+    A file's name, or an escape in YAML, can hold such a half character, and SQLite refuses it.
+    """
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
 def one_line(text: str, length: int | None = None) -> str:
+    """Return `text` as one line that is safe to print, shortened to `length` with an ellipsis."""
     line = escape_controls(" ".join(text.split()))
     return line if length is None or len(line) <= length else line[: length - 1] + "…"
 
 
 def slug(text: str, length: int = 60) -> str:
-    """Lower-case ASCII words joined by hyphens; empty when the text has none."""
-    plain = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
-    return "-".join(re.findall("[a-z0-9]+", plain))[:length].rstrip("-")
+    """Return the ASCII words of `text` in lower case, joined by hyphens. The result is empty if there are none."""
+    unaccented = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+    return "-".join(re.findall("[a-z0-9]+", unaccented))[:length].rstrip("-")
 
 
 def plural(number: int, noun: str) -> str:
+    """Return a count with its noun, as in `1 file` or `2,000 files`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def join_some(names: Sequence[str], shown: int = 3) -> str:
+    """Join the first few names and count the rest, as in `a, b, c and 4 more`."""
     rest = len(names) - shown
     return ", ".join(names[:shown]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
-def escape_surrogates(text: str) -> str:
-    """A file's name, or an escape in YAML, can hold half a character, which SQLite refuses."""
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
-
-
-def require_text(value: str, what: str, *, may_be_empty: bool = False) -> str:
-    value = normalize(value).strip()
-    if not (value or may_be_empty):
-        raise OkfError(f"{what} is empty", "Give it some text.")
-    if len(value) > limits.TEXT_CHARACTERS:
-        raise OkfError(f"{what} is longer than {limits.TEXT_CHARACTERS:,} characters", "Put the detail in the journal.")
-    if re.search("[\ud800-\udfff]", value):
-        raise OkfError(f"{what} is not valid UTF-8", "Set the terminal's encoding to UTF-8.")
-    return value

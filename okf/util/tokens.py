@@ -1,4 +1,7 @@
-"""How many tokens a text may cost. No tokenizer is at hand, and models differ, so this errs on the high side."""
+"""Estimate how many tokens a language model needs for a text.
+
+okf has no tokenizer, and models differ, so the estimate errs on the high side.
+"""
 
 from okf.util.regex import lazy_compile
 
@@ -8,12 +11,14 @@ _HEX = lazy_compile(r"[0-9a-f]{8,}")
 
 
 def estimate(text: str) -> int:
-    """Lines add up: the estimate of a text is the sum of those of its lines, each with its line break."""
-    return sum(map(_of_line, text.splitlines(keepends=True)))
+    """Return the estimate for `text`. It is the sum of the estimates for its lines, each with its line break."""
+    return sum(map(_estimate_line, text.splitlines(keepends=True)))
 
 
-def _of_line(line: str) -> int:
+def _estimate_line(line: str) -> int:
     # Outside ASCII a character often takes a token for most of its bytes, and in an id so does each letter.
     extra_bytes = len(line.encode(errors="replace")) - len(line)
     in_ids = sum(map(len, _HEX.findall(line))) // 5
-    return max(len(_PIECE.findall(line)) + (extra_bytes + 1) // 2 + in_ids, (len(line) + 3) // 4)
+    by_pieces = len(_PIECE.findall(line)) + (extra_bytes + 1) // 2 + in_ids
+    by_length = (len(line) + 3) // 4
+    return max(by_pieces, by_length)
