@@ -1,4 +1,4 @@
-"""Questions about the current branch and the one it will be merged into."""
+"""Answer questions about the current branch and its base, the branch that it will be merged into."""
 
 from okf.errors import OkfError
 from okf.git import diff
@@ -9,21 +9,25 @@ _USUAL_NAMES = ("main", "master", "trunk")
 
 
 def base_commit(repository: Repository, configured: str | None) -> str | None:
-    """The tip of `contract.base`, else of the remote's default branch, else of the local one."""
+    """Return the tip of the base branch, or None if there is no such branch.
+
+    The base is `configured` (the setting `contract.base`), else the remote's default branch, else the local default.
+    """
     if configured:
-        commit = repository.commit(configured)
-        # A clone that has not fetched that branch yet can still work from a local one of the same name.
-        return commit or repository.commit(configured.partition("/")[2] or configured)
-    remote = (f"refs/remotes/origin/{name}" for name in ("HEAD", *_USUAL_NAMES))
-    for name in (*remote, *(f"refs/heads/{name}" for name in _USUAL_NAMES)):
-        if commit := repository.commit(name):
+        # A clone that has not fetched that branch yet can still work from a local branch of the same name.
+        local_name = configured.partition("/")[2] or configured
+        return repository.commit(configured) or repository.commit(local_name)
+    remote_refs = [f"refs/remotes/origin/{name}" for name in ("HEAD", *_USUAL_NAMES)]
+    local_refs = [f"refs/heads/{name}" for name in _USUAL_NAMES]
+    for ref in remote_refs + local_refs:
+        if commit := repository.commit(ref):
             return commit
     other_remote = repository.line("for-each-ref", "--count=1", "--format=%(objectname)", "refs/remotes/*/HEAD")
     return other_remote or repository.commit(f"refs/heads/{repository.line('config', 'init.defaultBranch')}")
 
 
 def added_on_branch(repository: Repository, configured_base: str | None, folder: str) -> list[RepoPath]:
-    """The files below `folder` that HEAD has and the base branch does not."""
+    """List the files below `folder` that HEAD has and the base branch does not."""
     base, head = base_commit(repository, configured_base), repository.commit("HEAD")
     if not base or not head or base == head:
         return []
@@ -32,12 +36,13 @@ def added_on_branch(repository: Repository, configured_base: str | None, folder:
 
 
 def files_by_commit(repository: Repository, configured_base: str | None) -> list[list[RepoPath]]:
-    """The paths that each of this branch's own commits touched, newest commit first."""
+    """List the paths that each of this branch's own commits touched, for the newest 100 commits, newest first."""
     base, head = base_commit(repository, configured_base), repository.commit("HEAD")
     if not base or not head or base == head:
         return []
     commits = repository.run("rev-list", "--no-merges", "--max-count=100", head, f"^{base}", "--")
     output = repository.run("diff-tree", "--stdin", "-r", "-z", "--no-renames", stdin=commits)
+    # Git prints each commit's id, and then for each file a field that starts with `:` and a field with the path.
     fields = iter(decode(output).split("\0"))
     found: list[list[RepoPath]] = []
     for field in fields:
@@ -49,22 +54,29 @@ def files_by_commit(repository: Repository, configured_base: str | None) -> list
 
 
 def commit_messages(repository: Repository, target: str, tips: list[str]) -> str:
-    """The messages of the commits that `tips` have and `target` does not."""
+    """Return the messages of the commits that `tips` have and `target` does not, as one text."""
     return decode(repository.run("rev-list", "--format=%B", *tips, f"^{target}", "--"))
 
 
 def grew_from(repository: Repository, branch: str) -> bool:
-    """Whether HEAD holds all of `branch`, as after `git switch -c`, or that branch is gone, as after a rename."""
-    tip, head = repository.commit(f"refs/heads/{branch}"), repository.commit("HEAD")
-    return tip is None or tip == head or (head is not None and repository.line("merge-base", tip, head) == tip)
+    """Tell whether the current branch continues `branch`.
+
+    It does if HEAD holds all of `branch`, as after `git switch -c`, or if `branch` is gone, as after a rename.
+    """
+    tip = repository.commit(f"refs/heads/{branch}")
+    head = repository.commit("HEAD")
+    if tip is None or tip == head:
+        return True
+    return head is not None and repository.line("merge-base", tip, head) == tip
 
 
 def require_checked_out(repository: Repository, folder: str) -> None:
-    """Views built from part of the records would be wrong, so a sparse checkout must hold the whole bundle."""
+    """Refuse a sparse checkout that lacks part of `folder`. Views built from some of the records would be wrong."""
     if not (repository.git_dir / "info" / "sparse-checkout").exists():
         return
     entries = decode(repository.run("ls-files", "-t", "-z", "--", literal_pathspec(folder))).split("\0")
-    if any(entry.startswith("S ") and not (repository.top / entry[2:]).exists() for entry in entries):
+    skipped = (entry.removeprefix("S ") for entry in entries if entry.startswith("S "))
+    if any(not (repository.top / path).exists() for path in skipped):
         fix = f"Run `git sparse-checkout add {folder or '.'}` at the top of the repository."
         raise OkfError(f"{folder or 'the bundle'} is not wholly in this sparse checkout", fix)
 

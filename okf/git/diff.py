@@ -1,4 +1,7 @@
-"""What differs between the thing being checked and its bases. Paths are relative to the top of the repository."""
+"""Find the files that differ between a new state (the disk, the staging area or a commit) and the commits before it.
+
+Each `compare_` function returns a `Comparison`. Paths and folders start at the top of the repository.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,10 +20,12 @@ from okf.util.text import join_some, with_lf
 ON_DISK = "on-disk"
 # Symlinks and submodules get ids with this prefix: they change, but they are not files.
 _NOT_A_FILE = "link:"
+# A larger file on disk is taken to have changed, without hashing it.
+_MAX_HASHED_BYTES = 16 * 1024 * 1024
 
 
 class Delta(NamedTuple):
-    """Content ids before and after; None where the path is absent."""
+    """A path's content ids before and after a change. An id is None where the path is absent."""
 
     old: str | None
     new: str | None
@@ -35,46 +40,63 @@ class Delta(NamedTuple):
 
 
 class Base(NamedTuple):
+    """An earlier commit, and the paths that differ from it in the new state."""
+
     commit: str
     deltas: Mapping[RepoPath, Delta]
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`head` is a commit, or None for the index or the disk. `target` is the branch it would be merged into."""
+    """The differences between a new state and each commit that it builds on."""
 
+    # The commit that is the new state, or None for the staging area or the disk.
     head: str | None
     on_disk: bool
+    # The parents or merge bases. A merge has several.
     bases: tuple[Base, ...]
+    # The tip of the branch that the new state would be merged into.
     target: Base | None = None
     unmerged: tuple[RepoPath, ...] = ()
     untracked: tuple[RepoPath, ...] = ()
 
     @cached_property
     def introduced(self) -> dict[RepoPath, Delta]:
-        """What differs from every base and from the target: the part that this change is answerable for."""
+        """The paths that differ from every base and from the target, and so did not just arrive with a merge."""
         first, *others = (*self.bases, self.target) if self.target else self.bases
-        own = {}
+        introduced = {}
         for path, delta in first.deltas.items():
             if all(path in other.deltas for other in others):
-                versions = (base.deltas[path].old for base in (first, *others))
-                own[path] = Delta(next(filter(None, versions), None), delta.new)
-        return own
+                old_ids = (base.deltas[path].old for base in (first, *others))
+                introduced[path] = Delta(old=next(filter(None, old_ids), None), new=delta.new)
+        return introduced
 
     @cached_property
     def touched(self) -> set[RepoPath]:
+        """The paths that differ from at least one base."""
         return {path for base in self.bases for path in base.deltas}
 
 
+class _Status(NamedTuple):
+    """The parsed output of `git status`."""
+
+    # From HEAD to the disk.
+    deltas: dict[RepoPath, Delta]
+    # The paths whose content on disk is not what is staged.
+    unstaged: set[RepoPath]
+    unmerged: list[RepoPath]
+    untracked: list[RepoPath]
+
+
 def compare_staged(repository: Repository) -> Comparison:
+    """Compare the staging area with the parents of the next commit."""
     parents = repository.parents() or [empty_tree(repository)]
-    return Comparison(
-        None, False, tuple(Base(parent, _resolved(changed_files(repository, parent))) for parent in parents)
-    )
+    bases = tuple(_compare_with_commit(repository, parent, None) for parent in parents)
+    return Comparison(head=None, on_disk=False, bases=bases)
 
 
 def compare_with_base(repository: Repository, revision: str, head: str | None) -> Comparison:
-    """The commit `head`, or the index, against its merge base with `revision`."""
+    """Compare the commit `head`, or with None the staging area, with its merge bases with `revision`."""
     target = commit_or_error(repository, revision)
     tips = [commit_or_error(repository, head)] if head else repository.parents()
     merge_bases = repository.line("merge-base", "--all", target, *tips).split() if tips else []
@@ -84,15 +106,16 @@ def compare_with_base(repository: Repository, revision: str, head: str | None) -
             raise OkfError(message, "Run `git fetch --unshallow`. In GitHub Actions, check out with fetch-depth: 0.")
         raise OkfError(f"{revision} and HEAD have no history in common", "Name the branch that this one started from.")
     tip = tips[0] if head else None
-    against = {base: Base(base, _resolved(changed_files(repository, base, tip))) for base in {*merge_bases, target}}
-    return Comparison(tip, False, tuple(against[base] for base in merge_bases), against[target])
+    by_commit = {commit: _compare_with_commit(repository, commit, tip) for commit in {*merge_bases, target}}
+    bases = tuple(by_commit[commit] for commit in merge_bases)
+    return Comparison(head=tip, on_disk=False, bases=bases, target=by_commit[target])
 
 
 def start_working_comparison(repository: Repository, folder: str = "") -> Pending[Comparison]:
     """Start `compare_working_tree`. Collect the result before writing any file."""
     options = ("--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
     status = repository.start("status", *options, "--", literal_pathspec(folder))
-    return status.then(lambda output: _from_status(repository, decode(output).split("\0")))
+    return status.then(lambda output: _compare_status(repository, _parse_status(repository, output)))
 
 
 def compare_working_tree(repository: Repository, folder: str = "") -> Comparison:
@@ -100,49 +123,54 @@ def compare_working_tree(repository: Repository, folder: str = "") -> Comparison
     return start_working_comparison(repository, folder).result()
 
 
-def _from_status(repository: Repository, entries: list[str]) -> Comparison:
-    deltas: dict[RepoPath, Delta] = {}
-    unstaged: set[RepoPath] = set()
-    for entry in entries:
+def _parse_status(repository: Repository, output: bytes) -> _Status:
+    """Parse `git status --porcelain=v2 -z`, whose entries start with 1 (changed), u (unmerged) or ? (untracked)."""
+    status = _Status(deltas={}, unstaged=set(), unmerged=[], untracked=[])
+    for entry in decode(output).split("\0"):
         if entry.startswith("1 "):
-            _, states, _, old_mode, _, disk_mode, old, in_index, name = entry.split(" ", 8)
+            _, states, _, old_mode, _, disk_mode, old_id, staged_id, name = entry.split(" ", 8)
             path = RepoPath(name)
-            deltas[path] = Delta(
-                _content(old_mode, old), _content(disk_mode, in_index if states[1] == "." else ON_DISK)
-            )
-            if states[1] != ".":
-                unstaged.add(path)
+            is_staged = states[1] == "."
+            new_id = staged_id if is_staged else ON_DISK
+            status.deltas[path] = Delta(_content_id(old_mode, old_id), _content_id(disk_mode, new_id))
+            if not is_staged:
+                status.unstaged.add(path)
         elif entry.startswith("u "):
-            _, _, _, _, our_mode, _, disk_mode, _, ours, _, name = entry.split(" ", 10)
+            _, _, _, _, our_mode, _, disk_mode, _, our_id, _, name = entry.split(" ", 10)
             path = RepoPath(name)
-            deltas[path] = Delta(_content(our_mode, ours), _content(disk_mode, ON_DISK))
-            unstaged.add(path)
+            status.deltas[path] = Delta(_content_id(our_mode, our_id), _content_id(disk_mode, ON_DISK))
+            status.unstaged.add(path)
+            status.unmerged.append(path)
         elif entry.startswith("? "):
             path = RepoPath(entry[2:])
             is_file = not path.endswith("/") and not (repository.top / path).is_symlink()
-            deltas[path] = Delta(deltas[path].old if path in deltas else None, ON_DISK if is_file else _NOT_A_FILE)
-            unstaged.add(path)
-    head, *merged = repository.parents() or [empty_tree(repository)]
-    bases = [Base(head, {path: delta for path, delta in deltas.items() if _differs(repository, path, delta)})]
-    for parent in merged:
-        theirs = changed_files(repository, parent)
-        for path in unstaged:
-            before = theirs[path].old if path in theirs else repository.objects.id_of(f"{parent}:{path}")
-            theirs[path] = Delta(before, deltas[path].new)
-        bases.append(Base(parent, {path: delta for path, delta in theirs.items() if _differs(repository, path, delta)}))
-    unmerged = tuple(RepoPath(entry.split(" ", 10)[10]) for entry in entries if entry.startswith("u "))
+            # After `git rm --cached`, a path is listed twice: as deleted, and then as untracked.
+            deletion = status.deltas.get(path)
+            status.deltas[path] = Delta(deletion.old if deletion else None, ON_DISK if is_file else _NOT_A_FILE)
+            status.unstaged.add(path)
+            status.untracked.append(path)
+    return status
+
+
+def _compare_status(repository: Repository, status: _Status) -> Comparison:
+    """Compare the disk with each parent of the next commit. `git status` only compares it with HEAD."""
+    head, *merge_heads = repository.parents() or [empty_tree(repository)]
+    bases = [Base(head, _drop_unchanged(repository, status.deltas))]
+    for parent in merge_heads:
+        deltas = changed_files(repository, parent)
+        for path in status.unstaged:
+            old_id = deltas[path].old if path in deltas else repository.objects.id_of(f"{parent}:{path}")
+            deltas[path] = Delta(old_id, status.deltas[path].new)
+        bases.append(Base(parent, _drop_unchanged(repository, deltas)))
     return Comparison(
-        None,
-        True,
-        tuple(bases),
-        unmerged=unmerged,
-        untracked=tuple(RepoPath(e[2:]) for e in entries if e.startswith("? ")),
+        head=None, on_disk=True, bases=tuple(bases), unmerged=tuple(status.unmerged), untracked=tuple(status.untracked)
     )
 
 
 def start_last_deletions(repository: Repository, folder: str) -> Pending[list[RepoPath]]:
-    """Start listing what the last commit deleted below `folder`, as a plain `git revert` does without any hook."""
+    """Start listing the files below `folder` that the last commit deleted, as `git revert` can without any hook."""
     options = ("-r", "-z", "--name-only", "--no-commit-id", "--no-renames", "--diff-filter=D")
+    # Before the first commit there is no HEAD, so Git fails and lists nothing.
     accept = (0,) if repository.parents() else (128,)
     listing = repository.start("diff-tree", *options, "HEAD", "--", literal_pathspec(folder), accept=accept)
     return listing.then(lambda output: list(map(RepoPath, decode(output).split("\0")[:-1])))
@@ -161,29 +189,32 @@ def start_ignored(repository: Repository, folder: str) -> Pending[tuple[str, ...
 
 
 def is_ignored(ignored_paths: tuple[str, ...], path: str) -> bool:
+    """Tell whether `path` is one of the paths from `start_ignored`, or is inside one of them."""
     return any(path == name or (name.endswith("/") and path.startswith(name)) for name in ignored_paths)
 
 
 def changed_files(repository: Repository, old: str, new: str | None = None, folder: str = "") -> dict[RepoPath, Delta]:
-    """From the commit `old` to the commit `new`, or to the index."""
+    """Return the changes below `folder` from the commit `old` to the commit `new`, or with None to the staging area.
+
+    A path with an unresolved conflict has `ON_DISK` as its new id.
+    """
     options = ("-z", "--no-renames", "--no-ext-diff")
+    pathspec = literal_pathspec(folder)
     if new:
-        output = repository.run("diff-tree", "-r", *options, old, new, "--", literal_pathspec(folder))
+        output = repository.run("diff-tree", "-r", *options, old, new, "--", pathspec)
     else:
-        output = repository.run(
-            "diff-index", "--cached", "--ita-invisible-in-index", *options, old, "--", literal_pathspec(folder)
-        )
+        output = repository.run("diff-index", "--cached", "--ita-invisible-in-index", *options, old, "--", pathspec)
     fields = decode(output).split("\0")
     deltas = {}
     for details, path in zip(fields[::2], fields[1::2], strict=False):
-        old_mode, new_mode, old_id, new_id, status = details[1:].split()
-        deltas[RepoPath(path)] = Delta(
-            _content(old_mode, old_id), ON_DISK if status == "U" else _content(new_mode, new_id)
-        )
+        old_mode, new_mode, old_id, new_id, status = details.removeprefix(":").split()
+        after = ON_DISK if status == "U" else _content_id(new_mode, new_id)
+        deltas[RepoPath(path)] = Delta(_content_id(old_mode, old_id), after)
     return deltas
 
 
 def commit_or_error(repository: Repository, revision: str) -> str:
+    """Return the id of the commit that a user named. If there is none, raise an error that gives the likely cause."""
     if len(revision) >= 7 and not revision.strip("0"):
         message = "the base is all zeros, which is how CI says that a pushed branch is new"
         raise OkfError(message, "Compare with the default branch instead: `okf validate --base origin/main`.")
@@ -198,23 +229,30 @@ def commit_or_error(repository: Repository, revision: str) -> str:
     raise OkfError(f"Git knows no commit called {revision!r}", fix)
 
 
-def _content(mode: str, content_id: str) -> str | None:
+def _content_id(mode: str, git_id: str) -> str | None:
+    """Turn the mode and id that Git lists for a path into an id for `Delta`."""
     if mode == "000000":
         return None
-    return content_id if mode.startswith(REGULAR_FILE) else _NOT_A_FILE + content_id
+    return git_id if mode.startswith(REGULAR_FILE) else _NOT_A_FILE + git_id
 
 
-def _resolved(deltas: dict[RepoPath, Delta]) -> dict[RepoPath, Delta]:
+def _compare_with_commit(repository: Repository, old: str, new: str | None) -> Base:
+    """Like `changed_files`, but refuse a staging area that has conflicts."""
+    deltas = changed_files(repository, old, new)
     if unmerged := [path for path, delta in deltas.items() if delta.new == ON_DISK]:
         fix = "Run `okf sync`, which settles journals and views. Resolve and `git add` any other file."
-        raise OkfError(f"the index still has conflicts in {join_some(unmerged)}", fix)
-    return deltas
+        raise OkfError(f"the staging area still has conflicts in {join_some(unmerged)}", fix)
+    return Base(old, deltas)
 
 
-def _differs(repository: Repository, path: str, delta: Delta) -> bool:
-    """False for a file that was changed in the index and then changed back on disk."""
+def _drop_unchanged(repository: Repository, deltas: Mapping[RepoPath, Delta]) -> dict[RepoPath, Delta]:
+    return {path: delta for path, delta in deltas.items() if _differs(repository, path, delta)}
+
+
+def _differs(repository: Repository, path: RepoPath, delta: Delta) -> bool:
+    """Tell whether a path really changed. Git also lists a file whose change was staged and then undone on disk."""
     if delta.new != ON_DISK or not delta.was_file:
         return delta.old != delta.new
     file = repository.top / path
-    data = files.read(file) if file.is_file() and file.stat().st_size < 1 << 24 else None
+    data = files.read(file) if file.is_file() and file.stat().st_size < _MAX_HASHED_BYTES else None
     return data is None or all(delta.old != object_id(repository.hash_name, form) for form in (data, with_lf(data)))

@@ -1,4 +1,4 @@
-"""A merge, rebase, cherry-pick or revert that stopped at a conflict."""
+"""Inspect a merge, rebase, cherry-pick or revert that stopped at a conflict, and merge texts as Git does."""
 
 import re
 from pathlib import Path
@@ -8,12 +8,12 @@ from okf.git.repository import Pending, Repository, decode, literal_pathspec
 from okf.path_types import BundlePath
 from okf.util import files
 
-# Longer than any marker in a person's text.
+# The length of the conflict markers from `merge_text`. It is longer than any marker in a person's text.
 MARKER_LENGTH = 41
 
 
 class Stages(NamedTuple):
-    """None where that side does not have the file."""
+    """The three versions of a conflicted file. A version is None where that side does not have the file."""
 
     base: bytes | None
     ours: bytes | None
@@ -32,25 +32,30 @@ def unmerged_files(repository: Repository, folder: str) -> dict[BundlePath, Stag
 
 
 def _parse_unmerged(repository: Repository, folder: str, output: bytes) -> dict[BundlePath, Stages]:
-    found: dict[str, list[bytes | None]] = {}
+    found: dict[BundlePath, dict[str, bytes | None]] = {}
     for entry in decode(output).split("\0")[:-1]:
         details, _, path = entry.partition("\t")
         _, blob, stage = details.split()
-        found.setdefault(path[len(folder) :], [None] * 3)[int(stage) - 1] = repository.objects.data_of(blob)
-    return {BundlePath(path): Stages(*stages) for path, stages in found.items()}
+        found.setdefault(BundlePath(path[len(folder) :]), {})[stage] = repository.objects.data_of(blob)
+    return {
+        path: Stages(base=by_stage.get("1"), ours=by_stage.get("2"), theirs=by_stage.get("3"))
+        for path, by_stage in found.items()
+    }
 
 
 def incoming_commit(repository: Repository) -> str | None:
-    """The commit whose changes are being brought in, if Git says."""
+    """Return the commit whose changes are being brought in, or None if Git has not noted one."""
+    refs = ["MERGE_HEAD", "CHERRY_PICK_HEAD"]
     # A rebase can leave REBASE_HEAD behind when it ends.
-    rebasing = repository.is_rebasing
-    for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", *(["REBASE_HEAD"] if rebasing else [])):
-        if commit := repository.commit(name):
+    if repository.is_rebasing:
+        refs.append("REBASE_HEAD")
+    for ref in refs:
+        if commit := repository.commit(ref):
             return commit
-    squashed = re.search(
-        rb"^commit ([0-9a-f]{40,64})$", files.read(repository.git_dir / "SQUASH_MSG") or b"", re.MULTILINE
-    )
-    return squashed[1].decode() if squashed else None
+    # `git merge --squash` sets no ref, but names the commits in the message that it prepares.
+    squash_message = files.read(repository.git_dir / "SQUASH_MSG") or b""
+    match = re.search(rb"^commit ([0-9a-f]{40,64})$", squash_message, re.MULTILINE)
+    return match[1].decode() if match else None
 
 
 def is_reverting(repository: Repository) -> bool:
@@ -58,13 +63,13 @@ def is_reverting(repository: Repository) -> bool:
 
 
 def merge_text(repository: Repository, base: str, ours: str, theirs: str) -> str:
-    """A three-way merge, with conflicts between markers of `MARKER_LENGTH`."""
+    """Return the three-way merge of some texts, with any conflicts between markers of `MARKER_LENGTH`."""
     import tempfile
 
     with tempfile.TemporaryDirectory() as folder:
-        places = [Path(folder, name) for name in ("ours", "base", "theirs")]
-        for place, content in zip(places, (ours, base, theirs), strict=True):
-            place.write_bytes(content.encode())
+        inputs = [Path(folder, name) for name in ("ours", "base", "theirs")]
+        for file, content in zip(inputs, (ours, base, theirs), strict=True):
+            file.write_bytes(content.encode())
         # With --diff3 Git does not fuse nearby conflicts, which would repeat the lines between them.
         options = ("--stdout", "--diff3", f"--marker-size={MARKER_LENGTH}")
-        return decode(repository.run("merge-file", *options, *map(str, places), accept=range(128)))
+        return decode(repository.run("merge-file", *options, *map(str, inputs), accept=range(128)))

@@ -1,4 +1,4 @@
-"""Reads any number of Git objects through one `git cat-file` process."""
+"""Read any number of Git objects through one long-running `git cat-file --batch` process."""
 
 import subprocess
 import threading
@@ -13,6 +13,7 @@ from okf.errors import OkfError
 
 # No system's pipe is smaller, so a request of this size is written without waiting for the reader.
 _PIPE_BYTES = 4096
+_SKIP_CHUNK_BYTES = 1024 * 1024
 
 
 class GitObject(NamedTuple):
@@ -23,6 +24,11 @@ class GitObject(NamedTuple):
 
 
 class ObjectReader:
+    """A running `git cat-file`, which stops when the reader is garbage-collected.
+
+    An object's name is anything that Git accepts, such as an id or `HEAD:path`. A name with no object gives None.
+    """
+
     def __init__(self, top: Path, environment: Mapping[str, str]) -> None:
         pipe = subprocess.PIPE
         command = ["git", "cat-file", "--batch"]
@@ -30,7 +36,8 @@ class ObjectReader:
             command, cwd=top, env=environment, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
         )
         assert process.stdin and process.stdout
-        self._requests, self._answers = process.stdin, process.stdout
+        self._requests = process.stdin
+        self._answers = process.stdout
         self._unread: Iterator[GitObject | None] = iter(())
         weakref.finalize(self, _stop, process)
 
@@ -46,16 +53,17 @@ class ObjectReader:
         return found.id if found else None
 
     def each(self, names: Sequence[str], limit: int = limits.FILE_BYTES) -> Iterator[GitObject | None]:
-        """The objects in order, None for a name that has none. Finish with one batch before asking for the next."""
+        """Yield the objects in order. Finish with one batch before asking for the next, which discards the rest."""
         for _ in self._unread:
             pass
-        # A line break would be read as two requests, and no name with one is worth looking up.
+        # A line break would be read as two requests, so send an empty name, which has no object.
         lines = (f"{name}\n" if "\n" not in name and "\0" not in name else "\n" for name in names)
         request = "".join(lines).encode(errors="surrogateescape")
         sender = None
         if len(request) <= _PIPE_BYTES:
             _send(self._requests, request)
         else:
+            # Git stops reading requests while its answers are unread, so a long request needs its own thread.
             sender = threading.Thread(target=_send, args=(self._requests, request), daemon=True)
             sender.start()
         self._unread = self._receive_all(len(names), sender, limit)
@@ -73,12 +81,12 @@ class ObjectReader:
             raise OkfError("git cat-file stopped before it answered", "Check the revision's name, or run `git fsck`.")
         if header.endswith((b" missing\n", b" ambiguous\n", b" submodule\n")):
             return None
-        object_id, kind, size = header.decode().split()
-        if int(size) <= limit and len(data := self._answers.read(int(size) + 1)) > int(size):
-            return GitObject(object_id, kind, data[:-1])
-        data = self._answers.read(min(int(size), limit + 1))
-        remaining = int(size) - len(data) + 1
-        while remaining and (skipped := self._answers.read(min(remaining, 1 << 20))):
+        object_id, kind, digits = header.decode().split()
+        size = int(digits)
+        data = self._answers.read(min(size, limit + 1))
+        # Skip whatever is past the limit, and the line break that follows every object.
+        remaining = size - len(data) + 1
+        while remaining and (skipped := self._answers.read(min(remaining, _SKIP_CHUNK_BYTES))):
             remaining -= len(skipped)
         if remaining:
             raise OkfError(f"Git could not read the object {object_id}", "Run `git fsck`.")

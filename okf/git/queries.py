@@ -1,4 +1,7 @@
-"""Questions about everything that Git has: all branches' file names, and all files' text and ids."""
+"""Query many files at once: when Git first saw them, which contain a word, and what their blob ids are.
+
+A `folder` starts at the top of the repository, and is empty or ends in `/`.
+"""
 
 from collections.abc import Collection, Iterator
 
@@ -7,60 +10,56 @@ from okf.git.repository import Repository, decode, encode, literal_pathspec
 from okf.git.tree import GitTree
 from okf.util import globs
 
+# Makes `git log` list the files that each commit added.
+_ADDED_FILES = ("--name-only", "-z", "--root", "--no-renames", "--no-show-signature", "--diff-filter=A")
+
 
 def names_ever_added(repository: Repository, folder: str, pattern: str) -> list[str]:
-    """The files below `folder` whose name matches, in the history of every local and remote-tracking branch."""
+    """List the files below `folder` whose name matches `pattern`, in the history of every local and remote branch.
+
+    The paths start at the top of the repository.
+    """
     head = repository.commit("HEAD")
-    plain = ("--format=", "--name-only", "-z", "--root", "--no-renames", "--no-show-signature", "--diff-filter=A")
-    everywhere = ("--full-history", "--diff-merges=first-parent", "--branches", "--remotes", *([head] if head else []))
     if not (head or repository.line("for-each-ref", "--count=1", "refs/heads", "refs/remotes")):
         return []
-    wanted = f":(top,glob){globs.escape(folder)}**/{pattern}"
-    output = repository.run("-c", "log.follow=false", "log", *plain, *everywhere, "--", wanted)
+    revisions = ["--branches", "--remotes"]
+    if head:
+        revisions.append(head)
+    options = ("--format=", *_ADDED_FILES, "--full-history", "--diff-merges=first-parent")
+    pathspec = f":(top,glob){globs.escape(folder)}**/{pattern}"
+    output = repository.run("-c", "log.follow=false", "log", *options, *revisions, "--", pathspec)
     return [name.strip() for name in decode(output).split("\0") if name.strip()]
 
 
 def arrival_times(repository: Repository, folder: str, skipped: str) -> dict[str, int]:
-    """When each file below `folder` last came to this branch, in seconds since 1970. A merge is when its files came."""
+    """Return when each file below `folder`, but not below `skipped`, was last added to this branch.
+
+    Times are in seconds since 1970, and a file that came with a merge has the merge's time. The paths start at the top
+    of the repository.
+    """
     head = repository.commit("HEAD")
-    options = (
-        "--format=%x01%ct",
-        "--name-only",
-        "-z",
-        "--root",
-        "--no-renames",
-        "--no-show-signature",
-        "--diff-filter=A",
-    )
-    places = (literal_pathspec(folder), f":(top,literal,exclude){skipped}")
-    output = (
-        repository.run("-c", "log.follow=false", "log", *options, "--first-parent", "-m", head, "--", *places)
-        if head
-        else b""
-    )
-    commits = (commit.split("\0") for commit in reversed(decode(output).split("\x01")[1:]))
+    if head is None:
+        return {}
+    options = ("--format=%x01%ct", *_ADDED_FILES, "--first-parent", "-m")
+    pathspecs = (literal_pathspec(folder), _exclude(skipped))
+    output = repository.run("-c", "log.follow=false", "log", *options, head, "--", *pathspecs)
+    newest_first = decode(output).split("\x01")[1:]
+    commits = (commit.split("\0") for commit in reversed(newest_first))
     return {name.removeprefix("\n"): int(time) for time, *names in commits for name in names if name}
 
 
 def grep(repository: Repository, word: str, folder: str, skipped: Collection[str]) -> Iterator[tuple[str, int, str]]:
-    """Path, line number and line, in the text files on disk that Git does not ignore. Paths start at `folder`."""
-    options = (
-        "-z",
-        "-n",
-        "-I",
-        "-F",
-        "--untracked",
-        "--no-color",
-        "--no-column",
-        "--full-name",
-        "--no-recurse-submodules",
-    )
-    exclusions = (f":(top,literal,exclude){path}" for path in skipped)
-    output = decode(
-        repository.run("grep", *options, "-e", word, "--", literal_pathspec(folder), *exclusions, accept=(0, 1))
-    )
+    """Yield the path, line number and line of each match, in the text files on disk that Git does not ignore.
+
+    The yielded paths start at `folder`. Those in `skipped` start at the top of the repository.
+    """
+    search = ("-I", "-F", "--untracked", "--no-recurse-submodules", "-e", word)
+    layout = ("-z", "-n", "--no-color", "--no-column", "--full-name")
+    pathspecs = (literal_pathspec(folder), *map(_exclude, skipped))
+    output = decode(repository.run("grep", *layout, *search, "--", *pathspecs, accept=(0, 1)))
     start = 0
     while start < len(output):
+        # A path can contain a line break, so look for the end of the match only after the path.
         end = output.index("\n", output.index("\0", start))
         path, number, line = output[start:end].split("\0", 2)
         yield path[len(folder) :], int(number), line
@@ -68,29 +67,40 @@ def grep(repository: Repository, word: str, folder: str, skipped: Collection[str
 
 
 def ids_in(repository: Repository, commit: str | None, folder: str) -> dict[str, str]:
-    """The blob id of each file below `folder` in a commit, or in the index."""
+    """Return the blob id of each file in a commit, or with None in the staging area. The paths start at `folder`."""
     tree = GitTree(repository, commit, folder)
     return tree.ids(tree.paths())
 
 
 def ids_on_disk(repository: Repository, working: Comparison, folder: str) -> dict[str, str]:
-    """The same for the working tree. A file that Git has not hashed yet has `ON_DISK`."""
+    """Like `ids_in`, for the working tree. A file that Git has not hashed yet has the id `ON_DISK`."""
     base = working.bases[0]
     found = ids_in(repository, base.commit, folder)
     for path, delta in base.deltas.items():
-        found.pop(path[len(folder) :], None)
+        name = path[len(folder) :]
+        found.pop(name, None)
         if delta.is_file and delta.new:
-            found[path[len(folder) :]] = delta.new
+            found[name] = delta.new
     return found
 
 
 def hash_unstaged(repository: Repository, ids: dict[str, str], folder: str) -> dict[str, str]:
-    """With the id that staging would give in place of `ON_DISK`, so that line endings make no difference."""
+    """Return `ids` with each `ON_DISK` replaced by the id that staging the file would give.
+
+    Git does the hashing, so that line endings make no difference.
+    """
     paths = [path for path, blob in ids.items() if blob == ON_DISK]
-    quoted = ((folder + path).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") for path in paths)
-    output = (
-        repository.run("hash-object", "--stdin-paths", stdin=encode("".join(f'"{path}"\n' for path in quoted)))
-        if paths
-        else b""
-    )
+    if not paths:
+        return dict(ids)
+    request = "".join(f"{_quote(folder + path)}\n" for path in paths)
+    output = repository.run("hash-object", "--stdin-paths", stdin=encode(request))
     return ids | dict(zip(paths, decode(output).split(), strict=True))
+
+
+def _quote(path: str) -> str:
+    """Quote a path in C style, for a Git command that reads one path to a line."""
+    return '"' + path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+
+
+def _exclude(path: str) -> str:
+    return f":(top,literal,exclude){path}"

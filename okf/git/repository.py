@@ -1,4 +1,7 @@
-"""Finds a repository and runs Git's plumbing in it."""
+"""Find a Git repository, and run Git's plumbing commands in it.
+
+Git is run directly, because the commit hook cannot afford to import GitPython.
+"""
 
 import os
 import subprocess
@@ -16,8 +19,9 @@ from okf.path_types import RepoPath
 from okf.util import files
 
 # Git exports these to hooks. They describe the hook's repository, which may not be the one okf was pointed at.
-_LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
-_PATHSPEC_MODES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+_LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+# These would change the meaning of the pathspecs that okf passes.
+_PATHSPEC_VARIABLES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
 _REBASE_FOLDERS = ("rebase-merge", "rebase-apply")
 
 T = TypeVar("T")
@@ -25,7 +29,12 @@ U = TypeVar("U")
 
 
 class GitError(OkfError):
-    """Git failed. That is never the same as "no changes"."""
+    """A Git command failed. Callers must never take that to mean "no changes"."""
+
+
+def command_failed(command: str, complaint: str) -> GitError:
+    """Return the error for a Git command that failed, given what it printed."""
+    return GitError(f"git {command} failed: {complaint}", "Deal with what Git reports, then run this again.")
 
 
 class Pending(Generic[T]):
@@ -39,6 +48,7 @@ class Pending(Generic[T]):
         return self._collect()
 
     def then(self, convert: Callable[[T], U]) -> "Pending[U]":
+        """Return a pending answer that is this one passed through `convert`."""
         return Pending(lambda: convert(self.result()))
 
 
@@ -48,8 +58,10 @@ class Repository:
 
     top: Path
     git_dir: Path
+    # The same as `git_dir`, except in a linked worktree, where it is the main worktree's.
     common_dir: Path
     hooks_dir: Path
+    # "sha1" or "sha256".
     hash_name: str
     environment: Mapping[str, str]
     _readers: dict[int, ObjectReader] = field(default_factory=dict)
@@ -57,13 +69,12 @@ class Repository:
     def start(self, *arguments: str, stdin: bytes = b"", accept: Collection[int] = (0,)) -> Pending[bytes]:
         """Start Git without waiting for it. The result raises `GitError` for an exit status that is not in `accept`."""
         process = _start(self.top, self.environment, arguments)
-        _widen(process)
+        _widen_pipe(process)
 
         def collect() -> bytes:
             done = _finish(process, stdin)
             if done.returncode not in accept:
-                said = decode(done.stderr).strip() or f"exit status {done.returncode}"
-                raise GitError(f"git {arguments[0]} failed: {said}", "Deal with what Git reports, then run this again.")
+                raise command_failed(arguments[0], decode(done.stderr).strip() or f"exit status {done.returncode}")
             return done.stdout
 
         return Pending(collect)
@@ -73,23 +84,27 @@ class Repository:
         return self.start(*arguments, stdin=stdin, accept=accept).result()
 
     def line(self, *arguments: str) -> str:
-        """The output of a query for which exit status 1 means "there is none"."""
+        """Run a query and return its stripped output. Exit status 1 is no failure: it means that there is no answer."""
         return decode(self.run(*arguments, accept=(0, 1))).strip()
 
     @property
     def objects(self) -> ObjectReader:
-        """One for each process, since a forked one must not share its parent's pipes."""
-        process = os.getpid()
-        if process not in self._readers:
-            self._readers[process] = ObjectReader(self.top, self.environment)
-        return self._readers[process]
+        """The reader of Git objects. Each process has its own, since a fork must not share its parent's pipes."""
+        pid = os.getpid()
+        if pid not in self._readers:
+            self._readers[pid] = ObjectReader(self.top, self.environment)
+        return self._readers[pid]
 
     def commit(self, revision: str) -> str | None:
+        """Return the id of the commit that `revision` names, or None if there is no such commit."""
         return self.objects.id_of(f"{revision}^{{commit}}")
 
     @property
     def branch(self) -> str:
-        """The branch being worked on right now, also during a rebase. Empty on a detached HEAD."""
+        """The name of the current branch, or of the branch being rebased. Empty on a detached HEAD.
+
+        It is read each time, because a program may keep its `Project` across a `git switch`.
+        """
         head = decode(files.read(self.git_dir / "HEAD") or b"").strip()
         # The file usually says, which saves a process. With the reftable format it holds only a placeholder.
         if head.startswith("ref: ") and head != "ref: refs/heads/.invalid":
@@ -109,16 +124,20 @@ class Repository:
         return (self.common_dir / "shallow").exists()
 
     def parents(self) -> list[str]:
-        """The parents that a commit made now would have: none for the first, several in a merge."""
+        """Return the parents that a commit made now would have: none for the first commit, several in a merge."""
         head = self.commit("HEAD")
-        return [head, *decode(files.read(self.git_dir / "MERGE_HEAD") or b"").split()] if head else []
+        if head is None:
+            return []
+        return [head, *decode(files.read(self.git_dir / "MERGE_HEAD") or b"").split()]
 
     def prefix_of(self, folder: Path) -> RepoPath:
+        """Return the path of a folder in the working tree, ending in `/`. For the top it is empty."""
         relative = folder.relative_to(self.top).as_posix()
         return RepoPath("" if relative == "." else f"{relative}/")
 
 
 def decode(output: bytes) -> str:
+    """Decode Git's output. A file name that is not UTF-8 survives the round trip through `encode`."""
     return output.decode(errors="surrogateescape")
 
 
@@ -127,41 +146,55 @@ def encode(text: str) -> bytes:
 
 
 def literal_pathspec(path: str) -> str:
+    """Return a wildcard-free pathspec for a path from the repository's top. An empty path means everything."""
     return f":(top,literal){path}" if path else ":/"
 
 
 def foreign_environment() -> dict[str, str]:
-    """The environment for working in a repository other than the one whose hook may be running."""
-    return {name: value for name, value in os.environ.items() if name not in _LOCATION + _PATHSPEC_MODES}
+    """Return a copy of the environment without the variables that tie Git to a running hook's repository."""
+    dropped = _LOCATION_VARIABLES + _PATHSPEC_VARIABLES
+    return {name: value for name, value in os.environ.items() if name not in dropped}
 
 
 def find(start: Path) -> Repository | None:
-    """The repository whose working tree holds `start`, if any."""
+    """Return the repository whose working tree holds `start`, or None.
+
+    GIT_DIR and GIT_WORK_TREE count only if both are set and `start` is in that working tree.
+    """
     environment = foreign_environment()
-    named_dir, named_tree = (os.environ.get(name) for name in ("GIT_DIR", "GIT_WORK_TREE"))
+    named_dir = os.environ.get("GIT_DIR")
+    named_tree = os.environ.get("GIT_WORK_TREE")
     if named_dir and named_tree and start.is_relative_to(Path(named_tree).resolve()):
         environment |= {"GIT_DIR": os.path.abspath(named_dir), "GIT_WORK_TREE": os.path.abspath(named_tree)}
     elif not any(os.path.lexists(folder / ".git") for folder in (start, *start.parents)):
         return None
+    return locate(start, environment)
+
+
+def locate(start: Path, environment: Mapping[str, str]) -> Repository | None:
+    """Ask Git which repository it finds from `start` with this environment. Most callers want `find`."""
     questions = ("--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--git-path", "hooks")
+    # The C locale keeps Git's complaint in English, for the test below.
     done = _finish(_start(start, {**environment, "LC_ALL": "C"}, ("rev-parse", *questions, "--show-object-format")))
     if done.returncode:
-        said = decode(done.stderr).strip()
-        if "not a git repository (or any" in said:
+        complaint = decode(done.stderr).strip()
+        if "not a git repository (or any" in complaint:
             return None
-        raise GitError(f"Git cannot work in {start}: {said}", "Run okf inside a working tree that Git accepts.")
+        raise GitError(f"Git cannot work in {start}: {complaint}", "Run okf inside a working tree that Git accepts.")
     *folders, hash_name = decode(done.stdout).splitlines()
     top, git_dir, common_dir, hooks_dir = ((start / folder).resolve() for folder in folders)
-    # `commit -a` and `commit -- path` stage into a temporary index, and name it relative to the top.
-    if index_file := os.environ.get("GIT_INDEX_FILE"):
-        index = (top / index_file).resolve()
-        if index.parent == git_dir or ".git" not in index.parts:
-            environment["GIT_INDEX_FILE"] = str(index)
-    environment["GIT_OPTIONAL_LOCKS"] = "0"
+    environment = {**environment, "GIT_OPTIONAL_LOCKS": "0"}
+    # `commit -a` and `commit -- path` use a temporary staging area, and name its file relative to the top.
+    if named_file := os.environ.get("GIT_INDEX_FILE"):
+        staging_file = (top / named_file).resolve()
+        is_in_another_repository = staging_file.parent != git_dir and ".git" in staging_file.parts
+        if not is_in_another_repository:
+            environment["GIT_INDEX_FILE"] = str(staging_file)
     return Repository(top, git_dir, common_dir, hooks_dir, hash_name, environment)
 
 
 def require(start: Path) -> Repository:
+    """Like `find`, but raise `OkfError` outside a repository."""
     repository = find(start)
     if repository is None:
         raise not_a_repository(start)
@@ -180,8 +213,8 @@ def _start(folder: Path, environment: Mapping[str, str], arguments: tuple[str, .
         raise GitError("git is not on the path", "Install Git 2.31 or later.") from None
 
 
-def _widen(process: "subprocess.Popen[bytes]") -> None:
-    """With the usual small pipe, Git would stop after 64 KB and wait until okf comes to read."""
+def _widen_pipe(process: "subprocess.Popen[bytes]") -> None:
+    """Enlarge Git's output pipe. With the usual size, Git would stop after 64 KB and wait for okf to read."""
     if sys.platform == "linux" and process.stdout:
         import fcntl
 

@@ -1,4 +1,4 @@
-"""The index: staging, and listing."""
+"""Change Git's staging area, and list the files that Git tracks or ignores."""
 
 import time
 from collections.abc import Collection
@@ -6,28 +6,28 @@ from collections.abc import Collection
 from okf.git.repository import GitError, Pending, Repository, decode, encode, literal_pathspec
 from okf.path_types import ProjectPath, RepoPath
 
-_ATTEMPTS = 20
+_LOCK_ATTEMPTS = 20
 
 
 def stage(repository: Repository, paths: Collection[str]) -> None:
-    """Makes the index match the disk for exactly these paths, whether they are new, ignored or gone."""
-    _update(repository, paths, "--add", "--remove")
+    """Make the staging area match the disk for exactly these paths, whether they are new, ignored or gone."""
+    _update_staging_area(repository, paths, "--add", "--remove")
 
 
 def untrack(repository: Repository, paths: Collection[str]) -> None:
-    """Takes paths out of the index, and leaves them on disk."""
-    _update(repository, paths, "--force-remove")
+    """Take paths out of the staging area, and leave them on disk."""
+    _update_staging_area(repository, paths, "--force-remove")
 
 
-def _update(repository: Repository, paths: Collection[str], *options: str) -> None:
+def _update_staging_area(repository: Repository, paths: Collection[str], *options: str) -> None:
     names = b"".join(encode(path) + b"\0" for path in paths)
-    for attempt in range(1, _ATTEMPTS + 1):
+    for attempt in range(1, _LOCK_ATTEMPTS + 1):
         try:
             repository.run("update-index", *options, "-z", "--stdin", stdin=names)
             return
         except GitError as error:
-            # Editors poll Git in the background and hold the index for a moment.
-            if ".lock" not in error.message or attempt == _ATTEMPTS:
+            # Editors poll Git in the background and lock the staging area for a moment.
+            if ".lock" not in error.message or attempt == _LOCK_ATTEMPTS:
                 raise
             time.sleep(0.05)
 

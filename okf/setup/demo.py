@@ -1,4 +1,4 @@
-"""`demo`: the real loop, with the real commands and hooks, in a new repository."""
+"""Run `okf demo`: go through a day's work in a new repository, with the real commands and the real hooks."""
 
 import os
 import shlex
@@ -12,22 +12,22 @@ from okf.git import porcelain
 from okf.git.repository import foreign_environment
 from okf.project import installation
 
-_CHECK = "git grep -q OIDC -- docs"
+_DOCS_CHECK = "git grep -q OIDC -- docs"
 
 
 class Step(NamedTuple):
-    """A heading, or a command with what it printed."""
+    """A step for the caller to print: a command with its output, or a heading, whose `output` is None."""
 
     text: str
     output: str | None = None
 
 
 def run(folder: Path) -> Iterator[Step]:
+    """Create a repository in `folder`, which must be new or empty, and yield each step as it is done."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise OkfError(f"{folder} is not an empty folder", "Name a new one, or none for a temporary one.")
     folder.mkdir(parents=True, exist_ok=True)
-    porcelain.ask(folder, "init", "--quiet", "--initial-branch=main", "--template=")
-    # The user's own Git settings must neither sign these commits nor send them to other hooks.
+    # The user's okf_script Git settings must neither sign these commits nor send them to other hooks.
     hooks = (folder.resolve() / ".git" / "hooks").as_posix()
     settings = {
         "user.name": "Demo",
@@ -35,36 +35,35 @@ def run(folder: Path) -> Iterator[Step]:
         "commit.gpgSign": "false",
         "core.hooksPath": hooks,
     }
-    for key, value in settings.items():
-        porcelain.ask(folder, "config", key, value)
+    porcelain.create_repository(folder, settings)
 
     yield Step("Set up a project")
-    yield from _commands(folder, "okf init", "git add -A", "git commit -q -m 'Add knowledge bundle'")
+    yield from _run_commands(folder, "okf init", "git add -A", "git commit -q -m 'Add knowledge bundle'")
 
     yield Step("Change the docs without saying why: the hook refuses the commit")
-    yield from _commands(folder, "git switch -q -c login")
-    yield _write(folder, "docs/login.md", "Staff sign in through OIDC.")
-    yield from _commands(folder, "git add -A")
-    yield _command(folder, "git commit -q -m 'Describe signing in'", refused=True)
+    yield from _run_commands(folder, "git switch -q -c login")
+    yield _write_line(folder, "docs/login.md", "Staff sign in through OIDC.")
+    yield from _run_commands(folder, "git add -A")
+    yield _run_command(folder, "git commit -q -m 'Describe signing in'", refused=True)
 
     yield Step("Publish an update, and the same commit goes through")
-    yield from _commands(
+    yield from _run_commands(
         folder,
         "okf journal new login --title 'Single sign-on'",
         "okf journal note 'OIDC over SAML: the company directory already speaks it.'",
         "okf decision add --title 'Use OIDC' --decision 'Staff sign in through OIDC.'"
         " --rationale 'The company directory already speaks it.' --watch docs/login.md",
         "okf publish -m 'Chose OIDC' --set 'goals:sso=Staff sign in with the company account'"
-        f" --run 'docs={_CHECK}' --next 'Add logout'",
+        f" --run 'docs={_DOCS_CHECK}' --next 'Add logout'",
         "git add -A",
         "git commit -q -m 'Describe signing in'",
         "okf validate --base main",
     )
 
     yield Step("Meanwhile, a second branch publishes too")
-    yield from _commands(folder, "git switch -q -c audit main")
-    yield _write(folder, "docs/audit.md", "Every sign-in is logged.")
-    yield from _commands(
+    yield from _run_commands(folder, "git switch -q -c audit main")
+    yield _write_line(folder, "docs/audit.md", "Every sign-in is logged.")
+    yield from _run_commands(
         folder,
         "okf journal new audit --title 'Audit trail'",
         "okf publish -m 'Log every sign-in' --set 'constraints:retention=Audit logs are kept for 400 days' --close",
@@ -73,7 +72,7 @@ def run(folder: Path) -> Iterator[Step]:
     )
 
     yield Step("Both merge with no conflict, and the ledgers hold the work of both")
-    yield from _commands(
+    yield from _run_commands(
         folder,
         "git switch -q main",
         "git merge -q --no-ff --no-edit login",
@@ -84,25 +83,26 @@ def run(folder: Path) -> Iterator[Step]:
     )
 
     yield Step("Whoever comes next starts from what is known")
-    yield from _commands(folder, "okf context", "okf search 'why OIDC?' --limit 2", "okf why docs/login.md")
+    yield from _run_commands(folder, "okf context", "okf search 'why OIDC?' --limit 2", "okf why docs/login.md")
 
 
-def _write(folder: Path, path: str, line: str) -> Step:
+def _write_line(folder: Path, path: str, line: str) -> Step:
     (folder / path).parent.mkdir(exist_ok=True)
     (folder / path).write_text(f"{line}\n", encoding="utf-8")
     return Step(f"echo {shlex.quote(line)} > {path}", "")
 
 
-def _commands(folder: Path, *lines: str) -> Iterator[Step]:
-    return (_command(folder, line) for line in lines)
+def _run_commands(folder: Path, *lines: str) -> Iterator[Step]:
+    return (_run_command(folder, line) for line in lines)
 
 
-def _command(folder: Path, line: str, *, refused: bool = False) -> Step:
+def _run_command(folder: Path, line: str, *, refused: bool = False) -> Step:
+    """Run a command line with this installation of okf. It must succeed, or with `refused` it must fail."""
     program, *arguments = shlex.split(line)
-    own = installation.program_path()
+    okf_script = installation.program_path()
     environment = {name: value for name, value in foreign_environment().items() if name != "OKF_EXEMPT"}
-    environment["PATH"] = f"{own.parent}{os.pathsep}{environment.get('PATH', '')}"
-    command = [str(own) if program == "okf" else program, *arguments]
+    environment["PATH"] = f"{okf_script.parent}{os.pathsep}{environment.get('PATH', '')}"
+    command = [str(okf_script) if program == "okf" else program, *arguments]
     done = subprocess.run(
         command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     )

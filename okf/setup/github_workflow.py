@@ -1,4 +1,4 @@
-"""The GitHub workflow that `init --ci github` writes."""
+"""Prepare the GitHub workflow for `okf init --ci github`, which installs this same okf and checks each change."""
 
 import json
 import re
@@ -20,63 +20,68 @@ DISTRIBUTION = "okf-ledger"
 
 
 def add_workflow(repository: Repository, source: str | None) -> ChangeSet:
-    """Work out the workflow file, unless there is one. `source` is the pip requirement that it installs okf from."""
+    """Return the change that adds the workflow, unless the file exists. `source` is the pip requirement for okf."""
     changes = ChangeSet(discovery.bare_folder(repository.top, repository))
     if changes.read(PATH) is not None:
         return changes
     source = source or pinned_source()
     if variable := re.search(r"vars\.(\w+)", source):
-        wanted = (
-            "the URL of a Git repository that holds okf" if source.startswith("git+") else "a pip requirement for okf"
-        )
+        if source.startswith("git+"):
+            wanted = "the URL of a Git repository that holds okf"
+        else:
+            wanted = "a pip requirement for okf"
         message = "this okf came from a place on this machine, which GitHub cannot reach"
-        changes.notices.append(
-            Notice(message, f"Set the repository variable {variable[1]} to {wanted}, or edit OKF_SOURCE in {PATH}.")
-        )
+        fix = f"Set the repository variable {variable[1]} to {wanted}, or edit OKF_SOURCE in {PATH}."
+        changes.notices.append(Notice(message, fix))
     branch = writer.quote(branches.default_branch_name(repository))
     changes.write(PATH, resources.template("workflow.yml", source=writer.quote(source), branch=branch).encode())
     return changes
 
 
 def pinned_source() -> str:
-    """A pip requirement for exactly this copy. It never holds a local path or a password."""
+    """Return a pip requirement for exactly this copy of okf. It never holds a local path or a password.
+
+    If this copy came from a place that GitHub cannot reach, a repository variable stands in for that place.
+    """
     from importlib import metadata
 
     try:
+        # pip writes this file for a package that it installs from anywhere but a package index.
         origin = json.loads(metadata.distribution(DISTRIBUTION).read_text("direct_url.json") or "null")
     except metadata.PackageNotFoundError:
         origin = {}
     if origin is None:
         return f"{DISTRIBUTION}=={VERSION}"
-    url, commit = origin.get("url", ""), origin.get("vcs_info", {}).get("commit_id")
+    url = origin.get("url", "")
+    commit = origin.get("vcs_info", {}).get("commit_id")
     if "archive_info" in origin and (public := public_url(url)):
         digest = origin["archive_info"].get("hashes", {}).get("sha256")
         return f"{DISTRIBUTION} @ {public}" + (f"#sha256={digest}" if digest else "")
-    if not public_url(url) and (checkout := _checkout(url)):
-        status, head = porcelain.git(checkout, "rev-parse", "--verify", "HEAD")
-        commit = commit or (head if status == 0 else None)
-        url = porcelain.git(checkout, "config", "--get", "remote.origin.url")[1]
+    if not public_url(url) and (folder := _find_checkout(url)):
+        checkout = porcelain.read_checkout(folder)
+        commit = commit or checkout.head
+        url = checkout.origin_url
     if not commit:
         return "${{ vars.OKF_SOURCE }}"
     return f"git+{public_url(url) or '${{ vars.OKF_REPOSITORY }}'}@{commit}"
 
 
 def public_url(url: str) -> str | None:
-    """The same place as a runner can fetch it, or None for a local one."""
-    if scp := re.fullmatch(r"(?:[\w.-]+@)?([\w-]+\.[\w.-]+):(?!//)/?(.+)", url):
-        return f"https://{scp[1]}/{scp[2]}"
+    """Return the web address, without credentials, at which a runner can fetch `url`. Return None for a local place."""
+    # Git's short form for SSH, as in git@github.com:owner/name.git.
+    if short_form := re.fullmatch(r"(?:[\w.-]+@)?([\w-]+\.[\w.-]+):(?!//)/?(.+)", url):
+        return f"https://{short_form[1]}/{short_form[2]}"
     parts = urlsplit(url)
     if parts.scheme not in ("https", "http", "ssh", "git") or not parts.hostname:
         return None
-    is_web = parts.scheme.startswith("http")
-    return (
-        f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-        if is_web
-        else f"https://{parts.hostname}{parts.path}"
-    )
+    if parts.scheme in ("ssh", "git"):
+        return f"https://{parts.hostname}{parts.path}"
+    host_and_port = parts.netloc.rpartition("@")[2]
+    return f"{parts.scheme}://{host_and_port}{parts.path}"
 
 
-def _checkout(url: str) -> Path | None:
+def _find_checkout(url: str) -> Path | None:
+    """Return the Git working copy that okf was installed from or is running from, if there is one."""
     from urllib.request import url2pathname
 
     folder = Path(url2pathname(urlsplit(url).path)) if url.startswith("file:") else resources.PACKAGE.parent
