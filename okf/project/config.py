@@ -1,11 +1,11 @@
-"""`okf.toml`."""
+"""Read a project's settings from `okf.toml`. schemas/config.schema.json describes each setting."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from okf.errors import OkfError, ParseError
+from okf.errors import OkfError, refuse_unreadable
 from okf.path_types import ProjectPath
 from okf.util import files, globs, schema, text
 from okf.util.cache import Cache
@@ -13,7 +13,8 @@ from okf.version import VERSION
 
 FILE_NAME = ProjectPath("okf.toml")
 DEFAULT_BUNDLE = "knowledge"
-_PROMOTION = {"decision": (1, 0.65), "pitfall": (1, 0.65), "workflow": (3, 0.6), "procedure": (4, 0.7)}
+_CACHE_NAME = "settings.json"
+_DEFAULT_PROMOTION = {"decision": (1, 0.65), "pitfall": (1, 0.65), "workflow": (3, 0.6), "procedure": (4, 0.7)}
 
 
 @dataclass(frozen=True)
@@ -21,44 +22,57 @@ class Config:
     """A project's settings. `bundle` is relative to the project root, and empty when it is that folder itself."""
 
     bundle: str = DEFAULT_BUNDLE
+    # Whether Git ignores the views ("local") or tracks them.
     views: str = "local"
     exclude: tuple[str, ...] = ()
     max_severity: str = "error"
+    # From [contract]. If `contract` is False, the project is a plain bundle, with no records or views.
     contract: bool = True
     base: str | None = None
     require: tuple[str, ...] | None = None
     exempt: tuple[str, ...] = ()
+    # A severity for each rule name.
     rules: Mapping[str, str] = field(default_factory=dict)
+    # For each path pattern, the rules that do not apply there.
     ignore: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # For each concept type, the path of its JSON Schema.
     types: Mapping[str, str] = field(default_factory=dict)
+    # From [caps]: how long a ledger's lists, the timeline and the log may be.
     entries: int = 25
     events: int = 50
     log_entries: int = 200
+    # From [context]: the size of a briefing in tokens, and the concepts that every briefing includes.
     budget: int = 2000
     always: tuple[str, ...] = ()
     always_budget: int = 1000
+    # Whether each clone keeps its log of reads and gaps.
     usage: bool = True
     # For each kind of lesson: on how many days it must be seen, and with what confidence.
-    promotion: Mapping[str, tuple[int, float]] = field(default_factory=lambda: _PROMOTION)
+    promotion: Mapping[str, tuple[int, float]] = field(default_factory=lambda: _DEFAULT_PROMOTION)
 
     @property
     def bundle_prefix(self) -> str:
         return f"{self.bundle}/" if self.bundle else ""
 
     def requires_update(self, path: str) -> bool:
+        """Tell whether a change to this path in the project must come with a record."""
         default = (f"{globs.escape(self.bundle_prefix)}**", "docs/**")
         required = globs.matcher(default if self.require is None else self.require)
         return required(path) and not globs.matcher(self.exempt)(path)
 
 
 def parse(data: bytes, name: str, cache: Cache | None = None) -> Config:
-    """`name` is how errors refer to the file."""
-    settings = cache.load("settings.json", text.digest(data)) if cache else None
+    """Parse and validate the content of an `okf.toml`. Errors call the file `name`."""
+    settings = cache.load(_CACHE_NAME, text.digest(data)) if cache else None
     if settings is None:
-        settings = _checked(data, name)
+        settings = read_toml(data, name, "config")
+        _require_valid_patterns(settings, name)
         if cache:
-            cache.save("settings.json", text.digest(data), settings)
-    contract, caps, context, learn = (settings.get(table, {}) for table in ("contract", "caps", "context", "learn"))
+            cache.save(_CACHE_NAME, text.digest(data), settings)
+    contract = settings.get("contract", {})
+    caps = settings.get("caps", {})
+    context = settings.get("context", {})
+    types = settings.get("types", {})
     return Config(
         bundle=parse_bundle_folder(settings.get("bundle", DEFAULT_BUNDLE), f"{name}: bundle"),
         views=settings.get("views", Config.views),
@@ -70,7 +84,7 @@ def parse(data: bytes, name: str, cache: Cache | None = None) -> Config:
         exempt=tuple(contract.get("exempt", ())),
         rules=settings.get("rules", {}),
         ignore=settings.get("ignore", {}),
-        types={key: _inside(path, f"{name}: types.{key}") for key, path in settings.get("types", {}).items()},
+        types={key: _parse_project_path(path, f"{name}: types.{key}") for key, path in types.items()},
         entries=int(caps.get("entries", Config.entries)),
         events=int(caps.get("events", Config.events)),
         log_entries=int(caps.get("log", Config.log_entries)),
@@ -78,21 +92,24 @@ def parse(data: bytes, name: str, cache: Cache | None = None) -> Config:
         always=tuple(context.get("always", ())),
         always_budget=int(context.get("always_budget", Config.always_budget)),
         usage=settings.get("usage", {}).get("enabled", True),
-        promotion={
-            kind: (
-                int(learn.get(kind, {}).get("observations", days)),
-                learn.get(kind, {}).get("confidence", confidence),
-            )
-            for kind, (days, confidence) in _PROMOTION.items()
-        },
+        promotion=_parse_promotion(settings.get("learn", {})),
     )
 
 
+def _parse_promotion(learn: Mapping[str, Any]) -> dict[str, tuple[int, float]]:
+    promotion = {}
+    for kind, (days, confidence) in _DEFAULT_PROMOTION.items():
+        table = learn.get(kind, {})
+        promotion[kind] = int(table.get("observations", days)), table.get("confidence", confidence)
+    return promotion
+
+
 def parse_bundle_folder(value: str, source: str) -> str:
-    return "" if value in (".", "./") else _inside(value, source)
+    """Return a bundle's folder in the form of `Config.bundle`. `source` names the setting or option in an error."""
+    return "" if value in (".", "./") else _parse_project_path(value, source)
 
 
-def _inside(value: str, source: str) -> str:
+def _parse_project_path(value: str, source: str) -> str:
     path = value.replace("\\", "/").removeprefix("./").rstrip("/")
     if not files.is_safe_relative(path):
         raise OkfError(f"{source} must be inside the project, not {value!r}", "Give a path relative to okf.toml.")
@@ -100,26 +117,26 @@ def _inside(value: str, source: str) -> str:
 
 
 def read_toml(data: bytes, name: str, schema_name: str) -> dict[str, Any]:
+    """Parse a TOML file and validate it against one of okf's schemas. Errors call the file `name`."""
     import tomllib
 
-    try:
+    with refuse_unreadable(name, kind=OkfError):
         source = text.decode(data)
+    try:
         settings = tomllib.loads(source)
-    except ParseError as error:
-        raise OkfError(error.describe(name), error.fix) from None
     except (ValueError, RecursionError) as error:
         cause = "it holds Git conflict markers" if text.CONFLICT_MARKER.search(source) else error
         raise OkfError(f"{name} is not valid TOML: {cause}", "Correct the file.") from None
     # First, because a newer okf may know keys that this one does not.
     _require_version(settings.get("min_version"), name)
-    for violation in schema.violations(schema_name, settings):
-        line = _line_of(source, violation.keys)
-        raise OkfError(f"{name}{line}: {violation.message}", "Correct or remove that setting.")
+    if violations := schema.violations(schema_name, settings):
+        line = _find_line(source, violations[0].keys)
+        place = f"{name}:{line}" if line else name
+        raise OkfError(f"{place}: {violations[0].message}", "Correct or remove that setting.")
     return settings
 
 
-def _checked(data: bytes, name: str) -> dict[str, Any]:
-    settings = read_toml(data, name, "config")
+def _require_valid_patterns(settings: Mapping[str, Any], name: str) -> None:
     contract = settings.get("contract", {})
     for patterns in (
         settings.get("exclude", ()),
@@ -132,26 +149,25 @@ def _checked(data: bytes, name: str) -> dict[str, Any]:
             globs.matcher(tuple(patterns))
         except (ValueError, re.error) as error:
             raise OkfError(f"{name}: {error}", "Write path patterns as in .gitignore.") from None
-    return settings
 
 
-def _require_version(wanted: object, name: str) -> None:
-    def numbers(version: str) -> list[int]:
-        return [int(part) for part in f"{version}.0.0".split(".")[:3]]
-
-    if (
-        isinstance(wanted, str)
-        and re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,9}){0,2}", wanted)
-        and numbers(wanted) > numbers(VERSION)
-    ):
-        raise OkfError(f"{name} needs okf {wanted} or later, and this is {VERSION}", "To go on, upgrade okf.")
+def _require_version(minimum: object, name: str) -> None:
+    """Refuse to go on if this okf is older than `minimum`. A malformed value is left for the schema to report."""
+    if not (isinstance(minimum, str) and re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,9}){0,2}", minimum)):
+        return
+    if _version_numbers(minimum) > _version_numbers(VERSION):
+        raise OkfError(f"{name} needs okf {minimum} or later, and this is {VERSION}", "To go on, upgrade okf.")
 
 
-def _line_of(source: str, keys: schema.KeyPath) -> str:
-    """`:line` of the setting, found by name because tomllib keeps no positions."""
+def _version_numbers(version: str) -> list[int]:
+    return [int(part) for part in f"{version}.0.0".split(".")[:3]]
+
+
+def _find_line(source: str, keys: schema.KeyPath) -> int | None:
+    """Return the line of a setting. tomllib keeps no positions, so this searches for each key's name in turn."""
     match = None
     for key in keys:
         if isinstance(key, str):
-            named = re.compile(rf"^[^#=\n]*?(?<![\w-]){re.escape(key)}[\"']?\s*[=.\]]", re.MULTILINE)
-            match = named.search(source, match.start() if match else 0) or match
-    return f":{text.position_at(source, match.start()).line}" if match else ""
+            pattern = re.compile(rf"^[^#=\n]*?(?<![\w-]){re.escape(key)}[\"']?\s*[=.\]]", re.MULTILINE)
+            match = pattern.search(source, match.start() if match else 0) or match
+    return text.position_at(source, match.start()).line if match else None

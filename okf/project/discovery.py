@@ -1,4 +1,8 @@
-"""TODO"""
+"""Find the project, or the projects, that a command should work on.
+
+A folder is a project if it has an `okf.toml`, or if its `knowledge/` folder holds records or ledgers, as a ClineFlow
+project's does. Some commands also accept a plain bundle: a folder of Markdown with no settings and no records.
+"""
 
 import os
 from collections.abc import Callable
@@ -8,9 +12,8 @@ from okf.errors import OkfError
 from okf.git import repository as repositories
 from okf.git import staging
 from okf.git.repository import Repository
-from okf.project import config
+from okf.project import config, layout
 from okf.project.config import Config
-from okf.project.layout import LEDGERS
 from okf.project.model import Project
 from okf.trees import DiskTree, Tree
 from okf.util import files
@@ -18,7 +21,7 @@ from okf.util.files import relative_to_cwd
 
 
 def open_project(path: str | os.PathLike[str] = ".") -> Project:
-    """The project that holds `path`."""
+    """Return the project that holds `path`. Raise `OkfError` if there is none."""
     start = folder_or_error(path)
     repository = repositories.find(start)
     project = find_project(start, repository)
@@ -33,6 +36,7 @@ def open_project(path: str | os.PathLike[str] = ".") -> Project:
 
 
 def folder_or_error(path: str | os.PathLike[str]) -> Path:
+    """Return `path` as an absolute path with no symlinks. Refuse a path that is not a folder."""
     folder = Path(path).resolve()
     if not folder.is_dir():
         raise OkfError(f"{os.fspath(path)} is not a folder", "Name a project or a bundle.")
@@ -40,10 +44,12 @@ def folder_or_error(path: str | os.PathLike[str]) -> Path:
 
 
 def folders_upwards(start: Path, repository: Repository | None) -> list[Path]:
+    """List `start` and the folders above it, nearest first, as far as the top of the repository."""
     return [folder for folder in (start, *start.parents) if not repository or folder.is_relative_to(repository.top)]
 
 
 def find_project(start: Path, repository: Repository | None) -> Project | None:
+    """Return the nearest project at or above `start`, or None."""
     for folder in folders_upwards(start, repository):
         if os.path.lexists(folder / config.FILE_NAME) or keeps_records_on_disk(folder / config.DEFAULT_BUNDLE):
             return load_project(folder, repository)
@@ -51,25 +57,24 @@ def find_project(start: Path, repository: Repository | None) -> Project | None:
 
 
 def load_project(root: Path, repository: Repository | None) -> Project:
-    """ClineFlow's projects have no `okf.toml`, and get the defaults."""
+    """Return the project at `root`. Without an `okf.toml`, as in a ClineFlow project, it has the default settings."""
     file = files.safe_join(root, config.FILE_NAME)
     data = files.read(file)
-    unconfigured = Project(root, Config(), repository)
-    return (
-        unconfigured
-        if data is None
-        else Project(root, config.parse(data, relative_to_cwd(file), unconfigured.cache), repository)
-    )
+    with_defaults = Project(root, Config(), repository)
+    if data is None:
+        return with_defaults
+    return Project(root, config.parse(data, relative_to_cwd(file), with_defaults.cache), repository)
 
 
 def config_folders_below(folder: Path, repository: Repository, *, untracked: bool) -> list[Path]:
-    """The folders strictly below `folder` in which Git knows of an `okf.toml`."""
+    """List the folders strictly below `folder` in which Git knows of an `okf.toml`, even if it is not on disk."""
     files_found = staging.files_matching(repository, f"*/{config.FILE_NAME}", untracked=untracked)
     found = {(repository.top / name).parent for name in files_found}
     return sorted(root for root in found if folder in root.parents)
 
 
 def projects_below(folder: Path, repository: Repository, *, untracked: bool = True) -> list[Path]:
+    """List the roots of the projects strictly below `folder`. Without `untracked`, Git must track their `okf.toml`."""
     return [
         root
         for root in config_folders_below(folder, repository, untracked=untracked)
@@ -78,27 +83,28 @@ def projects_below(folder: Path, repository: Repository, *, untracked: bool = Tr
 
 
 def every_project(start: Path, repository: Repository | None) -> list[Project]:
-    """The project that holds `start`. At the top of a repository, or outside any project, those below it too."""
+    """List the project that holds `start`. At the top of a repository, or outside any project, add those below."""
     nearest = find_project(start, repository)
     projects = [nearest] if nearest else []
-    if repository and (not nearest or start == repository.top):
-        roots = projects_below(start, repository, untracked=not nearest)
+    if repository is None or (nearest and start != repository.top):
+        return projects
+    for root in projects_below(start, repository, untracked=not nearest):
+        if nearest and nearest.excludes_project(root):
+            continue
         try:
-            projects += (
-                load_project(root, repository) for root in roots if not (nearest and nearest.excludes_project(root))
-            )
+            projects.append(load_project(root, repository))
         except OkfError as error:
-            first = "" if nearest else "run `okf init --bundle knowledge` here, and "
-            raise OkfError(
-                error.message, f"{error.fix} If it is no project's, {first}list it under exclude in okf.toml."
-            ) from None
+            first_step = "" if nearest else "run `okf init --bundle knowledge` here, and "
+            fix = f"{error.fix} If the file belongs to no project, {first_step}list it under exclude in okf.toml."
+            raise OkfError(error.message, fix) from None
     return projects
 
 
 def keeps_records(bundle: Tree) -> bool:
-    """What sets a project without `okf.toml` apart from a plain OKF bundle."""
-    ledgers = (f"clineflow_{ledger}.yml" for ledger in LEDGERS)
-    return any(map(bundle.has, ledgers)) or any("--t-" in path for path in bundle.paths("updates/"))
+    """Tell whether a bundle has ledgers or records, which a plain OKF bundle does not."""
+    has_ledger = any(map(bundle.has, layout.LEDGER_FILES.values()))
+    # A record's name ends in its author's id, which starts with `t-`.
+    return has_ledger or any("--t-" in path for path in bundle.paths(layout.UPDATES))
 
 
 def keeps_records_on_disk(bundle: Path) -> bool:

@@ -1,10 +1,16 @@
-"""Which file of a project's bundle is what. Paths are relative to the bundle."""
+"""Name the files and folders that okf keeps in a bundle, and build and parse their paths.
+
+This module knows only the naming scheme, which is the same in every project. Its tests, such as `is_record`, look at
+a path in the bundle and assume that the project keeps records. `paths.py` knows one particular project: where its
+bundle is, and whether it keeps records at all. To learn what kind of file a path is, ask `project.paths.role`.
+"""
 
 from okf.path_types import BundlePath, ProjectPath
 from okf.util import text
 from okf.util.regex import lazy_compile
 
 LEDGERS = ("goals", "specification", "verification", "last_session", "timeline")
+# The lists of items in each ledger that has any.
 SECTIONS = {
     "goals": ("active_goals", "priorities", "success_measures", "blocked_goals", "completed_goals"),
     "specification": ("confirmed", "assumptions", "constraints", "non_goals", "open_questions"),
@@ -12,10 +18,13 @@ SECTIONS = {
 }
 LEDGER_OF_SECTION = {section: ledger for ledger, sections in SECTIONS.items() for section in sections}
 LEDGER_FILES = {ledger: BundlePath(f"clineflow_{ledger}.yml") for ledger in LEDGERS}
+# The views that every project has. Each topic also has an index file.
 FIXED_VIEWS = (*LEDGER_FILES.values(), BundlePath("log.md"), BundlePath("journals/index.md"))
+# The views whose hand edits `okf publish` can turn into a record.
 EDITABLE_VIEWS = tuple(LEDGER_FILES[ledger] for ledger in (*SECTIONS, "last_session"))
 TEMPLATE = BundlePath("journals/TASK_TEMPLATE.md")
 UPDATES = BundlePath("updates/")
+# The most `/` that a record's path can have, as in `updates/<topic>/<name>.yml`.
 RECORD_DEPTH = 2
 BASELINE = BundlePath("baseline/")
 IMMUTABLE = (UPDATES, BASELINE)
@@ -23,6 +32,7 @@ DASHBOARD = BundlePath("dashboard/")
 LEGACY_JOURNALS = ProjectPath("docs/journals/")
 # Where the path of any readable record has its id.
 ID_IN_RECORD_PATH = slice(-76, -40)
+# The tenant (author id) of imported journals and records, whose author is not known.
 NOBODY = "t-" + "0" * 32
 
 _JOURNAL = lazy_compile(r"journals/([^/]+)/([0-9a-f-]{36})--(t-[0-9a-f]{32})\.md")
@@ -30,11 +40,12 @@ _TOPIC_INDEX = lazy_compile(r"topics/[a-z0-9-]+/index\.md")
 
 
 def is_yaml_update(path: str) -> bool:
+    """Tell whether a path is a YAML file at any depth in `updates/`, other than a hidden file."""
     return path.endswith((".yml", ".yaml")) and path.startswith(UPDATES) and "/." not in path
 
 
 def is_record(path: str) -> bool:
-    """Any YAML file where a record may be is held to be one, so that a misnamed one is reported, not ignored."""
+    """Tell whether a path is a YAML file where records go. Any name counts, so that a misnamed record is reported."""
     return is_yaml_update(path) and path.count("/") <= RECORD_DEPTH
 
 
@@ -47,12 +58,12 @@ def is_view(path: str) -> bool:
 
 
 def record_id(path: str) -> str:
-    """The id in a record's file name, which is all that is known of one that cannot be read."""
+    """Return the id in a record's file name, which is all that is known of an unreadable record."""
     return path.rpartition("/")[2].rpartition(".")[0].partition("--")[0]
 
 
 def journal_parts(path: str) -> tuple[str, str, str]:
-    """The topic, stream and tenant in a journal's path."""
+    """Return the topic, stream and tenant in a journal's path."""
     topic, _, name = path.removeprefix("journals/").removesuffix(".md").rpartition("/")
     stream, _, tenant = name.partition("--")
     return topic, stream, tenant
@@ -75,11 +86,15 @@ def topic_index(topic: str) -> BundlePath:
 
 
 def is_generated_place(path: str) -> bool:
-    """A view, or a folder that holds views: always a good link target, since a clone may not have synced yet."""
+    """Tell whether a path is a view, the dashboard or a folder that holds them.
+
+    A link to such a path is never broken, because a clone may simply not have generated it yet.
+    """
     return is_view(path) or is_view(f"{path}/index.md") or path in ("topics", "dashboard", "dashboard/index.html")
 
 
 def id_for(statement: str, salt: str = "") -> str:
-    """An id for an item that was written without one: its first words, and a digest of it all."""
+    """Make an id for an item that was written without one, from its first words and a digest of its whole statement."""
     words = "-".join(text.slug(statement, 40).split("-")[:5]) or "item"
-    return f"{words}-{text.digest((salt + statement).encode(errors='replace'))[:4]}"
+    digest = text.digest((salt + statement).encode(errors="replace"))
+    return f"{words}-{digest[:4]}"

@@ -69,6 +69,7 @@ class Project:
 
     @property
     def cache(self) -> Cache:
+        """The cache for this project in this worktree. Outside Git it keeps nothing."""
         return Cache(self._local_dir("cache"), self.scratch_dir) if self.repository else Cache(None)
 
     @property
@@ -77,6 +78,7 @@ class Project:
         return self.state_dir / "scratch" if self.repository else None
 
     def _local_dir(self, name: str) -> Path:
+        """Return a folder under the Git directory. A project in a subfolder gets its own, named after its path."""
         folder = self.git.git_dir / "okf" / name
         if not self.paths.project_in_repo:
             return folder

@@ -172,9 +172,8 @@ class Paths:
         """Return the one meaning that a shell in `cwd` gives a path, for naming code. The project's root is empty."""
         place = Path(os.path.normpath(cwd / typed))
         if not place.is_relative_to(self.root) and place.is_absolute():
-            place = (
-                Path(os.path.realpath(place.parent)) / place.name
-            )  # The way to the project may be through a symlink.
+            # The way to the project may be through a symlink.
+            place = Path(os.path.realpath(place.parent)) / place.name
         if "\0" in typed or not place.is_relative_to(self.root):
             raise OkfError(f"{text.one_line(typed, 200)} is outside the project", "Name a file or folder in it.")
         relative = "" if place == self.root else place.relative_to(self.root).as_posix()

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Work out the settings files that a new or migrated project needs: `okf.toml`, `.gitignore` and `.gitattributes`."""
 
 from collections.abc import Iterator
 
@@ -15,25 +15,26 @@ _IGNORED_VIEWS = ("/clineflow_*.yml", "/log.md", "/journals/index.md", "/topics/
 
 
 def settings_file(project: Project) -> Iterator[Write]:
-    settings = project.config
-    if not (project.root / config.FILE_NAME).exists():
-        values = {"bundle": settings.bundle or ".", "pattern": f"{globs.escape(settings.bundle_prefix)}**"}
-        quoted = {key: writer.quote(value) for key, value in values.items()}
-        yield Write(
-            config.FILE_NAME,
-            None,
-            resources.template("settings.toml", version=VERSION, views=settings.views, **quoted).encode(),
-        )
+    """Yield the write that creates `okf.toml`, unless the project has that file."""
+    if (project.root / config.FILE_NAME).exists():
+        return
+    content = resources.template(
+        "settings.toml",
+        version=VERSION,
+        views=project.config.views,
+        bundle=writer.quote(project.config.bundle or "."),
+        pattern=writer.quote(f"{globs.escape(project.paths.bundle_in_project)}**"),
+    )
+    yield Write(config.FILE_NAME, before=None, after=content.encode())
 
 
 def git_settings(project: Project) -> Iterator[Write]:
-    """Has Git ignore local views, and has review tools fold the records away."""
-    ignored = _IGNORED_VIEWS if project.config.views == "local" else ()
-    for name, lines in (
-        (BundlePath(".gitignore"), (*ignored, "/dashboard/")),
+    """Yield the writes that make Git ignore the dashboard and local views, and make review tools collapse records."""
+    ignored_views = _IGNORED_VIEWS if project.config.views == "local" else ()
+    for path, lines in (
+        (BundlePath(".gitignore"), (*ignored_views, "/dashboard/")),
         (BundlePath(".gitattributes"), ("/updates/** linguist-generated=true",)),
     ):
-        before = files.read(project.file(name))
-        yield transaction.in_bundle(
-            project, name, before, managed_blocks.set_block(project.display_path(name), before, lines)
-        )
+        before = files.read(project.file(path))
+        after = managed_blocks.set_block(project.display_path(path), before, lines)
+        yield transaction.in_bundle(project, path, before, after)

@@ -1,4 +1,7 @@
-"""The user's own settings and state. Only these, and never a tracked file, can have okf run a program or connect."""
+"""Locate and read the user's own settings, which are kept outside any project.
+
+Only these settings, and never a tracked file, can make okf run a program or open a connection.
+"""
 
 import os
 from pathlib import Path
@@ -9,6 +12,7 @@ from okf.util import files
 
 
 def folder() -> Path:
+    """Return the folder for the user's settings and state: OKF_HOME, or the system's usual place."""
     if home := os.environ.get("OKF_HOME"):
         return Path(home).expanduser().absolute()
     from platformdirs import user_config_path
@@ -21,5 +25,6 @@ def file() -> Path:
 
 
 def load() -> dict[str, Any]:
+    """Return the validated settings, which are empty if the user has no settings file."""
     data = files.read(file())
     return {} if data is None else config.read_toml(data, str(file()), "user_config")
