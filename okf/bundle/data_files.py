@@ -1,4 +1,4 @@
-"""Reads a file that is JSON or YAML, such as a record."""
+"""Parse a data file that may be JSON or YAML, such as a record or the input to a command."""
 
 import json
 import re
@@ -13,8 +13,22 @@ from okf.util.regex import lazy_compile
 _SURROGATE = lazy_compile("[\ud800-\udfff]")
 
 
+def _dict_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) != len(pairs):
+        raise ValueError("a key is repeated")  # The YAML reader then says which, and where.
+    return mapping
+
+
+_JSON = json.JSONDecoder(object_pairs_hook=_dict_without_repeats)
+
+
 def read(data: bytes, typed_keys: Collection[str] | None) -> Any:
-    """In YAML only `typed_keys` hold numbers or booleans, so that an all-digit digest or `1.10` stays text."""
+    """Parse `data` as JSON, or failing that as YAML. Raise `ParseError` if it is neither.
+
+    In YAML only `typed_keys` hold numbers or booleans, so that an all-digit digest or `1.10` stays text. With None, any
+    key can.
+    """
     source = text.decode(data)
     try:
         value = _JSON.decode(source)
@@ -31,32 +45,37 @@ def read(data: bytes, typed_keys: Collection[str] | None) -> Any:
 
 
 def read_input(data: bytes, typed_keys: Collection[str]) -> Any:
-    """For what a user gives a command. In `see PR #42` YAML sees a comment, and would drop it without a word."""
-    value, source = read(data, typed_keys), text.decode(data)
-    if re.search(r" #[^\s#]", source):
-        from okf.bundle.yaml import reader
+    """Like `read`, for a file that a user gives a command, but refuse text that YAML would cut short.
 
-        try:
-            spots = reader.parse_yaml(source, 0, len(source)).spans.values()
-        except ParseError:  # JSON that is not YAML, and has no comments.
-            return value
-        for spot in (
-            spot for spot in spots if spot.style == "plain" and re.match(r" +#[^\s#]", source[spot.end : spot.end + 99])
-        ):
+    In an unquoted `see PR #42`, YAML takes `#42` for a comment and silently drops it.
+    """
+    value = read(data, typed_keys)
+    source = text.decode(data)
+    if not re.search(r" #[^\s#]", source):
+        return value
+    from okf.bundle.yaml import reader
+
+    try:
+        spans = reader.parse_yaml(source, 0, len(source)).spans.values()
+    except ParseError:  # JSON that is not YAML, and has no comments.
+        return value
+    for span in spans:
+        if span.style == "plain" and re.match(r" +#[^\s#]", source[span.end : span.end + 99]):
             message = "YAML reads the rest of this line, from #, as a comment"
-            raise ParseError(
-                message, "Put the text in quotes, or a space after the #.", text.position_at(source, spot.end)
-            )
+            fix = "Put the text in quotes, or a space after the #."
+            raise ParseError(message, fix, text.position_at(source, span.end))
     return value
 
 
 def require_schema(data: bytes, value: Any, schema_name: str, fix: str) -> Any:
-    for violation in schema.violations(schema_name, value):
-        raise ParseError(violation.message, fix, position_of(data, violation.keys))
+    """Return `value`, which was parsed from `data`, if it passes a schema. Otherwise raise its first violation."""
+    if violations := schema.violations(schema_name, value):
+        raise ParseError(violations[0].message, fix, position_of(data, violations[0].keys))
     return value
 
 
 def position_of(data: bytes, keys: schema.KeyPath) -> Position:
+    """Return where the value at `keys` is in a file, or the start of the file if it cannot be parsed as YAML."""
     from okf.bundle.yaml import reader
 
     try:
@@ -65,15 +84,10 @@ def position_of(data: bytes, keys: schema.KeyPath) -> Position:
         return START
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    mapping = dict(pairs)
-    if len(mapping) != len(pairs):
-        raise ValueError("a key is repeated")  # The YAML reader then says which, and where.
-    return mapping
-
-
 def _require_within_limits(value: object) -> None:
-    level, items = [value], 0
+    """Refuse parsed JSON that has too many values or is nested too deeply. This walks it one level at a time."""
+    level = [value]
+    items = 0
     for _ in range(limits.YAML_DEPTH + 1):
         items += len(level)
         if items > limits.RECORD_ITEMS:
@@ -84,6 +98,3 @@ def _require_within_limits(value: object) -> None:
         level = [item for collection in collections for item in collection]
     if level:
         raise LimitError(f"the file is nested more than {limits.YAML_DEPTH} deep", "Flatten it.")
-
-
-_JSON = json.JSONDecoder(object_pairs_hook=_without_repeats)

@@ -1,6 +1,4 @@
-"""Dates as people spell them. Only a spelling with one possible meaning is ever corrected."""
-
-import re
+"""Convert dates as people write them, such as `3 March 2026`, to RFC 3339. An ambiguous date is never converted."""
 
 from okf.util import clock
 from okf.util.regex import lazy_compile
@@ -19,23 +17,38 @@ _MONTHS = (
     "november",
     "december",
 )
-_YEAR_FIRST = lazy_compile(r"(?P<year>[0-9]{4})[-/.](?P<month>[0-9]{1,2})[-/.](?P<day>[0-9]{1,2})")
-_NAMED_MONTH = (
-    re.compile(r"(?P<day>[0-9]{1,2})[ -](?P<month>[A-Za-z]{3,9})\.?,?[ -](?P<year>[0-9]{4})"),
-    re.compile(r"(?P<month>[A-Za-z]{3,9})\.? (?P<day>[0-9]{1,2}),? (?P<year>[0-9]{4})"),
+_DATE_FORMS = (
+    lazy_compile(r"(?P<year>[0-9]{4})[-/.](?P<month>[0-9]{1,2})[-/.](?P<day>[0-9]{1,2})"),
+    lazy_compile(r"(?P<day>[0-9]{1,2})[ -](?P<month>[A-Za-z]{3,9})\.?,?[ -](?P<year>[0-9]{4})"),
+    lazy_compile(r"(?P<month>[A-Za-z]{3,9})\.? (?P<day>[0-9]{1,2}),? (?P<year>[0-9]{4})"),
 )
-_TIME = lazy_compile(r"[Tt ]([0-9]{2}:[0-9]{2})(:[0-9]{2}(?:\.[0-9]+)?)? ?(?:Z|UTC|GMT|([+-][0-9]{2}):?([0-9]{2})?)")
+_TIME = lazy_compile(
+    r"[Tt ](?P<hours_and_minutes>[0-9]{2}:[0-9]{2})(?P<seconds>:[0-9]{2}(?:\.[0-9]+)?)? ?"
+    r"(?:Z|UTC|GMT|(?P<offset_hours>[+-][0-9]{2}):?(?P<offset_minutes>[0-9]{2})?)"
+)
 
 
 def to_rfc3339(written: str) -> str | None:
-    """The RFC 3339 form. None for 01/02/2026, for a time with no offset, and for what is no date at all."""
+    """Return the RFC 3339 form of a date or date-time.
+
+    Return None for an ambiguous date such as 01/02/2026, for a time with no offset, and for text that is not a date.
+    """
     written = written.strip()
-    match = next(filter(None, (pattern.match(written) for pattern in (_YEAR_FIRST, *_NAMED_MONTH))), None)
-    if match is None:
+    date = next(filter(None, (form.match(written) for form in _DATE_FORMS)), None)
+    if date is None:
         return None
-    named = (number for number, name in enumerate(_MONTHS, 1) if name.startswith(match["month"].lower()))
-    month = int(match["month"]) if match["month"].isdigit() else next(named, 0)
-    result, rest = f"{match['year']}-{month:02}-{int(match['day']):02}", written[match.end() :]
-    if time := _TIME.fullmatch(rest):
-        result += f"T{time[1]}{time[2] or ':00'}" + (f"{time[3]}:{time[4] or '00'}" if time[3] else "Z")
-    return result if (time or not rest) and clock.parse_instant(result) else None
+    result = f"{date['year']}-{_month_number(date['month']):02}-{int(date['day']):02}"
+    if rest := written[date.end() :]:
+        time = _TIME.fullmatch(rest)
+        if time is None:
+            return None
+        offset = f"{time['offset_hours']}:{time['offset_minutes'] or '00'}" if time["offset_hours"] else "Z"
+        result += f"T{time['hours_and_minutes']}{time['seconds'] or ':00'}{offset}"
+    return result if clock.parse_instant(result) else None
+
+
+def _month_number(month: str) -> int:
+    """Return the number for a month's digits, name or abbreviation. Any other word gives 0, which no date has."""
+    if month.isdigit():
+        return int(month)
+    return next((number for number, name in enumerate(_MONTHS, 1) if name.startswith(month.lower())), 0)

@@ -1,4 +1,4 @@
-"""Where a link target or a path field leads."""
+"""Convert between link targets, as a document writes them, and paths in the bundle. Nothing here reads a file."""
 
 import posixpath
 import re
@@ -9,23 +9,27 @@ from okf.util.regex import lazy_compile
 from okf.util.text import nfc
 
 _EXTERNAL = lazy_compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+# The characters that are percent-encoded in a target: controls, spaces and most ASCII punctuation.
 _UNSAFE = lazy_compile(r"[\x00-,:-@\[-^`{-}\x7f-\xa0]+")
+# The Markdown files that OKF does not count as concepts.
 RESERVED_NAMES = ("index.md", "log.md")
 
 
 class Destination(NamedTuple):
-    """`path` is relative to the bundle root: `.` for the root itself, and starting with `..` outside it."""
+    """Where a link leads. `path` starts at the bundle: it is `.` for the root, and starts with `..` outside it."""
 
     path: str
     fragment: str
 
 
 def is_external(target: str) -> bool:
+    """Tell whether a target is a URL: it starts with a scheme, or with `//`."""
     return bool(_EXTERNAL.match(target))
 
 
 def resolve(source: str, target: str) -> Destination | None:
-    """Where `target`, written in the file `source`, leads. None for a URL."""
+    """Return where `target`, written in the file `source`, leads. Return None for a URL."""
+    # This runs for every link in the bundle, so each step has a cheap test in front of it.
     if (":" in target or target.startswith("//")) and is_external(target):
         return None
     path, _, fragment = target.partition("#")
@@ -46,7 +50,11 @@ def resolve(source: str, target: str) -> Destination | None:
 
 
 def retarget(written: str, source: str, path: str, *, from_root: bool = False) -> str:
-    """A target that leads from `source` to `path`, in the manner of the one that was written."""
+    """Return a target that leads from the file `source` to `path`, in the same style as the target `written`.
+
+    That keeps a leading `/` or `./`, a final `/`, the query and the fragment. With `from_root`, the target starts at
+    the bundle's root even without a leading `/`.
+    """
     address = re.split("[#?]", written, maxsplit=1)[0]
     is_absolute = address.startswith("/") and not path.startswith("..")
     target = relative("" if is_absolute or from_root else source, path)
@@ -59,14 +67,15 @@ def retarget(written: str, source: str, path: str, *, from_root: bool = False) -
 
 
 def relative(source: str, path: str) -> str:
-    """The target that leads from the file `source` to `path`."""
+    """Return the relative, percent-encoded target that leads from the file `source` to `path`."""
     folder = source[: source.rfind("/") + 1]
     if folder and path.startswith(folder):
         steps = path[len(folder) :]
     else:
-        here, there = folder.split("/")[:-1], [] if path == "." else path.split("/")
-        shared = len(posixpath.commonprefix([here, there]))
-        steps = "/".join([".."] * (len(here) - shared) + there[shared:]) or "."
+        folder_parts = folder.split("/")[:-1]
+        path_parts = [] if path == "." else path.split("/")
+        shared = len(posixpath.commonprefix([folder_parts, path_parts]))
+        steps = "/".join([".."] * (len(folder_parts) - shared) + path_parts[shared:]) or "."
     return _UNSAFE.sub(lambda match: quote(match[0]), steps) if _UNSAFE.search(steps) else steps
 
 
@@ -75,5 +84,5 @@ def is_document(path: str) -> bool:
 
 
 def is_hidden(path: str) -> bool:
-    """Dot-paths are not part of a bundle, and neither are a JavaScript project's dependencies."""
+    """Tell whether a path is left out of every bundle: a dot-path, or a JavaScript project's dependency."""
     return path.startswith((".", "node_modules/")) or "/." in path or "/node_modules/" in path

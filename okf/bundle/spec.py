@@ -1,4 +1,4 @@
-"""TODO"""
+"""Recognise the constructs of the OKF specification that both the checks and the editing commands need."""
 
 from okf.bundle import frontmatter
 from okf.bundle.documents import Document
@@ -12,42 +12,50 @@ _SCHEMES = ("human", "team", "process")
 
 
 def is_actor(value: object) -> bool:
+    """Tell whether a value names an actor as OKF does: `producer/version`, or `scheme:id` such as `human:ada`."""
     match = _ACTOR.fullmatch(value) if isinstance(value, str) else None
-    # `Human:` is a scheme of its own, and would not count as a person.
-    return match is not None and (match[1] is None or match[1] in _SCHEMES or match[1].lower() not in _SCHEMES)
+    if match is None:
+        return False
+    scheme = match[1] or ""
+    # `Human:` would be a scheme of its own, and would not count as a person.
+    is_miscased = scheme not in _SCHEMES and scheme.lower() in _SCHEMES
+    return not is_miscased
 
 
 def computation_blocks(document: Document) -> tuple[Heading | None, list[CodeBlock]]:
-    """The Computation heading and the code blocks that count under it, by the document's version."""
+    """Return the Computation heading and the code blocks under it.
+
+    From OKF 0.3, the heading is written with `#` at any level, and only fenced blocks count. In earlier versions it is
+    any level-1 heading, and indented blocks count too.
+    """
     is_0_3 = document.version >= "0.3"
-    headings = (
-        h
-        for h in document.outline.headings
-        if h.text.strip() == "Computation" and (h.is_atx if is_0_3 else h.level == 1)
-    )
-    heading = next(headings, None)
-    lines = document.section(heading) if heading else range(0)
-    return heading, [b for b in document.outline.code_blocks if b.position.line in lines and (b.fenced or not is_0_3)]
+    for heading in document.outline.headings:
+        has_right_form = heading.is_atx if is_0_3 else heading.level == 1
+        if has_right_form and heading.text.strip() == "Computation":
+            lines = document.section(heading)
+            blocks = [block for block in document.outline.code_blocks if block.position.line in lines]
+            return heading, [block for block in blocks if block.fenced or not is_0_3]
+    return None, []
 
 
 def citations_heading(document: Document) -> Heading | None:
-    return next(
-        (
-            heading
-            for heading in document.outline.headings
-            if heading.level <= 2 and heading.text.strip() == "Citations"
-        ),
-        None,
-    )
+    """Return the heading of the Citations section, which later versions of OKF replace with `sources`."""
+    for heading in document.outline.headings:
+        if heading.level <= 2 and heading.text.strip() == "Citations":
+            return heading
+    return None
 
 
 def has_legacy_timestamp(document: Document) -> bool:
-    """A `timestamp` that holds no date is some producer's own key."""
+    """Tell whether the frontmatter has OKF's old `timestamp` key. If that holds no date, it is a producer's own key."""
     return "timestamp" in document.fields.data and bool(clock.DATE.match(document.fields.text("timestamp") or ""))
 
 
 def comment_out_frontmatter(log: Document) -> list[Splice]:
-    """Turns frontmatter into an HTML comment, which keeps every word of it."""
+    """Return the edits that turn a log's frontmatter into an HTML comment, which keeps every word of it.
+
+    There are none if the frontmatter contains `-->`, which would end the comment early.
+    """
     block = frontmatter.locate(log.text)
     if block is None or "-->" in log.text[: block.end]:
         return []
