@@ -26,7 +26,7 @@ def base_commit(repository: Repository, configured: str | None) -> str | None:
     return other_remote or repository.commit(f"refs/heads/{repository.line('config', 'init.defaultBranch')}")
 
 
-def added_on_branch(repository: Repository, configured_base: str | None, folder: str) -> list[RepoPath]:
+def added_on_branch(repository: Repository, configured_base: str | None, folder: RepoPath) -> list[RepoPath]:
     """List the files below `folder` that HEAD has and the base branch does not."""
     base, head = base_commit(repository, configured_base), repository.commit("HEAD")
     if not base or not head or base == head:
@@ -70,7 +70,7 @@ def grew_from(repository: Repository, branch: str) -> bool:
     return head is not None and repository.line("merge-base", tip, head) == tip
 
 
-def require_checked_out(repository: Repository, folder: str) -> None:
+def require_checked_out(repository: Repository, folder: RepoPath) -> None:
     """Refuse a sparse checkout that lacks part of `folder`. Views built from some of the records would be wrong."""
     if not (repository.git_dir / "info" / "sparse-checkout").exists():
         return

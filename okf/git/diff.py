@@ -1,6 +1,6 @@
 """Find the files that differ between a new state (the disk, the staging area or a commit) and the commits before it.
 
-Each `compare_` function returns a `Comparison`. Paths and folders start at the top of the repository.
+Each `compare_` function returns a `Comparison`.
 """
 
 from collections.abc import Mapping
@@ -20,6 +20,7 @@ from okf.util.text import join_some, with_lf
 ON_DISK = "on-disk"
 # Symlinks and submodules get ids with this prefix: they change, but they are not files.
 _NOT_A_FILE = "link:"
+_WHOLE_REPOSITORY = RepoPath("")
 # A larger file on disk is taken to have changed, without hashing it.
 _MAX_HASHED_BYTES = 16 * 1024 * 1024
 
@@ -111,14 +112,14 @@ def compare_with_base(repository: Repository, revision: str, head: str | None) -
     return Comparison(head=tip, on_disk=False, bases=bases, target=by_commit[target])
 
 
-def start_working_comparison(repository: Repository, folder: str = "") -> Pending[Comparison]:
+def start_working_comparison(repository: Repository, folder: RepoPath = _WHOLE_REPOSITORY) -> Pending[Comparison]:
     """Start `compare_working_tree`. Collect the result before writing any file."""
     options = ("--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
     status = repository.start("status", *options, "--", literal_pathspec(folder))
     return status.then(lambda output: _compare_status(repository, _parse_status(repository, output)))
 
 
-def compare_working_tree(repository: Repository, folder: str = "") -> Comparison:
+def compare_working_tree(repository: Repository, folder: RepoPath = _WHOLE_REPOSITORY) -> Comparison:
     """Compare the files on disk below `folder`, untracked ones included, with HEAD."""
     return start_working_comparison(repository, folder).result()
 
@@ -167,7 +168,7 @@ def _compare_status(repository: Repository, status: _Status) -> Comparison:
     )
 
 
-def start_last_deletions(repository: Repository, folder: str) -> Pending[list[RepoPath]]:
+def start_last_deletions(repository: Repository, folder: RepoPath) -> Pending[list[RepoPath]]:
     """Start listing the files below `folder` that the last commit deleted, as `git revert` can without any hook."""
     options = ("-r", "-z", "--name-only", "--no-commit-id", "--no-renames", "--diff-filter=D")
     # Before the first commit there is no HEAD, so Git fails and lists nothing.
@@ -176,7 +177,7 @@ def start_last_deletions(repository: Repository, folder: str) -> Pending[list[Re
     return listing.then(lambda output: list(map(RepoPath, decode(output).split("\0")[:-1])))
 
 
-def start_ignored(repository: Repository, folder: str) -> Pending[tuple[str, ...]]:
+def start_ignored(repository: Repository, folder: RepoPath) -> Pending[tuple[str, ...]]:
     """Start listing what Git ignores strictly below `folder`, relative to it. A whole folder ends in `/`."""
 
     def parse(output: bytes) -> tuple[str, ...]:
@@ -193,7 +194,9 @@ def is_ignored(ignored_paths: tuple[str, ...], path: str) -> bool:
     return any(path == name or (name.endswith("/") and path.startswith(name)) for name in ignored_paths)
 
 
-def changed_files(repository: Repository, old: str, new: str | None = None, folder: str = "") -> dict[RepoPath, Delta]:
+def changed_files(
+    repository: Repository, old: str, new: str | None = None, folder: RepoPath = _WHOLE_REPOSITORY
+) -> dict[RepoPath, Delta]:
     """Return the changes below `folder` from the commit `old` to the commit `new`, or with None to the staging area.
 
     A path with an unresolved conflict has `ON_DISK` as its new id.

@@ -3,7 +3,7 @@
 Paths start at the top of the repository. A *place* is a file or a folder, written without a final `/`.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from okf.git import branches
@@ -79,7 +79,7 @@ def _parse_renames(output: bytes) -> Iterator[Rename]:
 
 
 def versions_of_files(
-    repository: Repository, tips: list[str], base: str | None, folders: list[str]
+    repository: Repository, tips: list[str], base: str | None, folders: Sequence[str]
 ) -> dict[RepoPath, list[str]]:
     """Return the blob ids that each file below `folders` has had, oldest first.
 
@@ -96,7 +96,7 @@ def versions_of_files(
     return found
 
 
-def additions(repository: Repository, commit: str, folder: str) -> dict[str, list[str]]:
+def additions(repository: Repository, commit: str, folder: RepoPath) -> dict[str, list[str]]:
     """Map `commit` and its ancestors, newest first, to the files that each added below `folder`, if it added any."""
     found: dict[str, list[str]] = {}
     for version in _file_versions(repository, commit, [folder], "--diff-filter=A"):
@@ -112,7 +112,7 @@ def unreachable_blobs(repository: Repository) -> list[str]:
     return [words[2] for words in lines if len(words) == 3 and words[1] == "blob"]
 
 
-def _file_versions(repository: Repository, tip: str, folders: list[str], *options: str) -> Iterator[_FileVersion]:
+def _file_versions(repository: Repository, tip: str, folders: Sequence[str], *options: str) -> Iterator[_FileVersion]:
     """Yield each regular file that a commit in the history of `tip` wrote below `folders`."""
     raw = ("--raw", "-z", "--root", "--no-abbrev", "--no-renames", "--no-show-signature", "--no-color", "--format=%H")
     pathspecs = map(literal_pathspec, folders)

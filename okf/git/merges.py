@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from okf.git.repository import Pending, Repository, decode, literal_pathspec
-from okf.path_types import BundlePath
+from okf.path_types import BundlePath, RepoPath
 from okf.util import files
 
 # The length of the conflict markers from `merge_text`. It is longer than any marker in a person's text.
@@ -20,18 +20,18 @@ class Stages(NamedTuple):
     theirs: bytes | None
 
 
-def start_unmerged(repository: Repository, folder: str) -> Pending[dict[BundlePath, Stages]]:
+def start_unmerged(repository: Repository, folder: RepoPath) -> Pending[dict[BundlePath, Stages]]:
     """Start `unmerged_files`."""
     listing = repository.start("ls-files", "--unmerged", "-z", "--", literal_pathspec(folder))
     return listing.then(lambda output: _parse_unmerged(repository, folder, output))
 
 
-def unmerged_files(repository: Repository, folder: str) -> dict[BundlePath, Stages]:
+def unmerged_files(repository: Repository, folder: RepoPath) -> dict[BundlePath, Stages]:
     """Return the three versions of each conflicted file in the bundle at `folder`."""
     return start_unmerged(repository, folder).result()
 
 
-def _parse_unmerged(repository: Repository, folder: str, output: bytes) -> dict[BundlePath, Stages]:
+def _parse_unmerged(repository: Repository, folder: RepoPath, output: bytes) -> dict[BundlePath, Stages]:
     found: dict[BundlePath, dict[str, bytes | None]] = {}
     for entry in decode(output).split("\0")[:-1]:
         details, _, path = entry.partition("\t")

@@ -8,13 +8,14 @@ from collections.abc import Collection, Iterator
 from okf.git.diff import ON_DISK, Comparison
 from okf.git.repository import Repository, decode, encode, literal_pathspec
 from okf.git.tree import GitTree
+from okf.path_types import RepoPath
 from okf.util import globs
 
 # Makes `git log` list the files that each commit added.
 _ADDED_FILES = ("--name-only", "-z", "--root", "--no-renames", "--no-show-signature", "--diff-filter=A")
 
 
-def names_ever_added(repository: Repository, folder: str, pattern: str) -> list[str]:
+def names_ever_added(repository: Repository, folder: RepoPath, pattern: str) -> list[str]:
     """List the files below `folder` whose name matches `pattern`, in the history of every local and remote branch.
 
     The paths start at the top of the repository.
@@ -48,7 +49,9 @@ def arrival_times(repository: Repository, folder: str, skipped: str) -> dict[str
     return {name.removeprefix("\n"): int(time) for time, *names in commits for name in names if name}
 
 
-def grep(repository: Repository, word: str, folder: str, skipped: Collection[str]) -> Iterator[tuple[str, int, str]]:
+def grep(
+    repository: Repository, word: str, folder: RepoPath, skipped: Collection[str]
+) -> Iterator[tuple[str, int, str]]:
     """Yield the path, line number and line of each match, in the text files on disk that Git does not ignore.
 
     The yielded paths start at `folder`. Those in `skipped` start at the top of the repository.
@@ -66,13 +69,13 @@ def grep(repository: Repository, word: str, folder: str, skipped: Collection[str
         start = end + 1
 
 
-def ids_in(repository: Repository, commit: str | None, folder: str) -> dict[str, str]:
+def ids_in(repository: Repository, commit: str | None, folder: RepoPath) -> dict[str, str]:
     """Return the blob id of each file in a commit, or with None in the staging area. The paths start at `folder`."""
     tree = GitTree(repository, commit, folder)
     return tree.ids(tree.paths())
 
 
-def ids_on_disk(repository: Repository, working: Comparison, folder: str) -> dict[str, str]:
+def ids_on_disk(repository: Repository, working: Comparison, folder: RepoPath) -> dict[str, str]:
     """Like `ids_in`, for the working tree. A file that Git has not hashed yet has the id `ON_DISK`."""
     base = working.bases[0]
     found = ids_in(repository, base.commit, folder)
@@ -84,7 +87,7 @@ def ids_on_disk(repository: Repository, working: Comparison, folder: str) -> dic
     return found
 
 
-def hash_unstaged(repository: Repository, ids: dict[str, str], folder: str) -> dict[str, str]:
+def hash_unstaged(repository: Repository, ids: dict[str, str], folder: RepoPath) -> dict[str, str]:
     """Return `ids` with each `ON_DISK` replaced by the id that staging the file would give.
 
     Git does the hashing, so that line endings make no difference.

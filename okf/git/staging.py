@@ -9,17 +9,17 @@ from okf.path_types import ProjectPath, RepoPath
 _LOCK_ATTEMPTS = 20
 
 
-def stage(repository: Repository, paths: Collection[str]) -> None:
+def stage(repository: Repository, paths: Collection[RepoPath]) -> None:
     """Make the staging area match the disk for exactly these paths, whether they are new, ignored or gone."""
     _update_staging_area(repository, paths, "--add", "--remove")
 
 
-def untrack(repository: Repository, paths: Collection[str]) -> None:
+def untrack(repository: Repository, paths: Collection[RepoPath]) -> None:
     """Take paths out of the staging area, and leave them on disk."""
     _update_staging_area(repository, paths, "--force-remove")
 
 
-def _update_staging_area(repository: Repository, paths: Collection[str], *options: str) -> None:
+def _update_staging_area(repository: Repository, paths: Collection[RepoPath], *options: str) -> None:
     names = b"".join(encode(path) + b"\0" for path in paths)
     for attempt in range(1, _LOCK_ATTEMPTS + 1):
         try:
@@ -32,7 +32,7 @@ def _update_staging_area(repository: Repository, paths: Collection[str], *option
             time.sleep(0.05)
 
 
-def start_file_list(repository: Repository, folder: str) -> Pending[list[ProjectPath]]:
+def start_file_list(repository: Repository, folder: RepoPath) -> Pending[list[ProjectPath]]:
     """Start listing the files of the project at `folder`: those that Git tracks, and others that it does not ignore."""
 
     def parse(output: bytes) -> list[ProjectPath]:

@@ -54,8 +54,8 @@ class Config:
     def bundle_prefix(self) -> str:
         return f"{self.bundle}/" if self.bundle else ""
 
-    def requires_update(self, path: str) -> bool:
-        """Tell whether a change to this path in the project must come with a record."""
+    def requires_update(self, path: ProjectPath) -> bool:
+        """Tell whether a change to this path must come with a record."""
         default = (f"{globs.escape(self.bundle_prefix)}**", "docs/**")
         required = globs.matcher(default if self.require is None else self.require)
         return required(path) and not globs.matcher(self.exempt)(path)
