@@ -1,4 +1,4 @@
-"""How often search puts the right document in the top three, beside grep. It needs the public sample bundles."""
+"""Measure how often search, and grep, put the right document in the top three. Needs the public sample bundles."""
 
 import argparse
 import json
@@ -19,18 +19,20 @@ SETS = ("tuning", "held-out")
 def with_okf(bundle: Path, question: str) -> list[str]:
     project = open_bundle(bundle)
     results, _ = search.search(project, question, engine.Filters(), 3)
-    return [result["path"].removeprefix(project.config.bundle_prefix) for result in results]
+    return [project.paths.as_seen_from_bundle(result["path"]) for result in results]
 
 
 def grep(bundle: Path, *options: str) -> dict[str, int]:
-    """Matching lines in each file that okf would search."""
+    """Count the matching lines in each file that okf would search."""
     project = open_bundle(bundle)
-    done = subprocess.run(
-        ["grep", "-rciF", "--include=*.md", *options, "."], cwd=bundle, capture_output=True, text=True
-    )
-    counts = (line.removeprefix("./").rpartition(":") for line in sorted(done.stdout.splitlines()))
-    prefix = project.config.bundle_prefix
-    return {path: int(n) for path, _, n in counts if n != "0" and indexing.is_searched(project, prefix + path)}
+    command = ["grep", "-rciF", "--include=*.md", *options, "."]
+    output = subprocess.run(command, cwd=bundle, capture_output=True, text=True).stdout
+    counts = {}
+    for line in sorted(output.splitlines()):
+        path, _, count = line.removeprefix("./").rpartition(":")
+        if count != "0" and indexing.is_searched(project, project.paths.to_project(path)):
+            counts[path] = int(count)
+    return counts
 
 
 def with_grep_as_typed(bundle: Path, question: str) -> list[str]:
@@ -38,15 +40,20 @@ def with_grep_as_typed(bundle: Path, question: str) -> list[str]:
 
 
 def with_grep_by_word(bundle: Path, question: str) -> list[str]:
-    """Most distinct words first, then most matching lines. Common words are left out, as okf leaves them out."""
+    """Rank files by distinct words, and then by matching lines. Common words are left out, as okf leaves them out."""
     terms = [word for word in dict.fromkeys(re.findall(r"[\w.-]*\w", question.lower())) if word not in query.COMMON]
-    found = [grep(bundle, "-e", term) for term in terms]
-    paths = sorted({path for counts in found for path in counts})
-    return sorted(paths, key=lambda path: (-sum(path in c for c in found), -sum(c.get(path, 0) for c in found)))[:3]
+    counts_by_term = [grep(bundle, "-e", term) for term in terms]
+    paths = sorted({path for counts in counts_by_term for path in counts})
+
+    def score(path: str) -> tuple[int, int]:
+        line_counts = [counts[path] for counts in counts_by_term if path in counts]
+        return len(line_counts), sum(line_counts)
+
+    return sorted(paths, key=score, reverse=True)[:3]
 
 
 def measure(samples: Path, name: str, method) -> list[tuple[dict, list[str]]]:
-    """Each question of a set, with the top three that `method` gives."""
+    """Return each question of a set, with the top three paths that `method` gives."""
     lines = (Path(__file__).parent / "questions" / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(shutil.copytree(samples, Path(scratch) / "samples")).resolve()
@@ -66,8 +73,9 @@ def main() -> None:
             found = len(outcomes) - len(missed)
             first = sum(bool(top) and top[0] in entry["answers"] for entry, top in outcomes)
             print(f"{name}, {method.__name__}: {found} of {len(outcomes)} in the top three, {first} first")
-            for entry, top in missed if options.misses and method is with_okf else ():
-                print(f"    {entry['question']}\n        wanted {entry['answers']}\n        got {top}")
+            if options.misses and method is with_okf:
+                for entry, top in missed:
+                    print(f"    {entry['question']}\n        wanted {entry['answers']}\n        got {top}")
 
 
 if __name__ == "__main__":

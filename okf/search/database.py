@@ -1,11 +1,14 @@
-"""The search index: an SQLite file that holds only what was read from the files, and is rebuilt when in doubt."""
+"""Store the search index in SQLite: its tables, and the functions that add, remove and fetch entries.
+
+The database holds only what was read from a project's files, so it is rebuilt whenever it is in doubt.
+"""
 
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from okf import limits
 from okf.errors import OkfError
@@ -16,6 +19,8 @@ from okf.util.text import escape_surrogates
 
 T = TypeVar("T")
 Database = sqlite3.Connection
+# An entry as the values that `add` inserts. It is a plain tuple, because a worker process sends it through `marshal`.
+Row = tuple[Sequence[object], str, Sequence[str], Sequence[tuple[str, bool]], Sequence[str] | None]
 
 # `project` is empty in a project's own index. The hub keeps many projects in one file of the same layout.
 _TABLES = (
@@ -23,6 +28,7 @@ _TABLES = (
     """CREATE TABLE entries (number INTEGER PRIMARY KEY, project TEXT, key TEXT, version TEXT, kind TEXT, id TEXT,
         type TEXT, status TEXT, at TEXT, seq INTEGER, priority INTEGER, always INTEGER, watches INTEGER,
         UNIQUE (project, key))""",
+    # Each `IndexEntry` in full, as JSON.
     "CREATE TABLE pages (number INTEGER PRIMARY KEY, page TEXT)",
     "CREATE TABLE tags (number INTEGER, tag TEXT, PRIMARY KEY (number, tag)) WITHOUT ROWID",
     # `exact` is set where the path is known to start at the project's root.
@@ -30,94 +36,108 @@ _TABLES = (
     "CREATE INDEX by_path ON mentions (path)",
     f"CREATE VIRTUAL TABLE words USING fts5(title, tags, description, headings, body, tokenize='{query.TOKENIZER}')",
 )
+# Errors after which the file is deleted and made again.
+_DAMAGE_ERRORS = (sqlite3.DatabaseError, json.JSONDecodeError, FileExistsError, NotADirectoryError, PermissionError)
+# SQLite's names for errors which say that the file is sound, but cannot be written now.
+_UNWRITABLE = ("SQLITE_BUSY", "SQLITE_READONLY", "SQLITE_FULL")
 
 
 def with_database(file: Path | None, work: Callable[[Database], T]) -> T:
-    """A damaged file is replaced. Without a file, or with one that cannot be written, the work is done in memory."""
-    for _ in range(2 if file else 0):
-        assert file
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            return _run(str(file), work)
-        except (
-            sqlite3.DatabaseError,
-            json.JSONDecodeError,
-            FileExistsError,
-            NotADirectoryError,
-            PermissionError,
-        ) as error:
-            if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_READONLY", "SQLITE_FULL")):
-                break
-            with suppress(OSError):
-                file.unlink()
+    """Open the database in `file`, and return what `work` makes of it. `work` may be called more than once.
+
+    A damaged file is replaced. Without a file, or with one that cannot be written, the work is done in memory.
+    """
+    if file:
+        for _attempt in range(2):
+            try:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                return _connect_and_run(str(file), work)
+            except _DAMAGE_ERRORS as error:
+                if getattr(error, "sqlite_errorname", "").startswith(_UNWRITABLE):
+                    break
+                with suppress(OSError):
+                    file.unlink()
     try:
-        return _run(":memory:", work)
+        return _connect_and_run(":memory:", work)
     except sqlite3.OperationalError as error:
-        raise OkfError(
-            f"SQLite cannot search: {error}", "Use a Python whose SQLite has FTS5 and is 3.27 or later."
-        ) from None
+        fix = "Use a Python whose SQLite has FTS5 and is 3.27 or later."
+        raise OkfError(f"SQLite cannot search: {error}", fix) from None
 
 
-def _run(name: str, work: Callable[[Database], T]) -> T:
+def _connect_and_run(name: str, work: Callable[[Database], T]) -> T:
     with closing(sqlite3.connect(name, timeout=limits.LOCK_SECONDS, isolation_level=None)) as database:
         # So that text that was taken out of a file does not linger in free pages.
         database.execute("PRAGMA secure_delete = ON")
         if not _is_current(database):
             with write_transaction(database):
+                # Another process may have made the tables while this one waited.
                 if not _is_current(database):
-                    _create(database)
+                    _recreate_tables(database)
         return work(database)
 
 
 def write_transaction(database: Database) -> Database:
-    """For a `with` block: waits for other writers, and keeps all of the block's changes or none."""
+    """Wait for other writers and begin a transaction, for a `with` block that keeps all of its changes or none."""
     database.execute("BEGIN IMMEDIATE")
     return database
 
 
+def _code_version() -> int:
+    """Return the version of okf's code, halved to fit SQLite's `user_version`, which is a signed 32-bit number."""
+    return cache.code_version() >> 1
+
+
 def _is_current(database: Database) -> bool:
-    return bool(database.execute("PRAGMA user_version").fetchone()[0] == cache.code_version() >> 1)
+    return bool(database.execute("PRAGMA user_version").fetchone()[0] == _code_version())
 
 
-def _create(database: Database) -> None:
+def _recreate_tables(database: Database) -> None:
     # Dropping the full-text table first takes its helper tables with it.
     for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rootpage").fetchall():
         database.execute(f'DROP TABLE IF EXISTS "{name}"')
     for statement in _TABLES:
         database.execute(statement)
-    database.execute(f"PRAGMA user_version = {cache.code_version() >> 1}")
+    database.execute(f"PRAGMA user_version = {_code_version()}")
 
 
-def to_row(page: IndexEntry) -> tuple[Any, ...]:
-    """All that `add` needs, as plain values, so that another process can work it out."""
-    folder, _, name = page.path.removesuffix(".md").rpartition("/")
-    if not page.path.endswith(".md"):
-        name = ""
-    elif page.kind == JOURNAL and "--t-" in name:
-        name = folder.rpartition("/")[2]
+def to_row(entry: IndexEntry) -> Row:
+    """Prepare an entry for `add`."""
+    text_columns = (entry.kind, entry.id.casefold(), entry.type.casefold(), entry.status, entry.at)
+    columns = (*map(escape_surrogates, text_columns), entry.seq, entry.priority, entry.always, bool(entry.watches))
+    tags = list({escape_surrogates(tag.casefold()) for tag in entry.tags})
+    is_exact = dict.fromkeys(entry.files, False) | dict.fromkeys(entry.links, True)
+    mentions = list({escape_surrogates(path): is_exact[path] for path in is_exact}.items())
+    texts = None if entry.kind == UNREADABLE else _searchable_texts(entry)
+    return columns, json.dumps(entry), tags, mentions, texts
+
+
+def _searchable_texts(entry: IndexEntry) -> list[str]:
     texts = (
-        f"{page.title}\n{name}\n{page.id}",
-        "\n".join([*page.tags, page.type]),
-        page.description,
-        "\n".join(page.headings),
-        f"{snippets.plain_text(page.body)}\n{page.details}",
+        f"{entry.title}\n{_searchable_file_name(entry)}\n{entry.id}",
+        "\n".join([*entry.tags, entry.type]),
+        entry.description,
+        "\n".join(entry.headings),
+        f"{snippets.plain_text(entry.body)}\n{entry.details}",
     )
-    named = (page.kind, page.id.casefold(), page.type.casefold(), page.status, page.at)
-    mentions = dict.fromkeys(page.files, False) | dict.fromkeys(page.links, True)
-    return (
-        (*map(escape_surrogates, named), page.seq, page.priority, page.always, bool(page.watches)),
-        json.dumps(page),
-        list({escape_surrogates(tag.casefold()) for tag in page.tags}),
-        list({escape_surrogates(path): exact for path, exact in mentions.items()}.items()),
-        [escape_surrogates(query.text_for_index(text)) for text in texts] if page.kind != UNREADABLE else None,
-    )
+    return [escape_surrogates(query.text_for_index(text)) for text in texts]
 
 
-def add(database: Database, project: str, key: str, version: str, values: Sequence[Any]) -> None:
-    columns, page, tags, mentions, texts = values
-    entry = (project, escape_surrogates(key), version, *columns)
-    number = database.execute(f"INSERT INTO entries VALUES (NULL{', ?' * len(entry)})", entry).lastrowid
-    database.execute("INSERT INTO pages VALUES (?, ?)", (number, page))
+def _searchable_file_name(entry: IndexEntry) -> str:
+    """Return a Markdown file's name, or the topic folder of a journal whose own name is only ids."""
+    if not entry.path.endswith(".md"):
+        return ""
+    folder, _, name = entry.path.removesuffix(".md").rpartition("/")
+    if entry.kind == JOURNAL and "--t-" in name:
+        return folder.rpartition("/")[2]
+    return name
+
+
+def add(database: Database, project: str, key: str, version: str, row: Row) -> None:
+    """Insert an entry. `key` names it in its project, and `version` is any text that changes when its content does."""
+    columns, entry_json, tags, mentions, texts = row
+    values = (project, escape_surrogates(key), version, *columns)
+    number = database.execute(f"INSERT INTO entries VALUES (NULL{', ?' * len(values)})", values).lastrowid
+    database.execute("INSERT INTO pages VALUES (?, ?)", (number, entry_json))
     database.executemany("INSERT INTO tags VALUES (?, ?)", ((number, tag) for tag in tags))
     database.executemany("INSERT INTO mentions VALUES (?, ?, ?)", ((number, *mention) for mention in mentions))
     if texts:
@@ -135,17 +155,19 @@ def remove(database: Database, numbers: Iterable[int]) -> None:
 
 
 def entries_where(database: Database, condition: str, *values: object) -> list[IndexEntry]:
-    """`condition` is SQL over the columns of `entries`, and may end in an order and a limit."""
+    """Return the entries that meet `condition`, which is SQL over `entries` and may end in an order and a limit."""
     rows = database.execute(f"SELECT page FROM entries JOIN pages USING (number) WHERE {condition}", values)
-    return [IndexEntry(*json.loads(page)) for (page,) in rows]
+    return [IndexEntry(*json.loads(entry_json)) for (entry_json,) in rows]
 
 
 def entry_by_number(database: Database, number: int) -> tuple[str, IndexEntry]:
-    """An entry's project and page."""
+    """Return the name of an entry's project, and the entry."""
     statement = "SELECT project, page FROM entries JOIN pages USING (number) WHERE number = ?"
-    project, page = database.execute(statement, (number,)).fetchone()
-    return project, IndexEntry(*json.loads(page))
+    project, entry_json = database.execute(statement, (number,)).fetchone()
+    return project, IndexEntry(*json.loads(entry_json))
 
 
 def entry_at(database: Database, project: str, key: str) -> IndexEntry | None:
-    return next(iter(entries_where(database, "project = ? AND key = ?", project, escape_surrogates(key))), None)
+    """Return the entry with this key, which is its path or a ledger item's id."""
+    entries = entries_where(database, "project = ? AND key = ?", project, escape_surrogates(key))
+    return entries[0] if entries else None

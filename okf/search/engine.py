@@ -1,13 +1,14 @@
-"""TODO"""
+"""Answer a question from the search index: filter and rank the entries, and put successors before deprecated hits."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from okf.errors import OkfError
-from okf.search import database, indexing, pages, query, ranking, snippets
+from okf.search import database, indexing, pages, ranking, snippets
 from okf.search.database import Database
 from okf.search.pages import IndexEntry
+from okf.search.query import Query, parse_query
 from okf.util import clock, text
 
 _LONGEST_SUCCESSION = 20
@@ -15,81 +16,77 @@ _LONGEST_SUCCESSION = 20
 
 @dataclass(frozen=True)
 class Filters:
-    """A hit has any one of the types, which are concept types or kinds, and all of the tags."""
+    """Limits on a search. A hit has all of the tags, and any one of the types, which are concept types or kinds."""
 
     types: Sequence[str] = ()
     tags: Sequence[str] = ()
     projects: Sequence[str] = (indexing.HERE,)
 
     def condition(self) -> tuple[str, list[str]]:
+        """Return the filters as SQL over the `entries` table, with the values for its placeholders."""
+        clauses = [f"project IN ({_placeholders(self.projects)})"]
+        values = list(self.projects)
         types = [text.escape_surrogates(name.casefold()) for name in self.types]
-        types += [pages.RECORD] * ("update" in types)
-        among = ", ".join("?" * len(types))
-        parts = [
-            f"project IN ({', '.join('?' * len(self.projects))})",
-            *([f"(type IN ({among}) OR kind IN ({among}))"] if types else []),
-            *["EXISTS (SELECT 1 FROM tags WHERE tags.number = entries.number AND tag = ?)"] * len(self.tags),
-        ]
-        return " AND ".join(parts), [
-            *self.projects,
-            *types,
-            *types,
-            *(text.escape_surrogates(tag.casefold()) for tag in self.tags),
-        ]
+        if "update" in types:
+            types.append(pages.RECORD)
+        if types:
+            clauses.append(f"(type IN ({_placeholders(types)}) OR kind IN ({_placeholders(types)}))")
+            values += [*types, *types]
+        for tag in self.tags:
+            clauses.append("EXISTS (SELECT 1 FROM tags WHERE tags.number = entries.number AND tag = ?)")
+            values.append(text.escape_surrogates(tag.casefold()))
+        return " AND ".join(clauses), values
 
 
 class Hit(NamedTuple):
+    """One search result."""
+
     project: str
     page: IndexEntry
     score: float = 0
-    # What stands in place of a deprecated page.
+    # The page that replaces this one, if this one is deprecated.
     successor: IndexEntry | None = None
 
 
-def parse_question(question: str) -> query.Query:
+def parse_question(question: str) -> Query:
+    """Parse a question that a user asked, and refuse an empty one."""
     if not question.strip():
         raise OkfError("the query is empty", "Give some words, or a question.")
-    return query.parse_query(question)
+    return parse_query(question)
 
 
-def rank(index: Database, query: query.Query, filters: Filters, limit: int) -> list[Hit]:
-    hits = [
-        Hit(*database.entry_by_number(index, number), score)
-        for number, score in ranking.best_matches(index, query, *filters.condition(), limit)
-    ]
+def rank(index: Database, query: Query, filters: Filters, limit: int) -> list[Hit]:
+    """Return at most `limit` hits, best first."""
+    condition, values = filters.condition()
+    hits = []
+    for number, score in ranking.best_matches(index, query, condition, values, limit):
+        project, entry = database.entry_by_number(index, number)
+        hits.append(Hit(project, entry, score))
     return list(with_successors(index, hits, filters))[:limit]
 
 
 def with_successors(index: Database, hits: Sequence[Hit], filters: Filters | None = None) -> Iterator[Hit]:
-    """A replacement comes just before what it replaced, even if it has none of the words."""
-    seen = set()
+    """Yield the hits, with the successor of each deprecated page just before that page, and no page twice.
+
+    A successor must pass the filters, but needs none of the query's words.
+    """
+    unique: dict[tuple[str, str], Hit] = {}
     for hit in hits:
         successor = successor_of(index, hit.project, hit.page)
-        is_wanted = successor and (filters is None or _passes(index, hit.project, successor, filters))
-        for found in (
-            *([Hit(hit.project, successor, hit.score)] if successor and is_wanted else []),
-            hit._replace(successor=successor),
-        ):
-            if (name := (found.project, found.page.name)) not in seen:
-                seen.add(name)
-                yield found
-
-
-def _passes(index: Database, project: str, page: IndexEntry, filters: Filters) -> bool:
-    condition, values = filters.condition()
-    return bool(
-        database.entries_where(
-            index, f"project = ? AND key = ? AND {condition}", project, text.escape_surrogates(page.path), *values
-        )
-    )
+        if successor and (filters is None or _passes_filters(index, hit.project, successor, filters)):
+            unique.setdefault((hit.project, successor.name), Hit(hit.project, successor, hit.score))
+        unique.setdefault((hit.project, hit.page.name), hit._replace(successor=successor))
+    yield from unique.values()
 
 
 def successor_of(index: Database, project: str, page: IndexEntry) -> IndexEntry | None:
-    """The end of the chain of replacements. None for a chain that is a circle."""
+    """Follow `superseded_by` from a deprecated page to the end of the chain.
+
+    Return None if nothing replaces the page, or if the chain is a circle.
+    """
     last = page
     for _ in range(_LONGEST_SUCCESSION):
-        places = last.successors if last.status == "deprecated" else ()
-        following = next(filter(None, (database.entry_at(index, project, place) for place in places)), None)
+        following = _direct_successor(index, project, last)
         if following is None:
             return None if last is page else last
         last = following
@@ -97,6 +94,7 @@ def successor_of(index: Database, project: str, page: IndexEntry) -> IndexEntry 
 
 
 def hit_to_json(page: IndexEntry, successor: IndexEntry | None, terms: Sequence[str]) -> dict[str, Any]:
+    """Return a hit as `search --format json` prints it. `terms` choose the snippet."""
     return {
         "path": page.path,
         "kind": page.kind,
@@ -109,3 +107,21 @@ def hit_to_json(page: IndexEntry, successor: IndexEntry | None, terms: Sequence[
         "marks": pages.marks(page, clock.format_utc(clock.now())),
         "superseded_by": successor.path if successor else None,
     }
+
+
+def _direct_successor(index: Database, project: str, entry: IndexEntry) -> IndexEntry | None:
+    if entry.is_deprecated:
+        for path in entry.successors:
+            if successor := database.entry_at(index, project, path):
+                return successor
+    return None
+
+
+def _passes_filters(index: Database, project: str, entry: IndexEntry, filters: Filters) -> bool:
+    condition, values = filters.condition()
+    key = text.escape_surrogates(entry.path)
+    return bool(database.entries_where(index, f"project = ? AND key = ? AND {condition}", project, key, *values))
+
+
+def _placeholders(values: Sequence[str]) -> str:
+    return ", ".join("?" * len(values))

@@ -1,86 +1,116 @@
-"""Keeps the search index equal to the files, reading only those that changed."""
+"""Keep the search index in step with a project's files, reading only those that changed.
+
+Each project has a fingerprint of its Markdown, another of its records, and a copy of the settings that matter. While
+these match, nothing is read. Otherwise the version of each entry shows which entries to replace.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import NamedTuple, TypeVar
 
 from okf.bundle import documents, links
 from okf.errors import Notice, ParseError
 from okf.path_types import BundlePath, ProjectPath
 from okf.project import layout, transaction
 from okf.project.model import Project
-from okf.project.paths import PAGES
+from okf.project.paths import PAGES, Paths
 from okf.records import record, store
 from okf.records.fold import State
 from okf.search import database, pages
-from okf.search.database import Database
+from okf.search.database import Database, Row
 from okf.search.pages import IndexEntry
 from okf.trees import DiskTree, fingerprint
 from okf.util import clock, parallel, text
 from okf.util.text import digest, plural
 
 T = TypeVar("T")
+Key = TypeVar("Key", bound=str)
 # The project's name in its own index.
 HERE = ""
-_FILES = (pages.CONCEPT, pages.JOURNAL, pages.UNREADABLE)
+_FILE_KINDS = (pages.CONCEPT, pages.JOURNAL, pages.UNREADABLE)
+
+
+class Fingerprints(NamedTuple):
+    """What a project looked like when it was last indexed. All are empty if it never was."""
+
+    files: str = ""
+    records: str = ""
+    settings: str = ""
 
 
 def with_index(project: Project, work: Callable[[Database], T]) -> T:
-    """Brings the project's index up to date, and does `work` with it."""
+    """Bring the project's search index up to date, and return what `work` makes of it."""
 
-    def refreshed(index: Database) -> T:
+    def refresh_and_work(index: Database) -> T:
         refresh(index, project, HERE)
         index.execute("BEGIN")  # So that `work` sees one state, whoever else refreshes.
         return work(index)
 
     transaction.recover(project)
-    return database.with_database(project.cache.folder and project.cache.folder / "search.sqlite", refreshed)
+    file = project.cache.folder / "search.sqlite" if project.cache.folder else None
+    return database.with_database(file, refresh_and_work)
 
 
 def named_concepts(project: Project) -> list[IndexEntry]:
-    """Those that have a number or a name."""
+    """Return the concepts that have a number or a name."""
     return with_index(project, lambda index: database.entries_where(index, "kind = 'concept' AND id != ''"))
 
 
 def unreadable_notices(index: Database, project: Project) -> list[Notice]:
-    found = database.entries_where(index, "project = ? AND kind = ? ORDER BY key", HERE, pages.UNREADABLE)
-    if not found:
+    """Return one notice about the files that could not be indexed, if there are any."""
+    unreadable = database.entries_where(index, "project = ? AND kind = ? ORDER BY key", HERE, pages.UNREADABLE)
+    if not unreadable:
         return []
-    others = f", nor {plural(len(found) - 1, 'other file')}" if len(found) > 1 else ""
-    message = f"{project.display_project_path(found[0].path)} was not searched{others}: {found[0].title}"
+    first, *rest = unreadable
+    others = f", nor {plural(len(rest), 'other file')}" if rest else ""
+    message = f"{project.display_project_path(first.path)} was not searched{others}: {first.title}"
     return [Notice(message, "`okf validate` says how to repair it.")]
 
 
 def refresh(index: Database, project: Project, name: str, with_git: Callable[[], Project] | None = None) -> None:
-    """Git is asked only when a file has changed. `with_git` then opens the project, if it was opened without."""
-    root, config = project.whole_disk(), project.config
-    listed = _listed(project, root)
+    """Bring the entries that are stored under `name` up to date with the project.
+
+    Git is asked only when something has changed. If `project` was opened without Git, `with_git` then reopens it.
+    """
+    config = project.config
+    root = project.whole_disk()
+    file_ids = _file_ids(project, root)
     bundle = project.disk()
-    published = bundle.ids(store.record_paths(bundle)) if config.contract else {}
-    wanted = (fingerprint(listed), fingerprint(published), repr((config.bundle, config.exclude, config.contract)))
-
-    def stored() -> Sequence[str]:
-        row = index.execute("SELECT files, records, settings FROM projects WHERE project = ?", (name,)).fetchone()
-        return row or ("", "", "")
-
-    if stored() == wanted:
+    record_ids = bundle.ids(store.record_paths(bundle)) if config.contract else {}
+    current = Fingerprints(
+        files=fingerprint(file_ids),
+        records=fingerprint(record_ids),
+        settings=repr((config.bundle, config.exclude, config.contract)),
+    )
+    if load_fingerprints(index, name) == current:
         return
-    project = with_git() if with_git else project
+    if with_git:
+        project = with_git()
     with database.write_transaction(index):
-        before = stored()
-        if before[2] != wanted[2]:
+        # Another process may have done the work while this one waited.
+        stored = load_fingerprints(index, name)
+        if stored.settings != current.settings:
             forget(index, name)
-            before = stored()
-        if before[0] != wanted[0]:
-            _refresh_files(index, project, name, root, listed)
-        if before[1] != wanted[1]:
-            _refresh_records(index, project, name, bundle, published)
-        index.execute("INSERT OR REPLACE INTO projects VALUES (?, ?, ?, ?)", (name, *wanted))
+            stored = Fingerprints()
+        if stored.files != current.files:
+            _refresh_files(index, project, name, root, file_ids)
+        if stored.records != current.records:
+            _refresh_records(index, project, name, bundle, record_ids)
+        save_fingerprints(index, name, current)
+
+
+def load_fingerprints(index: Database, name: str) -> Fingerprints:
+    row = index.execute("SELECT files, records, settings FROM projects WHERE project = ?", (name,)).fetchone()
+    return Fingerprints(*row) if row else Fingerprints()
+
+
+def save_fingerprints(index: Database, name: str, fingerprints: Fingerprints) -> None:
+    index.execute("INSERT OR REPLACE INTO projects VALUES (?, ?, ?, ?)", (name, *fingerprints))
 
 
 def forget(index: Database, name: str) -> None:
-    database.remove(
-        index, [number for (number,) in index.execute("SELECT number FROM entries WHERE project = ?", (name,))]
-    )
+    """Remove a project and all its entries from the search index."""
+    rows = index.execute("SELECT number FROM entries WHERE project = ?", (name,))
+    database.remove(index, [number for (number,) in rows])
     index.execute("DELETE FROM projects WHERE project = ?", (name,))
 
 
@@ -90,84 +120,102 @@ def is_searched(project: Project, path: ProjectPath) -> bool:
     return path.endswith(".md") and not is_listing and project.paths.role(path) in PAGES
 
 
-def _listed(project: Project, root: DiskTree[ProjectPath]) -> dict[ProjectPath, str]:
-    """The content ids of the Markdown files, and of the files that say which of those Git ignores."""
-    prefix, has_records = project.paths.bundle_in_project, project.config.contract
-    skipped = tuple(prefix + folder for folder in (*layout.IMMUTABLE, layout.DASHBOARD)) if has_records else ()
-    paths = [*root.paths(prefix, skipped=skipped), *(root.paths(layout.LEGACY_JOURNALS) if has_records else ())]
-    paths += filter(root.has, [ProjectPath(".gitignore")])
+def _file_ids(project: Project, root: DiskTree[ProjectPath]) -> dict[ProjectPath, str]:
+    """Return the content ids of the Markdown files, and of the files that say which of those Git ignores."""
+    bundle_folder = project.paths.bundle_in_project
+    if project.paths.keeps_records:
+        skipped = tuple(map(project.paths.to_project, (*layout.IMMUTABLE, layout.DASHBOARD)))
+        paths = [*root.paths(bundle_folder, skipped=skipped), *root.paths(layout.LEGACY_JOURNALS)]
+    else:
+        paths = list(root.paths(bundle_folder))
+    if root.has(ProjectPath(".gitignore")):
+        paths.append(ProjectPath(".gitignore"))
     return root.ids([path for path in paths if path.endswith((".md", ".gitignore"))])
 
 
 def _refresh_files(
-    index: Database, project: Project, name: str, root: DiskTree[ProjectPath], listed: Mapping[ProjectPath, str]
+    index: Database, project: Project, name: str, root: DiskTree[ProjectPath], file_ids: Mapping[ProjectPath, str]
 ) -> None:
-    prefix, is_left_out = project.paths.bundle_in_project, project.exclusion_filter()
-    version = documents.version_of(project.disk())
-    wanted: dict[str, str] = {
-        path: f"{version} {content}"
-        for path, content in listed.items()
-        if is_searched(project, path) and not is_left_out(path)
+    is_excluded = project.exclusion_filter()
+    okf_version = documents.version_of(project.disk())
+    versions = {
+        path: f"{okf_version} {content_id}"
+        for path, content_id in file_ids.items()
+        if is_searched(project, path) and not is_excluded(path)
     }
 
-    def work(batch: Sequence[str]) -> list[Any]:
-        inside = {path[len(prefix) :]: root.read(path) or b"" for path in batch if path.startswith(prefix)}
-        found: dict[str, IndexEntry] = {page.path: page for page in pages.read_all(inside, version, prefix)}
-        return [
-            database.to_row(found.get(path) or pages.read(path, root.read(path) or b"", version, "")) for path in batch
-        ]
+    def build_rows(batch: Sequence[ProjectPath]) -> list[Row]:
+        in_bundle: dict[str, bytes] = {}
+        entries = []
+        for path in batch:
+            data = root.read(path) or b""
+            if (inside := project.paths.to_bundle(path)) is not None:
+                in_bundle[inside] = data
+            else:  # A legacy journal.
+                entries.append(pages.read(path, data, okf_version, ""))
+        entries += pages.read_all(in_bundle, okf_version, project.paths.bundle_in_project)
+        by_path = {entry.path: entry for entry in entries}
+        return [database.to_row(by_path[path]) for path in batch]
 
-    _replace(index, name, _FILES, wanted, work)
+    _replace_entries(index, name, _FILE_KINDS, versions, build_rows)
 
 
 def _refresh_records(
-    index: Database, project: Project, name: str, tree: DiskTree, ids: Mapping[BundlePath, str]
+    index: Database, project: Project, name: str, bundle: DiskTree, record_ids: Mapping[BundlePath, str]
 ) -> None:
-    prefix, state = project.paths.bundle_in_project, store.fold_records(project, tree, files=ids)
-    unusable = {entry.path for entry in state.broken}
-    standing = {
-        prefix + path: content
-        for path, content in ids.items()
-        if path not in unusable and layout.record_id(path) not in state.retracted
+    """Index the records that are readable and not retracted, and the ledger items that they add up to."""
+    state = store.fold_records(project, bundle, files=record_ids)
+    unreadable = {broken.path for broken in state.broken}
+    live_records = {
+        project.paths.to_project(path): path
+        for path in record_ids
+        if path not in unreadable and layout.record_id(path) not in state.retracted
     }
 
-    def read(batch: Sequence[str]) -> list[Any]:
-        return [
-            database.to_row(_record_page(ProjectPath(path), tree.read(path[len(prefix) :]) or b"")) for path in batch
-        ]
+    def build_record_rows(batch: Sequence[ProjectPath]) -> list[Row]:
+        return [database.to_row(_record_entry(path, bundle.read(live_records[path]) or b"")) for path in batch]
 
-    _replace(index, name, (pages.RECORD,), standing, read)
-    items = {page.id: page for page in _item_pages(state, prefix)}
-    versions = {key: digest(repr(page).encode()) for key, page in items.items()}
-    _replace(index, name, (pages.ITEM,), versions, lambda batch: [database.to_row(items[key]) for key in batch])
+    record_versions = {path: record_ids[inside] for path, inside in live_records.items()}
+    _replace_entries(index, name, (pages.RECORD,), record_versions, build_record_rows)
+
+    items = {entry.id: entry for entry in _item_entries(state, project.paths)}
+
+    def build_item_rows(batch: Sequence[str]) -> list[Row]:
+        return [database.to_row(items[key]) for key in batch]
+
+    item_versions = {key: digest(repr(entry).encode()) for key, entry in items.items()}
+    _replace_entries(index, name, (pages.ITEM,), item_versions, build_item_rows)
 
 
-def _replace(
+def _replace_entries(
     index: Database,
     name: str,
     kinds: Iterable[str],
-    wanted: Mapping[str, str],
-    work: Callable[[Sequence[str]], list[Any]],
+    versions: Mapping[Key, str],
+    build_rows: Callable[[Sequence[Key]], list[Row]],
 ) -> None:
-    """Makes the entries of these kinds those in `wanted`, which gives a version for each key."""
-    among = ", ".join(f"'{kind}'" for kind in kinds)
-    rows = index.execute(f"SELECT key, version, number FROM entries WHERE project = ? AND kind IN ({among})", (name,))
-    present = {(key, version): number for key, version, number in rows}
-    missing = [
-        key for key, version in wanted.items() if present.pop((text.escape_surrogates(key), version), None) is None
-    ]
-    database.remove(index, present.values())
-    for key, values in zip(missing, parallel.map_batches("Indexing", work, missing), strict=True):
-        database.add(index, name, key, wanted[key], values)
+    """Make a project's entries of these kinds match `versions`, building only those that are new or changed."""
+    kind_list = ", ".join(f"'{kind}'" for kind in kinds)
+    statement = f"SELECT key, version, number FROM entries WHERE project = ? AND kind IN ({kind_list})"
+    # Entries that are still wanted are taken out below, which leaves the outdated ones.
+    outdated = {(key, version): number for key, version, number in index.execute(statement, (name,))}
+    missing = []
+    for key, version in versions.items():
+        if outdated.pop((text.escape_surrogates(key), version), None) is None:
+            missing.append(key)
+    database.remove(index, outdated.values())
+    for key, row in zip(missing, parallel.map_batches("Indexing", build_rows, missing), strict=True):
+        database.add(index, name, key, versions[key], row)
 
 
-def _record_page(path: ProjectPath, data: bytes) -> IndexEntry:
+def _record_entry(path: ProjectPath, data: bytes) -> IndexEntry:
     try:
         stored = record.load_record(data)
-    except ParseError:  # It changed a moment ago, and will be read again next time.
-        return IndexEntry(path, pages.RECORD, "")
-    summary, event = stored["log"]["summary"], stored["timeline"]["summary"]
-    ours = stored.get("okf", {})
+    except ParseError:  # The file changed a moment ago, and will be read again next time.
+        return IndexEntry(path, pages.RECORD, title="")
+    summary = stored["log"]["summary"]
+    event = stored["timeline"]["summary"]
+    okf_fields = stored.get("okf", {})
     return IndexEntry(
         path,
         pages.RECORD,
@@ -175,26 +223,29 @@ def _record_page(path: ProjectPath, data: bytes) -> IndexEntry:
         id=stored["id"],
         tags=[stored["topic"]],
         at=clock.normalize(stored["at"]) or "",
-        seq=int(ours.get("seq", 0)),
-        links=ours.get("files", ()),
-        details=ours.get("next") or "",
+        seq=int(okf_fields.get("seq", 0)),
+        links=okf_fields.get("files", ()),
+        details=okf_fields.get("next") or "",
         body=summary if event == summary else f"{summary}\n{event}",
     )
 
 
-def _item_pages(state: State, prefix: str) -> Iterator[IndexEntry]:
-    for item, versions in state.items.items():
-        shown = [version for version in state.conflicts.get(item, versions[-1:]) if not version.removed]
-        if shown:
-            body = "\n".join(version.statement for version in shown)
-            yield IndexEntry(
-                ProjectPath(prefix + shown[-1].path),
-                pages.ITEM,
-                title="",
-                id=item,
-                type=shown[-1].section,
-                status="conflict" if item in state.conflicts else "",
-                at=shown[-1].at,
-                files=pages.files_named(body),
-                body=body,
-            )
+def _item_entries(state: State, paths: Paths) -> Iterator[IndexEntry]:
+    """Yield an entry for each ledger item that is not removed. An item in conflict holds the text of every side."""
+    for key, versions in state.items.items():
+        shown = [version for version in state.conflicts.get(key, versions[-1:]) if not version.removed]
+        if not shown:
+            continue
+        newest = shown[-1]
+        body = "\n".join(version.statement for version in shown)
+        yield IndexEntry(
+            paths.to_project(newest.path),
+            pages.ITEM,
+            title="",
+            id=key,
+            type=newest.section,
+            status="conflict" if key in state.conflicts else "",
+            at=newest.at,
+            files=pages.files_named(body),
+            body=body,
+        )

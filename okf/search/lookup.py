@@ -1,4 +1,4 @@
-"""TODO"""
+"""Find decisions, pitfalls, playbooks and other named concepts by number, name or path, through the search index."""
 
 from pathlib import Path
 
@@ -13,38 +13,46 @@ from okf.util import text
 
 
 def list_concepts(project: Project, kind: Kind) -> list[IndexEntry]:
-    """In order of number or name. A reservation is no member, and neither is the stub that a move left."""
-    found = indexing.named_concepts(project)
+    """List the concepts of one kind, in order of number or name.
+
+    Reservations are left out, and so is the stub that a moved concept left behind.
+    """
+    named = indexing.named_concepts(project)
     if not kind.prefix:
-        return sorted((page for page in found if page.type == kind.type), key=lambda page: page.id)
-    own = [page for page in found if page.id.startswith(f"{kind.prefix}-") and page.type != kinds.RESERVATION]
-    held = {page.id for page in own if not page.is_placeholder}
-    return sorted(
-        (p for p in own if not (p.is_placeholder and p.id in held)), key=lambda page: (len(page.id), page.id, page.path)
-    )
+        return sorted((entry for entry in named if entry.type == kind.type), key=lambda entry: entry.id)
+    numbered = [entry for entry in named if entry.id.startswith(f"{kind.prefix}-") and entry.type != kinds.RESERVATION]
+    owned_numbers = {entry.id for entry in numbered if not entry.is_placeholder}
+    listed = [entry for entry in numbered if not (entry.is_placeholder and entry.id in owned_numbers)]
+    return sorted(listed, key=lambda entry: (len(entry.id), entry.id, entry.path))
 
 
 def get_concept(project: Project, kind: Kind, name: str) -> IndexEntry:
-    """By its number, its name or its path."""
-    wanted = (numbers.parse_number(name) or numbers.parse_number(f"{kind.prefix}-{name}")) if kind.prefix else name
+    """Return the one concept of a kind that a user named by its number, its name or its path."""
+    wanted_id: str | None = name
+    if kind.prefix:
+        wanted_id = numbers.parse_number(name) or numbers.parse_number(f"{kind.prefix}-{name}")
     paths = {path + ending for path in project.paths.resolve(name, Path.cwd()) for ending in ("", ".md")}
-    found = [page for page in list_concepts(project, kind) if page.id == wanted or page.path in paths]
-    if not found:
-        raise OkfError(
-            f"there is no {kind.noun} {text.one_line(name, 100)}", f"`okf {kind.name} list --all` shows them."
-        )
-    if len(found) > 1:
-        places = text.join_some([project.display_project_path(page.path) for page in found])
+    matches = [entry for entry in list_concepts(project, kind) if entry.id == wanted_id or entry.path in paths]
+    if not matches:
+        fix = f"`okf {kind.name} list --all` shows them."
+        raise OkfError(f"there is no {kind.noun} {text.one_line(name, 100)}", fix)
+    if len(matches) > 1:
+        places = text.join_some([project.display_project_path(entry.path) for entry in matches])
         raise Refusal(f"{name} could mean {places}", "Name it by its path.")
-    return found[0]
+    return matches[0]
 
 
 def path_by_name(project: Project, what: str) -> ProjectPath | None:
-    """The path of the concept that has this number, or this name."""
+    """Return the path of the concept, of any kind, that has this number or name.
+
+    A placeholder counts only if no concept owns the number.
+    """
     name = text.escape_surrogates(numbers.parse_number(what) or what)
     condition = "kind = 'concept' AND id != '' AND id = ?"
-    found = indexing.with_index(project, lambda index: database.entries_where(index, condition, name.casefold()))
-    paths = [page.path for page in found if not page.is_placeholder] or [page.path for page in found][:1]
-    if len(paths) > 1:
-        raise Refusal(f"{name} could mean {text.join_some(paths)}", "Name it by its path.")
-    return next(iter(paths), None)
+    matches = indexing.with_index(project, lambda index: database.entries_where(index, condition, name.casefold()))
+    if not matches:
+        return None
+    owners = [entry.path for entry in matches if not entry.is_placeholder]
+    if len(owners) > 1:
+        raise Refusal(f"{name} could mean {text.join_some(owners)}", "Name it by its path.")
+    return owners[0] if owners else matches[0].path

@@ -1,10 +1,10 @@
-"""A Markdown file, reduced to what is needed to find it, rank it and say how far to trust it."""
+"""Reduce a Markdown file to an `IndexEntry`: what is needed to find it, rank it and say how far to trust it."""
 
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from okf.bundle import documents, frontmatter, links, path_fields
+from okf.bundle import documents, frontmatter, references
 from okf.bundle.documents import Document
 from okf.bundle.markdown.outline import Outline
 from okf.bundle.yaml.values import YamlDocument
@@ -12,15 +12,26 @@ from okf.concepts import keys, kinds, numbers
 from okf.errors import LimitError, ParseError
 from okf.path_types import BundlePath, ProjectPath
 from okf.project import layout
+from okf.records.redaction import texts_of
 from okf.util import clock, text
 from okf.util.regex import lazy_compile
 
-CONCEPT, JOURNAL, ITEM, RECORD, UNREADABLE = "concept", "journal", "item", "record", "unreadable"
+# The kinds of entry.
+CONCEPT = "concept"
+JOURNAL = "journal"
+ITEM = "item"
+RECORD = "record"
+# A file that is not text, or is too large. The entry's title says why.
+UNREADABLE = "unreadable"
+
+# The `trust` of a concept that nobody has verified.
 UNVERIFIED = "unverified"
+# The `status` of a file whose frontmatter cannot be parsed.
 FAULTY = "unreadable frontmatter"
-# Earlier than any time.
+# A `stale_after` that sorts before any time.
 ALWAYS_STALE = "0"
 
+# Frontmatter keys that stay out of `details`, since they have a field of their own or are not worth finding.
 _BOOKKEEPING = frozenset(
     {
         "type",
@@ -45,29 +56,32 @@ _MOST_FILES = 500
 
 
 class IndexEntry(NamedTuple):
-    """Paths are relative to the project. Ledger items and records take the same shape, so that all rank together."""
+    """A concept, journal, ledger item or record in the search index. All have one shape, so that they rank together."""
 
     path: ProjectPath
     kind: str
     title: str
-    # What else `show` knows it by: an item's `ledger:id`, a record's id, a decision's number.
+    # Another name that `show` accepts: an item's `ledger:id`, a record's id, a decision's number.
     id: str = ""
     type: str = ""
     description: str = ""
     tags: Sequence[str] = ()
     status: str = ""
-    # When its content last changed, if it says.
+    # When the content last changed, if the file says.
     at: str = ""
+    # "human-reviewed", "machine-confirmed" or `UNVERIFIED`. Only a concept has one.
     trust: str = ""
     # Empty if it never goes stale.
     stale_after: str = ""
     # The places that `superseded_by` may mean, likeliest first.
     successors: Sequence[ProjectPath] = ()
+    # Whether it asks to be in every briefing.
     always: bool = False
     priority: int = keys.DEFAULT_PRIORITY
     watches: Sequence[str] = ()
+    # Where its links and path fields lead, from the project's root.
     links: Sequence[str] = ()
-    # What its text names that looks like a file, as written.
+    # The words in its text that look like file names, as written.
     files: Sequence[str] = ()
     headings: Sequence[str] = ()
     # The text of the other frontmatter fields.
@@ -85,7 +99,7 @@ class IndexEntry(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Unique in its project. An item's path is that of the record that last stated it."""
+        """A name that is unique in the project. An item uses its id, since its path is that of its last record."""
         return self.id if self.kind == ITEM else self.path
 
     @property
@@ -94,7 +108,12 @@ class IndexEntry(NamedTuple):
         return f"{self.id}: {self.title}" if numbers.parse_number(self.id) and self.id not in self.title else self.title
 
     @property
+    def is_deprecated(self) -> bool:
+        return self.status == "deprecated"
+
+    @property
     def newness(self) -> tuple[str, int, str]:
+        """A sort key that puts the oldest entry first."""
         return self.at, self.seq, self.name
 
 
@@ -108,23 +127,32 @@ def read_all(files: Mapping[str, bytes], version: str, prefix: str) -> list[Inde
 
 
 def read(path: str, data: bytes, version: str, prefix: str) -> IndexEntry:
-    """Broken frontmatter is for `validate` to report. The words are still worth finding."""
+    """Parse a Markdown file into an entry. `prefix` leads from the project to the folder that `path` starts at."""
     try:
-        try:
-            return from_document(documents.read(path, data, version), prefix)
-        except LimitError:
-            raise
-        except ParseError:
-            source = text.decode(data)
+        return from_document(documents.read(path, data, version), prefix)
+    except LimitError as error:
+        return IndexEntry(ProjectPath(prefix + path), UNREADABLE, error.message)
+    except ParseError:
+        return _read_as_plain_text(path, data, version, prefix)
+
+
+def _read_as_plain_text(path: str, data: bytes, version: str, prefix: str) -> IndexEntry:
+    """Index the words of a file whose frontmatter is broken. Reporting the fault is left to `validate`."""
+    try:
+        source = text.decode(data)
     except ParseError as error:
         return IndexEntry(ProjectPath(prefix + path), UNREADABLE, error.message)
-    nothing = Outline((), (), (), (), ())
-    page = from_document(Document(path, version, source, False, YamlDocument(source, {}), nothing), prefix)
-    return page._replace(status=FAULTY, always="\nx-okf-load: always" in source)
+    empty_outline = Outline((), (), (), (), ())
+    document = Document(
+        path, version, source, has_frontmatter=False, fields=YamlDocument(source, {}), outline=empty_outline
+    )
+    return from_document(document, prefix)._replace(status=FAULTY, always="\nx-okf-load: always" in source)
 
 
 def from_document(document: Document, prefix: str) -> IndexEntry:
-    fields, path = document.fields, ProjectPath(prefix + document.path)
+    """Build the entry for a parsed file. `prefix` leads from the project to the folder that its path starts at."""
+    fields = document.fields
+    path = ProjectPath(prefix + document.path)
     body = frontmatter.body(document.text) if document.has_frontmatter else document.text
     headings = [heading.text for heading in document.outline.headings]
     is_journal = (
@@ -132,108 +160,104 @@ def from_document(document: Document, prefix: str) -> IndexEntry:
         or path.startswith(layout.LEGACY_JOURNALS)
         or document.type == "Engineering Journal"
     )
-    changed, expiry = _time(fields, "generated", "at") or _time(fields, "timestamp"), fields.text("stale_after")
-    details = " ".join(_texts({key: value for key, value in fields.data.items() if key not in _BOOKKEEPING}))
-    ours = keys.read_keys(fields.data)
-    claim = (
-        None
-        if is_journal
-        else numbers.number_use(BundlePath(document.path), fields.data, fields.get("status") == "deprecated")
-    )
-    targets = list(_targets(document))
+    changed_at = _time_at(fields, "generated", "at") or _time_at(fields, "timestamp")
+    other_fields = {key: value for key, value in fields.data.items() if key not in _BOOKKEEPING}
+    details = " ".join(value for _, value in texts_of(other_fields))
+    okf_keys = keys.read_keys(fields.data)
+    number_use = None
+    if not is_journal:
+        number_use = numbers.number_use(BundlePath(document.path), fields.data, document.is_deprecated)
+    targets = [(key, ProjectPath(posixpath.normpath(prefix + place))) for key, place in _link_targets(document)]
     return IndexEntry(
         path=path,
         kind=JOURNAL if is_journal else CONCEPT,
         title=fields.text("title") or next(iter(headings), "") or document.name.removesuffix(".md"),
-        id=claim.number if claim else _name(document),
+        id=number_use.number if number_use else _concept_name(document),
         type=document.type,
         description=fields.text("description") or "",
-        tags=[tag for keys, _ in document.entries("tags") if (tag := fields.text(*keys))],
+        tags=[tag for place, _ in document.entries("tags") if (tag := fields.text(*place))],
         status=fields.text("status") or "",
-        at=changed,
-        trust="" if is_journal else _trust(document, changed),
-        # One that cannot be parsed is never fresh.
-        stale_after=(_time(fields, "stale_after") or ALWAYS_STALE) if expiry else "",
-        successors=[
-            ProjectPath(posixpath.normpath(prefix + place)) for key, place in targets if key == "superseded_by"
-        ],
-        always=ours.always,
-        priority=ours.priority,
-        watches=ours.watches,
-        links=list(dict.fromkeys(posixpath.normpath(prefix + place) for _, place in targets)),
+        at=changed_at,
+        trust="" if is_journal else _trust_level(document, changed_at),
+        # A concept whose date cannot be parsed is never fresh.
+        stale_after=(document.stale_after or ALWAYS_STALE) if fields.text("stale_after") else "",
+        successors=[target for key, target in targets if key == "superseded_by"],
+        always=okf_keys.always,
+        priority=okf_keys.priority,
+        watches=okf_keys.watches,
+        links=list(dict.fromkeys(target for _, target in targets)),
         files=files_named(f"{details}\n{body}"),
         headings=headings,
         details=details,
         body=body,
         by=fields.text("generated", "by") or "",
-        verified_at=max((_time(fields, *keys, "at") for keys, _ in document.entries("verified")), default=""),
+        verified_at=max((_time_at(fields, *place, "at") for place, _ in document.entries("verified")), default=""),
         own_keys=keys.own_keys(fields.data) if document.type == kinds.INSIGHT.type else {},
-        is_placeholder=bool(claim and not claim.is_own),
+        is_placeholder=bool(number_use and not number_use.is_own),
     )
 
 
 def files_named(source: str) -> list[str]:
-    found = _FILE_NAME.findall(_LINK_TARGET.sub("]", _URL.sub(" ", source)))
-    names = (
-        text.nfc(name.rstrip(".").removeprefix("./").strip("/")) for name in found if "." in name[:-1] or "/" in name
-    )
-    return [name for name in dict.fromkeys(names) if any(map(str.isalpha, name))][:_MOST_FILES]
+    """List the words of a text that look like file names, leaving out URLs and the targets of links."""
+    prose = _LINK_TARGET.sub("]", _URL.sub(" ", source))
+    # A dot at the very end only closes a sentence.
+    words = (word for word in _FILE_NAME.findall(prose) if "." in word[:-1] or "/" in word)
+    names = dict.fromkeys(text.nfc(word.rstrip(".").removeprefix("./").strip("/")) for word in words)
+    return [name for name in names if any(map(str.isalpha, name))][:_MOST_FILES]
 
 
 def marks(page: IndexEntry, now: str) -> list[str]:
-    """What a reader should know before relying on it."""
-    is_deprecated = page.status == "deprecated"
-    found = {
-        "deprecated": is_deprecated,
-        "stale": bool(page.stale_after) and page.stale_after <= now and not is_deprecated,
+    """List the warnings, such as `stale` or `draft`, that a reader should see before relying on a page."""
+    applies = {
+        "deprecated": page.is_deprecated,
+        "stale": bool(page.stale_after) and page.stale_after <= now and not page.is_deprecated,
         "draft": page.status == "draft" and page.kind == CONCEPT,
-        UNVERIFIED: page.trust == UNVERIFIED and not is_deprecated,
+        UNVERIFIED: page.trust == UNVERIFIED and not page.is_deprecated,
         FAULTY: page.status == FAULTY,
         "in conflict": page.status == "conflict",
     }
-    return [mark for mark, holds in found.items() if holds]
+    return [mark for mark in applies if applies[mark]]
 
 
-def _name(document: Document) -> str:
-    """What a concept of a kind without numbers goes by."""
+def _concept_name(document: Document) -> str:
+    """Return the name of a playbook or another concept that has a name instead of a number. Otherwise return ""."""
     kind = kinds.BY_TYPE.get(document.type)
-    is_named = kind and not kind.prefix and not document.fields.get("superseded_by")
-    return (document.fields.text("x-okf-id") or (document.name.removesuffix(".md") if is_named else "")) if kind else ""
+    if kind is None:
+        return ""
+    if name := document.fields.text("x-okf-id"):
+        return name
+    if kind.prefix or document.fields.get("superseded_by"):
+        return ""
+    return document.name.removesuffix(".md")
 
 
-def _time(fields: YamlDocument, *keys: str | int) -> str:
-    value = fields.get(*keys)
+def _time_at(fields: YamlDocument, *place: str | int) -> str:
+    """Return the time at a place in the frontmatter, in UTC, or "" if there is none."""
+    value = fields.get(*place)
     moment = clock.parse_instant(value) if isinstance(value, str) else None
     return clock.format_utc(moment) if moment else ""
 
 
-def _trust(document: Document, changed: str) -> str:
-    fields = document.fields
-    actors = [
-        actor
-        for keys, _ in document.entries("verified")
-        if (actor := fields.text(*keys, "by")) and (document.version < "0.3" or _time(fields, *keys, "at") >= changed)
-    ]
-    if any(actor.startswith("human:") for actor in actors):
+def _trust_level(document: Document, changed_at: str) -> str:
+    """Tell who vouches for a concept. From OKF 0.3 on, a verification lapses when the content changes."""
+    verifiers = []
+    for place, _ in document.entries("verified"):
+        verifier = document.fields.text(*place, "by")
+        if verifier and (document.version < "0.3" or _time_at(document.fields, *place, "at") >= changed_at):
+            verifiers.append(verifier)
+    if any(verifier.startswith("human:") for verifier in verifiers):
         return "human-reviewed"
-    return "machine-confirmed" if actors else UNVERIFIED
+    return "machine-confirmed" if verifiers else UNVERIFIED
 
 
-def _targets(document: Document) -> Iterator[tuple[str | int, str]]:
-    """Where its links and path fields lead, each with the field's name."""
-    for link in document.outline.links:
-        if link.used and (found := links.resolve(document.path, link.target)) and found.path != document.path:
-            yield "", found.path
-    for field in path_fields.find(document):
-        if field.must_exist and (found := links.resolve(document.path, field.value)):
-            yield field.keys[0], found.path
-            if field.from_root and document.version < "0.3":
-                yield field.keys[0], field.from_root
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
+def _link_targets(document: Document) -> Iterator[tuple[str | int, str]]:
+    """Yield (frontmatter key, path) for each file that the document refers to. A link in the body has the key ""."""
+    for reference in references.find(document):
+        if not reference.must_exist:
+            continue
+        if reference.link is None:
+            yield reference.keys[0], reference.path
+            if reference.from_root and document.version < "0.3":
+                yield reference.keys[0], reference.from_root
+        elif reference.path != document.path:
+            yield "", reference.path

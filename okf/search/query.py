@@ -1,4 +1,8 @@
-"""Text as the search index takes it, and a question as its query. SQLite then splits, folds accents and stems."""
+"""Prepare text for the search index, and turn a question into an SQLite full-text query.
+
+SQLite splits words, takes off accents and stems. This module does the rest, in the same way for both sides: it breaks
+up identifiers such as `camelCase`, and separates the characters of scripts that are written without spaces.
+"""
 
 import unicodedata
 from collections.abc import Iterator
@@ -9,15 +13,21 @@ from okf.util.regex import lazy_compile
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 MOST_TERMS = 60
+_LONGEST_QUESTION = 2000
+_SOFT_HYPHEN = "\u00ad"
 
 # Thai, Lao, kana, Chinese characters and Hangul: scripts in which a space does not mark where a word ends.
 _UNSPACED = "\u0e00-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
 _UNSPACED_CHARACTER = lazy_compile(f"[{_UNSPACED}]")
 _HIRAGANA = lazy_compile("[\u3041-\u309f ]+")
+# The places where an identifier splits: camel|Case, HTTP|Server, oauth|2.
 _HUMP = lazy_compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=[0-9])")
+# A word that has such a place.
 _CAMEL = lazy_compile(r"\b(?=\w*?(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z]{3}[0-9]))\w++")
+# A letter or digit of a spaced script, a combining accent, or a sign of an Indic script.
 _LETTERS = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff])"
 _WORD = lazy_compile(rf"{_LETTERS}+")
+# Words joined as in `src/app.py` or `retry_budget`, or a run of unspaced characters.
 _NAME = lazy_compile(rf"[{_UNSPACED}]+|{_LETTERS}+(?:[_./:-]+{_LETTERS}+)*")
 # The same for ASCII. Compiling the wide ranges takes a tenth of a whole search.
 _ASCII_WORD = lazy_compile("[A-Za-z0-9]+")
@@ -26,6 +36,7 @@ _CONTRACTION = lazy_compile(r"(?<=\w)(?:n['\u2019]t|['\u2019](?:s|re|ve|ll|d|m))
 _QUOTED = lazy_compile(r'["\u201c]([^"\u201c\u201d]+)["\u201d]')
 # Letters whose accent is part of them, so that SQLite leaves it on.
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "\u0131": "i", "\u0307": "", "\u00ad": ""})
+# Words that say nothing about the subject. `ca` and `wo` are what is left of "can't" and "won't".
 COMMON = frozenset(
     """a about after again all also am an and any are as at be because been before being but by ca can could did do does
     doing for from get gets had has have how i if in into is it its just me my near need no not of on or our out over
@@ -35,56 +46,80 @@ COMMON = frozenset(
 
 
 class Query(NamedTuple):
-    """A term is one word, or several that stand together. Any one is enough, but every quoted one is needed."""
+    """A parsed question. A match needs any one of the terms, and all of the quoted phrases."""
 
+    # Each is one word, or several words that must stand together.
     terms: list[str]
     quoted: list[str]
 
     def expression(self) -> str:
-        either = " OR ".join(f'"{term}"' for term in self.terms)
-        return " AND ".join([*(f'"{term}"' for term in self.quoted), f"({either})"])
+        """Return the query in the syntax of FTS5's MATCH."""
+        any_term = " OR ".join(f'"{term}"' for term in self.terms)
+        return " AND ".join([*(f'"{phrase}"' for phrase in self.quoted), f"({any_term})"])
 
 
 def text_for_index(text: str) -> str:
-    """`camelCase` and `oauth2` are kept both whole and in parts, and each unspaced character is a word of its own."""
+    """Return a text as it is stored for searching.
+
+    `camelCase` and `oauth2` are kept both whole and in parts, and each unspaced character is a word of its own.
+    """
     if not text.isascii():
         text = _UNSPACED_CHARACTER.sub(r" \g<0> ", unicodedata.normalize("NFKC", text))
-    whole = [form for name in _CAMEL.findall(text) for form in {name: 0, name.rstrip("0123456789"): 0}]
-    return fold_case(f"{_HUMP.sub(' ', text)} {' '.join(whole)}" if whole else text)
+    whole_forms = [form for name in _CAMEL.findall(text) for form in dict.fromkeys((name, name.rstrip("0123456789")))]
+    if whole_forms:
+        text = f"{_HUMP.sub(' ', text)} {' '.join(whole_forms)}"
+    return fold_case(text)
 
 
 def fold_case(text: str) -> str:
+    """Put a text in lower case, and replace the letters such as `ø` that SQLite would not fold."""
     return text.lower() if text.isascii() else text.casefold().translate(_PLAIN)
 
 
 def parse_query(question: str) -> Query:
-    """No character of the question reaches SQLite as an operator."""
-    question = unicodedata.normalize("NFKC", question[:2000]).replace("\u00ad", "")
-    names = _names(_CONTRACTION.sub("", question))
-    terms = list(dict.fromkeys(term for name in names for term in _terms(name)))
-    telling = [
-        term for term in terms if term not in COMMON and (term.isascii() or not _HIRAGANA.fullmatch(term))
-    ] or terms
-    quoted = [phrase for inner in _QUOTED.findall(question) if (phrase := " ".join(map(_spaced, _names(inner))))]
-    return Query(telling[:MOST_TERMS], quoted[:MOST_TERMS])
+    """Split a question into terms and quoted phrases. None of its characters reaches SQLite as an operator.
+
+    Common words are dropped, unless the question has no others.
+    """
+    question = unicodedata.normalize("NFKC", question[:_LONGEST_QUESTION]).replace(_SOFT_HYPHEN, "")
+    names = _find_names(_CONTRACTION.sub("", question))
+    terms = list(dict.fromkeys(term for name in names for term in _terms_for(name)))
+    terms = [term for term in terms if not _is_common(term)] or terms
+    phrases = (" ".join(map(_as_phrase, _find_names(inner))) for inner in _QUOTED.findall(question))
+    quoted = [phrase for phrase in phrases if phrase]
+    return Query(terms[:MOST_TERMS], quoted[:MOST_TERMS])
 
 
-def _names(text: str) -> list[str]:
+def _is_common(term: str) -> bool:
+    """Tell whether a term is a common English word, or is all hiragana, which mostly spells Japanese grammar."""
+    return term in COMMON or (not term.isascii() and bool(_HIRAGANA.fullmatch(term)))
+
+
+def _find_names(text: str) -> list[str]:
     return (_ASCII_NAME if text.isascii() else _NAME).findall(text)
 
 
-def _terms(name: str) -> Iterator[str]:
+def _terms_for(name: str) -> Iterator[str]:
+    """Yield the ways to look for a name: `retryBudget` gives `retry budget`, `retrybudget`, `retry` and `budget`.
+
+    A run of unspaced characters gives each pair of neighbours.
+    """
     if not name.isascii() and _UNSPACED_CHARACTER.match(name):
-        yield from [f"{first} {second}" for first, second in pairwise(name)] or [name]
+        if len(name) == 1:
+            yield name
+        yield from (f"{first} {second}" for first, second in pairwise(name))
         return
-    phrase = _spaced(name)
+    phrase = _as_phrase(name)
     yield phrase
     if " " in phrase:
         yield phrase.replace(" ", "")
         yield from (part for part in phrase.split() if len(part) > 1)
 
 
-def _spaced(name: str) -> str:
+def _as_phrase(name: str) -> str:
+    """Return the parts of a name in lower case, with spaces between them."""
     if name.isascii():
         return " ".join(_ASCII_WORD.findall(_HUMP.sub(" ", name).lower()))
-    return " ".join(name if _UNSPACED_CHARACTER.match(name) else _WORD.findall(fold_case(_HUMP.sub(" ", name))))
+    if _UNSPACED_CHARACTER.match(name):
+        return " ".join(name)
+    return " ".join(_WORD.findall(fold_case(_HUMP.sub(" ", name))))

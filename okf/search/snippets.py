@@ -1,52 +1,78 @@
-"""The passage of a text that best shows why it was found."""
+"""Pick the passage of a text that best shows why a search found it."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import islice
+from os.path import commonprefix
 
 from okf.search import query
+from okf.search.stemming import stem
 from okf.util import text
 from okf.util.regex import lazy_compile
 
 LENGTH = 180
+# How many characters of context may come before the first match.
 _LEAD = 40
 _MOST_MATCHES = 2000
-_ENDING = lazy_compile(r"(?<=\w{3})(?:ations?|ing|ed|ies|es|s|e|y)$")
+_MOST_MATCHES_IN_A_SNIPPET = 30
+_SHORTEST_PREFIX = 3
+# From Thai onwards, decomposing a character can split a syllable instead of taking off an accent.
+_FIRST_UNFOLDED = "\u0e00"
 _COMMENT = lazy_compile(r"<!--[^<]*?-->")
 _LINK = lazy_compile(r"!?\[([^\[\]\n]*+)\]\([^\s()]*+\)")
 _MARKUP = lazy_compile(r"^[ \t]*+(?:#++ |[*>+-] |```.*|[-|: ]{3,}+$)|\*\*|\[\^[^\]\s]++\]:?", re.MULTILINE)
 
 
 def plain_text(markdown: str) -> str:
-    """Without comments, link targets and the commonest marks."""
+    """Strip comments, link targets and the commonest marks from Markdown."""
     return _MARKUP.sub("", _LINK.sub(r"\1", _COMMENT.sub("", markdown)))
 
 
 def best_snippet(markdown: str, terms: Sequence[str]) -> str:
+    """Return one line of about `LENGTH` characters that holds as many different terms as possible."""
     plain = " ".join(text.nfc(plain_text(markdown)).split())
-    # One character for each, so that offsets hold in both.
-    bare = plain.lower() if plain.isascii() else "".join(map(_bare, plain))
-    patterns = ("[ _./:-]?".join(map(_pattern, term.split())) for term in terms)
-    found = sorted(
-        (match.start(), number)
-        for number, pattern in enumerate(patterns)
-        for match, _ in zip(re.finditer(pattern, bare), range(_MOST_MATCHES // len(terms)), strict=False)
-    )
-
-    def variety(index: int) -> int:
-        return len({number for start, number in found[index : index + 30] if start < found[index][0] + LENGTH - _LEAD})
-
-    first = found[max(range(len(found)), key=variety)][0] if found else 0
-    start = 0 if first <= _LEAD else plain.find(" ", first - _LEAD, first) + 1 or first - _LEAD // 2
-    return ("…" if start else "") + text.one_line(plain[start : start + LENGTH + 1], LENGTH)
+    match_start = _best_match_start(_fold(plain), terms)
+    if match_start <= _LEAD:
+        return text.one_line(plain[: LENGTH + 1], LENGTH)
+    space = plain.find(" ", match_start - _LEAD, match_start)
+    start = space + 1 if space >= 0 else match_start - _LEAD // 2
+    return "…" + text.one_line(plain[start : start + LENGTH + 1], LENGTH)
 
 
-def _pattern(word: str) -> str:
-    stem = re.escape("".join(map(_bare, _ENDING.sub("", word))))
-    return rf"\b{stem}\b" if len(word) < 3 and word.isascii() else stem
+def _best_match_start(folded: str, terms: Sequence[str]) -> int:
+    """Return the offset of the match that has the most different terms close behind it, or 0 if nothing matches."""
+    matches = []
+    for term_number, term in enumerate(terms):
+        pattern = "[ _./:-]?".join(map(_word_pattern, term.split()))
+        for match in islice(re.finditer(pattern, folded), _MOST_MATCHES // len(terms)):
+            matches.append((match.start(), term_number))
+    matches.sort()
+
+    best_start = most_terms = 0
+    for position, (start, _) in enumerate(matches):
+        following = matches[position : position + _MOST_MATCHES_IN_A_SNIPPET]
+        shown_terms = {term_number for offset, term_number in following if offset < start + LENGTH - _LEAD}
+        if len(shown_terms) > most_terms:
+            best_start, most_terms = start, len(shown_terms)
+    return best_start
 
 
-def _bare(character: str) -> str:
-    return (
-        unicodedata.normalize("NFD", query.fold_case(character) or character)[0] if character < "\u0e00" else character
-    )
+def _word_pattern(word: str) -> str:
+    """Return a regular expression for the letters that all the forms of a word start with."""
+    if len(word) < _SHORTEST_PREFIX and word.isascii():
+        return rf"\b{re.escape(word)}\b"
+    # A stem may end in a vowel that some forms lack: `polici` for policy, or `cache` for caching.
+    shared = commonprefix([word, stem(word)]).rstrip("eiy")  # noqa: RUF071
+    return re.escape(_fold(word[: max(len(shared), _SHORTEST_PREFIX)]))
+
+
+def _fold(source: str) -> str:
+    """Take off case and accents. The result has one character for each in `source`, so offsets hold in both."""
+    return source.lower() if source.isascii() else "".join(map(_fold_character, source))
+
+
+def _fold_character(character: str) -> str:
+    if character >= _FIRST_UNFOLDED:
+        return character
+    return unicodedata.normalize("NFD", query.fold_case(character) or character)[0]

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+# A bar or the end of a line closes a group.
 _GROUPS = """
     add create insert | remove delete drop erase | change edit modify update | fix repair correct | rename move
     start begin launch | stop halt cancel abort | restart reset | run execute invoke | show display render draw
@@ -20,24 +21,33 @@ _GROUPS = """
     build built | write wrote written | choose chose chosen | break broke broken | keep kept | make made | send sent
     run ran | lose lost | find found | give gave given | take took taken | hide hid hidden | hold held | pay paid
 """
+# Words are looked up by their inflected forms and not by stem, because a stem also joins words of different meanings:
+# `set` would get the synonyms of `settings`, and `author` those of `authorization`.
 _ENDINGS = ("", "s", "es", "d", "ed", "ing")
 
 
 def related_to(word: str) -> list[str]:
-    # The stemmer takes `status` for a plural, and so parts it from `statuses`.
-    plural = [f"{word}es"] if word.endswith("us") else [word[:-2]] if word.endswith("uses") else []
-    return [*_table().get(word, []), *plural]
+    """List the other words to search for in place of a lower-case word."""
+    related = list(_synonyms_by_form().get(word, []))
+    # SQLite's stemmer takes `status` for a plural, and so parts it from `statuses`.
+    if word.endswith("us"):
+        related.append(f"{word}es")
+    elif word.endswith("uses"):
+        related.append(word.removesuffix("es"))
+    return related
 
 
 @cache
-def _table() -> dict[str, list[str]]:
-    table: dict[str, list[str]] = {}
-    for group in map(str.split, _GROUPS.replace("\n", "|").split("|")):
+def _synonyms_by_form() -> dict[str, list[str]]:
+    synonyms: dict[str, list[str]] = {}
+    for line in _GROUPS.replace("\n", "|").split("|"):
+        group = line.split()
         for word in group:
-            forms = {word + ending for ending in _ENDINGS} | {
-                word.removesuffix("e") + "ing",
-                word.removesuffix("y") + "ies",
-            }
-            for form in forms:
-                table.setdefault(form, []).extend(other for other in group if other != word)
-    return table
+            for form in _inflected_forms(word):
+                synonyms.setdefault(form, []).extend(other for other in group if other != word)
+    return synonyms
+
+
+def _inflected_forms(word: str) -> set[str]:
+    """Return a word's regular forms, along with some misspellings, which do no harm."""
+    return {word + ending for ending in _ENDINGS} | {word.removesuffix("e") + "ing", word.removesuffix("y") + "ies"}
