@@ -1,13 +1,15 @@
-"""`okf hub`."""
+"""The `okf hub` commands, which manage the user's list of projects and export a team's insights."""
 
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
 from okf.cli import base, output
+from okf.errors import Notice
 from okf.hub import members, queries
-from okf.hub.export import build_export, export_to
+from okf.hub.export import build_export, export_to, refresh_exports
 from okf.hub.members import Member
 from okf.project.discovery import folder_or_error, open_bundle
 from okf.util.files import relative_to_cwd
@@ -37,7 +39,8 @@ def add(path: str, team: str | None, name: str | None, as_json: bool) -> None:
 
     Add it again after moving it, or to change its team or name.
     """
-    _report_added(*members.add(folder_or_error(path), team, name), as_json=as_json)
+    member, is_new = members.add(folder_or_error(path), team, name)
+    _report_added(member, is_new=is_new, as_json=as_json)
 
 
 @hub_command.command("import", example="okf hub import shared/platform.json")
@@ -47,20 +50,10 @@ def add(path: str, team: str | None, name: str | None, as_json: bool) -> None:
 @base.json_option
 def import_(file: Path, team: str | None, name: str | None, as_json: bool) -> None:
     """Add a file from `hub export` or ukb, and follow its changes."""
-    _report_added(*members.add_file(file, team, name), as_json=as_json)
+    member, is_new = members.add_file(file, team, name)
+    _report_added(member, is_new=is_new, as_json=as_json)
     for what, reason in members.read_export(file).skipped:
         output.echo_err(f"okf: skipped {one_line(what)}: {reason}")
-
-
-def _report_added(member: Member, is_new: bool, *, as_json: bool) -> None:
-    rows, notices = queries.list_members()
-    if as_json:
-        output.echo_json({**next(row for row in rows if row["id"] == member.key), "new": is_new})
-    else:
-        output.echo(member.key)
-    if not is_new:
-        output.echo_hint(f"It was in the hub already, and is read from {member.place}.")
-    output.echo_notices(notices)
 
 
 @hub_command.command("remove", example="okf hub remove platform:billing")
@@ -69,22 +62,17 @@ def _report_added(member: Member, is_new: bool, *, as_json: bool) -> None:
 def remove(what: str | None, as_json: bool) -> None:
     """Take a project or a file out of the hub. Its own files stay."""
     key = members.remove(what or str(open_bundle(Path.cwd()).root)).key
-    output.echo_json({"removed": key}) if as_json else output.echo(f"Removed {key} from the hub.")
-    output.echo_notices(queries.list_members()[1])
+    output.emit({"removed": key}, [f"Removed {key} from the hub."], as_json=as_json)
+    _, notices = _refresh_hub()
+    output.echo_notices(notices)
 
 
 @hub_command.command("list", example="okf hub list")
 @base.json_option
 def list_(as_json: bool) -> None:
     """List what the hub covers."""
-    rows, notices = queries.list_members()
-    if as_json:
-        output.echo_json({"projects": rows})
-    for row in () if as_json else rows:
-        output.echo(
-            f"{row['id']}  {one_line(row['path'])}  "
-            f"({plural(row['concepts'], 'concept') if row['available'] else 'not available'})"
-        )
+    rows, notices = _refresh_hub()
+    output.emit({"projects": rows}, map(_member_line, rows), as_json=as_json)
     if not rows:
         output.echo_hint("The hub is empty. `okf hub add` adds the project that you are in.")
     output.echo_notices(notices)
@@ -94,7 +82,9 @@ def list_(as_json: bool) -> None:
 @click.argument("file", required=False, type=click.Path(dir_okay=False, resolve_path=True, path_type=Path))
 @click.option("--team", metavar="TEAM", required=True, help="Whose insights to write.")
 @click.option(
-    "--keep-current/--no-keep-current", default=None, help="Write FILE again whenever the hub finds a change."
+    "--keep-current/--no-keep-current",
+    default=None,
+    help="Have `insight add` and the other hub commands write FILE again when it is out of date.",
 )
 def export(file: Path | None, team: str, keep_current: bool | None) -> None:
     """Write a team's insights as ukb JSON, to FILE or standard output."""
@@ -107,3 +97,23 @@ def export(file: Path | None, team: str, keep_current: bool | None) -> None:
         data, notices = build_export(team)
         output.echo_json(json.loads(data))
     output.echo_notices(notices)
+
+
+def _refresh_hub() -> tuple[list[dict[str, Any]], list[Notice]]:
+    """Bring the search index and the exports that are kept current up to date, and describe the members."""
+    rows, notices = queries.list_members()
+    return rows, [*notices, *refresh_exports()]
+
+
+def _report_added(member: Member, *, is_new: bool, as_json: bool) -> None:
+    rows, notices = _refresh_hub()
+    row = next(row for row in rows if row["id"] == member.key)
+    output.emit({**row, "new": is_new}, [member.key], as_json=as_json)
+    if not is_new:
+        output.echo_hint(f"It was in the hub already, and is read from {member.place}.")
+    output.echo_notices(notices)
+
+
+def _member_line(row: dict[str, Any]) -> str:
+    content = plural(row["concepts"], "concept") if row["available"] else "not available"
+    return f"{row['id']}  {one_line(row['path'])}  ({content})"

@@ -1,37 +1,46 @@
-"""Which projects and files the hub covers. This list is kept apart from the store, which can be deleted."""
+"""Keep the list of the projects, bundles and ukb files that the hub covers.
 
-import json
+The list is `projects.json` in the user's okf folder. It is kept apart from the hub's search index, so that
+the search index can be deleted.
+"""
+
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from okf import limits
-from okf.errors import OkfError, ParseError, Refusal
+from okf.errors import OkfError, Refusal, refuse_unreadable
 from okf.git import config as git_config
 from okf.git import history
-from okf.git import repository as repositories
+from okf.git.repository import find as find_repository
 from okf.hub import ukb_file
-from okf.project import config, discovery, user_config
-from okf.project.discovery import open_bundle
+from okf.project import config, discovery, local_state, user_config
 from okf.project.model import Project
 from okf.util import files, text
 
 FORMAT = 1
 DEFAULT_TEAM = "default"
-PROJECT, BUNDLE, FILE = "project", "bundle", "file"
+# The kinds of member: an okf project, a plain bundle, and a ukb file.
+PROJECT = "project"
+BUNDLE = "bundle"
+FILE = "file"
+# What varies between the addresses of one repository: the scheme, the user and password, and the ending.
+_URL_DECORATION = r"^(?:[a-z+]+://)?(?:[^/]*@)?|/?\.git/?$|/$"
 
 
 @dataclass(frozen=True)
 class Member:
+    """A project, bundle or ukb file in the hub. The field names are stored in projects.json."""
+
     team: str
     name: str
-    # A project, a plain bundle, or a ukb file.
     kind: str
-    # Its clones and worktrees. The first that exists is the one that is read.
+    # The absolute paths of its clones and worktrees.
     places: Sequence[str]
-    # Whatever has one of these is the same project.
+    # What identifies its repository. A folder that shares any of these is the same project.
     marks: Sequence[str] = ()
 
     @property
@@ -40,19 +49,31 @@ class Member:
 
     @property
     def place(self) -> Path | None:
-        def is_there(place: Path) -> bool:
-            if self.kind == PROJECT:
-                return (place / config.FILE_NAME).is_file() or (place / config.DEFAULT_BUNDLE).is_dir()
-            return place.is_file() if self.kind == FILE else place.is_dir()
+        """The place that is read, which is the first that still exists."""
+        return next(filter(self._exists_at, map(Path, self.places)), None)
 
-        return next(filter(is_there, map(Path, self.places)), None)
+    def _exists_at(self, place: Path) -> bool:
+        if self.kind == PROJECT:
+            return (place / config.FILE_NAME).is_file() or (place / config.DEFAULT_BUNDLE).is_dir()
+        return place.is_file() if self.kind == FILE else place.is_dir()
+
+
+class ExportedFile(NamedTuple):
+    """A file that `hub export` wrote. The field order is stored in projects.json."""
+
+    team: str
+    # Of what okf wrote, to tell whether someone has changed the file since.
+    digest: str
+    keep_current: bool
 
 
 @dataclass
 class Registry:
+    """The content of projects.json."""
+
     members: list[Member] = field(default_factory=list)
-    # By file: the team exported to it, the digest of what was written, and whether it is kept current.
-    exports: dict[str, tuple[str, str, bool]] = field(default_factory=dict)
+    # By absolute path.
+    exports: dict[str, ExportedFile] = field(default_factory=dict)
 
 
 def registry_file() -> Path:
@@ -60,119 +81,150 @@ def registry_file() -> Path:
 
 
 def load() -> Registry:
-    data = files.read(registry_file())
-    if data is None:
-        return Registry()
-    try:
-        stored = json.loads(data)
-        if stored["format"] > FORMAT:
-            raise OkfError(f"a later okf wrote {registry_file()}", "Upgrade okf.")
-        exports = {path: (team, digest, is_kept) for path, (team, digest, is_kept) in stored["exports"].items()}
-        return Registry([Member(**member) for member in stored["members"]], exports)
-    except (ValueError, TypeError, KeyError, AttributeError):
-        raise OkfError(
-            f"{registry_file()} is damaged", "Repair it; or delete it, and add the projects again."
-        ) from None
+    """Read the registry, which is empty until the user adds something."""
+    fix = "Repair it; or delete it, and add the projects again."
+    return local_state.load_versioned(registry_file(), FORMAT, _registry_from_json, fix) or Registry()
 
 
 @contextmanager
 def edit_registry() -> Iterator[Registry]:
+    """Lock and load the registry, and save it if the block ends without an error."""
     with files.lock(user_config.folder() / "projects.lock"):
-        yield (registry := load())
+        registry = load()
+        yield registry
         files.write(registry_file(), files.to_json({"format": FORMAT, **asdict(registry)}))
 
 
 def add(start: Path, team: str | None, name: str | None) -> tuple[Member, bool]:
-    """The member, and whether it is new. Another clone or worktree of one is only noted as a place to fall back on."""
-    project = open_bundle(start)
+    """Add the project or bundle at `start`. Return the member, and whether it is new.
+
+    Another clone or worktree of a member is only noted as a place to fall back on.
+    """
+    project = discovery.open_bundle(start)
     is_project = (project.root / config.FILE_NAME).is_file() or project.config.contract
     if not (is_project or any(path.endswith(".md") for path in project.disk().paths())):
         raise OkfError(f"{start} is not an okf project, and has no Markdown", "Name a project or a bundle.")
-    root = project.root
-    return _added(Member("", root.name, PROJECT if is_project else BUNDLE, [str(root)], _marks(project)), team, name)
+    member = Member(
+        team="",
+        name=project.root.name,
+        kind=PROJECT if is_project else BUNDLE,
+        places=[str(project.root)],
+        marks=_repository_marks(project),
+    )
+    return _register(member, team, name)
 
 
 def add_file(source: Path, team: str | None, name: str | None) -> tuple[Member, bool]:
-    member = Member(read_export(source).team, source.stem, FILE, [str(source)])
-    return _added(member, team, name)
+    """Add a ukb file. Return the member, and whether it is new."""
+    member = Member(team=read_export(source).team, name=source.stem, kind=FILE, places=[str(source)])
+    return _register(member, team, name)
 
 
 def remove(what: str) -> Member:
-    """By its name, with or without its team, or by a path."""
+    """Remove and return the member that `what` means: its name, with or without the team, or its path."""
     with edit_registry() as registry:
-        named = [member for member in registry.members if what in (member.key, member.name)]
-        found = named or [member for member in registry.members if str(Path(what).resolve()) in member.places]
-        if len(found) != 1:
-            cause = f"could mean {text.join_some([member.key for member in found])}" if found else "is not in the hub"
+        matches = [member for member in registry.members if what in (member.key, member.name)]
+        if not matches:
+            matches = [member for member in registry.members if str(Path(what).resolve()) in member.places]
+        if len(matches) != 1:
+            keys = [member.key for member in matches]
+            cause = f"could mean {text.join_some(keys)}" if keys else "is not in the hub"
             raise OkfError(f"{text.one_line(what, 200)} {cause}", "`okf hub list` shows the names.")
-        registry.members.remove(found[0])
-    return found[0]
+        registry.members.remove(matches[0])
+    return matches[0]
 
 
 def of_team(team: str | None) -> list[Member]:
+    """Return a team's members, or with None all members. Refuse if there are none."""
     members = [member for member in load().members if team is None or member.team == text.slug(team)]
     if not members:
         cause = "is empty" if team is None else f"has nothing of the team {text.one_line(team, 60)}"
-        raise Refusal(
-            f"the hub {cause}", "`okf hub add` adds the project that you are in, and `okf hub list` shows the teams."
-        )
+        fix = "`okf hub add` adds the project that you are in, and `okf hub list` shows the teams."
+        raise Refusal(f"the hub {cause}", fix)
     return members
 
 
 def open_without_git(member: Member, place: Path) -> Project:
-    """Enough to see whether anything has changed. Asking Git about each of fifty projects would be most of a search."""
+    """Open a member just far enough to see whether anything has changed.
+
+    Asking Git about each of fifty projects would take most of a search's time.
+    """
     if member.kind == PROJECT:
         return discovery.load_project(place, None)
     return discovery.as_plain_bundle(place, None, has_records=lambda _folder: False)
 
 
 def open_with_git(member: Member, place: Path) -> Project:
-    return replace(open_without_git(member, place), repository=repositories.find(place))
+    return replace(open_without_git(member, place), repository=find_repository(place))
 
 
 def read_export(source: Path) -> ukb_file.Export:
-    try:
-        with open(source, "rb") as handle:
-            return ukb_file.read(handle.read(limits.UKB_BYTES + 1))
-    except ParseError as error:
-        raise OkfError(error.describe(files.relative_to_cwd(source)), error.fix) from None
+    """Read a ukb file, and name the file in any error."""
+    with refuse_unreadable(files.relative_to_cwd(source), kind=OkfError), open(source, "rb") as handle:
+        return ukb_file.read(handle.read(limits.UKB_BYTES + 1))
 
 
-def _added(new: Member, team: str | None, name: str | None) -> tuple[Member, bool]:
-    for given in (word for word in (team, name) if word is not None and not text.slug(word)):
-        raise OkfError(f"{text.one_line(given, 60)!r} has no Latin letter or digit", "Choose a name such as platform.")
+def _registry_from_json(stored: dict[str, Any]) -> Registry:
+    return Registry(
+        members=[Member(**member) for member in stored["members"]],
+        exports={path: ExportedFile(*exported) for path, exported in stored["exports"].items()},
+    )
+
+
+def _register(new: Member, team: str | None, name: str | None) -> tuple[Member, bool]:
+    """Save a member under the team and name that the user gave, if any. Return it, and whether it is new."""
+    for given in (team, name):
+        if given is not None and not text.slug(given):
+            message = f"{text.one_line(given, 60)!r} has no Latin letter or digit"
+            raise OkfError(message, "Choose a name such as platform.")
     with edit_registry() as registry:
-        same = (m for m in registry.members if new.places[0] in m.places or set(m.marks) & set(new.marks))
-        known = next(same, None)
-        others = [member for member in registry.members if member is not known]
+        known = next((member for member in registry.members if _is_same_project(member, new)), None)
         if known:
-            # Where the first has gone, this is presumably where it went.
-            order = (*known.places, *new.places) if Path(known.places[0]).exists() else (*new.places, *known.places)
-            places = [place for place in dict.fromkeys(order) if Path(place).exists()]
-            new = replace(known, kind=new.kind, places=places, marks=sorted({*known.marks, *new.marks}))
-        wanted = text.slug(name or new.name) or "project"
-        member = replace(new, team=text.slug(team or new.team) or DEFAULT_TEAM, name=wanted)
-        # One that cannot be recognised by its history, and has gone from where it was, has presumably moved here.
-        others = [m for m in others if not (m.key == member.key and m.place is None and not m.marks)]
-        taken = {other.key for other in others}
-        if member.key in taken and name:
-            raise Refusal(f"another project is called {member.key}", "Choose another --name.")
-        for number in range(2, len(taken) + 2):
-            member = replace(member, name=f"{wanted}-{number}") if member.key in taken else member
-        registry.members[:] = sorted([*others, member], key=lambda entry: entry.key)
-    return member, known is None
+            new = _merge_places(known, new)
+        new = replace(
+            new, team=text.slug(team or new.team) or DEFAULT_TEAM, name=text.slug(name or new.name) or "project"
+        )
+        others = [member for member in registry.members if member is not known and not _has_moved_to(member, new)]
+        taken_keys = {member.key for member in others}
+        if name and new.key in taken_keys:
+            raise Refusal(f"another project is called {new.key}", "Choose another --name.")
+        new = _with_free_name(new, taken_keys)
+        registry.members = sorted([*others, new], key=lambda member: member.key)
+    return new, known is None
 
 
-def _marks(project: Project) -> list[str]:
-    """Its first commit, and where it is cloned from, which is all that a shallow clone has to go by."""
+def _is_same_project(known: Member, new: Member) -> bool:
+    return new.places[0] in known.places or not set(known.marks).isdisjoint(new.marks)
+
+
+def _has_moved_to(old: Member, new: Member) -> bool:
+    """Guess whether a member that Git cannot identify has moved: it is gone, and the new member has its name."""
+    return old.key == new.key and old.place is None and not old.marks
+
+
+def _merge_places(known: Member, new: Member) -> Member:
+    """Add a new place to a known member, and drop the places that are gone."""
+    # If the first place is gone, the new one is presumably where it went, and so is the one to read.
+    in_order = (*known.places, *new.places) if Path(known.places[0]).exists() else (*new.places, *known.places)
+    places = [place for place in dict.fromkeys(in_order) if Path(place).exists()]
+    return replace(known, kind=new.kind, places=places, marks=sorted({*known.marks, *new.marks}))
+
+
+def _with_free_name(member: Member, taken_keys: set[str]) -> Member:
+    """Add `-2`, `-3` and so on to a name that is taken."""
+    candidate = member
+    number = 1
+    while candidate.key in taken_keys:
+        number += 1
+        candidate = replace(member, name=f"{member.name}-{number}")
+    return candidate
+
+
+def _repository_marks(project: Project) -> list[str]:
+    """Identify a project by its first commits, and by its origin, which is all that a shallow clone has to go by."""
     if project.repository is None:
         return []
-    roots = history.root_commits(project.git)
-    origins = (git_config.get(project.git, "remote.origin.url"), project.git.common_dir.as_posix())
-    # Without the scheme, the user and any password.
-    plain = (
-        re.sub(r"^(?:[a-z+]+://)?(?:[^/]*@)?|/?\.git/?$|/$", "", origin).replace(":", "/")
-        for origin in origins
-        if origin
-    )
-    return [f"{mark} {project.paths.project_in_repo}" for mark in (*roots, *plain)]
+    root_commits = history.root_commits(project.git)
+    addresses = (git_config.get(project.git, "remote.origin.url"), project.git.common_dir.as_posix())
+    origins = (re.sub(_URL_DECORATION, "", address).replace(":", "/") for address in addresses if address)
+    return [f"{mark} {project.paths.project_in_repo}" for mark in (*root_commits, *origins)]

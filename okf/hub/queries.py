@@ -1,7 +1,8 @@
-"""What can be asked of the hub."""
+"""Search and list the hub's members, and find insights in projects other than the current one."""
 
 import re
 from collections.abc import Sequence, Set
+from dataclasses import replace
 from typing import Any
 
 from okf.concepts import kinds
@@ -10,21 +11,27 @@ from okf.hub import export, index
 from okf.hub.index import Hub
 from okf.hub.members import FILE, load, of_team
 from okf.project.model import Project
-from okf.search import engine, query, similarity
+from okf.search import engine, similarity
 from okf.search.engine import Filters
 from okf.search.pages import IndexEntry
+from okf.search.query import parse_query
 
-_ID = r"([a-z0-9-]+:[a-z0-9-]+)/(.+)"
+_HUB_ID = r"[a-z0-9-]+:[a-z0-9-]+/.+"
+_INSIGHTS_CONSIDERED = 10
+_INSIGHTS_SHOWN = 3
 
 
 def search_all(
     question: str, filters: Filters, limit: int, team: str | None
 ) -> tuple[list[dict[str, Any]], list[Notice]]:
-    """`id` is the hub's, and `path` is relative to `root`."""
+    """Search the members of a team, or with None all members. Only the search index is written.
+
+    In each result, `id` is a hub id, and `path` starts at `root`.
+    """
     query = engine.parse_question(question)
 
     def find(hub: Hub) -> tuple[list[dict[str, Any]], list[Notice]]:
-        hits = engine.rank(hub.index, query, Filters(filters.types, filters.tags, list(hub.members)), limit)
+        hits = engine.rank(hub.index, query, replace(filters, projects=list(hub.members)), limit)
         results = [
             {
                 **engine.hit_to_json(hit.page, hit.successor, query.terms),
@@ -38,62 +45,73 @@ def search_all(
         ]
         return results, hub.notices
 
-    results, notices = index.with_hub(of_team(team), find)
-    return results, [*notices, *export.refresh_exports()]
+    return index.with_hub(of_team(team), find)
 
 
 def is_hub_id(what: str) -> bool:
-    return bool(re.fullmatch(_ID, what))
+    """Tell whether a name has the form `team:project/concept`."""
+    return bool(re.fullmatch(_HUB_ID, what))
 
 
 def list_members() -> tuple[list[dict[str, Any]], list[Notice]]:
-    known = load()
+    """Describe every member, with notices about those that cannot be read and about insights whose copies differ."""
+    members = load().members
+    if not members:
+        return [], []
 
     def describe(hub: Hub) -> tuple[list[dict[str, Any]], list[Notice]]:
-        counts = dict(
-            hub.index.execute("SELECT project, count(*) FROM entries WHERE kind = 'concept' GROUP BY project")
-        )
+        counting = "SELECT project, count(*) FROM entries WHERE kind = 'concept' GROUP BY project"
+        concept_counts = dict(hub.index.execute(counting))
         rows = [
             {
-                "id": m.key,
-                "team": m.team,
-                "name": m.name,
-                "kind": m.kind,
-                "path": str(m.place or m.places[0]),
-                "available": m.key in hub.members,
-                "concepts": counts.get(m.key, 0),
+                "id": member.key,
+                "team": member.team,
+                "name": member.name,
+                "kind": member.kind,
+                "path": str(member.place or member.places[0]),
+                "available": member.key in hub.members,
+                "concepts": concept_counts.get(member.key, 0),
             }
-            for m in known.members
+            for member in members
         ]
-        shared = sorted({member.team for member in known.members if member.kind == FILE})
-        return rows, [*hub.notices, *(notice for team in shared for notice in export.merge_insights(hub, team)[2])]
+        notices = list(hub.notices)
+        for team in sorted({member.team for member in members if member.kind == FILE}):
+            _, _, differences = export.merge_insights(hub, team)
+            notices += differences
+        return rows, notices
 
-    rows, notices = index.with_hub(known.members, describe) if known.members else ([], [])
-    return rows, [*notices, *export.refresh_exports()]
+    return index.with_hub(members, describe)
 
 
 def insights_elsewhere(project: Project, question: str, most: int) -> list[tuple[str, IndexEntry]]:
-    """The best matches with their ids. A hub that is empty or broken has none: this is only ever an extra."""
+    """Return the other members' insights that best match a question, each with its hub id.
+
+    A hub that is empty or broken has none, since these are only ever an extra.
+    """
     try:
         members = [member for member in load().members if str(project.root) not in member.places]
-    except OkfError:
+    except (OkfError, OSError):
+        return []
+    if not members:
         return []
 
     def find(hub: Hub) -> list[tuple[str, IndexEntry]]:
-        hits = engine.rank(
-            hub.index, query.parse_query(question), Filters([kinds.INSIGHT.type], (), list(hub.members)), most
-        )
-        return [(hub.id_of(hit.project, hit.page), hit.page) for hit in hits if hit.page.status != "deprecated"]
+        filters = Filters(types=[kinds.INSIGHT.type], projects=list(hub.members))
+        hits = engine.rank(hub.index, parse_query(question), filters, most)
+        return [(hub.id_of(hit.project, hit.page), hit.page) for hit in hits if not hit.page.is_deprecated]
 
-    return index.with_hub(members, find) if members else []
+    return index.with_hub(members, find)
 
 
 def relevant_insights(project: Project, question: str, own_titles: Set[str]) -> Sequence[tuple[str, IndexEntry]]:
-    """A few that have two and at least half of the question's words, and that this project does not have itself."""
-    wanted, found = similarity.stems(question), dict[str, tuple[str, IndexEntry]]()
-    for name, page in insights_elsewhere(project, question, 10):
-        if page.title not in own_titles and similarity.coverage(wanted, page) >= max(
-            0.5, min(2 / (len(wanted) or 1), 1)
-        ):
-            found.setdefault(page.title, (name, page))
-    return list(found.values())[:3]
+    """Return a few insights from elsewhere that fit a question closely, except those titled as in `own_titles`.
+
+    An insight must have at least half of the question's words, and at least two unless the question has only one.
+    """
+    wanted = similarity.stems(question)
+    needed_share = max(0.5, 2 / max(len(wanted), 2))
+    by_title: dict[str, tuple[str, IndexEntry]] = {}
+    for hub_id, insight in insights_elsewhere(project, question, _INSIGHTS_CONSIDERED):
+        if insight.title not in own_titles and similarity.coverage(wanted, insight) >= needed_share:
+            by_title.setdefault(insight.title, (hub_id, insight))
+    return list(by_title.values())[:_INSIGHTS_SHOWN]

@@ -1,4 +1,4 @@
-"""Reads the JSON that ukb exports."""
+"""Read and check a file in the JSON format that the ukb knowledge base tool exports, as `hub export` does too."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -12,59 +12,77 @@ Json = dict[str, Any]
 
 
 class Export(NamedTuple):
+    """The usable content of a ukb file."""
+
     team: str
-    # By name. Of two with one name, the newest.
+    # By name. Of two entities with one name, the newer is kept.
     entities: Mapping[str, Json]
     relations: Sequence[Json]
-    # What was left out, and why.
+    # Each part that was left out, with the reason.
     skipped: Sequence[tuple[str, str]]
 
 
 def read(data: bytes) -> Export:
-    """The counts in `metadata` are often wrong, and are not looked at."""
-    source = text.decode(data, limits.UKB_BYTES)
-    try:
-        value = json.loads(source)
-    except json.JSONDecodeError as error:
-        cause = (
-            "it holds Git conflict markers" if text.CONFLICT_MARKER.search(source) else f"this is not JSON: {error.msg}"
-        )
-        raise ParseError(cause, "Correct the file.", text.position_at(source, error.pos)) from None
-    except (ValueError, RecursionError):
-        value = None
-    if not (
-        isinstance(value, dict)
-        and isinstance(value.get("entities"), list)
-        and isinstance(value.get("relations", []), list)
-    ):
-        raise ParseError("this is not a ukb export", "It needs a list of `entities`, and may have one of `relations`.")
+    """Parse a ukb file, skipping malformed entities and relations.
+
+    The counts in `metadata` are often wrong, and are ignored.
+    """
+    content = _parse_json(text.decode(data, limits.UKB_BYTES))
+    skipped = []
+
     entities: dict[str, Json] = {}
-    relations, skipped = [], []
-    for number, entity in enumerate(value["entities"]):
+    for number, entity in enumerate(content["entities"]):
         if not (_has_texts(entity, "name") and isinstance(entity.get("observations", []), list)):
             skipped.append((f"entities[{number}]", "it needs a name, and a list of observations"))
             continue
-        other = entities.setdefault(entity["name"], entity)
-        if other != entity:
-            entities[entity["name"]] = max(entity, other, key=updated_at)
+        earlier = entities.setdefault(entity["name"], entity)
+        if earlier != entity:
+            entities[entity["name"]] = max(entity, earlier, key=updated_at)
             skipped.append((entity["name"], "it is an older copy of an entity that the file has twice"))
-    for number, relation in enumerate(value.get("relations", [])):
+
+    relations = []
+    for number, relation in enumerate(content.get("relations", [])):
         if _has_texts(relation, "from", "to", "relationType") and relation["from"] in entities:
             relations.append(relation)
         else:
-            skipped.append(
-                (f"relations[{number}]", "it needs a relationType, a `to`, and a `from` that is in the file")
-            )
-    team = value["metadata"].get("team") if isinstance(value.get("metadata"), dict) else None
+            reason = "it needs a relationType, a `to`, and a `from` that is in the file"
+            skipped.append((f"relations[{number}]", reason))
+
+    team = metadata_of(content).get("team")
     return Export(text.slug(team) if isinstance(team, str) else "", entities, relations, skipped)
 
 
+def metadata_of(value: Json) -> Json:
+    """Return the `metadata` object of a file or an entity, which is empty if it is missing or malformed."""
+    metadata = value.get("metadata")
+    return metadata if isinstance(metadata, dict) else {}
+
+
 def updated_at(entity: Json) -> str:
-    """Empty where it does not say."""
-    stored = entity.get("metadata")
-    times = (stored.get(key) for key in ("last_updated", "created_at")) if isinstance(stored, dict) else ()
-    moment = next(filter(None, (clock.parse_instant(time) for time in times if isinstance(time, str))), None)
-    return moment.isoformat(timespec="milliseconds")[:23] + "Z" if moment else ""
+    """Return when an entity last changed, in UTC to the millisecond, or "" if it does not say."""
+    for key in ("last_updated", "created_at"):
+        written = metadata_of(entity).get(key)
+        if isinstance(written, str) and (moment := clock.parse_instant(written)):
+            return moment.replace(tzinfo=None).isoformat(timespec="milliseconds") + "Z"
+    return ""
+
+
+def _parse_json(source: str) -> Json:
+    try:
+        content = json.loads(source)
+    except json.JSONDecodeError as error:
+        has_conflict = text.CONFLICT_MARKER.search(source)
+        cause = "it holds Git conflict markers" if has_conflict else f"this is not JSON: {error.msg}"
+        raise ParseError(cause, "Correct the file.", text.position_at(source, error.pos)) from None
+    except (ValueError, RecursionError):
+        content = None
+    if not (
+        isinstance(content, dict)
+        and isinstance(content.get("entities"), list)
+        and isinstance(content.get("relations", []), list)
+    ):
+        raise ParseError("this is not a ukb export", "It needs a list of `entities`, and may have one of `relations`.")
+    return content
 
 
 def _has_texts(value: object, *keys: str) -> bool:

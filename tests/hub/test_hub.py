@@ -1,13 +1,16 @@
 """The hub, insights, and sharing them."""
 
+import asyncio
 import json
+import os
 import shutil
 import subprocess
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import Folder, adopt, commands_in, concept, new_repository
+from mcp import Client, StdioServerParameters, stdio_client
+from support import SCRIPTS, Folder, adopt, commands_in, concept, new_repository
 
 from okf.hub import ukb_entities, ukb_file
 from okf.search import pages
@@ -190,7 +193,7 @@ def test_an_export_is_stable_kept_current_and_overwrites_nothing(billing, folder
     assert [entry["name"] for entry in json.loads(first)["entities"]] == ["Retry budget", "Theirs"]
     assert str(billing.path) not in first
     billing.edit("knowledge/insights/retry-budget.md", "\nCap retries at a tenth", "\nCap retries at a fifth")
-    found(folder, "retry")
+    folder.okf("hub", "list")
     assert "a fifth" in folder.read("team.json")
     folder.edit("team.json", "a fifth", "by hand")
     assert "by hand" in folder.read(folder.okf("hub", "list").err.rpartition("saved as ")[2].strip())
@@ -198,6 +201,49 @@ def test_an_export_is_stable_kept_current_and_overwrites_nothing(billing, folder
     billing.append("knowledge/insights/retry-budget.md", "Use ghp_" + "a1b2c3d4e5f6" * 3)
     folder.okf("hub", "export", "--team", "money", "team.json", status=1)
     assert "ghp_" not in folder.read("team.json")
+
+
+@pytest.fixture
+def outdated_export(billing, folder):
+    """The content of team.json, which is kept current and no longer matches the insight."""
+    billing.okf("insight", "add", *RETRY)
+    folder.okf("hub", "export", "--team", "money", "team.json", "--keep-current")
+    billing.edit("knowledge/insights/retry-budget.md", "\nCap retries at a tenth", "\nCap retries at a fifth")
+    return folder.read("team.json")
+
+
+def test_reading_the_hub_never_exports(project, folder, outdated_export):
+    assert found(project, "fifth") == ["money:billing/insights/retry-budget"]
+    project.okf("search", "--team", "money", "fifth")
+    project.okf("show", "money:billing/insights/retry-budget")
+    project.okf("context", "retry budget")
+    project.okf("dashboard", "--all-projects")
+    assert folder.read("team.json") == outdated_export
+
+
+def test_the_mcp_search_never_exports(project, folder, outdated_export):
+    async def search():
+        command = str(SCRIPTS / "okf")
+        server = StdioServerParameters(command=command, args=["mcp"], cwd=project.path, env=dict(os.environ))
+        async with Client(stdio_client(server)) as client:
+            return await client.call_tool("search", {"query": "fifth", "team": "money"})
+
+    assert len(asyncio.run(search()).structured_content["results"]) == 1
+    assert folder.read("team.json") == outdated_export
+
+
+@pytest.mark.parametrize("command", [("hub", "add"), ("insight", "add", *RETRY, "--anyway")], ids=["hub", "insight"])
+def test_adding_refreshes_an_export(project, folder, outdated_export, command):
+    project.okf(*command)
+    assert "a fifth" in folder.read("team.json")
+
+
+@pytest.mark.parametrize("content", ["{", '{"format": 99}', None], ids=["damaged", "later", "a folder"])
+def test_an_unusable_list_of_projects_does_not_fail_insight_add(project, home, content):
+    Folder(home).write("projects.json" if content else "projects.json/file", content or "")
+    assert "projects.json" in project.okf("insight", "add", *RETRY).err
+    assert "a tenth" in project.read("knowledge/insights/retry-budget.md")
+    assert "projects.json" in project.okf("hub", "list", status=2).err
 
 
 def test_an_imported_file_is_followed_and_the_newest_copy_wins(folder):
