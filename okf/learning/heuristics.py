@@ -1,227 +1,217 @@
-"""The default extractor. It is offline, knows only English, and says nothing when in doubt."""
+"""Find lessons by rules, which is the default back end. It is offline, knows only English, and is silent in doubt.
+
+The rules look for the cues in `phrases` within sentences and clauses. `benchmarks/exchanges.py` measures them.
+"""
 
 import re
 from collections.abc import Sequence
 
 from okf.learning import phrases
+from okf.learning.clauses import (
+    PASTED,
+    first_with_cue,
+    has_cue,
+    make_title,
+    own_words,
+    split_at,
+    split_clauses,
+    split_sentences,
+    word_count,
+)
 from okf.learning.lessons import DECISION, DECISIONS, PITFALL, PROCEDURE, WORKFLOW, Learner, Lesson
 from okf.learning.transcripts import CUT, Exchange
-from okf.search import similarity
-from okf.util import text
-from okf.util.regex import lazy_compile
+from okf.search.similarity import stems
 
-_PASTED = lazy_compile(r"(?m)^ *```[\s\S]*?(?:^ *```|\Z)|^(?:>| {4}|\t|\S*(?:ERR|WARN|INFO|Traceback)).*")
-_CITED = lazy_compile(r'`[^`\n]*`|"[^"\n]*"|\u201c[^\u201d\n]*\u201d')
-_SENTENCE = lazy_compile(r"(?:`[^`\n]*`|[^.!?\n]|[.!?]+(?=\S))+[.!?]*")
-_CLAUSE_END = lazy_compile(r"[,;:] | - | \u2014 |, ?which is why")
 _LONGEST_PARAGRAPH = 700
-_TITLE_CHARACTERS = 80
+# How many of the assistant's last sentences the user is taken to be answering.
+_SENTENCES_ANSWERED = 3
 
 
 def extract(learner: Learner, exchange: Exchange) -> list[Lesson]:
-    if exchange.is_commit:
-        return _from_commit(exchange.user) if learner is DECISIONS else []
-    paragraphs = [part.strip() for part in re.split(rf"\n\s*\n|{re.escape(CUT)}", _PASTED.sub("\n\n", exchange.user))]
-    usable = [part for part in paragraphs if 0 < len(part) <= _LONGEST_PARAGRAPH]
-    found = (_lesson(exchange.assistant, part) if learner is DECISIONS else _routine(part) for part in usable)
-    return list(filter(None, found))
+    """Return the lessons in an exchange: at most one for a commit, or for each paragraph that the user typed."""
+    if learner is not DECISIONS:
+        found = [] if exchange.is_commit else [_find_steps(paragraph) for paragraph in _paragraphs(exchange.user)]
+    elif exchange.is_commit:
+        found = [_find_in_commit(exchange.user)]
+    else:
+        found = [_find_in_reply(exchange.assistant, paragraph) for paragraph in _paragraphs(exchange.user)]
+    return [lesson for lesson in found if lesson]
 
 
-def _own(words: str) -> str:
-    """With code and quotations blanked, so that no cue is taken from them. Offsets stay as they are."""
-    return _CITED.sub(lambda match: "_" * len(match[0]), words.replace("\u2019", "'"))
+def _paragraphs(reply: str) -> list[str]:
+    """Split a reply into paragraphs, leaving out what was probably pasted in."""
+    parts = re.split(rf"\n\s*\n|{re.escape(CUT)}", PASTED.sub("\n\n", reply))
+    return [paragraph for paragraph in map(str.strip, parts) if 0 < len(paragraph) <= _LONGEST_PARAGRAPH]
 
 
-def _sentences(words: str) -> list[str]:
-    return [sentence for found in _SENTENCE.findall(words) if len(sentence := found.strip()) > 2]
-
-
-def _clauses(sentence: str) -> list[str]:
-    own = _own(sentence)
-    cuts = sorted(
-        [
-            *(m.span() for m in _CLAUSE_END.finditer(own)),
-            *((m.start(), m.start()) for m in phrases.BECAUSE.finditer(own)),
-        ]
-    )
-    edges = [0, *(edge for cut in cuts for edge in cut), len(sentence)]
-    return [
-        clause for start, end in zip(edges[::2], edges[1::2], strict=True) if (clause := sentence[start:end].strip())
-    ]
-
-
-def _title(words: str) -> str:
-    line = text.one_line(
-        re.sub(r"(?i)^(?:(?:no|ok|okay|yes|so|please|and)\W+)+", "", words).rstrip(".!,;: "), _TITLE_CHARACTERS
-    )
-    return line[:1].upper() + line[1:] if line.partition(" ")[0].isalpha() else line
-
-
-def _lesson(assistant: str, reply: str) -> Lesson | None:
-    sentences = [sentence for sentence in _sentences(reply) if not sentence.endswith("?")]
-    if not sentences or any(phrases.PASSING.search(_own(sentence)) for sentence in sentences):
+def _find_in_reply(assistant: str, reply: str) -> Lesson | None:
+    """Find a pitfall or a decision in one paragraph of the user's reply."""
+    sentences = [sentence for sentence in split_sentences(reply) if not sentence.endswith("?")]
+    if not sentences or first_with_cue(phrases.PASSING, sentences):
         return None
     quote = reply[reply.index(sentences[0]) : reply.rindex(sentences[-1]) + len(sentences[-1])]
-    offered = _sentences(assistant)[-3:]
-    is_offer = any(phrases.ALTERNATIVES.search(_own(sentence)) for sentence in offered) and bool(
-        re.search(r"(?i)\?|\b(?:can|could|options?)\b", " ".join(offered))
-    )
-    return (None if is_offer else _pitfall(offered, sentences, quote)) or _decision(
-        " ".join(offered) if is_offer else "", sentences, quote
-    )
+    assistant_sentences = split_sentences(assistant)[-_SENTENCES_ANSWERED:]
+    offer = " ".join(assistant_sentences)
+    if first_with_cue(phrases.ALTERNATIVES, assistant_sentences) and phrases.OFFER.search(offer):
+        return _find_decision(sentences, quote, offer)
+    return _find_pitfall(assistant_sentences, sentences, quote) or _find_decision(sentences, quote, offer="")
 
 
-def _decision(offer: str, sentences: Sequence[str], quote: str) -> Lesson | None:
-    """A choice that is meant to last, or that answers an offer of alternatives; and a reason."""
-    clauses = [clause for sentence in sentences for clause in _clauses(sentence)]
-    stated = next((c for c in clauses if phrases.CHOICE.search(_own(c))), None) or next(
-        (c for c in clauses if phrases.LASTING.search(_own(c))), None
-    )
-    is_answer = bool(offer and similarity.stems(clauses[0]) & similarity.stems(offer)) and len(clauses[0].split()) <= 8
+def _find_decision(sentences: Sequence[str], quote: str, offer: str) -> Lesson | None:
+    """Find a choice with a reason. The choice is meant to last, or answers the assistant's offer of alternatives."""
+    clauses = split_clauses(*sentences)
+    choosing = first_with_cue(phrases.CHOICE, clauses)
+    lasting = first_with_cue(phrases.LASTING, clauses)
+    stated = choosing or lasting
+    is_answer = bool(offer and stems(clauses[0]) & stems(offer)) and word_count(clauses[0]) <= 8
     choice = clauses[0] if is_answer else stated
-    if choice is None or re.search(r"(?i)\b(?:first|next)\b", _own(choice)) or phrases.BECAUSE.match(choice):
+    if choice is None or has_cue(phrases.ORDER_OF_WORK, choice) or phrases.BECAUSE.match(choice):
         return None
-    explicit = next((c for c in clauses if phrases.BECAUSE.match(c) and len(c.split()) >= 4), None)
-    others = (
-        c
-        for c in clauses
-        if c not in (choice, stated)
-        and len(c.split()) >= 5
-        and not re.search(r"(?i)\b(?:go ahead|please|thanks|thank you|let me know|can you|could you|get started)\b", c)
-        and not phrases.IMPERATIVE.match(c)
-        and not phrases.LASTING.search(c)
-    )
-    reason = explicit or max(others, key=len, default=None)
-    signs = sum(
-        map(
-            bool,
-            (
-                is_answer,
-                explicit,
-                any(phrases.CHOICE.search(_own(c)) for c in clauses),
-                any(phrases.LASTING.search(_own(c)) for c in clauses),
-            ),
-        )
-    )
+
+    because = next((clause for clause in clauses if phrases.BECAUSE.match(clause) and word_count(clause) >= 4), None)
+    other_reasons = (clause for clause in clauses if clause not in (choice, stated) and _may_be_reason(clause))
+    reason = because or max(other_reasons, key=len, default=None)
+    signs = sum(map(bool, (is_answer, because, choosing, lasting)))
     # An answer to an offer may give its reason without a word to say so. Anything else needs two signs.
     if reason is None or (signs < 2 and not is_answer):
         return None
-    title = _title(choice if len(choice.split()) >= 3 else f"{choice.rstrip('.')}: {reason}")
-    return Lesson(DECISION, title, quote, round(0.6 + 0.08 * signs, 2), what=choice, why=reason)
+    title = make_title(choice if word_count(choice) >= 3 else f"{choice.rstrip('.')}: {reason}")
+    return Lesson(DECISION, title, quote, confidence=round(0.6 + 0.08 * signs, 2), what=choice, why=reason)
 
 
-def _pitfall(done: Sequence[str], sentences: Sequence[str], quote: str) -> Lesson | None:
-    """The assistant did something, and the user says both what is wrong with it and what to do."""
-    actions = [sentence for sentence in done if phrases.ACTION.search(_own(sentence))]
-    clauses = [clause for sentence in sentences for clause in _clauses(sentence)]
-    forbidding = next((clause for clause in clauses if phrases.PROHIBITION.match(_own(clause))), None)
-    harm = next(
-        (
-            c
-            for c in clauses
-            if c != forbidding and (phrases.HARM.search(_own(c)) or (forbidding and phrases.BECAUSE.match(c)))
-        ),
-        None,
+def _may_be_reason(clause: str) -> bool:
+    return (
+        word_count(clause) >= 5
+        and not phrases.COURTESY.search(clause)
+        and not phrases.IMPERATIVE.match(clause)
+        and not phrases.LASTING.search(clause)
     )
-    objection = harm or (forbidding if len(clauses) >= 3 else None)
-    remedies = (
-        c
-        for c in clauses
-        if c not in (harm, forbidding)
-        and len(c.split()) >= 2
-        and (phrases.IMPERATIVE.match(_own(c)) or phrases.REMEDY.search(_own(c)))
-    )
-    remedy = next(remedies, None)
-    if not (actions and objection and remedy) or re.search(
-        r"(?i)\b(?:still|again|rerun|retry|try|fix it)\b", _own(quote)
-    ):
+
+
+def _find_pitfall(assistant_sentences: Sequence[str], sentences: Sequence[str], quote: str) -> Lesson | None:
+    """Find a correction: the assistant did something, and the user says both what is wrong and what to do."""
+    actions = [sentence for sentence in assistant_sentences if has_cue(phrases.ACTION, sentence)]
+    if not actions or has_cue(phrases.ANOTHER_TRY, quote):
         return None
-    sentence = next(sentence for sentence in sentences if remedy in sentence)
-    instead = sentence[sentence.index(remedy) :] if objection in sentence[: sentence.index(remedy)] else sentence
-    action = max(actions, key=lambda action: len(similarity.stems(action) & similarity.stems(quote)))
-    why = next(sentence for sentence in sentences if objection in sentence)
-    confidence = 0.7 + 0.1 * bool(harm and forbidding) + 0.05 * bool(phrases.REMEDY.search(remedy))
+    clauses = split_clauses(*sentences)
+    prohibition = first_with_cue(phrases.PROHIBITION, clauses)
+    harm = _find_harm(clauses, prohibition)
+    objection = harm
+    if harm is None and len(clauses) >= 3:
+        objection = prohibition
+    remedy = next((clause for clause in clauses if clause not in (harm, prohibition) and _is_remedy(clause)), None)
+    if not (objection and remedy):
+        return None
+
+    instead = next(sentence for sentence in sentences if remedy in sentence)
+    remedy_start = instead.index(remedy)
+    if objection in instead[:remedy_start]:
+        instead = instead[remedy_start:]
+    confidence = 0.7
+    if harm and prohibition:
+        confidence += 0.1
+    if phrases.REMEDY.search(remedy):
+        confidence += 0.05
     return Lesson(
         PITFALL,
-        _title(forbidding if forbidding and len(forbidding.split()) > 3 else instead),
+        make_title(prohibition if prohibition and word_count(prohibition) > 3 else instead),
         quote,
-        round(confidence, 2),
-        what=action,
-        why=why,
+        confidence=round(confidence, 2),
+        what=max(actions, key=lambda action: len(stems(action) & stems(quote))),
+        why=next(sentence for sentence in sentences if objection in sentence),
         instead=instead,
     )
 
 
-def _from_commit(message: str) -> list[Lesson]:
+def _find_harm(clauses: Sequence[str], prohibition: str | None) -> str | None:
+    """Return the clause that names a harm. Beside a prohibition, any clause that gives a reason counts."""
+    for clause in clauses:
+        if clause != prohibition and (has_cue(phrases.HARM, clause) or (prohibition and phrases.BECAUSE.match(clause))):
+            return clause
+    return None
+
+
+def _is_remedy(clause: str) -> bool:
+    return word_count(clause) >= 2 and (has_cue(phrases.IMPERATIVE, clause) or has_cue(phrases.REMEDY, clause))
+
+
+def _find_in_commit(message: str) -> Lesson | None:
+    """Find a pitfall in a revert or a fix, or a decision in a change of course. The message must say why."""
     subject, _, body = message.partition("\n")
-    sentences = _sentences(" ".join(_PASTED.sub("", re.sub(r"(?m)^This reverts commit \w+\.?", "", body)).split()))
-    if phrases.PASSING.search(_own(subject)) or re.search(
-        r"(?i)\b(?:for now|temporar|wip\b|accident|by mistake)", message
-    ):
-        return []
-    explained = next((s for s in (*sentences, subject) if phrases.BECAUSE.search(_own(s))), None)
-    if reverted := re.match(r'(?i)revert:? "?(.+?)"?$', subject):
-        why = explained or next((sentence for sentence in sentences if phrases.HARM.search(_own(sentence))), None)
-        return (
-            [Lesson(PITFALL, _title(f"Reverted: {reverted[1]}"), why, 0.75, what=reverted[1], why=why, instead=subject)]
-            if why
-            else []
-        )
-    if fix := phrases.FIX.match(subject):
-        cause = next((sentence for sentence in sentences if phrases.CAUSE.search(_own(sentence))), None)
-        remedy = next(
-            (
-                s
-                for s in sentences
-                if s != cause
-                and (phrases.IMPERATIVE.match(s) or phrases.REMEDY.search(s) or " now " in f" {s.lower()}")
-            ),
-            None,
-        )
-        return (
-            [Lesson(PITFALL, _title(subject[fix.end() :]), cause, 0.7, what=cause, instead=remedy)]
-            if cause and remedy
-            else []
-        )
-    if explained and phrases.CHANGE_OF_COURSE.match(subject):
-        choice = _clauses(re.sub(r"^\w+(?:\([^()]*\))?!?: ", "", subject))[0]
-        return [Lesson(DECISION, _title(choice), explained, 0.7, what=choice, why=explained)]
-    return []
-
-
-def _routine(words: str) -> Lesson | None:
-    """Steps in a row. With a purpose at their head they are a procedure, and otherwise a workflow."""
-    if words.endswith("?") or re.search(r"(?i)\b(?:just this|this once|one-off|what if|suppose)\b", words):
+    if has_cue(phrases.PASSING, subject) or phrases.STOPGAP.search(message):
         return None
-    own = _own(words)
-    edges = [0, *(edge for match in phrases.THEN.finditer(own) for edge in match.span()), len(words)]
-    parts = [
-        part for start, end in zip(edges[::2], edges[1::2], strict=True) if (part := words[start:end].strip(" .,;\n"))
-    ]
+    prose = PASTED.sub("", phrases.REVERTS_COMMIT.sub("", body))
+    sentences = split_sentences(" ".join(prose.split()))
+    explanation = first_with_cue(phrases.BECAUSE, [*sentences, subject])
+
+    if revert := phrases.REVERT.match(subject):
+        why = explanation or first_with_cue(phrases.HARM, sentences)
+        if not why:
+            return None
+        title = make_title(f"Reverted: {revert[1]}")
+        return Lesson(PITFALL, title, quote=why, confidence=0.75, what=revert[1], why=why, instead=subject)
+
+    if fix := phrases.FIX.match(subject):
+        cause = first_with_cue(phrases.CAUSE, sentences)
+        remedy = next((sentence for sentence in sentences if sentence != cause and _describes_fix(sentence)), None)
+        if not (cause and remedy):
+            return None
+        title = make_title(subject[fix.end() :])
+        return Lesson(PITFALL, title, quote=cause, confidence=0.7, what=cause, instead=remedy)
+
+    if explanation and phrases.CHANGE_OF_COURSE.match(subject):
+        choice = split_clauses(phrases.COMMIT_TYPE.sub("", subject))[0]
+        return Lesson(DECISION, make_title(choice), quote=explanation, confidence=0.7, what=choice, why=explanation)
+    return None
+
+
+def _describes_fix(sentence: str) -> bool:
+    says_now = " now " in f" {sentence.lower()}"
+    return bool(phrases.IMPERATIVE.match(sentence) or phrases.REMEDY.search(sentence) or says_now)
+
+
+def _find_steps(paragraph: str) -> Lesson | None:
+    """Find steps in a row. With a purpose at their head they are a procedure, and otherwise a workflow."""
+    if paragraph.endswith("?") or phrases.NOT_A_ROUTINE.search(paragraph):
+        return None
+    separators = [match.span() for match in phrases.THEN.finditer(own_words(paragraph))]
+    parts = [part for piece in split_at(paragraph, separators) if (part := piece.strip(" .,;\n"))]
     purpose = ""
     if len(parts) >= 2 and not phrases.IMPERATIVE.match(parts[0]):
-        purpose, *rest = re.split(r"[,:](?:\s+|$)", parts[0], maxsplit=1)
-        parts = [*filter(None, rest), *parts[1:]]
-    steps = (
-        [step.strip() for part in parts for step in re.split(r", (?:and )?(?=\w)| and (?=\w)", part)]
-        if len(parts) >= 2
-        else []
-    )
-    merged: list[str] = []
-    for step in steps:
-        merged[-1:] = (
-            [*merged[-1:], step]
-            if not merged or phrases.IMPERATIVE.match(step) or step in parts
-            else [f"{merged[-1]} and {step}"]
-        )
-    merged = [re.sub(r"(?i)^(?:(?:please|first|always|you)\W+)+", "", step) for step in merged]
-    if len(merged) < 2 or sum(bool(phrases.IMPERATIVE.match(step) or step.startswith("`")) for step in merged) < max(
-        2, len(merged) - 1
-    ):
+        purpose, *first_step = re.split(r"[,:](?:\s+|$)", parts[0], maxsplit=1)
+        parts = [*filter(None, first_step), *parts[1:]]
+    if len(parts) < 2:
         return None
+    steps = _split_steps(parts)
+    commands = [step for step in steps if phrases.IMPERATIVE.match(step) or step.startswith("`")]
+    if len(commands) < max(2, len(steps) - 1):
+        return None
+
     is_procedure = bool(phrases.HOW_TO.match(purpose))
-    confidence = 0.6 + 0.1 * is_procedure + 0.05 * (len(merged) >= 3) + 0.1 * bool(phrases.HABIT.search(own))
-    title = _title(purpose if is_procedure else ", then ".join(merged))
+    confidence = 0.6
+    if is_procedure:
+        confidence += 0.1
+    if len(steps) >= 3:
+        confidence += 0.05
+    if has_cue(phrases.HABIT, paragraph):
+        confidence += 0.1
     return Lesson(
-        PROCEDURE if is_procedure else WORKFLOW, title, words, round(confidence, 2), what=purpose, steps=merged
+        PROCEDURE if is_procedure else WORKFLOW,
+        make_title(purpose if is_procedure else ", then ".join(steps)),
+        quote=paragraph,
+        confidence=round(confidence, 2),
+        what=purpose,
+        steps=steps,
     )
+
+
+def _split_steps(parts: Sequence[str]) -> list[str]:
+    """Split the parts further at commas and `and`. A piece that is not a command joins the step before it."""
+    steps: list[str] = []
+    for part in parts:
+        for piece in map(str.strip, re.split(r", (?:and )?(?=\w)| and (?=\w)", part)):
+            if not steps or phrases.IMPERATIVE.match(piece) or piece in parts:
+                steps.append(piece)
+            else:
+                steps[-1] += f" and {piece}"
+    return [phrases.STEP_FILLER.sub("", step) for step in steps]

@@ -1,17 +1,25 @@
-"""The two learners, and what an extractor can report to them."""
+"""Define the two learners and the lessons that they find, and drop lessons that the input does not bear out."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from okf.learning.transcripts import CUT, Exchange
 
-DECISION, PITFALL, WORKFLOW, PROCEDURE = "decision", "pitfall", "workflow", "procedure"
-# Only a model reports one.
+# The kinds of lesson.
+DECISION = "decision"
+PITFALL = "pitfall"
+WORKFLOW = "workflow"
+PROCEDURE = "procedure"
+# Only a model finds insights.
 INSIGHT = "insight"
+
 _SHORTEST_QUOTE = 12
+_SHORTEST_REASON = 3
 
 
 class Learner(NamedTuple):
+    """A group of kinds of lesson that is looked for together, with its own settings and state."""
+
     name: str
     kinds: tuple[str, ...]
     # How many sessions a background run waits for, unless the user says otherwise.
@@ -24,6 +32,8 @@ LEARNERS = {learner.name: learner for learner in (DECISIONS, WORKFLOWS)}
 
 
 class Lesson(NamedTuple):
+    """Something worth remembering, found in one exchange. The field order is stored in memory.json."""
+
     kind: str
     title: str
     # The user's own words.
@@ -33,28 +43,30 @@ class Lesson(NamedTuple):
     what: str = ""
     # The reason for a decision, or the harm of a pitfall.
     why: str = ""
+    # What to do in place of a pitfall.
     instead: str = ""
     steps: Sequence[str] = ()
 
 
 def keep_grounded(found: Sequence[Lesson], exchange: Exchange) -> list[Lesson]:
-    """Only what the input bears out, and one lesson for one incident."""
+    """Keep only the most confident lesson that is complete and quotes the user truly: one incident is one lesson."""
+    grounded = [lesson for lesson in found if _is_grounded(lesson, exchange)]
+    return [max(grounded, key=lambda lesson: lesson.confidence)] if grounded else []
 
-    def is_said(words: str, shortest: int = 3) -> bool:
-        return (
-            len(words.strip()) >= shortest
-            and CUT not in words
-            and " ".join(words.split()) in " ".join(exchange.user.split())
-        )
 
-    def is_complete(finding: Lesson) -> bool:
-        if finding.kind in WORKFLOWS.kinds:
-            return sum(bool(step.strip()) for step in finding.steps) >= 2
-        return bool(finding.what.strip()) and is_said(finding.why if finding.kind == DECISION else finding.instead)
+def _is_grounded(lesson: Lesson, exchange: Exchange) -> bool:
+    if not (lesson.title.strip() and 0 <= lesson.confidence <= 1):
+        return False
+    if not _user_said(exchange, lesson.quote, _SHORTEST_QUOTE):
+        return False
+    if lesson.kind in WORKFLOWS.kinds:
+        return sum(bool(step.strip()) for step in lesson.steps) >= 2
+    reason_or_remedy = lesson.why if lesson.kind == DECISION else lesson.instead
+    return bool(lesson.what.strip()) and _user_said(exchange, reason_or_remedy, _SHORTEST_REASON)
 
-    sound = [
-        f
-        for f in found
-        if f.title.strip() and 0 <= f.confidence <= 1 and is_said(f.quote, _SHORTEST_QUOTE) and is_complete(f)
-    ]
-    return sorted(sound, key=lambda finding: -finding.confidence)[:1]
+
+def _user_said(exchange: Exchange, words: str, shortest: int) -> bool:
+    """Tell whether the user typed exactly these words, apart from spacing."""
+    if len(words.strip()) < shortest or CUT in words:
+        return False
+    return " ".join(words.split()) in " ".join(exchange.user.split())

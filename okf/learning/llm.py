@@ -1,4 +1,4 @@
-"""The extractor that asks a model: the prompt, the schema of the answer, retries, and the monthly cap."""
+"""Find lessons by asking a language model: build the prompt and schema, retry failures, and cap monthly calls."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -6,104 +6,136 @@ from time import sleep
 from typing import Any
 
 from okf.errors import OkfError
-from okf.learning import llm_backends, settings
 from okf.learning.lessons import DECISIONS, Learner, Lesson
-from okf.learning.settings import Settings
+from okf.learning.llm_backends import BackendError, Schema, select_backend
+from okf.learning.settings import Settings, load_prompt
 from okf.learning.transcripts import Exchange
 from okf.project import user_config
 from okf.util import clock, files, schema, secrets
 
 # Small enough for the context of a small local model.
 _CHARACTERS_PER_CALL = 8_000
+# For the JSON around each exchange in the prompt.
+_CHARACTERS_PER_ROW = 50
 _MOST_STEPS = 15
-_LONGEST_PAUSE = 30
+_LONGEST_TEXT = 2000
+_LONGEST_PAUSE_SECONDS = 30
 
 
 def split_into_calls(exchanges: Sequence[Exchange]) -> Iterator[list[Exchange]]:
+    """Group exchanges, in order, into portions that each fit one call."""
     portion: list[Exchange] = []
+    portion_size = 0
     for exchange in exchanges:
-        if portion and sum(len(e.user) + len(e.assistant) + 50 for e in (*portion, exchange)) > _CHARACTERS_PER_CALL:
+        size = len(exchange.user) + len(exchange.assistant) + _CHARACTERS_PER_ROW
+        if portion and portion_size + size > _CHARACTERS_PER_CALL:
             yield portion
             portion = []
+            portion_size = 0
         portion.append(exchange)
-    yield from [portion] if portion else []
+        portion_size += size
+    if portion:
+        yield portion
 
 
-def extract(learner: Learner, chosen: Settings, exchanges: Sequence[Exchange]) -> list[list[Lesson]]:
-    """What the model claims for each exchange. None of it is checked against the input yet."""
-    ask, shape = llm_backends.select_backend(chosen), answer_schema(learner)
-    rows = (
-        {"exchange": n, **({"assistant": e.assistant} if learner is DECISIONS and e.assistant else {}), "user": e.user}
-        for n, e in enumerate(exchanges, 1)
+def extract(learner: Learner, settings: Settings, exchanges: Sequence[Exchange]) -> list[list[Lesson]]:
+    """Return the lessons that the model claims for each exchange. They are not checked against the input yet."""
+    findings = _ask_with_retries(learner, settings, exchanges)["findings"]
+    return [
+        [_to_lesson(finding) for finding in findings if finding["exchange"] == number]
+        for number in range(1, len(exchanges) + 1)
+    ]
+
+
+def answer_schema(learner: Learner) -> Schema:
+    """Return the JSON Schema for the model's answer."""
+    string = {"type": "string"}
+    details: Schema
+    if learner is DECISIONS:
+        details = {"why": string, "instead": string}
+    else:
+        details = {"steps": {"type": "array", "items": string, "maxItems": _MOST_STEPS}}
+    finding = _strict_object(
+        exchange={"type": "integer"},
+        quote=string,
+        kind={"type": "string", "enum": list(learner.kinds)},
+        title=string,
+        what=string,
+        **details,
+        confidence={"type": "number"},
     )
-    prompt = f"{settings.load_prompt(learner)}\n" + "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    return _strict_object(findings={"type": "array", "items": finding})
+
+
+def calls_this_month() -> int:
+    """Count this month's model calls, over all of the user's projects."""
+    count = files.read_state(user_config.folder() / "calls.json").get(_this_month())
+    return count if isinstance(count, int) else 0
+
+
+def _strict_object(**properties: object) -> Schema:
+    """Require every property and allow no other, as strict structured output demands."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def _build_prompt(learner: Learner, exchanges: Sequence[Exchange]) -> str:
+    """Return the learner's instructions, followed by a line of JSON for each exchange."""
+    lines = [load_prompt(learner)]
+    for number, exchange in enumerate(exchanges, 1):
+        row: dict[str, object] = {"exchange": number}
+        if learner is DECISIONS and exchange.assistant:
+            row["assistant"] = exchange.assistant
+        row["user"] = exchange.user
+        lines.append(json.dumps(row, ensure_ascii=False))
+    return "\n".join(lines) + "\n"
+
+
+def _ask_with_retries(learner: Learner, settings: Settings, exchanges: Sequence[Exchange]) -> Any:
+    """Return an answer that fits the schema, pausing for longer after each failure that may pass."""
+    ask = select_backend(settings)
+    prompt = _build_prompt(learner, exchanges)
+    bounded_schema = answer_schema(learner)
     # A small model otherwise lists findings until it runs out of tokens, and its answer is then cut off.
-    bounded = {**shape, "properties": {"findings": {**shape["properties"]["findings"], "maxItems": len(exchanges)}}}
+    bounded_schema["properties"]["findings"]["maxItems"] = len(exchanges)
     attempt = 0
     while True:
-        _count_call(chosen)
+        _count_call(settings)
         try:
-            answer = ask(chosen, prompt, bounded)
-            for violation in schema.explain(schema.validator_for(shape), answer):
-                raise llm_backends.BackendError(f"the answer does not fit the schema: {violation.message}", pause=0)
-            return [
-                [_finding(e) for e in answer["findings"] if e["exchange"] == n] for n in range(1, len(exchanges) + 1)
-            ]
-        except llm_backends.BackendError as failure:
-            if failure.pause is None or failure.pause > _LONGEST_PAUSE or attempt == chosen.retries:
+            answer = ask(settings, prompt, bounded_schema)
+            if violations := schema.explain(schema.validator_for(answer_schema(learner)), answer):
+                raise BackendError(f"the answer does not fit the schema: {violations[0].message}", pause=0)
+            return answer
+        except BackendError as failure:
+            if failure.pause is None or failure.pause > _LONGEST_PAUSE_SECONDS or attempt == settings.retries:
                 fix = (
                     f"The input is kept. Run `okf learn {learner.name}` again, or change [learn] in "
                     f"{user_config.file()}."
                 )
-                raise OkfError(f"the {chosen.backend} back end failed: {secrets.mask(str(failure))}", fix) from None
-            sleep(min(failure.pause * 2**attempt, _LONGEST_PAUSE))
+                raise OkfError(f"the {settings.backend} back end failed: {secrets.mask(str(failure))}", fix) from None
+            sleep(min(failure.pause * 2**attempt, _LONGEST_PAUSE_SECONDS))
             attempt += 1
 
 
-def answer_schema(learner: Learner) -> dict[str, Any]:
-    """Every property is required and no other allowed, which is what strict structured output asks for."""
-
-    def closed(**properties: object) -> dict[str, Any]:
-        return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-    words = {"type": "string"}
-    own = (
-        {"why": words, "instead": words}
-        if learner is DECISIONS
-        else {"steps": {"type": "array", "items": words, "maxItems": _MOST_STEPS}}
-    )
-    kind = {"type": "string", "enum": list(learner.kinds)}
-    finding = closed(
-        exchange={"type": "integer"},
-        quote=words,
-        kind=kind,
-        title=words,
-        what=words,
-        **own,
-        confidence={"type": "number"},
-    )
-    return closed(findings={"type": "array", "items": finding})
-
-
-def calls_this_month() -> int:
-    count = files.read_state(user_config.folder() / "calls.json").get(clock.format_utc(clock.now())[:7])
-    return count if isinstance(count, int) else 0
-
-
-def _count_call(chosen: Settings) -> None:
+def _count_call(settings: Settings) -> None:
+    """Add one call to this month's count, or refuse if the cap is reached."""
     with files.lock(user_config.folder() / "calls.lock"):
-        if (made := calls_this_month()) >= chosen.monthly_calls:
+        calls = calls_this_month()
+        if calls >= settings.monthly_calls:
             fix = (
                 f"The input is kept. Raise monthly_calls under [learn] in {user_config.file()}, or use "
                 "the rules back end."
             )
-            raise OkfError(f"this month's {chosen.monthly_calls:,} model calls are used up", fix)
-        files.write(user_config.folder() / "calls.json", files.to_json({clock.format_utc(clock.now())[:7]: made + 1}))
+            raise OkfError(f"this month's {settings.monthly_calls:,} model calls are used up", fix)
+        files.write(user_config.folder() / "calls.json", files.to_json({_this_month(): calls + 1}))
 
 
-def _finding(entry: dict[str, Any]) -> Lesson:
+def _this_month() -> str:
+    return clock.format_utc(clock.now())[: len("2020-01")]
+
+
+def _to_lesson(finding: dict[str, Any]) -> Lesson:
     def clean(words: str) -> str:
-        return secrets.mask(words.encode(errors="replace").decode())[:2000]
+        return secrets.mask(words.encode(errors="replace").decode())[:_LONGEST_TEXT]
 
-    texts = {key: clean(entry.get(key, "")) for key in ("kind", "title", "quote", "what", "why", "instead")}
-    return Lesson(confidence=entry["confidence"], steps=[clean(step) for step in entry.get("steps", ())], **texts)
+    texts = {key: clean(finding.get(key, "")) for key in ("kind", "title", "quote", "what", "why", "instead")}
+    return Lesson(confidence=finding["confidence"], steps=[clean(step) for step in finding.get("steps", ())], **texts)

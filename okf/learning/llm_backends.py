@@ -1,4 +1,7 @@
-"""The ways to ask a model. Each takes a prompt and a schema, and returns what the model answered."""
+"""Send a prompt to a model through Claude Code, Codex or an OpenAI-compatible server.
+
+Each back end takes the settings, a prompt and a JSON Schema, and returns the model's answer as parsed JSON.
+"""
 
 import ipaddress
 import json
@@ -21,6 +24,10 @@ from okf.project import installation, user_config
 from okf.util import text
 
 Schema = dict[str, Any]
+Backend = Callable[[Settings, str, Schema], Any]
+
+_RATE_LIMIT_SIGNS = ("rate limit", "rate_limit", "429", "overloaded")
+_DEFAULT_PAUSE_SECONDS = 2
 
 
 class BackendError(Exception):
@@ -31,20 +38,18 @@ class BackendError(Exception):
         self.pause = pause
 
 
-def select_backend(settings: Settings) -> Callable[[Settings, str, Schema], Any]:
+def select_backend(settings: Settings) -> Backend:
+    """Return the back end that the settings name, after checking that it can run and may be used."""
     where = f"under [learn] in {user_config.file()}"
     if settings.backend == "openai" and not (settings.model and urlsplit(settings.url).scheme in ("http", "https")):
         raise OkfError("the openai back end needs a model and an http or https url", f"Set them {where}.")
     if settings.local_only and not (settings.backend == "openai" and _is_loopback(settings.url)):
-        raise OkfError(
-            f"local_only is set, and the {settings.backend} back end is not on this machine",
-            f"Change one of them {where}.",
-        )
-    if settings.backend != "openai" and not shutil.which(settings.command or settings.backend):
-        raise OkfError(
-            f"{settings.command or settings.backend} is not on the path", f"Install it, or change backend {where}."
-        )
-    return {"claude": _claude, "codex": _codex, "openai": _openai}[settings.backend]
+        message = f"local_only is set, and the {settings.backend} back end is not on this machine"
+        raise OkfError(message, f"Change one of them {where}.")
+    program = settings.command or settings.backend
+    if settings.backend != "openai" and not shutil.which(program):
+        raise OkfError(f"{program} is not on the path", f"Install it, or change backend {where}.")
+    return {"claude": _ask_claude, "codex": _ask_codex, "openai": _ask_openai}[settings.backend]
 
 
 def _is_loopback(url: str) -> bool:
@@ -55,7 +60,8 @@ def _is_loopback(url: str) -> bool:
         return host == "localhost"
 
 
-def _parsed(answer: object) -> Any:
+def _parse_json(answer: object) -> Any:
+    """Parse an answer, which a model may have wrapped in a code fence."""
     try:
         source = answer.decode() if isinstance(answer, bytes) else str(answer)
         return json.loads(source.strip().removeprefix("```json").strip("`"))
@@ -63,79 +69,78 @@ def _parsed(answer: object) -> Any:
         raise BackendError("the answer is not JSON", pause=0) from None
 
 
-def _run(settings: Settings, arguments: Sequence[str], prompt: str, folder: str) -> bytes:
-    """In an empty folder, so that no project's instructions or hooks apply."""
-    program, pipe = shutil.which(settings.command or settings.backend), subprocess.PIPE
-    command = [os.path.abspath(program or ""), *arguments]
-    environment = {**os.environ, installation.LEARNING: "1"}
+def _run_agent(settings: Settings, arguments: Sequence[str], prompt: str, folder: str) -> bytes:
+    """Run an agent's program on a prompt, and return its output.
+
+    `folder` is a temporary one, so that no project's instructions or hooks apply.
+    """
+    program = os.path.abspath(shutil.which(settings.command or settings.backend) or "")
     with subprocess.Popen(
-        command, cwd=folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+        [program, *arguments],
+        cwd=folder,
+        env={**os.environ, installation.LEARNING: "1"},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
     ) as process:
         try:
             output, errors = process.communicate(prompt.encode(), timeout=settings.timeout)
         except BaseException as error:
-            # With its children, which would otherwise keep the pipes open.
-            with suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+            _kill_with_children(process)
             if isinstance(error, subprocess.TimeoutExpired):
                 raise BackendError(f"there was no answer in {settings.timeout:g} seconds", pause=0) from None
             raise
     if process.returncode:
-        raise _failure(
-            f"it exited with status {process.returncode}: {(errors or output).decode(errors='replace')[-300:]}"
-        )
+        last_words = (errors or output).decode(errors="replace")[-300:]
+        raise _agent_error(f"it exited with status {process.returncode}: {last_words}")
     return output
 
 
-def _failure(message: str) -> BackendError:
-    is_passing = any(word in message.lower() for word in ("rate limit", "rate_limit", "429", "overloaded"))
-    return BackendError(text.one_line(message, 400), 2 if is_passing else None)
+def _kill_with_children(process: subprocess.Popen[bytes]) -> None:
+    """End a process and its children, which would otherwise keep the pipes open."""
+    with suppress(OSError):
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)
+        else:
+            process.kill()
 
 
-def _claude(settings: Settings, prompt: str, schema: Schema) -> Any:
-    options = [
-        "-p",
-        "--output-format",
-        "json",
-        "--json-schema",
-        json.dumps(schema),
-        "--tools",
-        "",
-        "--no-session-persistence",
-    ]
+def _agent_error(message: str) -> BackendError:
+    """Return the error for an agent's failure. Only a rate limit is worth another try."""
+    is_rate_limit = any(sign in message.lower() for sign in _RATE_LIMIT_SIGNS)
+    return BackendError(text.one_line(message, 400), pause=_DEFAULT_PAUSE_SECONDS if is_rate_limit else None)
+
+
+def _ask_claude(settings: Settings, prompt: str, schema: Schema) -> Any:
+    arguments = ["-p", "--output-format", "json", "--json-schema", json.dumps(schema)]
+    arguments += ["--tools", "", "--no-session-persistence"]
+    if settings.model:
+        arguments += ["--model", settings.model]
     with tempfile.TemporaryDirectory() as folder:
-        result = _parsed(
-            _run(settings, [*options, *(["--model", settings.model] if settings.model else [])], prompt, folder)
-        )
-    if not isinstance(result, dict) or result.get("is_error") or result.get("structured_output") is None:
-        raise _failure(f"it gave no structured answer: {result.get('result') if isinstance(result, dict) else result}")
+        result = _parse_json(_run_agent(settings, arguments, prompt, folder))
+    if not isinstance(result, dict):
+        raise _agent_error(f"it gave no structured answer: {result}")
+    if result.get("is_error") or result.get("structured_output") is None:
+        raise _agent_error(f"it gave no structured answer: {result.get('result')}")
     return result["structured_output"]
 
 
-def _codex(settings: Settings, prompt: str, schema: Schema) -> Any:
+def _ask_codex(settings: Settings, prompt: str, schema: Schema) -> Any:
     with tempfile.TemporaryDirectory() as folder:
-        shape, answer = Path(folder, "schema.json"), Path(folder, "answer.json")
-        shape.write_text(json.dumps(schema))
-        options = [
-            "exec",
-            "--skip-git-repo-check",
-            "--sandbox",
-            "read-only",
-            "--output-schema",
-            str(shape),
-            "-o",
-            str(answer),
-        ]
-        _run(settings, [*options, *(["--model", settings.model] if settings.model else []), "-"], prompt, folder)
-        return _parsed(answer.read_bytes() if answer.exists() else b"")
+        schema_file = Path(folder, "schema.json")
+        answer_file = Path(folder, "answer.json")
+        schema_file.write_text(json.dumps(schema))
+        arguments = ["exec", "--skip-git-repo-check", "--sandbox", "read-only"]
+        arguments += ["--output-schema", str(schema_file), "-o", str(answer_file)]
+        if settings.model:
+            arguments += ["--model", settings.model]
+        _run_agent(settings, [*arguments, "-"], prompt, folder)
+        return _parse_json(answer_file.read_bytes() if answer_file.exists() else b"")
 
 
-def _openai(settings: Settings, prompt: str, schema: Schema) -> Any:
-    import http.client
-    import urllib.error
-    import urllib.request
-
-    body = {
+def _ask_openai(settings: Settings, prompt: str, schema: Schema) -> Any:
+    request = {
         "model": settings.model,
         "messages": [{"role": "user", "content": prompt}],
         "temperature": 0,
@@ -145,15 +150,33 @@ def _openai(settings: Settings, prompt: str, schema: Schema) -> Any:
             "json_schema": {"name": "findings", "strict": True, "schema": schema},
         },
     }
-    key = os.environ.get(settings.api_key_env, "").strip() if settings.api_key_env else ""
-    headers = {"Content-Type": "application/json", **({"Authorization": f"Bearer {key}"} if key else {})}
-    request = urllib.request.Request(f"{settings.url.rstrip('/')}/chat/completions", json.dumps(body).encode(), headers)
+    response = _post_chat_request(settings, json.dumps(request).encode())
+    try:
+        message = _parse_json(response)["choices"][0]["message"]
+        if message.get("refusal"):
+            raise BackendError(f"the model refused: {text.one_line(str(message['refusal']), 200)}")
+        return _parse_json(message["content"])
+    except (KeyError, IndexError, TypeError, AttributeError):
+        raise BackendError("the answer is not a chat completion", pause=0) from None
+
+
+def _post_chat_request(settings: Settings, body: bytes) -> bytes:
+    """Return the body of the server's response, which is limited in both size and time."""
+    import http.client
+    import urllib.request
+
+    api_key = os.environ.get(settings.api_key_env, "").strip() if settings.api_key_env else ""
+    headers = {"Content-Type": "application/json"}
+    if api_key:
+        headers["Authorization"] = f"Bearer {api_key}"
+    request = urllib.request.Request(f"{settings.url.rstrip('/')}/chat/completions", body, headers)
     # No handler for redirects, and no proxy for this machine: the text goes where the user said and nowhere else.
     opener = urllib.request.OpenerDirector()
     proxies = urllib.request.ProxyHandler({} if _is_loopback(settings.url) else None)
     for handler in (proxies, urllib.request.HTTPHandler(), urllib.request.HTTPSHandler()):
         opener.add_handler(handler)
-    deadline, data = time.monotonic() + settings.timeout, b""
+    deadline = time.monotonic() + settings.timeout
+    data = b""
     try:
         with opener.open(request, timeout=settings.timeout) as response:
             while (part := response.read1(1 << 16)) and len(data) <= limits.FILE_BYTES:
@@ -163,16 +186,16 @@ def _openai(settings: Settings, prompt: str, schema: Schema) -> Any:
     except (OSError, http.client.HTTPException) as error:
         raise BackendError(f"the server did not answer: {getattr(error, 'reason', error)}", pause=1) from None
     if response.status != 200:
-        asked = response.headers.get("Retry-After", "")
-        pause = (float(asked) if asked.isdecimal() else 2) if response.status == 429 or response.status >= 500 else None
-        said = text.one_line(
-            data.decode(errors="replace").replace(key, "") if key else data.decode(errors="replace"), 200
-        )
-        raise BackendError(f"the server answered {response.status}: {said}", pause)
-    try:
-        message = _parsed(data)["choices"][0]["message"]
-        if message.get("refusal"):
-            raise BackendError(f"the model refused: {text.one_line(str(message['refusal']), 200)}")
-        return _parsed(message["content"])
-    except (KeyError, IndexError, TypeError, AttributeError):
-        raise BackendError("the answer is not a chat completion", pause=0) from None
+        explanation = data.decode(errors="replace")
+        if api_key:
+            explanation = explanation.replace(api_key, "")
+        pause = _pause_after(response.status, response.headers.get("Retry-After", ""))
+        raise BackendError(f"the server answered {response.status}: {text.one_line(explanation, 200)}", pause)
+    return data
+
+
+def _pause_after(status: int, retry_after: str) -> float | None:
+    """Return the seconds to wait after an HTTP error, or None if another try would fail too."""
+    if status != 429 and status < 500:
+        return None
+    return float(retry_after) if retry_after.isdecimal() else _DEFAULT_PAUSE_SECONDS

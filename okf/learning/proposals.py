@@ -1,10 +1,16 @@
-"""From findings to observations, and from observations that have been seen enough to the items of a plan."""
+"""Turn lessons into proposals.
+
+Lessons that say much the same are gathered into one observation. When an observation has been seen on enough days,
+and the bundle does not say it already, it becomes an item of a plan.
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from okf import limits
 from okf.bundle.markdown.outline import escape_markdown
 from okf.hub import queries
+from okf.learning.answer_keys import lesson_key
 from okf.learning.lessons import DECISION, INSIGHT, PITFALL, WORKFLOWS, Lesson
 from okf.learning.settings import RULES
 from okf.learning.state import LearnerState, Observation, Sighting
@@ -16,121 +22,169 @@ from okf.search.database import Database
 from okf.util import clock, text
 from okf.version import VERSION
 
-# The share of their words that two findings must have in common to be one observation.
-_SAME = 0.5
+# The share of their words that two lessons must have in common to be one observation.
+_SAME_LESSON = 0.5
 # The share of an observation's words that one passage of the bundle must have to be saying it already.
-_SAID = 0.7
+_ALREADY_SAID = 0.7
+_HITS_COMPARED = 5
+_SIGHTINGS_KEPT = 100
 _QUOTES_SHOWN = 5
+_CONTEXT_CHARACTERS = 400
 
 
-def observe(memory: LearnerState, finding: Lesson, exchange: Exchange, backend: str) -> bool:
-    """False if this exchange has been counted before, as when another back end reads it again."""
-    if any(sighting.exchange == exchange.id for entry in memory.observations for sighting in entry.sightings):
+class Progress(NamedTuple):
+    """How near an observation is to being proposed."""
+
+    # The days on which it was seen with enough confidence.
+    days: int
+    needed: int
+
+
+def observe(state: LearnerState, lesson: Lesson, exchange: Exchange, backend: str) -> bool:
+    """Add a sighting to the observation that a lesson repeats, or start a new observation.
+
+    Return False if the exchange has been counted before, as when another back end reads it again.
+    """
+    if any(sighting.exchange == exchange.id for known in state.observations for sighting in known.sightings):
         return False
-    sighting = Sighting(exchange.id, exchange.day, exchange.source, finding.quote.strip(), finding.confidence)
-    own = _stems(finding)
-    alike = (entry for entry in memory.observations if similarity.overlap(own, _stems(entry.finding)) >= _SAME)
-    if same := next(alike, None):
-        same.sightings = [*same.sightings[-99:], sighting]
-    else:
-        key = f"learn {text.digest(' '.join(sorted(own)).encode())[:20]}"
-        memory.observations.append(
-            Observation(key, finding, [sighting], backend, exchange.assistant.rpartition("\n\n")[2][-400:])
+    sighting = Sighting(
+        exchange=exchange.id,
+        day=exchange.day,
+        source=exchange.source,
+        quote=lesson.quote.strip(),
+        confidence=lesson.confidence,
+    )
+    stems = similarity.stems(_gist(lesson))
+    for known in state.observations:
+        if similarity.overlap(stems, similarity.stems(_gist(known.finding))) >= _SAME_LESSON:
+            known.sightings = [*known.sightings, sighting][-_SIGHTINGS_KEPT:]
+            return True
+    last_paragraph = exchange.assistant.rpartition("\n\n")[2]
+    state.observations.append(
+        Observation(
+            key=lesson_key(_gist(lesson)),
+            finding=lesson,
+            sightings=[sighting],
+            backend=backend,
+            context=last_paragraph[-_CONTEXT_CHARACTERS:],
         )
+    )
     return True
 
 
-def prune(memory: LearnerState, answered: set[str]) -> None:
-    """The oldest that never came to anything go first. Those that were answered keep their like from being proposed."""
-    excess = len(memory.observations) - limits.OBSERVATIONS
-    oldest = sorted(memory.observations, key=lambda entry: (entry.key in answered, entry.sightings[-1].day))[
-        : max(excess, 0)
-    ]
-    memory.observations = [entry for entry in memory.observations if entry not in oldest]
+def prune(state: LearnerState, answered: set[str]) -> None:
+    """Drop the observations beyond the limit, oldest first.
+
+    Answered observations go last, because they keep similar lessons from being proposed.
+    """
+    excess = len(state.observations) - limits.OBSERVATIONS
+    if excess > 0:
+        by_worth = sorted(state.observations, key=lambda known: (known.key in answered, known.sightings[-1].day))
+        dropped = by_worth[:excess]
+        state.observations = [known for known in state.observations if known not in dropped]
 
 
-def progress(project: Project, observation: Observation) -> tuple[int, int]:
-    """The days on which it was seen with enough confidence, and how many it needs."""
-    needed, confidence = project.config.promotion.get(observation.finding.kind, project.config.promotion[DECISION])
-    return len({sighting.day for sighting in observation.sightings if sighting.confidence >= confidence}), needed
+def progress(project: Project, observation: Observation) -> Progress:
+    thresholds = project.config.promotion
+    days_needed, least_confidence = thresholds.get(observation.finding.kind, thresholds[DECISION])
+    days = {sighting.day for sighting in observation.sightings if sighting.confidence >= least_confidence}
+    return Progress(days=len(days), needed=days_needed)
+
+
+def is_due(project: Project, observation: Observation) -> bool:
+    """Tell whether an observation has been seen on enough days to be proposed."""
+    so_far = progress(project, observation)
+    return so_far.days >= so_far.needed
 
 
 def mark_known(project: Project, observations: Sequence[Observation]) -> None:
-    """Looked up afresh each time, since what the bundle says depends on the branch."""
+    """Set each observation's `known_from`. It is looked up afresh each time, since it depends on the branch."""
 
     def look_up(index: Database) -> None:
-        for entry in observations:
-            own = _stems(entry.finding)
-            hits = engine.rank(index, query.parse_query(_gist(entry.finding).replace('"', " ")), engine.Filters(), 5)
-            entry.known_from = next((hit.page.name for hit in hits if similarity.coverage(own, hit.page) >= _SAID), "")
-            elsewhere = (
-                queries.insights_elsewhere(project, _gist(entry.finding), 5) if entry.finding.kind == INSIGHT else ()
-            )
-            entry.known_from = next(
-                (name for name, page in elsewhere if similarity.coverage(own, page) >= _SAID), entry.known_from
-            )
+        for observation in observations:
+            observation.known_from = _where_said(project, index, observation.finding)
 
     if observations:
         indexing.with_index(project, look_up)
 
 
+def _where_said(project: Project, index: Database, lesson: Lesson) -> str:
+    """Name the page that already says what a lesson says, or return "". For an insight, the hub counts too."""
+    gist = _gist(lesson)
+    stems = similarity.stems(gist)
+    candidates = []
+    if lesson.kind == INSIGHT:
+        candidates += queries.insights_elsewhere(project, gist, _HITS_COMPARED)
+    hits = engine.rank(index, query.parse_query(gist.replace('"', " ")), engine.Filters(), _HITS_COMPARED)
+    candidates += [(hit.page.name, hit.page) for hit in hits]
+    return next((name for name, entry in candidates if similarity.coverage(stems, entry) >= _ALREADY_SAID), "")
+
+
 def item_for(observation: Observation, taken: set[str]) -> Item:
-    """`taken` holds the names of playbooks and insights, and gets this one's."""
-    finding, sightings = observation.finding, observation.sightings[-_QUOTES_SHOWN:]
-    what, why, instead, context = map(_plain, (finding.what, finding.why, finding.instead, observation.context))
-    kind, fields = (
-        "playbook",
-        {"when": what, "steps": "".join(f"{n}. {_plain(s)}\n" for n, s in enumerate(finding.steps, 1))},
-    )
-    if finding.kind == DECISION:
-        kind, fields = DECISION, {"context": context, "decision": what, "rationale": why}
-    elif finding.kind == PITFALL:
-        kind, fields = PITFALL, {"issue": what, "impact": why, "resolution": instead}
-    else:
-        if finding.kind == INSIGHT:
-            kind, fields = INSIGHT, {"problem": f"{what} {why}".strip(), "solution": instead}
-        name = text.slug(finding.title, 50)
-        fields["name"] = name if name not in ("", "index", "log", *taken) else f"{name or kind}-{observation.key[-6:]}"
-        taken.add(fields["name"])
+    """Return the plan item that writes an observation as a concept.
+
+    `taken` holds the names of playbooks and insights. If the concept needs a name, a free one is chosen and added.
+    """
+    lesson = observation.finding
+    kind, fields = _concept_fields(observation)
+    if kind not in (DECISION, PITFALL):
+        name = text.slug(lesson.title, 50)
+        if name in ("", "index", "log") or name in taken:
+            name = f"{name or kind}-{observation.key[-6:]}"
+        fields["name"] = name
+        taken.add(name)
+    shown = observation.sightings[-_QUOTES_SHOWN:]
     producer = "okf-learn" if observation.backend == RULES else f"okf-learn-{observation.backend}"
-    evidence = "\n\n".join(f"In the {s.source}:\n\n> {_plain(s.quote)}" for s in sightings)
+    evidence = "\n\n".join(f"In the {sighting.source}:\n\n> {_escape_line(sighting.quote)}" for sighting in shown)
     provenance = {
         "generated": {"by": f"{producer}/{VERSION}", "at": clock.format_utc(clock.now())},
-        "sources": [{"resource": source} for source in dict.fromkeys(sighting.source for sighting in sightings)],
+        "sources": [{"resource": source} for source in dict.fromkeys(sighting.source for sighting in shown)],
         "ending": f"# Evidence\n\n{evidence}",
     }
-    reason = (
-        f"Seen {text.plural(len(observation.sightings), 'time')}, at confidence "
-        f"{max(s.confidence for s in sightings):.2f}."
-    )
+    confidence = max(sighting.confidence for sighting in shown)
     return Item(
         "write",
-        reason,
+        f"Seen {text.plural(len(observation.sightings), 'time')}, at confidence {confidence:.2f}.",
         kind=kind,
-        fields={"title": finding.title[:200], **fields},
+        fields={"title": lesson.title[:200], **fields},
         provenance=provenance,
         key=observation.key,
     )
 
 
-def _plain(words: str) -> str:
-    """One line that is text in Markdown. Code spans stay, since they are inert too."""
-    parts = text.one_line(words).split("`")
-    if len(parts) % 2 == 0 or "" in parts[1:-1]:
-        parts = ["`".join(parts)]
-    line = "`".join(part if n % 2 else escape_markdown(f".{part}.")[1:-1] for n, part in enumerate(parts))
+def _concept_fields(observation: Observation) -> tuple[str, dict[str, str]]:
+    """Return the kind of concept that an observation becomes, and the text of its sections."""
+    lesson = observation.finding
+    what = _escape_line(lesson.what)
+    why = _escape_line(lesson.why)
+    instead = _escape_line(lesson.instead)
+    if lesson.kind == DECISION:
+        return DECISION, {"context": _escape_line(observation.context), "decision": what, "rationale": why}
+    if lesson.kind == PITFALL:
+        return PITFALL, {"issue": what, "impact": why, "resolution": instead}
+    if lesson.kind == INSIGHT:
+        return INSIGHT, {"problem": f"{what} {why}".strip(), "solution": instead}
+    steps = "".join(f"{number}. {_escape_line(step)}\n" for number, step in enumerate(lesson.steps, 1))
+    return "playbook", {"when": what, "steps": steps}
+
+
+def _escape_line(words: str) -> str:
+    """Return the words as one line that Markdown shows as plain text. Code spans stay, since they are inert too."""
+    line = text.one_line(words)
+    parts = line.split("`")
+    has_simple_code_spans = len(parts) % 2 == 1 and "" not in parts[1:-1]
+    if not has_simple_code_spans:
+        parts = [line]
+    # Every other part is outside a code span. The dots keep the spaces at its ends from being trimmed.
+    parts[::2] = [escape_markdown(f".{part}.")[1:-1] for part in parts[::2]]
+    line = "`".join(parts)
     return f"\\{line}" if line.startswith(("#", "-", "+", "=")) else line
 
 
-def _gist(finding: Lesson) -> str:
-    if finding.kind in WORKFLOWS.kinds:
-        return " ".join(finding.steps)
-    return (
-        f"{finding.what} {finding.why}"
-        if finding.kind == DECISION
-        else f"{finding.why or finding.what} {finding.instead}"
-    )
-
-
-def _stems(finding: Lesson) -> set[str]:
-    return similarity.stems(_gist(finding))
+def _gist(lesson: Lesson) -> str:
+    """Return the words by which a lesson is compared with others."""
+    if lesson.kind in WORKFLOWS.kinds:
+        return " ".join(lesson.steps)
+    if lesson.kind == DECISION:
+        return f"{lesson.what} {lesson.why}"
+    return f"{lesson.why or lesson.what} {lesson.instead}"

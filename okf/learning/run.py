@@ -1,8 +1,13 @@
-"""Runs the learners, by hand or in the background, and puts what they have seen enough of into one plan."""
+"""Run the learners, by hand or in the background, and put what they have seen often enough into one plan.
+
+A run adds new exchanges to a learner's pending list, has its back end find lessons in them, and counts those as
+observations. The state is saved after each step, so an interrupted run loses no input.
+"""
 
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,16 +15,17 @@ from typing import Any
 from okf.concepts import kinds
 from okf.errors import Notice, OkfError, Refusal
 from okf.learning import heuristics, lessons, llm, proposals, settings, state
-from okf.learning.lessons import DECISIONS, LEARNERS, Learner
+from okf.learning.lessons import DECISIONS, LEARNERS, Learner, Lesson
 from okf.learning.settings import Settings
 from okf.learning.state import LearnerState, Observation
-from okf.learning.transcripts import Exchange, from_history, from_transcript
+from okf.learning.transcripts import Exchange, day_of, from_history, from_transcript
 from okf.plans import lifecycle, storage
 from okf.project import installation, local_state
 from okf.project.model import Project
 from okf.search import lookup
 from okf.util import clock, files, text
 
+# A queued session with fewer of the user's turns than this is skipped.
 SHORTEST_SESSION = 3
 _ITEMS_PER_PLAN = 50
 # The name under which `doctor` reports a background run that failed.
@@ -28,10 +34,12 @@ _BACKGROUND = "learning"
 
 @dataclass
 class LearningResult:
-    # By learner: how many exchanges it read, and how many findings that gave.
+    """What a run did."""
+
+    # By learner: how many exchanges it read, and how many lessons that gave.
     read: dict[str, int] = field(default_factory=dict)
     found: dict[str, int] = field(default_factory=dict)
-    made: lifecycle.NewPlan = field(default_factory=lambda: lifecycle.NewPlan(None, 0))
+    new_plan: lifecycle.NewPlan = field(default_factory=lambda: lifecycle.NewPlan(None, 0))
     notices: list[Notice] = field(default_factory=list)
     failures: list[Notice] = field(default_factory=list)
 
@@ -39,181 +47,244 @@ class LearningResult:
 def run_by_hand(
     project: Project, learners: Sequence[Learner], transcripts: Sequence[Path], revisions: str | None
 ) -> LearningResult:
-    """No switch, batch or daily cap applies. It also takes whatever is queued or pending."""
-    outcome, exchanges = LearningResult(), list[Exchange]()
+    """Learn from the given input, and from whatever is queued or pending. No switch, batch or daily cap applies."""
+    result = LearningResult()
+    exchanges: list[Exchange] = []
     for file in transcripts:
-        found, notices = from_transcript(file)
-        exchanges += found
-        outcome.notices += notices
+        in_file, notices = from_transcript(file)
+        exchanges += in_file
+        result.notices += notices
     commits = from_history(project, revisions) if revisions is not None else []
     for learner in learners:
-        chosen = settings.load(learner)
-        with state.lock(project, learner):
-            kept = state.load(project, learner)
-            _take_queue(project, learner, kept, chosen, outcome)
-            state.add_exchanges(kept, [*exchanges, *(commits if learner is DECISIONS else ())], chosen.backend)
-            _work(project, learner, kept, chosen, outcome)
-    _propose(project, learners, outcome)
-    if not outcome.failures:
+        with _open_run(project, learner, result) as run:
+            run.take_queue()
+            run.add(exchanges)
+            if learner is DECISIONS:
+                run.add(commits)
+            run.read_pending()
+    _propose(project, learners, result)
+    if not result.failures:
         local_state.record_hook_failure(project.git, _BACKGROUND, None)
-    return outcome
+    return result
 
 
 def run_in_background(project: Project, learners: Sequence[Learner]) -> None:
-    """Nobody is watching, so what happens goes to each learner's log, and a failure to `doctor`."""
-    outcome, today = LearningResult(), clock.format_utc(clock.now())[:10]
+    """Run the learners that are enabled and due.
+
+    Nobody is watching, so what happens goes to each learner's log, and a failure goes to `doctor`.
+    """
+    result = LearningResult()
+    today = day_of(clock.now())
     enabled = [learner for learner in learners if state.is_enabled(project, learner)]
     try:
         for learner in enabled:
-            chosen = settings.load(learner)
-            with state.lock(project, learner):
-                kept = state.load(project, learner)
-                _take_queue(project, learner, kept, chosen, outcome)
-                if kept.sessions < chosen.batch or kept.runs.get(today, 0) >= chosen.daily_runs:
-                    cause = "the batch is not full" if kept.sessions < chosen.batch else "today's runs are used up"
-                    state.log(project, learner, f"waiting, since {cause}")
-                    continue
-                kept.runs = {today: kept.runs.get(today, 0) + 1}
-                _work(project, learner, kept, chosen, outcome)
-        _propose(project, enabled, outcome)
+            with _open_run(project, learner, result) as run:
+                run.take_queue()
+                runs_today = run.state.runs.get(today, 0)
+                if run.state.sessions < run.settings.batch:
+                    run.log("waiting, since the batch is not full")
+                elif runs_today >= run.settings.daily_runs:
+                    run.log("waiting, since today's runs are used up")
+                else:
+                    run.state.runs = {today: runs_today + 1}
+                    run.read_pending()
+        _propose(project, enabled, result)
     except (OkfError, OSError) as error:
-        outcome.failures.append(Notice(str(error)))
-    if outcome.failures or outcome.read:
-        local_state.record_hook_failure(
-            project.git, _BACKGROUND, outcome.failures[0].message if outcome.failures else None
-        )
+        result.failures.append(Notice(str(error)))
+    if result.failures:
+        local_state.record_hook_failure(project.git, _BACKGROUND, result.failures[0].message)
+    elif result.read:
+        local_state.record_hook_failure(project.git, _BACKGROUND, None)
 
 
 def after_session(project: Project, transcript: Path) -> None:
-    """Queues the transcript and leaves a process behind to read it. The agent gives its hook only a moment."""
+    """Queue a transcript, and leave a process behind to read it. The agent gives its hook only a moment."""
     enabled = [learner for learner in LEARNERS.values() if state.is_enabled(project, learner)]
+    if not enabled:
+        return
     for learner in enabled:
         state.enqueue(project, learner, transcript)
-    if enabled:
-        nowhere, command = subprocess.DEVNULL, [str(installation.program_path()), "learn", "--background"]
-        environment = {**os.environ, installation.LEARNING: "1"}
-        subprocess.Popen(
-            command,
-            cwd=project.root,
-            env=environment,
-            stdin=nowhere,
-            stdout=nowhere,
-            stderr=nowhere,
-            start_new_session=True,
-        )
+    subprocess.Popen(
+        [str(installation.program_path()), "learn", "--background"],
+        cwd=project.root,
+        env={**os.environ, installation.LEARNING: "1"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
 
 
 def status(project: Project, learner: Learner) -> dict[str, Any]:
-    kept, chosen, answered = state.load(project, learner), settings.load(learner), storage.answered_keys(project)
+    """Return a learner's settings, counters and open observations, as `learn --status` prints them in JSON."""
+    learner_state = state.load(project, learner)
+    learner_settings = settings.load(learner)
+    answered = storage.answered_keys(project)
     plan = storage.load(project)
     proposed = {item.key for item in plan.items} if plan and plan.status == storage.PENDING else set()
     return {
         "enabled": state.is_enabled(project, learner),
-        "backend": chosen.backend,
-        "sessions": kept.sessions + len(state.queued_transcripts(project, learner)),
-        "batch": chosen.batch,
-        "pending": len(kept.pending),
-        "runs_today": kept.runs.get(clock.format_utc(clock.now())[:10], 0),
-        "daily_runs": chosen.daily_runs,
+        "backend": learner_settings.backend,
+        "sessions": learner_state.sessions + len(state.queued_transcripts(project, learner)),
+        "batch": learner_settings.batch,
+        "pending": len(learner_state.pending),
+        "runs_today": learner_state.runs.get(day_of(clock.now()), 0),
+        "daily_runs": learner_settings.daily_runs,
         "calls_this_month": llm.calls_this_month(),
-        "monthly_calls": chosen.monthly_calls,
+        "monthly_calls": learner_settings.monthly_calls,
         "log": str(state.log_file(project, learner)),
         "observations": [
-            {
-                "kind": entry.finding.kind,
-                "title": entry.finding.title,
-                "confidence": max(sighting.confidence for sighting in entry.sightings),
-                **dict(zip(("days", "needed"), proposals.progress(project, entry), strict=True)),
-                "quote": entry.sightings[-1].quote,
-                "proposed": entry.key in proposed,
-            }
-            for entry in kept.observations
-            if entry.key not in answered and not entry.known_from
+            _observation_to_json(project, observation, is_proposed=observation.key in proposed)
+            for observation in learner_state.observations
+            if observation.key not in answered and not observation.known_from
         ],
     }
 
 
-def _take_queue(
-    project: Project, learner: Learner, kept: LearnerState, chosen: Settings, outcome: LearningResult
-) -> None:
-    """A queued transcript that cannot be read stays queued, unless it is gone."""
-    for entry in state.queued_transcripts(project, learner):
-        try:
-            exchanges = from_transcript(Path(str(files.read_state(entry).get("transcript"))))[0]
-        except FileNotFoundError:
-            state.log(project, learner, "skipped a transcript that is gone")
-            entry.unlink()
-            continue
-        except (OkfError, OSError) as error:
-            state.log(project, learner, f"failed: {error}")
-            outcome.failures.append(Notice(f"{error}; to give up on it, delete {entry}"))
-            continue
-        if len(exchanges) < SHORTEST_SESSION:
-            state.log(project, learner, f"skipped a session of {text.plural(len(exchanges), 'user turn')}")
-        elif state.add_exchanges(kept, exchanges, chosen.backend):
-            kept.sessions += 1
-            state.save(project, learner, kept)
-        entry.unlink()
+def _observation_to_json(project: Project, observation: Observation, *, is_proposed: bool) -> dict[str, Any]:
+    progress = proposals.progress(project, observation)
+    return {
+        "kind": observation.finding.kind,
+        "title": observation.finding.title,
+        "confidence": max(sighting.confidence for sighting in observation.sightings),
+        "days": progress.days,
+        "needed": progress.needed,
+        "quote": observation.sightings[-1].quote,
+        "proposed": is_proposed,
+    }
 
 
-def _work(project: Project, learner: Learner, kept: LearnerState, chosen: Settings, outcome: LearningResult) -> None:
-    state.save(project, learner, kept)
-    read = found = 0
-    is_offline = chosen.backend == settings.RULES
-    for portion in [list(kept.pending)] if is_offline else list(llm.split_into_calls(kept.pending)):
-        others = kept.pending[len(portion) :]
-        try:
-            claims = (
-                [heuristics.extract(learner, e) for e in portion]
-                if is_offline
-                else llm.extract(learner, chosen, portion)
-            )
-        except OkfError as error:
-            # To the back, so that input which a model always refuses cannot hold up the rest.
-            kept.pending = [*others, *portion]
-            state.log(project, learner, f"failed: {error.message}")
-            outcome.failures.append(Notice(error.message, error.fix))
-            break
-        for exchange, claimed in zip(portion, claims, strict=True):
-            found += sum(
-                proposals.observe(kept, f, exchange, chosen.backend) for f in lessons.keep_grounded(claimed, exchange)
-            )
-        kept.pending, read = others, read + len(portion)
-        kept.seen += (f"{chosen.backend} {exchange.id}" for exchange in portion)
-        state.save(project, learner, kept)
-    kept.sessions = kept.sessions if kept.pending else 0
-    proposals.prune(kept, storage.answered_keys(project))
-    state.save(project, learner, kept)
-    state.log(project, learner, f"read {read} with {chosen.backend}, found {found}")
-    outcome.read[learner.name], outcome.found[learner.name] = read, found
+@dataclass
+class _LearnerRun:
+    """One learner's part of a run. It exists only while that learner's lock is held."""
+
+    project: Project
+    learner: Learner
+    settings: Settings
+    state: LearnerState
+    result: LearningResult
+
+    def save(self) -> None:
+        state.save(self.project, self.learner, self.state)
+
+    def log(self, message: str) -> None:
+        state.log(self.project, self.learner, message)
+
+    def add(self, exchanges: Sequence[Exchange]) -> int:
+        """Make the new exchanges pending, and return how many they are."""
+        return state.add_exchanges(self.state, exchanges, self.settings.backend)
+
+    def take_queue(self) -> None:
+        """Make the queued transcripts' exchanges pending. An unreadable transcript stays queued, unless it is gone."""
+        for queue_file in state.queued_transcripts(self.project, self.learner):
+            try:
+                exchanges, _ = from_transcript(Path(str(files.read_state(queue_file).get("transcript"))))
+            except FileNotFoundError:
+                self.log("skipped a transcript that is gone")
+                queue_file.unlink()
+                continue
+            except (OkfError, OSError) as error:
+                self.log(f"failed: {error}")
+                self.result.failures.append(Notice(f"{error}; to give up on it, delete {queue_file}"))
+                continue
+            if len(exchanges) < SHORTEST_SESSION:
+                self.log(f"skipped a session of {text.plural(len(exchanges), 'user turn')}")
+            elif self.add(exchanges):
+                self.state.sessions += 1
+                self.save()
+            queue_file.unlink()
+
+    def read_pending(self) -> None:
+        """Have the back end read the pending exchanges, a portion at a time, until one fails."""
+        self.save()
+        backend = self.settings.backend
+        read = found = 0
+        for portion in self._portions():
+            rest = self.state.pending[len(portion) :]
+            try:
+                claims = self._extract(portion)
+            except OkfError as error:
+                # To the back, so that input which a model always refuses cannot hold up the rest.
+                self.state.pending = [*rest, *portion]
+                self.log(f"failed: {error.message}")
+                self.result.failures.append(Notice(error.message, error.fix))
+                break
+            for exchange, claimed in zip(portion, claims, strict=True):
+                for lesson in lessons.keep_grounded(claimed, exchange):
+                    if proposals.observe(self.state, lesson, exchange, backend):
+                        found += 1
+                self.state.seen.append(state.seen_key(backend, exchange))
+            self.state.pending = rest
+            read += len(portion)
+            self.save()
+        if not self.state.pending:
+            self.state.sessions = 0
+        proposals.prune(self.state, storage.answered_keys(self.project))
+        self.save()
+        self.log(f"read {read} with {backend}, found {found}")
+        self.result.read[self.learner.name] = read
+        self.result.found[self.learner.name] = found
+
+    def _portions(self) -> list[list[Exchange]]:
+        if self.settings.backend == settings.RULES:
+            return [list(self.state.pending)]
+        return list(llm.split_into_calls(self.state.pending))
+
+    def _extract(self, portion: Sequence[Exchange]) -> list[list[Lesson]]:
+        if self.settings.backend == settings.RULES:
+            return [heuristics.extract(self.learner, exchange) for exchange in portion]
+        return llm.extract(self.learner, self.settings, portion)
 
 
-def _propose(project: Project, learners: Sequence[Learner], outcome: LearningResult) -> None:
-    answered, ready = storage.answered_keys(project), list[Observation]()
+@contextmanager
+def _open_run(project: Project, learner: Learner, result: LearningResult) -> Iterator[_LearnerRun]:
+    learner_settings = settings.load(learner)
+    with state.lock(project, learner):
+        yield _LearnerRun(project, learner, learner_settings, state.load(project, learner), result)
+
+
+def _propose(project: Project, learners: Sequence[Learner], result: LearningResult) -> None:
+    """Make a plan of the due observations that the bundle lacks, unless another plan is waiting."""
+    answered = storage.answered_keys(project)
+    ready = []
     for learner in learners:
-        with state.lock(project, learner):
-            kept = state.load(project, learner)
-            open_ = [entry for entry in kept.observations if entry.key not in answered]
-            due = [entry for entry in open_ if (days := proposals.progress(project, entry))[0] >= days[1]]
-            proposals.mark_known(project, due)
-            if due:
-                state.save(project, learner, kept)
-        ready += (entry for entry in due if not entry.known_from)
-        outcome.notices += (
-            Notice(f'"{text.one_line(e.finding.title, 60)}" is already in {e.known_from}')
-            for e in due
-            if e.known_from and outcome.found.get(learner.name)
-        )
+        for observation in _due_observations(project, learner, answered):
+            if not observation.known_from:
+                ready.append(observation)
+            elif result.found.get(learner.name):
+                title = text.one_line(observation.finding.title, 60)
+                result.notices.append(Notice(f'"{title}" is already in {observation.known_from}'))
     if not ready:
         return
-    named = (kinds.PLAYBOOK, kinds.INSIGHT)
-    taken = {page.id for kind in named for page in lookup.list_concepts(project, kind)}
-    taken |= {Path(path).stem for kind in named for path in project.disk().paths(kind.folder)}
     try:
         lifecycle.require_none_pending(project)
     except Refusal as error:
-        outcome.notices.append(Notice(f"{error.message}, so no other was made", f"{error.fix} Then run `okf learn`."))
+        result.notices.append(Notice(f"{error.message}, so no other was made", f"{error.fix} Then run `okf learn`."))
         return
-    outcome.made = lifecycle.create(
-        project, "What was learned", [proposals.item_for(e, taken) for e in ready[:_ITEMS_PER_PLAN]]
-    )
+    taken = _names_in_use(project)
+    items = [proposals.item_for(observation, taken) for observation in ready[:_ITEMS_PER_PLAN]]
+    result.new_plan = lifecycle.create(project, "What was learned", items)
+
+
+def _due_observations(project: Project, learner: Learner, answered: set[str]) -> list[Observation]:
+    """Return the unanswered observations that were seen often enough, with `known_from` brought up to date."""
+    with state.lock(project, learner):
+        learner_state = state.load(project, learner)
+        due = [
+            observation
+            for observation in learner_state.observations
+            if observation.key not in answered and proposals.is_due(project, observation)
+        ]
+        if due:
+            proposals.mark_known(project, due)
+            state.save(project, learner, learner_state)
+    return due
+
+
+def _names_in_use(project: Project) -> set[str]:
+    """Return the names and file names of the playbooks and insights."""
+    names: set[str] = set()
+    for kind in (kinds.PLAYBOOK, kinds.INSIGHT):
+        names.update(concept.id for concept in lookup.list_concepts(project, kind))
+        names.update(Path(path).stem for path in project.disk().paths(kind.folder))
+    return names

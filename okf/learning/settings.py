@@ -1,17 +1,20 @@
-"""How the user wants learners to run. None of it can come from a project."""
+"""Read the user's own settings and prompts for the learners. None of this can come from a project."""
 
 from dataclasses import dataclass
 
-from okf.errors import OkfError, ParseError
+from okf.errors import OkfError, refuse_unreadable
 from okf.learning.lessons import LEARNERS, Learner
 from okf.project import user_config
 from okf.util import files, resources, text
 
+# The back end that needs no model.
 RULES = "rules"
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The keys of the `[learn]` table in the user's settings file."""
+
     batch: int
     backend: str = RULES
     model: str = ""
@@ -26,15 +29,17 @@ class Settings:
 
 
 def load(learner: Learner) -> Settings:
+    """Return a learner's settings: its own table overrides `[learn]`, which overrides the defaults."""
     table = user_config.load().get("learn", {})
     shared = {key: value for key, value in table.items() if key not in LEARNERS}
     return Settings(**{"batch": learner.batch, **shared, **table.get(learner.name, {})})
 
 
 def load_prompt(learner: Learner) -> str:
+    """Return the user's own prompt for a learner, or else the one that comes with okf."""
     file = user_config.folder() / "prompts" / f"{learner.name}.md"
     data = files.read(file)
-    try:
-        return resources.template(f"learn-{learner.name}.md") if data is None else text.decode(data)
-    except ParseError as error:
-        raise OkfError(error.describe(str(file)), error.fix) from None
+    if data is None:
+        return resources.template(f"learn-{learner.name}.md")
+    with refuse_unreadable(str(file), kind=OkfError):
+        return text.decode(data)

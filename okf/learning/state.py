@@ -1,26 +1,28 @@
-"""What one learner keeps in a clone: its switch, its queue, its observations and its log. None of it is committed."""
+"""Store what one learner keeps in a clone: its switch, queue, observations and log. None of it is committed."""
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from okf import limits
-from okf.errors import OkfError
 from okf.learning.lessons import Learner, Lesson
 from okf.learning.transcripts import Exchange
+from okf.project import local_state
 from okf.project.model import Project
 from okf.util import clock, files, secrets, text
-from okf.util.files import relative_to_cwd
 
 FORMAT = 1
 _EXCHANGES_REMEMBERED = 50_000
 
 
 class Sighting(NamedTuple):
+    """One time that a lesson came up. The field order is stored in memory.json."""
+
+    # The exchange's id.
     exchange: str
     day: str
     source: str
@@ -32,6 +34,7 @@ class Sighting(NamedTuple):
 class Observation:
     """One lesson, with every time that it came up."""
 
+    # What the user's answer to the proposal is stored under.
     key: str
     finding: Lesson
     sightings: list[Sighting]
@@ -45,15 +48,16 @@ class Observation:
 
 @dataclass
 class LearnerState:
-    """It is saved as one file, so that an exchange is always either pending or observed."""
+    """The content of memory.json. It is a single file, so that an exchange is always either pending or observed."""
 
+    # Exchanges that wait for the back end to read them.
     pending: list[Exchange] = field(default_factory=list)
-    # A back end's name with an exchange's id, for what has been read.
+    # A `seen_key` for each exchange that has been read.
     seen: list[str] = field(default_factory=list)
     observations: list[Observation] = field(default_factory=list)
     # The batch counter: sessions taken in since the last run.
     sessions: int = 0
-    # Background runs, on the last day that had one.
+    # The number of background runs by day. Only the last day is kept.
     runs: Mapping[str, int] = field(default_factory=dict)
 
 
@@ -66,59 +70,65 @@ def lock(project: Project, learner: Learner) -> AbstractContextManager[None]:
 
 
 def is_enabled(project: Project, learner: Learner) -> bool:
+    """Tell whether the learner runs in the background in this clone."""
     return (folder(project, learner) / "enabled").exists()
 
 
 def set_enabled(project: Project, learner: Learner, *, on: bool) -> None:
     file = folder(project, learner) / "enabled"
-    files.write(file, b"") if on else file.unlink(missing_ok=True)
+    if on:
+        files.write(file, b"")
+    else:
+        file.unlink(missing_ok=True)
 
 
 def enqueue(project: Project, learner: Learner, transcript: Path) -> None:
-    """Each in a file of its own, so that a hook never waits for the lock."""
-    files.write(
-        folder(project, learner) / "queue" / f"{os.urandom(8).hex()}.json",
-        files.to_json({"transcript": str(transcript)}),
-        flush=False,
-    )
+    """Queue a transcript for the next run. Each gets a file of its own, so that a hook never waits for the lock."""
+    file = folder(project, learner) / "queue" / f"{os.urandom(8).hex()}.json"
+    files.write(file, files.to_json({"transcript": str(transcript)}), flush=False)
 
 
 def queued_transcripts(project: Project, learner: Learner) -> list[Path]:
+    """List the queue's files, each of which names one transcript."""
     return sorted((folder(project, learner) / "queue").glob("*.json"))
 
 
 def load(project: Project, learner: Learner) -> LearnerState:
+    """Read a learner's state. A missing or empty file is a fresh start, and a damaged one is an error."""
     file = folder(project, learner) / "memory.json"
-    try:
-        stored = json.loads(files.read(file) or b'{"format": 1, "pending": [], "observations": []}')
-        if stored.pop("format") > FORMAT:
-            raise OkfError(f"a later okf wrote {relative_to_cwd(file)}", "Upgrade okf.")
-        stored["pending"] = [Exchange(*exchange) for exchange in stored["pending"]]
-        stored["observations"] = [
-            Observation(
-                **{
-                    **entry,
-                    "finding": Lesson(*entry["finding"]),
-                    "sightings": [Sighting(*s) for s in entry["sightings"]],
-                }
-            )
-            for entry in stored["observations"]
-        ]
-        return LearnerState(**stored)
-    except (ValueError, TypeError, KeyError, AttributeError):
-        raise OkfError(f"{relative_to_cwd(file)} is damaged", "Repair it, or delete it to start afresh.") from None
+    if file.is_file() and file.stat().st_size == 0:
+        return LearnerState()
+    fix = "Repair it, or delete it to start afresh."
+    return local_state.load_versioned(file, FORMAT, _state_from_json, fix) or LearnerState()
 
 
-def save(project: Project, learner: Learner, memory: LearnerState) -> None:
-    stored = {"format": FORMAT, **asdict(memory), "seen": memory.seen[-_EXCHANGES_REMEMBERED:]}
+def _state_from_json(stored: dict[str, Any]) -> LearnerState:
+    stored["pending"] = [Exchange(*exchange) for exchange in stored["pending"]]
+    stored["observations"] = [_observation_from_json(observation) for observation in stored["observations"]]
+    return LearnerState(**stored)
+
+
+def _observation_from_json(stored: dict[str, Any]) -> Observation:
+    stored["finding"] = Lesson(*stored["finding"])
+    stored["sightings"] = [Sighting(*sighting) for sighting in stored["sightings"]]
+    return Observation(**stored)
+
+
+def save(project: Project, learner: Learner, state: LearnerState) -> None:
+    stored = {"format": FORMAT, **asdict(state), "seen": state.seen[-_EXCHANGES_REMEMBERED:]}
     files.write(folder(project, learner) / "memory.json", json.dumps(stored).encode(), mode=0o600)
 
 
-def add_exchanges(memory: LearnerState, exchanges: Iterable[Exchange], backend: str) -> int:
-    """How many were new."""
-    known = {*memory.seen, *(f"{backend} {exchange.id}" for exchange in memory.pending)}
-    new: Sequence[Exchange] = list({e.id: e for e in exchanges if f"{backend} {e.id}" not in known}.values())
-    memory.pending += new
+def seen_key(backend: str, exchange: Exchange) -> str:
+    """Name one reading of an exchange. Another back end may read the same exchange again."""
+    return f"{backend} {exchange.id}"
+
+
+def add_exchanges(state: LearnerState, exchanges: Iterable[Exchange], backend: str) -> int:
+    """Add the exchanges that are neither pending nor read by this back end, and return how many those were."""
+    known = {*state.seen, *(seen_key(backend, exchange) for exchange in state.pending)}
+    new = {exchange.id: exchange for exchange in exchanges if seen_key(backend, exchange) not in known}
+    state.pending += new.values()
     return len(new)
 
 
@@ -127,7 +137,7 @@ def log_file(project: Project, learner: Learner) -> Path:
 
 
 def log(project: Project, learner: Learner, message: str) -> None:
-    """One older log is kept beside it."""
+    """Append a line to the learner's log. A full log is renamed, in place of the previous full one."""
     file = log_file(project, learner)
     file.parent.mkdir(parents=True, exist_ok=True)
     if file.exists() and file.stat().st_size > limits.LEARNER_LOG_BYTES:

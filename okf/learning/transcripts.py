@@ -1,4 +1,8 @@
-"""What learners read: exchanges from a transcript, or commits. Secrets are taken out here, before all else."""
+"""Read agent transcripts and commit messages as exchanges, the input of the learners.
+
+Secrets are masked here, before anything is stored or sent. Text that the user did not type is removed, okf's own
+briefings included, so that okf does not learn what it said itself.
+"""
 
 import json
 from collections.abc import Iterator
@@ -13,14 +17,23 @@ from okf.project.model import Project
 from okf.util import clock, secrets, text
 from okf.util.regex import lazy_compile
 
+# Stands where text of okf's own was taken out.
 CUT = "[…]"
-_ASSISTANT_CHARACTERS, _USER_CHARACTERS = 1200, 4000
+_ASSISTANT_CHARACTERS = 1200
+_USER_CHARACTERS = 4000
+_ID_LENGTH = 20
+_DEEPEST_NESTING = 8
+_SHORTEST_STATEMENT_WORDS = 5
+# The `type` of a row that should be a turn. A transcript with only other rows is empty, and not malformed.
+_TURN_ROW_TYPES = (None, "user", "assistant", "response_item", "message")
+_TEXT_BLOCK_TYPES = ("text", "input_text", "output_text")
 _MOST_COMMITS = 5000
 # What an agent wraps around text that the user did not type.
 _WRAPPER = lazy_compile(
     r"<((?:system|command|local-command|bash|task|ide|user|environment|turn|subagent)[-_][\w-]+|INSTRUCTIONS)\b[^<>]*>"
     r"[\s\S]*?(?:</\1>|\Z)"
 )
+# How the messages start that an agent sends in the user's name.
 _NOT_TYPED = (
     "[Request interrupted",
     "Stop hook feedback",
@@ -28,14 +41,18 @@ _NOT_TYPED = (
     "# AGENTS.md instructions",
     "This session is being continued",
 )
-_OURS = lazy_compile(
+# A briefing, or okf's section of an agent's instruction file.
+_OKF_TEXT = lazy_compile(
     r"(?m)^# Briefing\n(?:(?:## |[ ]*- |>|More: ).*\n?|\n)*|<!-- BEGIN okf -->[\s\S]*?(?:<!-- END okf -->|\Z)"
 )
 _TRAILER = lazy_compile(r"(?m)^(?:[A-Z][a-z]+(?:-[A-Za-z]+)+|Fixes|Closes|Refs): .*\n?")
 
 
 class Exchange(NamedTuple):
-    """An assistant's turn and the user's reply. For a commit, the reply is its message."""
+    """An assistant's turn and the user's reply. For a commit, the reply is its message.
+
+    The field order is stored in memory.json.
+    """
 
     # The same whenever the same words are read again.
     id: str
@@ -50,116 +67,166 @@ class Exchange(NamedTuple):
         return self.source.startswith("commit ")
 
 
+class _Turn(NamedTuple):
+    """One row of a transcript, in any of the formats."""
+
+    # What to call the transcript, such as "Codex session".
+    origin: str
+    # "user" or "assistant"; "other" for a tool's result and the like; empty for a row that is not a turn.
+    role: str = ""
+    words: str = ""
+
+
 def from_transcript(file: Path) -> tuple[list[Exchange], list[Notice]]:
-    """One exchange for each turn of the user's."""
-    status = file.stat()
-    if status.st_size > limits.TRANSCRIPT_BYTES:
+    """Return an exchange for each of the user's turns, and a notice if any lines were skipped."""
+    file_status = file.stat()
+    if file_status.st_size > limits.TRANSCRIPT_BYTES:
         raise OkfError(f"{file} is larger than {limits.TRANSCRIPT_BYTES >> 20} MB", "Give a part of it.")
-    day = clock.format_utc(datetime.fromtimestamp(status.st_mtime, UTC))[:10]
-    exchanges, bad_lines, briefed = [], list[str](), set[str]()
-    said, history, has_turns, has_rows = "", "", False, False
-    for row in _rows(file, bad_lines):
-        has_rows = has_rows or row.get("type") in (None, "user", "assistant", "response_item", "message")
-        briefed.update(line for briefing in _briefings(row) for line in _statements(briefing))
-        agent, role, words = _turn(row)
-        has_turns = has_turns or bool(role)
-        at = next((clock.parse_instant(row[key]) for key in ("timestamp", "at") if isinstance(row.get(key), str)), None)
-        day = clock.format_utc(at)[:10] if at else day
-        if role == "assistant":
-            said = f"{said}\n{words}".strip()
-        elif role == "user" and (typed := _typed(words, briefed)):
+    day = day_of(datetime.fromtimestamp(file_status.st_mtime, UTC))
+    exchanges = []
+    bad_lines: list[str] = []
+    briefed_statements: set[str] = set()
+    assistant_words = ""
+    digest = ""
+    expects_turns = has_turns = False
+    for row in _read_rows(file, bad_lines):
+        turn = _read_turn(row)
+        expects_turns = expects_turns or row.get("type") in _TURN_ROW_TYPES
+        has_turns = has_turns or bool(turn.role)
+        for briefing in _find_briefings(row):
+            briefed_statements.update(_statements_in(briefing))
+        at = _time_of(row)
+        if at:
+            day = day_of(at)
+        if turn.role == "assistant":
+            assistant_words = f"{assistant_words}\n{turn.words}".strip()
+        elif turn.role == "user" and (typed := _typed_text(turn.words, briefed_statements)):
             # A resumed session repeats its turns with their times. Without times, what came before tells turns apart.
-            history = text.digest(f"{at.isoformat() if at else history + said}\0{typed}".encode())
-            assistant = _clean(said)[-_ASSISTANT_CHARACTERS:]
-            exchanges.append(Exchange(history[:20], day, f"{agent} of {day}", assistant, typed[:_USER_CHARACTERS]))
-            said = ""
-    if not has_turns and (has_rows or bad_lines):
+            position = at.isoformat() if at else digest + assistant_words
+            digest = text.digest(f"{position}\0{typed}".encode())
+            exchanges.append(
+                Exchange(
+                    id=digest[:_ID_LENGTH],
+                    day=day,
+                    source=f"{turn.origin} of {day}",
+                    assistant=_mask_secrets(assistant_words)[-_ASSISTANT_CHARACTERS:],
+                    user=typed[:_USER_CHARACTERS],
+                )
+            )
+            assistant_words = ""
+    if not has_turns and (expects_turns or bad_lines):
         fix = 'Give a Claude Code or Codex transcript, or lines such as {"role": "user", "content": "..."}.'
         raise OkfError(f"{file} has no turn that okf can read", fix)
-    skipped = (
-        [Notice(f"{file}: skipped line {text.join_some(bad_lines)}, which is not a JSON object")] if bad_lines else []
-    )
-    return exchanges, skipped
+    if bad_lines:
+        return exchanges, [Notice(f"{file}: skipped line {text.join_some(bad_lines)}, which is not a JSON object")]
+    return exchanges, []
 
 
 def from_history(project: Project, revisions: str) -> list[Exchange]:
+    """Return an exchange for each commit to the project in a range of revisions."""
     exchanges = []
-    for commit, time, message in history.read_messages(
-        project.git, revisions, project.paths.project_in_repo, _MOST_COMMITS
-    ):
-        message = _clean(_TRAILER.sub("", message)).strip()[:_USER_CHARACTERS]
-        day = clock.format_utc(datetime.fromtimestamp(time, UTC))[:10]
-        # Not by its id, which a rebase changes.
+    commits = history.read_messages(project.git, revisions, project.paths.project_in_repo, _MOST_COMMITS)
+    for commit, time, full_message in commits:
+        message = _mask_secrets(_TRAILER.sub("", full_message)).strip()[:_USER_CHARACTERS]
         exchanges.append(
-            Exchange(text.digest(f"{time}\0{message}".encode())[:20], day, f"commit {commit[:12]}", "", message)
+            Exchange(
+                # Not the commit's own id, which a rebase changes.
+                id=text.digest(f"{time}\0{message}".encode())[:_ID_LENGTH],
+                day=day_of(datetime.fromtimestamp(time, UTC)),
+                source=f"commit {commit[:12]}",
+                assistant="",
+                user=message,
+            )
         )
     return exchanges
 
 
-def _rows(file: Path, bad_lines: list[str]) -> Iterator[dict[str, Any]]:
+def day_of(moment: datetime) -> str:
+    """Return the date in UTC, such as `2020-01-31`."""
+    return clock.format_utc(moment).partition("T")[0]
+
+
+def _read_rows(file: Path, bad_lines: list[str]) -> Iterator[dict[str, Any]]:
+    """Yield the objects of a JSON Lines file, and add the numbers of its other lines to `bad_lines`."""
     with open(file, "rb") as handle:
         for number, line in enumerate(handle, 1):
+            # The agent may be in the middle of writing the last line.
+            is_finished = line.endswith(b"\n") or number == 1
             try:
                 source = text.decode(line, limits.TRANSCRIPT_BYTES)
-                row = json.loads(source) if source.strip() else {"type": "blank"}
+                if not source.strip():
+                    continue
+                row = json.loads(source)
             except ParseError as error:
-                if line.endswith(b"\n") or number == 1:
+                if is_finished:
                     raise OkfError(f"{file}:{number}: {error.message}", error.fix) from None
                 row = None
             except (ValueError, RecursionError):
                 row = None
             if isinstance(row, dict):
                 yield row
-            # The agent may be in the middle of writing the last line.
-            elif line.endswith(b"\n") or number == 1:
+            elif is_finished:
                 bad_lines.append(str(number))
 
 
-def _turn(row: dict[str, Any]) -> tuple[str, str, str]:
-    """Whose transcript it is, the role, and the words. The role is empty for a row that is no turn."""
-    agent, message = "conversation", row
+def _time_of(row: dict[str, Any]) -> datetime | None:
+    for key in ("timestamp", "at"):
+        if isinstance(row.get(key), str):
+            return clock.parse_instant(row[key])
+    return None
+
+
+def _read_turn(row: dict[str, Any]) -> _Turn:
     if isinstance(row.get("message"), dict):
-        agent, message = "Claude Code session", row["message"]
+        origin, message = "Claude Code session", row["message"]
     elif row.get("type") == "response_item" and isinstance(row.get("payload"), dict):
-        agent, message = "Codex session", row["payload"]
-    role, content = message.get("role"), message.get("content", message.get("text"))
+        origin, message = "Codex session", row["payload"]
+    else:
+        origin, message = "conversation", row
+    role = message.get("role")
+    content = message.get("content", message.get("text"))
     if role not in ("user", "assistant") or not isinstance(content, str | list):
-        return agent, "", ""
+        return _Turn(origin)
     if "toolUseResult" in row or any(row.get(key) for key in ("isMeta", "isSidechain", "isCompactSummary")):
-        return agent, "other", ""
+        return _Turn(origin, role="other")
     blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
     texts = (
-        b.get("text") for b in blocks if isinstance(b, dict) and b.get("type") in ("text", "input_text", "output_text")
+        block.get("text") for block in blocks if isinstance(block, dict) and block.get("type") in _TEXT_BLOCK_TYPES
     )
-    return (
-        agent,
-        role,
-        "\n".join(part for part in texts if isinstance(part, str) and not part.lstrip().startswith(_NOT_TYPED)),
-    )
+    words = "\n".join(part for part in texts if isinstance(part, str) and not part.lstrip().startswith(_NOT_TYPED))
+    return _Turn(origin, role, words)
 
 
-def _briefings(value: object, depth: int = 0) -> Iterator[str]:
-    """What okf put into the context, wherever in a row the agent keeps it."""
+def _find_briefings(value: object, depth: int = 0) -> Iterator[str]:
+    """Yield the briefings that okf put into the agent's context, wherever in a row the agent keeps them."""
     if isinstance(value, str) and "# Briefing" in value:
-        yield from _OURS.findall(text.normalize(value.replace("\\n", "\n")).replace("# Briefing\n", "\n# Briefing\n"))
-    elif isinstance(value, dict | list) and depth < 8:
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _briefings(item, depth + 1)
+        unescaped = text.normalize(value.replace("\\n", "\n"))
+        yield from _OKF_TEXT.findall(unescaped.replace("# Briefing\n", "\n# Briefing\n"))
+    elif isinstance(value, dict | list) and depth < _DEEPEST_NESTING:
+        items = value.values() if isinstance(value, dict) else value
+        for item in items:
+            yield from _find_briefings(item, depth + 1)
 
 
-def _statements(briefing: str) -> Iterator[str]:
-    lines = (line.lstrip("->* ") for line in briefing.split("\n"))
-    parts = (part.rstrip(".… ") for line in lines for part in (line, line.partition(": ")[2], *line.split(". ")))
-    return (part for part in parts if len(part.split()) >= 5)
+def _statements_in(briefing: str) -> Iterator[str]:
+    """Yield the pieces of a briefing that a user might paste: each line, what follows its label, and its sentences."""
+    for marked_line in briefing.split("\n"):
+        line = marked_line.lstrip("->* ")
+        for piece in (line, line.partition(": ")[2], *line.split(". ")):
+            statement = piece.rstrip(".… ")
+            if len(statement.split()) >= _SHORTEST_STATEMENT_WORDS:
+                yield statement
 
 
-def _typed(words: str, briefed: set[str]) -> str:
-    typed = _OURS.sub(f"{CUT}\n", _WRAPPER.sub("", text.normalize(words)))
-    for statement in sorted((statement for statement in briefed if statement in typed), key=len, reverse=True):
+def _typed_text(words: str, briefed_statements: set[str]) -> str:
+    """Return a user's turn without the agent's additions, okf's own text, or secrets."""
+    typed = _OKF_TEXT.sub(f"{CUT}\n", _WRAPPER.sub("", text.normalize(words)))
+    repeated = [statement for statement in briefed_statements if statement in typed]
+    for statement in sorted(repeated, key=len, reverse=True):
         typed = typed.replace(statement, CUT)
-    return _clean(typed).strip()
+    return _mask_secrets(typed).strip()
 
 
-def _clean(words: str) -> str:
-    """Before anything is cut short, since half a secret would not be recognised."""
+def _mask_secrets(words: str) -> str:
+    """Mask likely secrets. Call this before cutting a text short, since half a secret would not be recognised."""
     return secrets.mask(words.encode(errors="replace").decode(), strictly=True)

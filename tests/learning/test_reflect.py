@@ -111,3 +111,30 @@ def test_the_nudge(project):
     assert line.count("\n") == 1
     project.okf("reflect", "--mark-reviewed")
     assert nudge(LATER) == []
+
+
+@pytest.mark.parametrize(
+    ("bundle", "cwd"),
+    [("knowledge", "knowledge"), ("knowledge", "knowledge/guides"), ("knowledge", "src"), (".", "."), (".", "guides")],
+)
+def test_a_plan_edits_the_same_files_from_any_folder(repository, bundle, cwd):
+    repository.write("okf.toml", f'bundle = "{bundle}"\n\n[contract]\nenabled = false\n')
+    in_bundle, here = repository.below(bundle), repository.below(cwd)
+    low = concept("x-okf-priority: 4")
+    # The current folder has files of the same names, which must not be mistaken for the ones that were read.
+    for place in (here, in_bundle):
+        place.write("a.md", concept())
+        place.write("b.md", low)
+    repository.commit()
+    prefix = "" if bundle == "." else f"{bundle}/"
+    for session in "123":
+        for name in "ab":
+            usage.log_read(okf.open_project(repository.path), f"{prefix}{name}.md", session)
+    before = repository.files()
+    here.okf("gap", "X")
+    here.okf("reflect", "--plan")
+    here.okf("plan", "apply", "ok")
+    changed = {path for path, content in repository.files().items() if content != before.get(path)}
+    assert changed == {f"{prefix}{name}" for name in ("wanted/x.md", "a.md", "b.md")}
+    assert "](b.md)" in in_bundle.read("a.md")
+    assert in_bundle.read("b.md") == concept("x-okf-priority: 2")
