@@ -8,7 +8,7 @@ import click
 
 from okf.cli import base, output
 from okf.cli.changes import change_lines, changes_to_json
-from okf.cli.plan_output import losses_to_json, new_plan_to_json, report_new_plan
+from okf.cli.plan_output import losses_to_json, report_new_plan
 from okf.editing.changeset import ChangeSet
 from okf.plans import items, lifecycle, storage
 from okf.plans.items import Item
@@ -50,10 +50,6 @@ def new(source: str, replacing: bool, rejected_too: bool, as_json: bool) -> None
     title, proposed = items.read(*base.read_source(source))
     made = lifecycle.create(project, title, proposed, cwd=cwd, replacing=replacing, rejected_too=rejected_too)
     report_new_plan(project, made, as_json=as_json)
-
-
-report = report_new_plan
-as_data = new_plan_to_json
 
 
 @plan_command.command("show", example="okf plan show")
