@@ -19,6 +19,23 @@ WORDS = (  # noqa: SIM905
 START = datetime(2024, 1, 1, tzinfo=UTC)
 RECORDS_PER_JOURNAL = 10
 TOPICS = 50
+AWKWARD_FIELDS = (
+    "",
+    "confidence: 0.95\nversion: 1.10\n",
+    "notes: >-\n  Folded over\n  two lines.\n",
+    'summary: "Says \\"quoted\\" things: twice"  # and a comment\n',
+    "x-owner:\n  team: Zürich 数据\n  contacts:\n    - { name: a, hours: [9, 17] }\n",
+    "remark: A plain value that\n  goes on below\nempty:\n",
+)
+AWKWARD_TEXTS = (
+    "Plain text.",
+    '<details>\n<summary>More</summary>\n<a id="more"></a>Q&amp;A<br>\n</details>',
+    "See [the guide][g], and `[not](a-link.md)`.\n\n[g]: https://example.com/guide",
+    "> [!NOTE]\n> It costs $5 \u2014 or $n \\log n$.\n\n- [x] Done\n- [ ] To do",
+    "\tIndented\twith tabs",
+)
+# By a concept's number, modulo 30. A third finding is in the frontmatter.
+FAULTY_TEXTS = {0: "\n\nSee [what is gone](gone.md).", 20: "\n\nSee [above](#shema)."}
 PER_FOLDER = 100
 
 
@@ -104,7 +121,10 @@ def records(root: Path, count: int) -> None:
 
 
 def concepts(root: Path, count: int, seed: int = 0) -> None:
-    """About 2 KB each: two sources, footnotes, a table, and five links, one of them to a heading."""
+    """Write concepts of about 2.5 KB, each with two sources, footnotes, a table, code and five links.
+
+    As in a real bundle, most also have something awkward in the frontmatter or the body, and one in ten has a finding.
+    """
     choose, listings = random.Random(count + seed), {}
 
     def path_of(number):
@@ -128,7 +148,7 @@ sources:
     title: {sentence(choose, 3)}
   - id: upstream
     resource: /{path_of(choose.randrange(count))}
----
+{choose.choice(AWKWARD_FIELDS)}{"status: Draft" + chr(10) if number % 30 == 10 else ""}---
 
 {paragraph(choose, 4)}[^guide] See {link()} and {link("#schema")}.
 
@@ -143,6 +163,12 @@ sources:
 - {sentence(choose)} {link()}
 
 {paragraph(choose, 4)}[^upstream] Compare {link()}.
+
+```sql
+SELECT {choose.choice(WORDS)}[0](x) FROM t  -- no link
+```
+
+{choose.choice(AWKWARD_TEXTS)}{FAULTY_TEXTS.get(number % 30, "")}
 
 [^guide]: The guide
 [^upstream]: The upstream table

@@ -18,7 +18,7 @@ SETS = ("tuning", "held-out")
 
 def with_okf(bundle: Path, question: str) -> list[str]:
     project = open_bundle(bundle)
-    results, _ = search.search(project, question, engine.Filters(), 3)
+    results, _ = search.search_project(project, question, engine.Filters(), 3)
     return [project.paths.as_seen_from_bundle(result["path"]) for result in results]
 
 

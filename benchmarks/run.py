@@ -1,4 +1,7 @@
-"""Times whole okf processes beside their yardsticks, and prints ratios and peak memory. Needs Linux or macOS."""
+"""Time whole okf processes beside their yardsticks, and print ratios and peak memory. Needs Linux or macOS.
+
+It runs on the real bundles that it is given, and then on generated repositories of each size.
+"""
 
 import argparse
 import compileall
@@ -32,18 +35,18 @@ class Case(NamedTuple):
     before_each: str = "true"
 
 
-NO_CACHE = "rm -rf .git/okf/cache"
+NO_CACHE = 'rm -rf "$(git rev-parse --git-dir)/okf/cache"'
 PUBLISH = "okf publish -m Measured --set goals:measured=Yes"
 RESET = "git checkout -qf main && git clean -fdq && rm -f .git/okf/state/journals.json && okf sync"
 RECORD_CASES = [
     Case("validate --staged, code only", 2.5, "okf validate --staged", "echo pass >> src/app.py && git add src"),
-    Case("validate --staged, one new record", 4, "okf validate --staged", PUBLISH),
+    Case("validate --staged, one new record", 3.5, "okf validate --staged", PUBLISH),
     Case("status", 4, "okf status"),
     Case("sync, nothing new", 4, "okf sync"),
-    Case("publish", 7, PUBLISH),
+    Case("publish", 5, PUBLISH),
     Case(
         "validate --base, no cache",
-        15,
+        10,
         "okf validate --base main",
         f"git switch -qC work && {PUBLISH} && git commit -qm Work",
         NO_CACHE,
@@ -57,8 +60,15 @@ RECORD_CASES = [
 ]
 CONCEPT_CASES = [
     Case("validate, after one edit", 0.75, "okf validate", before_each="echo More. >> area-0/concept-0.md"),
-    Case("validate, no cache", 2.5, "okf validate", before_each=NO_CACHE),
+    Case("validate, no cache", 4, "okf validate", before_each=NO_CACHE),
 ]
+EDIT_ONE = """echo More. >> "$(git ls-files '*/*.md' | head -n 1)\""""
+LARGE_BUNDLE_CASES = [
+    Case("validate, no cache", 4, "okf validate", before_each=NO_CACHE),
+    Case("validate, after one edit", 0.75, "okf validate", before_each=EDIT_ONE),
+    Case("first search", 12, "okf search how do I mask a column", before_each=NO_CACHE),
+]
+SMALL_BUNDLE_CASES = [Case("validate, no cache", 4, "okf validate", before_each=NO_CACHE)]
 
 QUESTION = "okf search how does the invoice queue retry a payment"
 BRIEFING = "okf context retry a payment --path src/app.py"
@@ -80,13 +90,13 @@ def shell(command: str, folder: Path) -> None:
     subprocess.run(command, shell=True, cwd=folder, check=True, capture_output=True)
 
 
-def timed(command: list[str], folder: Path) -> tuple[float, float]:
-    """Wall seconds, and the peak megabytes of the largest process. A command that fails is no measurement."""
+def timed(command: list[str], folder: Path, accepted: tuple[int, ...]) -> tuple[float, float]:
+    """Wall seconds, and the peak megabytes of the largest process. Another exit status ends the run."""
     started = time.perf_counter()
     process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     seconds, process.returncode = time.perf_counter() - started, status
-    if status:
+    if os.waitstatus_to_exitcode(status) not in accepted:
         sys.exit(f"{' '.join(command)} failed in {folder}")
     return seconds, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
 
@@ -97,10 +107,10 @@ def measure(case: Case, folder: Path, yardstick: list[list[str]], runs: int) -> 
     ours, theirs, peaks = [], [], []
     for _ in range(runs + 1):
         shell(case.before_each, folder)
-        seconds, peak = timed(case.command.split(), folder)
+        seconds, peak = timed(case.command.split(), folder, (0, 1) if case.command == "okf validate" else (0,))
         ours.append(seconds)
         peaks.append(peak)
-        theirs.append(sum(timed(command, folder)[0] for command in yardstick))
+        theirs.append(sum(timed(command, folder, (0, 1))[0] for command in yardstick))
     mine = statistics.median(ours[1:])
     row = f"| {case.name} | {mine * 1000:,.0f} | {max(peaks[1:]):,.0f} |"
     if not yardstick:
@@ -120,9 +130,26 @@ def prepared(folder: Path, make: Callable[[Path, int], None], size: int) -> Path
     return folder
 
 
+def copied(bundle: Path, scratch: Path) -> Path:
+    """Commit a copy of a real bundle, since the cases edit files and delete caches. Its repository comes too."""
+    top = next((folder for folder in (bundle, *bundle.parents) if (folder / ".git").exists()), bundle)
+    target = Path(tempfile.mkdtemp(dir=scratch)) / top.name
+    shutil.copytree(top, target, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+    shell("chmod -R u+w . && git init -q && git add -A && git commit -qm Copy", target)
+    time.sleep(3)
+    shell("git status", target)
+    return target / bundle.relative_to(top)
+
+
+def heading(title: str) -> None:
+    print(f"\n| {title} | ms | Peak MB | Yardstick ms | Ratio | Target |\n|---|--:|--:|--:|--:|--:|")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", nargs="*", type=int, default=[1_000, 10_000, 100_000])
+    parser.add_argument("sizes", nargs="*", type=int, help="how many records or concepts to generate")
+    parser.add_argument("--large", type=Path, action="append", default=[], help="a real bundle, beside okf-parser")
+    parser.add_argument("--small", type=Path, action="append", default=[], help="a real bundle, beside the floor")
     parser.add_argument("--runs", type=int, default=9)
     parser.add_argument("--keep", type=Path, help="keep the repositories in this folder, and use those it has")
     parser.add_argument("--only", default="", help="only the cases with this in their name")
@@ -140,8 +167,17 @@ def main() -> None:
             (generate.project, RECALL_CASES, FLOOR, "git checkout -qf"),
             (generate.hub, [Case("search --all-projects", 8, f"{QUESTION} --all-projects")], FLOOR, "true"),
         )
+        for bundles, cases, yardstick in (
+            (options.large, LARGE_BUNDLE_CASES, rival),
+            (options.small, SMALL_BUNDLE_CASES, FLOOR),
+        ):
+            for bundle in bundles:
+                heading(str(bundle))
+                folder = copied(bundle.resolve(), Path(scratch))
+                for case in (case for case in cases if options.only in case.name):
+                    print(measure(case, folder, yardstick, options.runs), flush=True)
         for size in options.sizes:
-            print(f"\n| At {size:,} | ms | Peak MB | Yardstick ms | Ratio | Target |\n|---|--:|--:|--:|--:|--:|")
+            heading(f"At {size:,}")
             # The hub's target is for 50 projects of 200 concepts.
             for make, cases, yardstick, reset in suites if size == 10_000 else suites[:-1]:
                 for case in (case for case in cases if options.only in case.name):

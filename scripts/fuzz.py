@@ -12,7 +12,8 @@ with atheris.instrument_imports(include=["okf"]):
     import inputs
 
     from okf.bundle import documents
-    from okf.bundle.yaml import reader  # noqa: F401
+    from okf.bundle.markdown import portable  # noqa: F401
+    from okf.bundle.yaml import reference  # noqa: F401
     from okf.check import registry
 
     RULES = registry.load_rules()

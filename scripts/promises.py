@@ -17,7 +17,7 @@ from okf import cli
 from okf.check import registry
 from okf.check.run import Request, run_checks
 from okf.cli import clineflow
-from okf.servers.mcp import build
+from okf.servers.mcp import build_server
 from okf.util import schema
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"
@@ -219,7 +219,7 @@ def names(project: support.Folder) -> set[str]:
 
 
 def _mcp_names():
-    mcp = build()
+    mcp = build_server()
     for tool in asyncio.run(mcp.list_tools()):
         yield from (f"mcp {tool.name} {field}".strip() for field in ("", *tool.input_schema["properties"]))
     for tool, arguments in MCP_CALLS:

@@ -181,19 +181,6 @@ frontmatters = st.dictionaries(st.sampled_from(KEYS), _values | _blocks, max_siz
     lambda fields: "".join(f"{key}: {value}\n" for key, value in {"type": "Note", **fields}.items())
 )
 bodies = st.lists(st.sampled_from(MARKDOWN), max_size=25).map("".join)
-# Without what always sends a file to the reference reader, so that the native one is put to the test.
-plain_bodies = st.lists(
-    st.sampled_from(
-        [
-            part
-            for part in MARKDOWN
-            if not set(part) & set("<\0\r\u2028\u00a0;")
-            and "[r]" not in part
-            and part not in ("](", "[^1]", "[a](a b.md)")
-        ]
-    ),
-    max_size=14,
-).map("".join)
 pages = st.tuples(frontmatters, bodies).map(lambda parts: f"---\n{parts[0]}---\n{parts[1]}") | bodies
 
 

@@ -11,13 +11,16 @@ import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
 from ruamel.yaml import YAML
 
 from okf import cli
 from okf.cli import runner
+from okf.util import native
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 SCRIPTS = Path(sysconfig.get_path("scripts"))
+needs_native = pytest.mark.skipif(native.module("pyromark") is None, reason="the native readers are not installed")
 LEDGERS = ("goals", "specification", "verification", "last_session", "timeline")
 
 

@@ -1,6 +1,5 @@
-"""A Markdown file of a bundle, read."""
+"""Read one Markdown file of a bundle into a `Document`: its text, its frontmatter and the outline of its body."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,10 +7,11 @@ from typing import Any
 from okf import limits
 from okf.bundle import frontmatter
 from okf.bundle.links import RESERVED_NAMES
-from okf.bundle.markdown import fast
-from okf.bundle.markdown.outline import Heading, Outline
+from okf.bundle.markdown import outline
+from okf.bundle.markdown.elements import Heading
+from okf.bundle.markdown.outline import Outline
 from okf.bundle.yaml.values import YamlDocument
-from okf.errors import LimitError, ParseError
+from okf.errors import LimitError
 from okf.trees import Tree
 from okf.util import clock, text
 from okf.util.schema import KeyPath
@@ -22,12 +22,15 @@ DEFAULT_VERSION = "0.2"
 
 @dataclass
 class Document:
-    """`path` is relative to the bundle. `version` is the OKF version to judge it by, one of `KNOWN_VERSIONS`."""
+    """A parsed Markdown file. `path` usually starts at the bundle, and its links are resolved from the same base."""
 
     path: str
+    # The OKF version to check it by, one of `KNOWN_VERSIONS`.
     version: str
+    # With LF line endings and no byte-order mark. All positions refer to this.
     text: str
     has_frontmatter: bool
+    # Empty if there is no frontmatter.
     fields: YamlDocument
     outline: Outline
 
@@ -48,22 +51,20 @@ class Document:
         return clock.format_utc(moment) if moment else None
 
     def section(self, heading: Heading) -> range:
-        """The lines under a heading, up to the next one of its level or higher."""
-        later = (
-            other
-            for other in self.outline.headings
-            if other.position > heading.position and other.level <= heading.level
-        )
-        following = next(later, None)
-        return range(heading.position.line + 1, following.position.line if following else self.text.count("\n") + 2)
+        """Return the numbers of the lines under a heading, up to the next heading of its level or higher."""
+        first = heading.position.line + 1
+        for other in self.outline.headings:
+            if other.position > heading.position and other.level <= heading.level:
+                return range(first, other.position.line)
+        return range(first, self.text.count("\n") + 2)
 
     @cached_property
     def line_starts(self) -> list[int]:
-        """The offset at which each line starts, counting from 1, and then the end of the text."""
+        """The offset at which each line starts, counting lines from 1, and then the end of the text."""
         return [0, *text.Lines(self.text).starts, len(self.text)]
 
     def entries(self, key: str) -> list[tuple[KeyPath, Any]]:
-        """The entries of a list field with their places. One value where a list belongs is a list of one."""
+        """Return the entries of a list field, each with its keys. A single value counts as a list of one."""
         value = self.fields.data.get(key)
         if isinstance(value, list):
             return [((key, index), entry) for index, entry in enumerate(value)]
@@ -71,55 +72,45 @@ class Document:
 
 
 def is_absent(value: object) -> bool:
+    """Tell whether a frontmatter value is empty, which OKF treats like a missing one."""
     return value is None or value == "" or value == []
 
 
 def read(path: str, data: bytes, version: str = DEFAULT_VERSION) -> Document:
-    from okf.bundle.markdown import parser
-
+    """Parse a file. Raise `ParseError` if it is not UTF-8, its frontmatter is broken, or it is past a limit."""
     source = text.decode(data)
     _require_within_limits(source)
-    block, fields = frontmatter.locate(source), frontmatter.read(source, exactly=True)
-    outline = parser.parse_markdown(source, block.body if block else 0)
-    return Document(path, version, source, block is not None, fields or YamlDocument(source, {}), outline)
+    block = frontmatter.locate(source)
+    if block is None:
+        return Document(path, version, source, False, YamlDocument(source, {}), outline.parse_markdown(source))
+    return Document(
+        path, version, source, True, frontmatter.read_block(source, block), outline.parse_markdown(source, block.body)
+    )
 
 
-def skim_all(files: Mapping[str, bytes], version: str) -> list[Document]:
-    """The files that the native readers can vouch for, with no positions, code blocks or comments."""
-    located = []
-    for path, data in files.items():
-        try:
-            source = text.decode(data)
-            _require_within_limits(source)
-            located.append((path, source, frontmatter.locate(source)))
-        except ParseError:
-            continue
-    headers = [frontmatter.skim(source, block) if block else YamlDocument(source, {}) for _, source, block in located]
-    outlines = [fast.read_outline(source[block.body :] if block else source) for _, source, block in located]
-    return [
-        Document(path, version, source, block is not None, fields, outline)
-        for (path, source, block), fields, outline in zip(located, headers, outlines, strict=True)
-        if fields and outline
-    ]
+def unparsed(path: str, source: str, version: str = DEFAULT_VERSION) -> Document:
+    """Return a document that has only its text, to stand in for a file that cannot be parsed."""
+    return Document(path, version, source, False, YamlDocument(source, {}), outline.empty())
 
 
 def _require_within_limits(source: str) -> None:
-    """A parser's time and memory go with the number of things in a file, which its size says little about."""
+    """Refuse too many lines or marks. A parser's time and memory go with those, and size says little about them."""
     if len(source) <= limits.MARKDOWN_LINES:
         return
     if source.count("\n") > limits.MARKDOWN_LINES:
         raise LimitError(f"the file has more than {limits.MARKDOWN_LINES:,} lines", "Split it.")
     if sum(map(source.count, "[|*_~`<")) > limits.MARKDOWN_MARKS:
-        raise LimitError(
-            f"the file has more than {limits.MARKDOWN_MARKS:,} of the characters [ | * _ ~ ` <", "Split it."
-        )
+        message = f"the file has more than {limits.MARKDOWN_MARKS:,} of the characters [ | * _ ~ ` <"
+        raise LimitError(message, "Split it.")
 
 
 def declared_version(tree: Tree) -> str | None:
+    """Return the `okf_version` in the bundle's root index file, as written."""
     fields = frontmatter.read_if_readable(tree.read("index.md"))
     return (fields.text("okf_version") or None) if fields else None
 
 
 def version_of(tree: Tree) -> str:
+    """Return the OKF version to check a bundle by. One that okf does not know counts as the newest."""
     declared = declared_version(tree) or DEFAULT_VERSION
     return declared if declared in KNOWN_VERSIONS else KNOWN_VERSIONS[-1]

@@ -1,10 +1,10 @@
-"""Finds and reads the YAML block at the top of a Markdown file."""
+"""Find and read the YAML block at the top of a Markdown file."""
 
 import re
 from typing import NamedTuple
 
 from okf import limits
-from okf.bundle.yaml import fast
+from okf.bundle.yaml import reader
 from okf.bundle.yaml.values import YamlDocument
 from okf.errors import LimitError, ParseError, Position
 from okf.util.regex import lazy_compile
@@ -18,7 +18,7 @@ _LATE_FRONTMATTER = lazy_compile(
 
 
 class Block(NamedTuple):
-    """Offsets: the YAML is `text[start:end]`, and the body starts at `body`."""
+    """The offsets of the frontmatter: the YAML is `text[start:end]`, and the body starts at `body`."""
 
     start: int
     end: int
@@ -26,6 +26,7 @@ class Block(NamedTuple):
 
 
 def locate(text: str) -> Block | None:
+    """Return where the frontmatter is, or None if the file does not start with any."""
     opening = _FENCE.match(text)
     if not opening:
         return None
@@ -38,38 +39,31 @@ def locate(text: str) -> Block | None:
     return Block(opening.end(), closing.start(), closing.end())
 
 
-def read(text: str, *, exactly: bool = False) -> YamlDocument | None:
-    """The frontmatter, whose data is always a mapping; None if the file has none."""
+def read(text: str) -> YamlDocument | None:
+    """Return the frontmatter, whose data is always a mapping, or None if the file has none."""
     block = locate(text)
-    return ((not exactly and skim(text, block, has_positions=True)) or _read_exactly(text, block)) if block else None
+    return read_block(text, block) if block else None
+
+
+def read_block(text: str, block: Block) -> YamlDocument:
+    parsed = reader.parse_yaml(text, block.start, block.end)
+    if isinstance(parsed.data, dict):
+        return parsed
+    found = {type(None): "empty", list: "a list"}.get(type(parsed.data), "plain text")
+    fix = "Write `key: value` lines, with a space after each colon."
+    raise ParseError(f"the frontmatter is {found}, not a YAML mapping", fix, parsed.position(()))
 
 
 def read_if_readable(data: bytes | None) -> YamlDocument | None:
-    """For callers that can do without it, and leave it to the rules to say what is wrong with the file."""
+    """Like `read`, but return None for a broken file too. Saying what is wrong with it is left to the rules."""
     try:
         return read(decode(data or b""))
     except ParseError:
         return None
 
 
-def skim(text: str, block: Block, *, has_positions: bool = False) -> YamlDocument | None:
-    """None if the native reader cannot vouch for it."""
-    data = fast.read_mapping(text[block.start : block.end])
-    return None if data is None else YamlDocument(text, data, lambda: _read_exactly(text, block).spans, has_positions)
-
-
-def _read_exactly(text: str, block: Block) -> YamlDocument:
-    from okf.bundle.yaml import reader
-
-    parsed = reader.parse_yaml(text, block.start, block.end)
-    if not isinstance(parsed.data, dict):
-        found = "empty" if parsed.data is None else "a list" if isinstance(parsed.data, list) else "plain text"
-        fix = "Write `key: value` lines, with a space after each colon."
-        raise ParseError(f"the frontmatter is {found}, not a YAML mapping", fix, parsed.position(()))
-    return parsed
-
-
 def body(text: str) -> str:
+    """Return the text after the frontmatter."""
     block = locate(text)
     return text[block.body :] if block else text
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from okf.bundle import links
 from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
-from okf.bundle.markdown.outline import escape_markdown
+from okf.bundle.markdown.writer import escape_markdown
 from okf.errors import ParseError
 from okf.util.regex import lazy_compile
 

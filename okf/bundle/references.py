@@ -6,8 +6,7 @@ from typing import NamedTuple
 from okf.bundle import links, path_fields
 from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
-from okf.bundle.markdown.outline import Link
-from okf.errors import ParseError
+from okf.bundle.markdown.elements import Link
 from okf.util.schema import KeyPath
 from okf.util.text import nfc
 
@@ -56,9 +55,6 @@ def rebase(
         place, unchanged = place_of(destination.path), links.resolve(new, link.target)
         if place is None or (unchanged and unchanged.path == nfc(place)):
             continue
-        if link.span is None:
-            fix = "Write it as a plain [text](target) link."
-            raise ParseError("okf cannot rewrite this link safely", fix, link.position)
         start, end = link.span
         target = links.retarget(source[start:end], new, place)
         # A target with a space in it stands in angle brackets, where it needs no escapes.

@@ -3,12 +3,12 @@
 from okf.bundle import frontmatter
 from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
-from okf.bundle.markdown.outline import CodeBlock, Heading
+from okf.bundle.markdown.elements import CodeBlock, Heading
 from okf.util import clock
 from okf.util.regex import lazy_compile
 
 _ACTOR = lazy_compile(r"[^\s/:][^/:\n]*/\S.*|([A-Za-z][\w+.-]*):\S.*")
-_SCHEMES = ("human", "team", "process")
+ACTOR_SCHEMES = ("human", "team", "process")
 
 
 def is_actor(value: object) -> bool:
@@ -18,7 +18,7 @@ def is_actor(value: object) -> bool:
         return False
     scheme = match[1] or ""
     # `Human:` would be a scheme of its own, and would not count as a person.
-    is_miscased = scheme not in _SCHEMES and scheme.lower() in _SCHEMES
+    is_miscased = scheme not in ACTOR_SCHEMES and scheme.lower() in ACTOR_SCHEMES
     return not is_miscased
 
 

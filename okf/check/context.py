@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from okf.bundle import documents
+from okf.bundle import documents, edits, frontmatter
 from okf.bundle.links import is_hidden
-from okf.check.summaries import SEPARATOR, DocumentChecks, Reference, Summary
+from okf.bundle.yaml.values import YamlDocument
+from okf.check.summaries import DocumentChecks, Reference, Summary
 from okf.check.summary_cache import SummaryCache
 from okf.git.diff import Comparison, Delta, is_ignored
 from okf.git.tree import GitTree
@@ -20,9 +21,9 @@ from okf.project.model import Project
 from okf.project.paths import PAGES, Role
 from okf.records import store
 from okf.records.fold import State
-from okf.records.record import Record
+from okf.records.record import Record, UnreadableRecord
 from okf.trees import Tree
-from okf.util import clock, globs
+from okf.util import globs
 from okf.util.text import nfc
 from okf.views import header
 
@@ -56,6 +57,10 @@ class CheckContext:
     ignored: tuple[str, ...] = ()
     # The team's own schemas, by concept type.
     schemas: Mapping[str, bytes] = field(default_factory=dict)
+    # Set when the checks ask only about the records in scope and these journals, and the run is not worth a
+    # checkpoint: in CI, nothing would use it.
+    changed_journals: Collection[BundlePath] | None = None
+    _frontmatter: dict[str, YamlDocument] = field(default_factory=dict, init=False)
     _anchors: dict[str, frozenset[str]] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -71,32 +76,23 @@ class CheckContext:
         paths = self.pages if wanted is None else list(filter(self.is_linted, pages))
         if not paths:
             return {}
-        found, now = self._summaries.get(paths), clock.format_utc(clock.now())
-        doubtful = self._doubtful({target for summary in found.values() for target in summary.targets})
-        # A brief summary cannot give a finding, so a file that may have one is read again for its positions.
-        unsure = [
-            path
-            for path, summary in found.items()
-            if (doubtful and not doubtful.isdisjoint(summary.targets))
-            or (summary.stale_after and summary.stale_after <= now)
-        ]
-        found |= self._summaries.get(unsure, exact=True)
+        found = self._summaries.get(paths)
         if wanted is None:
             self._summaries.save(paths)
         return found
 
-    def _doubtful(self, targets: set[str]) -> set[str]:
-        """Return the link targets that do not plainly lead somewhere."""
-        doubtful = set()
-        for target in targets.difference(self._summaries.known):
-            path, fragment, from_root, *_ = *target.split(SEPARATOR), "", ""
-            if (
-                target.count(SEPARATOR) > 2
-                or not (self.exists(path) or (from_root and self.version < "0.3" and self.exists(from_root)))
-                or (fragment and (summary := self.summary_of(path)) and fragment not in (summary.anchors or ()))
-            ):
-                doubtful.add(target)
-        return doubtful
+    def frontmatter_of(self, path: BundlePath) -> YamlDocument:
+        """Return a file's frontmatter, to position a finding. Summaries leave out positions there, which are slow."""
+        if path not in self._frontmatter:
+            self._frontmatter[path] = frontmatter.read_if_readable(self.tree.read(path)) or YamlDocument("", {})
+        return self._frontmatter[path]
+
+    def locate(self, path: BundlePath, reference: Reference) -> Reference:
+        """Return a reference of the file at `path` with its position and span filled in."""
+        if not reference.keys:
+            return reference
+        fields = self.frontmatter_of(path)
+        return reference._replace(position=fields.position(reference.keys), span=edits.span_of(fields, reference.keys))
 
     @cached_property
     def _summaries(self) -> SummaryCache:
@@ -196,16 +192,23 @@ class CheckContext:
 
     @cached_property
     def state(self) -> State:
-        """The state that the tree's records add up to."""
-        return store.fold_records(self.project, self.tree)
+        """The state that the tree's records add up to. With `changed_journals`, it may be only the part in scope."""
+        return self._fold([])
 
     @cached_property
     def merged_state(self) -> State:
         """The state that a merge with the target would have."""
         if not (self.target and self.target_only_records):
             return self.state
-        target_records = store.read(self.target, self.target_only_records)
-        return store.fold_records(self.project, self.tree, also=target_records) if target_records else self.state
+        return self._fold(store.read(self.target, self.target_only_records))
+
+    def _fold(self, also: Sequence[Record | UnreadableRecord]) -> State:
+        if self.changed_journals is None or self.scope.records is None:
+            return store.fold_records(self.project, self.tree, also=also)
+        from okf.records import partial
+
+        cached = store.fold_from_checkpoint(self.project, self.tree, also=also)
+        return cached or partial.fold_around(self.tree, self.scope.records, self.changed_journals, also)
 
     @cached_property
     def records(self) -> list[Record]:

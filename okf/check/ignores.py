@@ -1,5 +1,10 @@
-"""Comments that silence a format rule: `<!-- okf-ignore RULE -->` in the body, `# okf-ignore RULE` in frontmatter."""
+"""Find the comments that silence a format rule.
 
+They are `<!-- okf-ignore RULE -->` in the body and `# okf-ignore RULE` in the frontmatter. With `okf-ignore-file`,
+either covers the whole file.
+"""
+
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -18,7 +23,9 @@ _NEXT_TEXT = lazy_compile(r"\S")
 
 
 class Ignore(NamedTuple):
-    # None of them means every format rule.
+    """One ignore comment."""
+
+    # Empty for every format rule.
     rules: Sequence[str]
     # Empty for the whole file.
     lines: Sequence[int]
@@ -29,22 +36,30 @@ class Ignore(NamedTuple):
 
 
 def find(document: Document) -> Iterator[Ignore]:
-    """A comment covers its own line, and if it stands alone, the next that has any text."""
-    source = document.text
-    if MARK not in source:
+    if MARK not in document.text:
         return
-    lines, block = Lines(source), frontmatter.locate(source)
-    starts = (lines.starts[html.position.line - 1] + html.position.column - 1 for html in document.outline.html)
-    matches = [_IN_BODY.match(source, start) for start in starts]
-    for comment in _IN_FRONTMATTER.finditer(source, block.start, block.end) if block else ():
-        scalars = (spot for spot in document.fields.spans.values() if spot.style not in ("block", "flow"))
-        matches += [] if any(spot.start <= comment.start() < spot.end for spot in scalars) else [comment]
-    for match in filter(None, matches):
-        position = lines.position(match.start())
-        covered = [position.line]
-        if not source[lines.starts[position.line - 1] : match.start()].strip(" \t>") and position.line < len(
-            lines.starts
-        ):
-            following = _NEXT_TEXT.search(source, lines.starts[position.line])
-            covered += [lines.position(following.start()).line] if following else []
-        yield Ignore(match[2].replace(",", " ").split(), [] if match[1] else covered, position)
+    lines = Lines(document.text)
+    in_body = (_IN_BODY.match(document.text, *html.span) for html in document.outline.html)
+    for match in (*filter(None, in_body), *_in_frontmatter(document)):
+        is_whole_file, names = match[1], match[2].replace(",", " ").split()
+        covered = [] if is_whole_file else _covered_lines(document.text, lines, match.start())
+        yield Ignore(names, covered, lines.position(match.start()))
+
+
+def _in_frontmatter(document: Document) -> Iterator[re.Match[str]]:
+    """Yield the ignore comments in the frontmatter, leaving out a `#` that is part of a value."""
+    block = frontmatter.locate(document.text)
+    if block is None:
+        return
+    for comment in _IN_FRONTMATTER.finditer(document.text, block.start, block.end):
+        scalars = (span for span in document.fields.spans.values() if span.style not in ("block", "flow"))
+        if not any(span.start <= comment.start() < span.end for span in scalars):
+            yield comment
+
+
+def _covered_lines(source: str, lines: Lines, offset: int) -> list[int]:
+    """Return the line of the comment at `offset` and, if the comment starts that line, the next line with any text."""
+    line = lines.position(offset).line
+    stands_alone = not source[lines.starts[line - 1] : offset].strip(" \t>")
+    following = _NEXT_TEXT.search(source, lines.starts[line]) if stands_alone and line < len(lines.starts) else None
+    return [line, lines.position(following.start()).line] if following else [line]

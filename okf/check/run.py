@@ -238,7 +238,10 @@ def _context_for_change(ctx: CheckContext, diff: Diff) -> CheckContext:
         path for path, delta in since_target.items() if delta.was_file and not delta.is_file and layout.is_record(path)
     ]
     in_scope = ctx.scope if diff.wants_all else scope.scope_of_change(diff)
-    return replace(ctx, scope=in_scope, target_only_records=target_only_records)
+    # Committed views are compared with the state of all the records, and so need every one.
+    needs_part = target is not None and ctx.project.config.views == "local"
+    journals = list(filter(layout.is_journal, diff.touched)) if needs_part else None
+    return replace(ctx, scope=in_scope, target_only_records=target_only_records, changed_journals=journals)
 
 
 def _check_project(

@@ -1,37 +1,25 @@
-"""Reduces a Markdown file to its own findings and to what other files need to know of it."""
+"""Reduce a Markdown file to a `Summary`: its own findings, and what the rules that look across files need of it.
 
+A summary depends only on the file's content and the settings, so it can be cached. A file is parsed once for it.
+"""
+
+import json
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from okf.bundle import documents, edits, links, path_fields
+from okf.bundle import documents, links, references
 from okf.bundle.documents import Document
 from okf.check import ignores
 from okf.check.findings import Finding
 from okf.check.ignores import Ignore
-from okf.concepts import keys
+from okf.concepts import keys as concept_keys
 from okf.errors import START, ParseError, Position
-from okf.util import clock
-from okf.util.schema import dotted_path
+from okf.util.schema import KeyPath, dotted_path
 
-# Between the parts of a target. No path has it.
-SEPARATOR = "\0"
 # In place of a field's name, for what was meant as a link and is not one.
 NOT_A_LINK = "this is no link, because its target"
-
-
-class Reference(NamedTuple):
-    """A link or a path field that is not a URL."""
-
-    path: str
-    fragment: str
-    written: str
-    position: Position
-    # The offsets of the target, where it can be replaced as it is.
-    span: tuple[int, int] | None
-    # The path field's name; empty for a link.
-    field: str = ""
-    from_root: str | None = None
-    must_exist: bool = True
+# Stands between the path and the fragment of a target. No path has it.
+_SEPARATOR = "\0"
 
 
 class DocumentChecks(NamedTuple):
@@ -39,6 +27,23 @@ class DocumentChecks(NamedTuple):
 
     functions: Sequence[Callable[[Document], Iterable[Finding]]] = ()
     disabled: frozenset[str] = frozenset()
+
+
+class Reference(NamedTuple):
+    """A link, or a path in the frontmatter, that is not a URL."""
+
+    path: str
+    fragment: str
+    written: str
+    # For a path in the frontmatter these two are unknown, until `CheckContext.locate` is asked for them.
+    position: Position = START
+    # The offsets of the target, where it can be replaced as it is.
+    span: tuple[int, int] | None = None
+    # The name of the frontmatter field, and its keys. Empty for a link.
+    field: str = ""
+    keys: KeyPath = ()
+    from_root: str | None = None
+    must_exist: bool = True
 
 
 class ReadFailure(NamedTuple):
@@ -51,10 +56,12 @@ class ReadFailure(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """A brief one says that the file itself is clean, and has no positions. Only an exact one can give a finding."""
+    """What is known of one file. A bundle can have 100,000 links, so they are kept in a form that is cheap to load."""
 
-    # Where its links and path fields lead: a path, or a path, a fragment and the path from the root if there is one.
+    # Each place that its links lead to, once. `split_target` takes one apart.
     targets: Sequence[str] = ()
+    # The links themselves as JSON, which `links_to` reads for the few files that have a faulty target.
+    packed_links: str = "[]"
     # None when the file cannot be read, so that links into it raise no second alarm.
     anchors: Sequence[str] | None = None
     # Empty for a file that is no concept.
@@ -63,106 +70,75 @@ class Summary(NamedTuple):
     stale_after: str | None = None
     # Its `x-okf-` keys.
     own_keys: Mapping[str, Any] | None = None
-    is_exact: bool = False
+    # The paths in its frontmatter, and its malformed links.
+    other_references: Sequence[Reference] = ()
     findings: Sequence[Finding] = ()
-    references: Sequence[Reference] = ()
-    stale_position: Position = START
     ignores: Sequence[Ignore] = ()
     error: ReadFailure | None = None
 
     @property
     def successor(self) -> Reference | None:
         """Where `superseded_by` leads."""
-        return next((r for r in self.references if r.field == "superseded_by"), None) if self.references else None
+        for reference in self.other_references:
+            if reference.field == "superseded_by":
+                return reference
+        return None
+
+    def links_to(self, wanted: Container[str]) -> Iterator[Reference]:
+        """Yield the links whose target is among `wanted`."""
+        for number, written, line, column, start, end in json.loads(self.packed_links):
+            if self.targets[number] in wanted:
+                yield Reference(*split_target(self.targets[number]), written, Position(line, column), (start, end))
 
 
-def summarize(path: str, data: bytes, version: str, checks: DocumentChecks, *, exact: bool = False) -> Summary:
-    return summarize_all({path: data}, version, checks, exact=exact)[0]
+def split_target(target: str) -> tuple[str, str]:
+    """Return the path and the fragment of an entry of `Summary.targets`."""
+    path, separator, fragment = target.rpartition(_SEPARATOR)
+    return (path, fragment) if separator else (target, "")
 
 
-def summarize_all(
-    files: Mapping[str, bytes], version: str, checks: DocumentChecks, *, exact: bool = False
-) -> list[Summary]:
-    """Each step is taken for all the files before the next, which keeps its code in the processor's cache."""
-    skimmed = (
-        []
-        if exact
-        else [document for document in documents.skim_all(files, version) if _can_be_brief(document, checks.disabled)]
-    )
-    for check in checks.functions:
-        faulty = {
-            document.path for document in skimmed for finding in check(document) if finding.rule not in checks.disabled
-        }
-        skimmed = [document for document in skimmed if document.path not in faulty] if faulty else skimmed
-    with_fields = [(document, list(path_fields.find(document))) for document in skimmed]
-    brief = {
-        document.path: _outward(document, fields)
-        for document, fields in with_fields
-        if all(_is_plain(field, document) for field in fields)
-    }
-    return [brief.get(path) or _exactly(path, data, version, checks) for path, data in files.items()]
-
-
-def _can_be_brief(document: Document, silenced: Container[str]) -> bool:
-    """These are judged by lines, code blocks or comments, none of which a skimmed document has."""
-    if document.name == "log.md" or document.type == path_fields.COMPUTATION or ignores.MARK in document.text:
-        return False
-    return document.name != "index.md" or "index-description" in silenced
-
-
-def _is_plain(field: path_fields.PathField, document: Document) -> bool:
-    """Whether the one thing that can be wrong with it is to lead nowhere."""
-    has_space = " " in field.value and (document.version >= "0.3" or field.must_exist)
-    return document.is_concept and field.keys != ("superseded_by",) and not has_space and "#" not in field.value
-
-
-def _exactly(path: str, data: bytes, version: str, checks: DocumentChecks) -> Summary:
+def summarize(path: str, data: bytes, version: str, checks: DocumentChecks) -> Summary:
     try:
         document = documents.read(path, data, version)
     except ParseError as error:
-        return Summary(is_exact=True, error=ReadFailure(type(error).__name__, error.message, error.fix, error.position))
-    fields = list(path_fields.find(document))
-    return _outward(document, fields)._replace(
-        is_exact=True,
-        findings=[
-            finding for check in checks.functions for finding in check(document) if finding.rule not in checks.disabled
-        ],
-        references=list(_references(document, fields)),
-        stale_position=document.fields.position(("stale_after",)),
+        return Summary(error=ReadFailure(type(error).__name__, error.message, error.fix, error.position))
+    targets: dict[str, int] = {}
+    rows, others = [], []
+    for found in references.find(document):
+        if found.link is None:
+            others.append(_field_reference(found))
+        elif found.must_exist:
+            # A link can spell the separator as %00, and then needs one of its own to be split rightly.
+            is_split = found.fragment or _SEPARATOR in found.path
+            target = found.path + _SEPARATOR + found.fragment.replace(_SEPARATOR, "\ufffd") if is_split else found.path
+            rows.append(
+                (targets.setdefault(target, len(targets)), found.target, *found.link.position, *found.link.span)
+            )
+    for link in document.outline.malformed_links:
+        if destination := links.resolve(path, link.target):
+            others.append(Reference(*destination, link.target, link.position, link.span, NOT_A_LINK, must_exist=False))
+    findings = (finding for check in checks.functions for finding in check(document))
+    return Summary(
+        targets=list(targets),
+        packed_links=json.dumps(rows, separators=(",", ":")) if rows else "[]",
+        anchors=document.outline.anchors(),
+        type=document.type if document.is_concept else "",
+        deprecated=document.is_deprecated,
+        stale_after=document.stale_after if document.is_concept else None,
+        own_keys=concept_keys.own_keys(document.fields.data) or None,
+        other_references=others,
+        findings=[finding for finding in findings if finding.rule not in checks.disabled],
         ignores=list(ignores.find(document)),
     )
 
 
-def _outward(document: Document, fields: list[path_fields.PathField]) -> Summary:
-    targets = []
-    for link in document.outline.links:
-        if link.used and (found := links.resolve(document.path, link.target)):
-            targets.append(SEPARATOR.join(found) if found.fragment or SEPARATOR in found.path else found.path)
-    for field in fields if document.is_concept else ():
-        if field.must_exist and (found := links.resolve(document.path, field.value)):
-            targets.append(SEPARATOR.join((*found, field.from_root)) if field.from_root else found.path)
-    expiry = document.fields.text("stale_after") if document.is_concept else None
-    stale_after = clock.parse_instant(expiry) if expiry else None
-    return Summary(
-        targets,
-        document.outline.anchors(),
-        document.type if document.is_concept else "",
-        document.fields.get("status") == "deprecated",
-        clock.format_utc(stale_after) if stale_after else None,
-        keys.own_keys(document.fields.data) or None if keys.PREFIX in document.text else None,
+def _field_reference(found: references.Reference) -> Reference:
+    return Reference(
+        path=found.path,
+        fragment=found.fragment,
+        written=found.target,
+        field=dotted_path(found.keys),
+        keys=found.keys,
+        from_root=found.from_root,
+        must_exist=found.must_exist,
     )
-
-
-def _references(document: Document, fields: list[path_fields.PathField]) -> Iterator[Reference]:
-    for link in document.outline.links:
-        if link.used and (destination := links.resolve(document.path, link.target)):
-            yield Reference(*destination, link.target, link.position, link.span)
-    for link in document.outline.malformed_links:
-        if destination := links.resolve(document.path, link.target):
-            yield Reference(*destination, link.target, link.position, link.span, NOT_A_LINK, must_exist=False)
-    for field in fields:
-        if destination := links.resolve(document.path, field.value):
-            position, span = document.fields.position(field.keys), edits.span_of(document.fields, field.keys)
-            yield Reference(
-                *destination, field.value, position, span, dotted_path(field.keys), field.from_root, field.must_exist
-            )

@@ -52,7 +52,7 @@ def import_(file: Path, team: str | None, name: str | None, as_json: bool) -> No
     """Add a file from `hub export` or ukb, and follow its changes."""
     member, is_new = members.add_file(file, team, name)
     _report_added(member, is_new=is_new, as_json=as_json)
-    for what, reason in members.read_export(file).skipped:
+    for what, reason in members.read_ukb_file(file).skipped:
         output.echo_err(f"okf: skipped {one_line(what)}: {reason}")
 
 

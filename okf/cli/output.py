@@ -8,7 +8,7 @@ import math
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import click
@@ -25,11 +25,6 @@ _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 def echo(text: str = "") -> None:
     """Print a line of the command's result."""
     sys.stdout.write(escape_controls(text) + "\n")
-
-
-def echo_paths(verb: str, paths: Sequence[str], otherwise: str) -> None:
-    """Print each path after `verb`, or `otherwise` if there are no paths."""
-    echo("\n".join(f"{verb} {path}" for path in paths) or otherwise)
 
 
 def echo_json(value: object) -> None:

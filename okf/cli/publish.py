@@ -82,6 +82,3 @@ def publish_command(
     )
     project = open_project()
     report_published(project, publish(project, update, dry_run=dry_run), as_json=as_json, dry_run=dry_run)
-
-
-report = report_published

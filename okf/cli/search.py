@@ -139,16 +139,16 @@ def mcp_command() -> None:
     """
     project = open_bundle(Path.cwd())
     try:
-        from okf.servers.mcp import build
+        from okf.servers.mcp import build_server
     except ImportError as error:
         if (error.name or "").partition(".")[0] not in ("mcp", "pydantic"):
             raise
-        fix = installation.install_hint(installation.MCP)
+        fix = installation.install_hint(installation.MCP_REQUIREMENT)
         raise OkfError("the MCP server needs version 2 of the mcp package", fix) from None
     # The tools take and return paths relative to the project's root, wherever the server was started.
     os.chdir(project.root)
     installation.original_cwd.clear()
-    build(keeps_records=project.config.contract).run("stdio")
+    build_server(keeps_records=project.config.contract).run("stdio")
 
 
 def _match_lines(project: Project | None, match: Match) -> Iterator[str]:

@@ -105,7 +105,7 @@ def _latest_time(ledgers: dict[str, dict[str, Any]], events: list[LegacyEvent]) 
     times = [legacy_ledgers.time_of(ledger.get("updated_at")) for ledger in ledgers.values()]
     times += [event.at for event in events]
     latest = max(filter(None, times), default=EPOCH)
-    if latest > clock.horizon():
+    if latest > clock.latest_plausible_time():
         message = f"the old ledgers or log hold the date {latest}, which is in the future"
         raise Refusal(message, "Correct it, then run `okf migrate` again.")
     return latest
@@ -125,7 +125,7 @@ def _build_record(
     project: Project, draft: Draft, journal: dict[str, str], at: str, seq: int, okf_fields: dict[str, Any]
 ) -> tuple[BundlePath, bytes]:
     """Return a record's path and content. Its id is a digest of everything else in it."""
-    meta = RecordMeta(id="", at=at, seq=seq, tenant=layout.NOBODY, topic=TOPIC, stream=str(_STREAM))
+    meta = RecordMeta(id="", at=at, seq=seq, tenant=layout.UNKNOWN_TENANT, topic=TOPIC, stream=str(_STREAM))
     record = to_dict(draft, meta, journal, Header("Before the migration", "stable"), project.paths.bundle_in_project)
     record["legacy"] = True
     record["okf"] |= okf_fields

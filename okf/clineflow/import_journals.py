@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from okf.bundle import edits, frontmatter, references
 from okf.bundle.links import is_document
-from okf.bundle.markdown import parser
+from okf.bundle.markdown.outline import parse_markdown
 from okf.clineflow.archive_records import EPOCH
 from okf.errors import Notice, OkfError, ParseError
 from okf.git import history
@@ -82,7 +82,7 @@ def import_journals(
 
 def _sources_of_earlier_imports(tree: Tree) -> set[str]:
     """Return every text in the records' `legacy_import` blocks, since ClineFlow's name the source under any key."""
-    paths = [path for path in store.record_paths(tree) if path.endswith(f"--{layout.NOBODY}.yml")]
+    paths = [path for path in store.record_paths(tree) if path.endswith(f"--{layout.UNKNOWN_TENANT}.yml")]
     sources: set[str] = set()
     for record in store.read_valid(tree, paths):
         block = load_record(tree.read(record.path) or b"").get("legacy_import", {})
@@ -100,12 +100,12 @@ def _import_writes(project: Project, path: ProjectPath, source: str, allow_secre
         id=str(uuid.uuid5(stream, "record")),
         at=_guess_time(project, path, source),
         seq=0,
-        tenant=layout.NOBODY,
+        tenant=layout.UNKNOWN_TENANT,
         topic=text.slug(clock.DATE.sub("", name)) or "imported",
         stream=str(stream),
     )
 
-    journal = layout.journal_path(meta.topic, meta.stream, layout.NOBODY)
+    journal = layout.journal_path(meta.topic, meta.stream, layout.UNKNOWN_TENANT)
     title, body = _convert_text(source, path, project.paths.to_project(journal))
     title = text.one_line(title or name, 200)
     description = f"Imported from {path}."
@@ -136,9 +136,9 @@ def _convert_text(source: str, old: ProjectPath, new: ProjectPath) -> tuple[str 
     except ParseError:
         fields = None
     body = frontmatter.body(source) if fields else source
-    outline = parser.parse_markdown(body)
+    outline = parse_markdown(body)
     # A link with no span cannot be rewritten safely, and that is no reason to leave the whole journal out.
-    relative_links = [link for link in outline.links if link.span and not link.target.startswith("/")]
+    relative_links = [link for link in outline.links if not link.target.startswith("/")]
     splices = references.rebase(body, relative_links, old, new, lambda target: target)
 
     title = None
@@ -153,7 +153,7 @@ def _convert_text(source: str, old: ProjectPath, new: ProjectPath) -> tuple[str 
 
 def _guess_time(project: Project, path: ProjectPath, source: str) -> str:
     """Return a date from the file's name, or else the first date in its text, or else that of its last commit."""
-    horizon = clock.horizon()
+    horizon = clock.latest_plausible_time()
     for date in clock.DATE.findall(f"{posixpath.basename(path)}\n{source}"):
         at = legacy_ledgers.time_of(date)
         if at and at < horizon:

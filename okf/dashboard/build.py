@@ -51,7 +51,7 @@ def write_for_hub() -> tuple[Path, list[Notice]]:
         return hub, {key: _read_pages(hub.index, key) for key in hub.members}
 
     target = user_config.folder() / "dashboard" / "index.html"
-    hub, entries = with_hub(members.of_team(None), read_members)
+    hub, entries = with_hub(members.members_of_team(None), read_members)
     content = Content()
     for key, member in hub.members.items():
         project = members.open_with_git(member, member.place) if member.place and member.kind != members.FILE else None

@@ -109,7 +109,7 @@ class _Collector:
                 self._flag("stale", message, self._route_to(entry), f"okf feature confirm {entry.id}")
             elif "stale" in marks:
                 self._flag("stale", f"{entry.label} is due for a check", self._route_to(entry))
-            if entry.kind == pages.UNREADABLE or entry.status == pages.FAULTY:
+            if entry.kind == pages.UNREADABLE or entry.status == pages.BROKEN_FRONTMATTER:
                 self._flag("unreadable", entry.path, command="okf validate")
             if entry.path in self._page_names:
                 self._content.pages.append(self._page_to_json(entry, marks))

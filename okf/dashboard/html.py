@@ -18,7 +18,8 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from okf import limits
 from okf.bundle import links
-from okf.bundle.markdown.outline import github_anchor
+from okf.bundle.markdown.anchors import github_anchor
+from okf.bundle.markdown.linear_time import linear_time_plugin
 from okf.path_types import ProjectPath
 
 _EXTERNAL_SCHEMES = ("https://", "http://", "mailto:")
@@ -72,6 +73,7 @@ def _build_parser() -> MarkdownIt:
         MarkdownIt("commonmark", {"maxNesting": limits.MARKDOWN_DEPTH})
         .enable(["table", "strikethrough"])
         .use(footnote_plugin)
+        .use(linear_time_plugin)
     )
     rules: dict[str, Callable[[Token], str]] = {
         "html_inline": _render_inline_html,

@@ -12,8 +12,6 @@ from typing import NamedTuple
 
 from okf.bundle import documents, edits, frontmatter, index_files, links, path_fields
 from okf.bundle.documents import Document
-from okf.bundle.markdown.outline import Outline
-from okf.bundle.yaml.values import YamlDocument
 from okf.errors import ParseError
 from okf.util import text
 from okf.util.regex import lazy_compile
@@ -153,9 +151,7 @@ def _read_document(path: str, source: str) -> Document:
     try:
         return documents.read(path, source.encode())
     except ParseError:
-        return Document(
-            path, documents.DEFAULT_VERSION, source, False, YamlDocument(source, {}), Outline((), (), (), (), ())
-        )
+        return documents.unparsed(path, source)
 
 
 def _find_regions(document: Document) -> Iterator[tuple[int, int, _Role]]:
@@ -197,7 +193,7 @@ def _find_regions(document: Document) -> Iterator[tuple[int, int, _Role]]:
 def _find_local_links(document: Document) -> Iterator[_Link]:
     """Yield the links in the body and the paths in the frontmatter that lead to other files."""
     for link in document.outline.links:
-        if link.span and link.target and (destination := links.resolve(document.path, link.target)):
+        if link.target and (destination := links.resolve(document.path, link.target)):
             yield _Link(link.span, link.target, [destination.path])
     for match in _WRAPPED_TARGET.finditer(document.text):
         target = match[1].replace("\n", "")

@@ -23,7 +23,7 @@ from okf.trees import Tree
 from okf.util import globs, text
 
 # The advice for a note that watches too many files.
-_NARROW = "Watch the files that the note is really about."
+WATCH_FEWER_FILES = "Watch the files that the note is really about."
 
 
 class FeatureNote(NamedTuple):
@@ -162,7 +162,7 @@ def check_watches(project: Project, patterns: Sequence[str], *, is_feature: bool
     files = project.known_files()
     if is_feature and (total := sum(map(watch_matcher(project, patterns), files))) > limits.WATCHED_FILES:
         message = f"that is {total:,} files, and a feature note can watch {limits.WATCHED_FILES:,}"
-        raise OkfError(message, _NARROW)
+        raise OkfError(message, WATCH_FEWER_FILES)
     if project.repository is None:
         return
     for pattern in patterns:

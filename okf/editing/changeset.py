@@ -74,6 +74,11 @@ class ChangeSet:
         if (inside := self.project.paths.to_bundle(path)) is not None:
             self._bundle_edits[inside] = data
 
+    def include(self, write: Write) -> None:
+        """Add an edit that was worked out elsewhere, from the content in `write.before`."""
+        self._originals.setdefault(write.path, write.before)
+        self.write(write.path, write.after, mode=write.mode)
+
     def write_in_bundle(self, path: BundlePath, data: bytes | None) -> None:
         self.write(self.project.paths.to_project(path), data)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from okf.bundle import documents, index_files, links, references
-from okf.bundle.markdown.outline import escape_markdown
+from okf.bundle.markdown.writer import escape_markdown
 from okf.bundle.yaml import writer
 from okf.editing.changeset import ChangeSet
 from okf.editing.pages import read_page, resolve_existing, stop_if_unreadable

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from okf.bundle import documents, edits, frontmatter, index_files, links, references
 from okf.bundle.documents import Document
 from okf.bundle.index_files import IndexLine
-from okf.bundle.markdown.outline import escape_markdown
+from okf.bundle.markdown.writer import escape_markdown
 from okf.bundle.yaml.values import YamlDocument
 from okf.editing.changeset import ChangeSet
 from okf.editing.pages import list_editable, stop_if_unreadable

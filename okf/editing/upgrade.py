@@ -6,7 +6,7 @@ from dataclasses import replace
 from okf.bundle import documents, edits, index_files, path_fields, references
 from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
-from okf.bundle.markdown.outline import code_fence
+from okf.bundle.markdown.writer import code_fence
 from okf.bundle.spec import comment_out_frontmatter, computation_blocks, has_legacy_timestamp
 from okf.bundle.yaml.values import YamlDocument
 from okf.editing.changeset import ChangeSet

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from okf.bundle import documents, edits, index_files
 from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
-from okf.bundle.markdown import parser
+from okf.bundle.markdown.outline import parse_markdown
 from okf.bundle.spec import citations_heading
 from okf.errors import ParseError, Position
 from okf.util.regex import lazy_compile
@@ -90,7 +90,7 @@ def _parse_citation(line: str, line_number: int) -> _Citation:
         raise _not_one_citation(line_number)
     written = item["labelled"] or item["numbered"] or item["bulleted"]
     # Parsed as a heading, so that the parser gives both its links and its words without their markup.
-    outline = parser.parse_markdown(f"# {written}")
+    outline = parse_markdown(f"# {written}")
     words = outline.headings[0].text
     targets = [link.target for link in outline.links] or [_trim_parentheses(url) for url in _URL.findall(words)]
     has_other_markup = "][" in words or outline.html or outline.footnotes

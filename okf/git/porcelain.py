@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from okf.git.repository import GitError, command_failed, foreign_environment, locate, require
+from okf.git.repository import GitError, command_failed, environment_outside_hook, locate, require
 
 
 class Checkout(NamedTuple):
@@ -62,7 +62,7 @@ def read_checkout(folder: Path) -> Checkout:
     """Return the HEAD commit and the URL of `origin` for the working copy in `folder`."""
     try:
         # Not `find`: the folder may lie inside the working tree that GIT_WORK_TREE names, as a submodule does.
-        repository = locate(folder, foreign_environment())
+        repository = locate(folder, environment_outside_hook())
     except GitError:  # The repository is damaged, or belongs to another user.
         repository = None
     if repository is None:

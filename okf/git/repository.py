@@ -150,7 +150,7 @@ def literal_pathspec(path: str) -> str:
     return f":(top,literal){path}" if path else ":/"
 
 
-def foreign_environment() -> dict[str, str]:
+def environment_outside_hook() -> dict[str, str]:
     """Return a copy of the environment without the variables that tie Git to a running hook's repository."""
     dropped = _LOCATION_VARIABLES + _PATHSPEC_VARIABLES
     return {name: value for name, value in os.environ.items() if name not in dropped}
@@ -161,7 +161,7 @@ def find(start: Path) -> Repository | None:
 
     GIT_DIR and GIT_WORK_TREE count only if both are set and `start` is in that working tree.
     """
-    environment = foreign_environment()
+    environment = environment_outside_hook()
     named_dir = os.environ.get("GIT_DIR")
     named_tree = os.environ.get("GIT_WORK_TREE")
     if named_dir and named_tree and start.is_relative_to(Path(named_tree).resolve()):

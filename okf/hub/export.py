@@ -9,7 +9,16 @@ from typing import NamedTuple
 from okf.errors import Notice, OkfError, Refusal
 from okf.hub import index, ukb_entities, ukb_file
 from okf.hub.index import Hub
-from okf.hub.members import FILE, ExportedFile, Registry, edit_registry, load, of_team, read_export, registry_file
+from okf.hub.members import (
+    FILE,
+    ExportedFile,
+    Registry,
+    edit_registry,
+    load,
+    members_of_team,
+    read_ukb_file,
+    registry_file,
+)
 from okf.hub.ukb_file import Json
 from okf.project import user_config
 from okf.util import files, secrets, text
@@ -35,7 +44,7 @@ def build_export(team: str) -> tuple[bytes, list[Notice]]:
 
     The same insights give the same bytes: the export holds no path, and no time of its own.
     """
-    members = of_team(team)
+    members = members_of_team(team)
     team_slug = members[0].team
 
     def build(hub: Hub) -> tuple[bytes, list[Notice]]:
@@ -67,7 +76,7 @@ def merge_insights(hub: Hub, team: str) -> tuple[list[Json], list[Json], list[No
         if member.team != team:
             continue
         for insight in hub.insights(key):
-            entity, outgoing = ukb_entities.entity_of(insight)
+            entity, outgoing = ukb_entities.to_entity(insight)
             hub_id = hub.id_of(key, insight)
             copy = _Copy(ukb_file.updated_at(entity), is_from_project=member.kind != FILE, hub_id=hub_id, entity=entity)
             copies_by_name.setdefault(entity["name"], []).append(copy)
@@ -160,7 +169,7 @@ def _write_export(registry: Registry, target: Path, data: bytes) -> list[Notice]
 def _require_part_of_export(registry: Registry, target: Path, team: str) -> None:
     """Refuse to overwrite a file, unless it is a member of the team and the export has taken in all of it."""
     is_member = any(str(target) in member.places and member.team == team for member in registry.members)
-    if is_member and not read_export(target).skipped:
+    if is_member and not read_ukb_file(target).skipped:
         return
     shown = shlex.quote(relative_to_cwd(target))
     fix = (

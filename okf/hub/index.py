@@ -10,7 +10,7 @@ from okf.bundle import documents
 from okf.concepts import kinds
 from okf.errors import Notice, OkfError
 from okf.hub import ukb_entities
-from okf.hub.members import FILE, Member, load, open_with_git, open_without_git, read_export
+from okf.hub.members import FILE, Member, load, open_with_git, open_without_git, read_ukb_file
 from okf.project import user_config
 from okf.search import database, indexing, pages
 from okf.search.database import Database
@@ -98,7 +98,7 @@ def _refresh_ukb_file(index: Database, key: str, source: Path) -> None:
     current = indexing.Fingerprints(files=text.escape_surrogates(f"{source} {content_id}"), settings=FILE)
     if indexing.load_fingerprints(index, key) == current:
         return
-    concepts = ukb_entities.to_concepts(read_export(source), folder="", producer="process:okf-import")
+    concepts = ukb_entities.to_concepts(read_ukb_file(source), folder="", producer="process:okf-import")
     entries = pages.read_all({concept.path: concept.data for concept in concepts}, documents.DEFAULT_VERSION, "")
     for entry in entries:
         if entry.type != kinds.INSIGHT.type:

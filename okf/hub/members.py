@@ -17,7 +17,8 @@ from okf.git import config as git_config
 from okf.git import history
 from okf.git.repository import find as find_repository
 from okf.hub import ukb_file
-from okf.project import config, discovery, local_state, user_config
+from okf.project import discovery, local_state, user_config
+from okf.project.config import DEFAULT_BUNDLE, FILE_NAME
 from okf.project.model import Project
 from okf.util import files, text
 
@@ -54,7 +55,7 @@ class Member:
 
     def _exists_at(self, place: Path) -> bool:
         if self.kind == PROJECT:
-            return (place / config.FILE_NAME).is_file() or (place / config.DEFAULT_BUNDLE).is_dir()
+            return (place / FILE_NAME).is_file() or (place / DEFAULT_BUNDLE).is_dir()
         return place.is_file() if self.kind == FILE else place.is_dir()
 
 
@@ -101,7 +102,7 @@ def add(start: Path, team: str | None, name: str | None) -> tuple[Member, bool]:
     Another clone or worktree of a member is only noted as a place to fall back on.
     """
     project = discovery.open_bundle(start)
-    is_project = (project.root / config.FILE_NAME).is_file() or project.config.contract
+    is_project = (project.root / FILE_NAME).is_file() or project.config.contract
     if not (is_project or any(path.endswith(".md") for path in project.disk().paths())):
         raise OkfError(f"{start} is not an okf project, and has no Markdown", "Name a project or a bundle.")
     member = Member(
@@ -116,7 +117,7 @@ def add(start: Path, team: str | None, name: str | None) -> tuple[Member, bool]:
 
 def add_file(source: Path, team: str | None, name: str | None) -> tuple[Member, bool]:
     """Add a ukb file. Return the member, and whether it is new."""
-    member = Member(team=read_export(source).team, name=source.stem, kind=FILE, places=[str(source)])
+    member = Member(team=read_ukb_file(source).team, name=source.stem, kind=FILE, places=[str(source)])
     return _register(member, team, name)
 
 
@@ -134,7 +135,7 @@ def remove(what: str) -> Member:
     return matches[0]
 
 
-def of_team(team: str | None) -> list[Member]:
+def members_of_team(team: str | None) -> list[Member]:
     """Return a team's members, or with None all members. Refuse if there are none."""
     members = [member for member in load().members if team is None or member.team == text.slug(team)]
     if not members:
@@ -158,7 +159,7 @@ def open_with_git(member: Member, place: Path) -> Project:
     return replace(open_without_git(member, place), repository=find_repository(place))
 
 
-def read_export(source: Path) -> ukb_file.Export:
+def read_ukb_file(source: Path) -> ukb_file.Export:
     """Read a ukb file, and name the file in any error."""
     with refuse_unreadable(files.relative_to_cwd(source), kind=OkfError), open(source, "rb") as handle:
         return ukb_file.read(handle.read(limits.UKB_BYTES + 1))

@@ -9,7 +9,7 @@ from okf.concepts import kinds
 from okf.errors import Notice, OkfError
 from okf.hub import export, index
 from okf.hub.index import Hub
-from okf.hub.members import FILE, load, of_team
+from okf.hub.members import FILE, load, members_of_team
 from okf.project.model import Project
 from okf.search import engine, similarity
 from okf.search.engine import Filters
@@ -45,7 +45,7 @@ def search_all(
         ]
         return results, hub.notices
 
-    return index.with_hub(of_team(team), find)
+    return index.with_hub(members_of_team(team), find)
 
 
 def is_hub_id(what: str) -> bool:

@@ -15,7 +15,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from okf.bundle import links
-from okf.bundle.markdown.outline import escape_markdown
+from okf.bundle.markdown.writer import escape_markdown
 from okf.concepts import kinds
 from okf.hub.ukb_file import Export, Json, metadata_of, updated_at
 from okf.search.pages import IndexEntry
@@ -74,7 +74,7 @@ def relation_line(kind: str, name: str, target: str | None) -> str:
     return f"- {label}: [{shown}]({target})" if target else f"- {label}: {shown}"
 
 
-def entity_of(page: IndexEntry) -> tuple[Json, list[Json]]:
+def to_entity(page: IndexEntry) -> tuple[Json, list[Json]]:
     """Return an insight as an entity, with the relations that start at it."""
     extras = _load_extras(page)
     line_extras: LineExtras = {digest: list(entries) for digest, entries in extras.get("lines", {}).items()}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from okf.bundle import documents, edits, frontmatter, links, references
 from okf.bundle.documents import Document
-from okf.bundle.markdown.outline import code_fence
+from okf.bundle.markdown.writer import code_fence
 from okf.concepts import kinds, numbers
 from okf.errors import OkfError, ParseError
 from okf.importers import _base
@@ -163,5 +163,5 @@ def _link_edits(project: Project, record: _SourceRecord, new_paths: Mapping[Path
 
     page = record.page
     # The source's root is unknown, and a link that cannot be rewritten is no reason to leave its record out.
-    rewritable = (link for link in page.outline.links if link.span and not link.target.startswith("/"))
+    rewritable = (link for link in page.outline.links if not link.target.startswith("/"))
     return references.rebase(page.text, rewritable, page.path, new_paths[record.file], place_of)

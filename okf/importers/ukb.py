@@ -17,7 +17,7 @@ EXAMPLE = "shared/ui.json"
 
 def read(project: Project, source: Path) -> tuple[list[ImportedConcept], list[Skipped]]:
     """Read the export file `source`. Each team gets a folder, since two teams may use one name for different things."""
-    export = members.read_export(source)
+    export = members.read_ukb_file(source)
     team = export.team or text.slug(source.stem) or "ukb"
     converted = ukb_entities.to_concepts(export, f"{kinds.INSIGHT.folder}{team}/", _base.PRODUCER, f"{team}-")
     concepts = [

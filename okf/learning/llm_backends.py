@@ -78,7 +78,7 @@ def _run_agent(settings: Settings, arguments: Sequence[str], prompt: str, folder
     with subprocess.Popen(
         [program, *arguments],
         cwd=folder,
-        env={**os.environ, installation.LEARNING: "1"},
+        env={**os.environ, installation.LEARNING_VARIABLE: "1"},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from okf import limits
-from okf.bundle.markdown.outline import escape_markdown
+from okf.bundle.markdown.writer import escape_markdown
 from okf.hub import queries
 from okf.learning.answer_keys import lesson_key
 from okf.learning.lessons import DECISION, INSIGHT, PITFALL, WORKFLOWS, Lesson

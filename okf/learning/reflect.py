@@ -59,7 +59,9 @@ def reflect(project: Project) -> dict[str, Any]:
     concepts: dict[str, IndexEntry] = {
         entry.path: entry
         for entry in indexed
-        if project.paths.to_bundle(entry.path) is not None and not entry.is_deprecated and entry.status != pages.FAULTY
+        if project.paths.to_bundle(entry.path) is not None
+        and not entry.is_deprecated
+        and entry.status != pages.BROKEN_FRONTMATTER
     }
     cold = _cold_concepts(project, concepts, reads)
     groups = {
@@ -76,7 +78,7 @@ def reflect(project: Project) -> dict[str, Any]:
     answered = storage.answered_keys(project)
     last_shown = {
         usage.READS: logged[-1].number if logged else 0,
-        usage.GAPS: gaps[-1].number if gaps else usage.watermark(project, usage.GAPS),
+        usage.GAPS: gaps[-1].number if gaps else usage.last_reviewed_number(project, usage.GAPS),
     }
     usage.mark_shown(project, last_shown)
     report: dict[str, Any] = {"reads": len(reads)}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from okf.bundle import documents, edits, links
-from okf.bundle.markdown.outline import escape_markdown
+from okf.bundle.markdown.writer import escape_markdown
 from okf.concepts import keys, kinds
 from okf.errors import ParseError
 from okf.learning.reflect import Suggestion, describe

@@ -107,7 +107,7 @@ def after_session(project: Project, transcript: Path) -> None:
     subprocess.Popen(
         [str(installation.program_path()), "learn", "--background"],
         cwd=project.root,
-        env={**os.environ, installation.LEARNING: "1"},
+        env={**os.environ, installation.LEARNING_VARIABLE: "1"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from okf.bundle import links
-from okf.bundle.markdown.outline import code_fence, escape_markdown
+from okf.bundle.markdown.writer import code_fence, escape_markdown
 from okf.drift.lost_facts import Loss
 from okf.path_types import BundlePath
 from okf.plans import storage

@@ -11,9 +11,9 @@ from okf.util import resources
 # The folders that `-C` has moved away from. The user's shell is still in the first.
 original_cwd: list[Path] = []
 # This environment variable is set for the processes that a learner starts, so that agent hooks in them do nothing.
-LEARNING = "OKF_LEARNING"
+LEARNING_VARIABLE = "OKF_LEARNING"
 # The pip requirement for the optional MCP server.
-MCP = "mcp>=2,<3"
+MCP_REQUIREMENT = "mcp>=2,<3"
 
 
 def program_path() -> Path:

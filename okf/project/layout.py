@@ -33,7 +33,7 @@ LEGACY_JOURNALS = ProjectPath("docs/journals/")
 # Where the path of any readable record has its id.
 ID_IN_RECORD_PATH = slice(-76, -40)
 # The tenant (author id) of imported journals and records, whose author is not known.
-NOBODY = "t-" + "0" * 32
+UNKNOWN_TENANT = "t-" + "0" * 32
 
 _JOURNAL = lazy_compile(r"journals/([^/]+)/([0-9a-f-]{36})--(t-[0-9a-f]{32})\.md")
 _TOPIC_INDEX = lazy_compile(r"topics/[a-z0-9-]+/index\.md")
@@ -93,7 +93,7 @@ def is_generated_place(path: str) -> bool:
     return is_view(path) or is_view(f"{path}/index.md") or path in ("topics", "dashboard", "dashboard/index.html")
 
 
-def id_for(statement: str, salt: str = "") -> str:
+def make_item_id(statement: str, salt: str = "") -> str:
     """Make an id for an item that was written without one, from its first words and a digest of its whole statement."""
     words = "-".join(text.slug(statement, 40).split("-")[:5]) or "item"
     digest = text.digest((salt + statement).encode(errors="replace"))

@@ -52,7 +52,9 @@ def redact(
             raise _nothing_to_redact(project, literals)
         redactions = [Redaction(path, text.digest(before[path]), text.digest(data)) for path, data in after.items()]
         for path, data in after.items():
-            if not redaction.explains(redactions, path, before[path], data) or _record_holds(path, data, secret_texts):
+            if not redaction.is_announced_blanking(redactions, path, before[path], data) or _record_holds(
+                path, data, secret_texts
+            ):
                 raise Refusal(
                     f"that text cannot be blanked in {project.display_path(path)} "
                     "without changing what the record means",

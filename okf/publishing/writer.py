@@ -187,7 +187,7 @@ class RecordWriter:
 
     def _next_time(self) -> str:
         """Return the new record's time: now, or the latest record's time if its author's clock was fast."""
-        horizon = clock.horizon()
+        horizon = clock.latest_plausible_time()
         return max([clock.format_utc(clock.now()), *(event.at for event in self.state.events if event.at < horizon)])
 
     def _stamp_journal(self, journal: Journal, at: str, status: str | None) -> tuple[Header, bytes]:

@@ -47,11 +47,11 @@ def run_search(
         hits, notices = search_all(question, filters, limit, team)
     else:
         project = open_bundle(cwd)
-        hits, notices = search(project, question, filters, limit)
+        hits, notices = search_project(project, question, filters, limit)
     return SearchResult(project, [Match.from_json(hit) for hit in hits], notices)
 
 
-def search(
+def search_project(
     project: Project, question: str, filters: Filters, limit: int = DEFAULT_LIMIT
 ) -> tuple[list[dict[str, Any]], list[Notice]]:
     """Return one project's best hits as JSON, with any notices. A search that finds nothing is logged as a gap."""

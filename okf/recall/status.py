@@ -149,7 +149,7 @@ def _contract_status(project: Project) -> tuple[Status, Comparison]:
     is_schema_1 = header.is_schema_1(tree)
     differences = [] if is_schema_1 else compare.find_differences(tree, views)
     origins = {difference.path: difference.found.origin for difference in differences if difference.found}
-    horizon = clock.horizon()
+    horizon = clock.latest_plausible_time()
 
     status = replace(
         _shared_status(project, tenant.id, comparison),

@@ -88,7 +88,7 @@ def read_events(project: Project, log: str) -> list[UsageEvent]:
     return list(_parse_events(data.split(b"\n")))
 
 
-def watermark(project: Project, log: str) -> int:
+def last_reviewed_number(project: Project, log: str) -> int:
     """Return the number of the last event in `log` that was reviewed, or 0."""
     if project.repository is None:
         return 0
@@ -114,7 +114,7 @@ def mark_reviewed(project: Project) -> None:
 def unreviewed_events(project: Project, log: str) -> list[UsageEvent]:
     """Return the events that were logged after the last review, oldest first."""
     events = read_events(project, log)
-    last_reviewed = watermark(project, log)
+    last_reviewed = last_reviewed_number(project, log)
     if events and events[-1].number < last_reviewed:
         return events  # The log was deleted, and has started again at 1.
     return [event for event in events if event.number > last_reviewed]

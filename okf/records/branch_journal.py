@@ -76,7 +76,8 @@ def find_journal(project: Project, tree: Tree, name: str, tenant: str) -> Bundle
 
     Among several journals on a topic, the tenant's own are preferred.
     """
-    places = {(folder / name).resolve() for folder in (Path.cwd(), project.root, project.bundle_dir)}
+    places = {(project.root / path).resolve() for path in project.paths.resolve(name, Path.cwd())}
+    places.add(Path(name).resolve())  # The way to the project may be through a symlink.
     wanted_topic = text.slug(name)
     by_path, own_on_topic, on_topic, by_stream = [], [], [], []
     streams = {}

@@ -41,7 +41,7 @@ def render_header(
 ) -> bytes:
     """Return the frontmatter for the journal at `path`."""
     topic, stream, tenant = layout.journal_parts(path)
-    producer = "process:okf-import" if tenant == layout.NOBODY else PRODUCER
+    producer = "process:okf-import" if tenant == layout.UNKNOWN_TENANT else PRODUCER
     # ClineFlow finds the ids line by line, so they stay unquoted and indented by two spaces.
     lines = [
         "---",

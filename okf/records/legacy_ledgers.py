@@ -64,13 +64,13 @@ def statements(ledgers: Mapping[str, dict[str, Any]]) -> list[ItemChange]:
                 statement = as_text(entry) if key in sections else f"{key}: {as_text(entry)}"
                 change = ItemChange(
                     ledger=ledger if ledger in layout.SECTIONS else "last_session",
-                    id=layout.id_for(statement),
+                    id=layout.make_item_id(statement),
                     statement=statement,
                     section=key if key in sections else sections[0],
                 )
                 # The same statement in another section needs another id.
                 while changes.setdefault(change.item, change) != change:
-                    change = change._replace(id=layout.id_for(statement, salt=change.id))
+                    change = change._replace(id=layout.make_item_id(statement, salt=change.id))
     return list(changes.values())
 
 

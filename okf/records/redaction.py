@@ -68,12 +68,12 @@ def later_digests(redactions: Iterable[Redaction], path: str, digest: str) -> se
     return reached
 
 
-def is_result(redactions: Iterable[Redaction], path: str, data: bytes) -> bool:
+def is_announced_result(redactions: Iterable[Redaction], path: str, data: bytes) -> bool:
     """Tell whether some redaction of this file announces `data` as its result."""
     return (path, text.digest(data)) in {(entry.path, entry.after) for entry in redactions}
 
 
-def explains(redactions: Iterable[Redaction], path: BundlePath, before: bytes, after: bytes) -> bool:
+def is_announced_blanking(redactions: Iterable[Redaction], path: BundlePath, before: bytes, after: bytes) -> bool:
     """Tell whether the redactions announce a change to a file, and the change is nothing but blanking."""
     announced = list(redactions)
     if not _is_announced(announced, path, before, after):
@@ -141,7 +141,7 @@ def blanked_between(versions: Iterable[str]) -> set[str]:
 
 def _is_announced(redactions: Sequence[Redaction], path: BundlePath, before: bytes, after: bytes) -> bool:
     # After two branches have each redacted a file, its final form follows from the chain of only one of them.
-    if is_result(redactions, path, before) and is_result(redactions, path, after):
+    if is_announced_result(redactions, path, before) and is_announced_result(redactions, path, after):
         return True
     return text.digest(after) in later_digests(redactions, path, text.digest(before))
 

@@ -81,13 +81,8 @@ def fold_records(
     """
     files = files or tree.ids([path for path in record_paths(tree) if path != without])
     keep_events = _events_kept(project)
-    checkpoint = load_checkpoint(project.cache, tree.kind, keep_events)
-    if checkpoint and checkpoint.files.items() <= files.items():
-        added = [path for path in files if path not in checkpoint.files]
-        if len(added) <= RENEWED_AFTER:
-            state = add_to_state(project, checkpoint.state, checkpoint.files, [*read(tree, added), *also])
-            if state:
-                return state
+    if state := fold_from_checkpoint(project, tree, also=also, files=files):
+        return state
 
     found = read(tree, files)
     if not without and project.repository is not None:
@@ -96,6 +91,25 @@ def fold_records(
         if state := add_to_state(project, checkpoint.state, checkpoint.files, [*held_back, *also]):
             return state
     return fold.fold([*found, *also], keep_events)
+
+
+def fold_from_checkpoint(
+    project: Project,
+    tree: Tree,
+    *,
+    also: Sequence[Record | UnreadableRecord] = (),
+    files: Mapping[BundlePath, str] | None = None,
+) -> State | None:
+    """Like `fold_records`, but return None unless the cache has a checkpoint that is only a few records behind."""
+    checkpoint = load_checkpoint(project.cache, tree.kind, _events_kept(project))
+    if checkpoint is None:
+        return None
+    if files is None:
+        files = tree.ids(record_paths(tree))
+    if not (0 <= len(files) - len(checkpoint.files) <= RENEWED_AFTER and checkpoint.files.items() <= files.items()):
+        return None
+    added = [path for path in files if path not in checkpoint.files]
+    return add_to_state(project, checkpoint.state, checkpoint.files, [*read(tree, added), *also])
 
 
 def add_to_state(

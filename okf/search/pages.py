@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from okf.bundle import documents, frontmatter, references
 from okf.bundle.documents import Document
-from okf.bundle.markdown.outline import Outline
 from okf.bundle.yaml.values import YamlDocument
 from okf.concepts import keys, kinds, numbers
 from okf.errors import LimitError, ParseError
@@ -27,7 +26,7 @@ UNREADABLE = "unreadable"
 # The `trust` of a concept that nobody has verified.
 UNVERIFIED = "unverified"
 # The `status` of a file whose frontmatter cannot be parsed.
-FAULTY = "unreadable frontmatter"
+BROKEN_FRONTMATTER = "unreadable frontmatter"
 # A `stale_after` that sorts before any time.
 ALWAYS_STALE = "0"
 
@@ -118,12 +117,7 @@ class IndexEntry(NamedTuple):
 
 
 def read_all(files: Mapping[str, bytes], version: str, prefix: str) -> list[IndexEntry]:
-    """The paths of `files` start at the bundle, which `prefix` leads to."""
-    skimmed = {document.path: document for document in documents.skim_all(files, version)}
-    return [
-        from_document(skimmed[path], prefix) if path in skimmed else read(path, data, version, prefix)
-        for path, data in files.items()
-    ]
+    return [read(path, data, version, prefix) for path, data in files.items()]
 
 
 def read(path: str, data: bytes, version: str, prefix: str) -> IndexEntry:
@@ -142,11 +136,8 @@ def _read_as_plain_text(path: str, data: bytes, version: str, prefix: str) -> In
         source = text.decode(data)
     except ParseError as error:
         return IndexEntry(ProjectPath(prefix + path), UNREADABLE, error.message)
-    empty_outline = Outline((), (), (), (), ())
-    document = Document(
-        path, version, source, has_frontmatter=False, fields=YamlDocument(source, {}), outline=empty_outline
-    )
-    return from_document(document, prefix)._replace(status=FAULTY, always="\nx-okf-load: always" in source)
+    document = documents.unparsed(path, source, version)
+    return from_document(document, prefix)._replace(status=BROKEN_FRONTMATTER, always="\nx-okf-load: always" in source)
 
 
 def from_document(document: Document, prefix: str) -> IndexEntry:
@@ -213,7 +204,7 @@ def marks(page: IndexEntry, now: str) -> list[str]:
         "stale": bool(page.stale_after) and page.stale_after <= now and not page.is_deprecated,
         "draft": page.status == "draft" and page.kind == CONCEPT,
         UNVERIFIED: page.trust == UNVERIFIED and not page.is_deprecated,
-        FAULTY: page.status == FAULTY,
+        BROKEN_FRONTMATTER: page.status == BROKEN_FRONTMATTER,
         "in conflict": page.status == "conflict",
     }
     return [mark for mark in applies if applies[mark]]

@@ -27,7 +27,7 @@ _REMINDERS_REMEMBERED = 100
 
 def respond(event: str, data: bytes) -> Json | None:
     """Handle one event, and return the answer to print. Return None if there is none, as outside a project."""
-    if os.environ.get(installation.LEARNING):
+    if os.environ.get(installation.LEARNING_VARIABLE):
         return None  # This session is a learner's own question to the agent.
     repository = None
     try:

@@ -48,7 +48,7 @@ _ABOUT_RESULTS = (
 _FINDINGS_SHOWN = 100
 
 
-def build(*, keeps_records: bool = True) -> MCPServer:
+def build_server(*, keeps_records: bool = True) -> MCPServer:
     """Return a server for the project whose root is the current folder.
 
     Without `keeps_records` the agent is not told to publish, because a plain bundle refuses that.

@@ -63,7 +63,9 @@ def _remove_orphaned_views(repository: Repository, projects: list[Project]) -> I
 
     On a branch from before okf nothing ignores the views, so `git add -A` would commit them.
     """
-    absent_bundles = set(last_written.bundles(repository)) - {project.paths.bundle_in_repo for project in projects}
+    absent_bundles = set(last_written.known_bundles(repository)) - {
+        project.paths.bundle_in_repo for project in projects
+    }
     for bundle in absent_bundles:
         staging_area = GitTree(repository, None, bundle)
         for path, view in compare.read_views(DiskTree(repository.top, bundle)):

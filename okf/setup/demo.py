@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from okf.errors import OkfError
 from okf.git import porcelain
-from okf.git.repository import foreign_environment
+from okf.git.repository import environment_outside_hook
 from okf.project import installation
 
 _DOCS_CHECK = "git grep -q OIDC -- docs"
@@ -100,7 +100,7 @@ def _run_command(folder: Path, line: str, *, refused: bool = False) -> Step:
     """Run a command line with this installation of okf. It must succeed, or with `refused` it must fail."""
     program, *arguments = shlex.split(line)
     okf_script = installation.program_path()
-    environment = {name: value for name, value in foreign_environment().items() if name != "OKF_EXEMPT"}
+    environment = {name: value for name, value in environment_outside_hook().items() if name != "OKF_EXEMPT"}
     environment["PATH"] = f"{okf_script.parent}{os.pathsep}{environment.get('PATH', '')}"
     command = [str(okf_script) if program == "okf" else program, *arguments]
     done = subprocess.run(

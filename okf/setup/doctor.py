@@ -109,9 +109,9 @@ def _project_problems(project: Project) -> Iterator[Notice]:
 def _ignore_rule_problems(project: Project) -> Iterator[Notice]:
     """Check that Git ignores no record or journal, and that it ignores the views exactly when they are local."""
     sample_files = (
-        layout.record_path("topic", "record", layout.NOBODY),
+        layout.record_path("topic", "record", layout.UNKNOWN_TENANT),
         layout.snapshot_path("topic", "record"),
-        layout.journal_path("topic", "stream", layout.NOBODY),
+        layout.journal_path("topic", "stream", layout.UNKNOWN_TENANT),
     )
     by_repo_path = {project.paths.bundle_to_repo(path): path for path in (*layout.FIXED_VIEWS, *sample_files)}
     ignored = {by_repo_path[path] for path in staging.matched_by_ignore_rules(project.git, by_repo_path)}

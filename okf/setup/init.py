@@ -121,7 +121,7 @@ def _set_up_project(project: Project, options: Options, result: InitResult, dry_
 
     changes = ChangeSet(project)
     for write in _missing_files(project, options, needs_migration):
-        changes.write(write.path, write.after)
+        changes.include(write)
     if options.agents:
         connect.connect(changes, options.agents, options.source)
     _apply(changes, result, dry_run)

@@ -58,6 +58,6 @@ def now() -> datetime:
     return moment
 
 
-def horizon() -> str:
+def latest_plausible_time() -> str:
     """Return the latest time that a record can plausibly have: a day from now, which allows for a fast clock."""
     return format_utc(now() + timedelta(days=1))

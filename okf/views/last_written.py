@@ -44,7 +44,7 @@ def save(project: Project, state: State, wanted: Mapping[BundlePath, str], left_
         files.write(project.state_dir / _FILE, content, project.scratch_dir, flush=False)
 
 
-def bundles(repository: Repository) -> list[RepoPath]:
+def known_bundles(repository: Repository) -> list[RepoPath]:
     """Return the folder of every bundle whose views were ever written in this working tree."""
     state_dir = repository.git_dir / "okf" / "state"
     state_files = (state_dir / _FILE, *state_dir.glob(f"projects/*/{_FILE}"))

@@ -179,9 +179,9 @@ def _records_seen(state: State, item: str, old: _ShownEntry) -> tuple[str, ...]:
 
 def _new_id(ledger: str, statement: str, state: State, taken: Collection[str]) -> str:
     """Return an unused id. It ends in a digest, so that two branches pick the same id only for the same statement."""
-    item_id = layout.id_for(statement)
+    item_id = layout.make_item_id(statement)
     while item_id in taken or _exists(state, f"{ledger}:{item_id}"):
-        item_id = layout.id_for(statement, salt=item_id)
+        item_id = layout.make_item_id(statement, salt=item_id)
     return item_id
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from okf.bundle import links
-from okf.bundle.markdown.outline import escape_markdown
+from okf.bundle.markdown.writer import escape_markdown
 from okf.bundle.yaml import writer
 from okf.path_types import BundlePath
 from okf.project import layout

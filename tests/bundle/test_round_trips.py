@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import load_yaml
 
 from okf.bundle import edits, frontmatter
-from okf.bundle.markdown import parser
+from okf.bundle.markdown.outline import parse_markdown
 from okf.bundle.yaml import reader, writer
 from okf.errors import ParseError
 from okf.util import text
@@ -23,9 +23,9 @@ def test_any_text_is_read_back_from_a_view_unchanged(value):
 @settings(max_examples=300)
 @given(inputs.bodies.map(text.normalize))
 def test_a_links_position_and_span_are_where_it_is_written(body):
-    for link in parser.parse_markdown(body).links:
+    for link in parse_markdown(body).links:
         assert body.split("\n")[link.position.line - 1][link.position.column - 1] in "[!"
-        if link.span and not set(body[slice(*link.span)]) & set("\\&\0"):
+        if not set(body[slice(*link.span)]) & set("\\&\0"):
             assert body[slice(*link.span)] == link.target
 
 

@@ -1,32 +1,54 @@
-"""Brief or exact, cached or not, the summaries of files give the same findings."""
+"""Cached or not, and with either reader, the summaries of files give the same findings."""
 
+import json
 import os
+from collections import Counter
 
 import inputs
 import pytest
-from fast_readers import assert_same_outline, assert_same_summary, assert_share, needs_native
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from support import concept
+from support import concept, needs_native
 
 from okf.bundle import documents
-from okf.check import summaries, summary_cache
+from okf.check import engine, summaries, summary_cache
+from okf.project.config import Config
 from okf.records import record as records_record
 from okf.records import store
-from okf.util import parallel, text
+from okf.util import codec, parallel
 
 
-def test_a_brief_summary_hides_no_finding():
-    accepted = []
+def test_a_summary_comes_back_from_the_cache_unchanged():
+    checks, found = engine.document_checks(Config()), Counter()
 
     @settings(max_examples=300)
     @given(inputs.pages, st.sampled_from(inputs.PATHS), st.sampled_from(documents.KNOWN_VERSIONS))
-    @example(concept("x-okf-load: always"), "a.md", "0.3")
+    @example(concept("x-okf-load: always", body="<!-- okf-ignore-file -->"), "a.md", "0.3")
     def check(page, path, version):
-        accepted.append(assert_same_summary(path, page.encode(), version))
+        summary = summaries.summarize(path, page.encode(), version, checks)
+        stored = json.dumps(codec.encode(summary))
+        assert json.dumps(codec.decoder(summaries.Summary)(json.loads(stored))) == json.dumps(summary)
+        found.update(name for name, value in summary._asdict().items() if value)
 
     check()
-    assert_share(accepted, 0.08)
+    assert min(found[name] for name in ("targets", "own_keys", "other_references", "findings", "ignores", "error")) > 0
+
+
+def test_a_file_with_findings_is_parsed_once(folder, monkeypatch):
+    folder.write(
+        "a.md", concept("status: Draft", "stale_after: 2001-01-01", "resource: gone.md", body="[x](b.md#y) [z](z.md)")
+    )
+    folder.write("b.md", concept(body="# X"))
+    parsed, read = [], documents.read
+    monkeypatch.setattr(documents, "read", lambda path, *rest: (parsed.append(path), read(path, *rest))[1])
+    assert {(finding["rule"], finding["line"], finding["column"]) for finding in folder.findings()} == {
+        ("status-unknown", 3, 9),
+        ("concept-stale", 4, 14),
+        ("path-broken", 5, 11),
+        ("anchor-broken", 8, 1),
+        ("link-broken", 8, 13),
+    }
+    assert sorted(parsed) == ["a.md", "b.md"]
 
 
 @needs_native
@@ -38,9 +60,6 @@ def test_real_bundles_give_the_same_findings_every_way(sample, name, eager):
     bundle = sample(name)
     bundle.git("init", "-q")
     bundle.commit()
-    for path, data in bundle.files().items():
-        assert_same_summary(path, data, "0.3")
-        assert_same_outline(text.decode(data))
     cold, warm = bundle.report(), bundle.report()
     assert (
         cold == warm == bundle.run("okf", "validate", "--format", "json", env={"OKF_NO_NATIVE": "1"}, status=None).json
@@ -70,12 +89,12 @@ def test_only_what_changed_is_parsed(project, eager, monkeypatch):
         project.publish("--set", f"goals:g={number}")
     project.commit()
     project.findings(), project.findings("--staged", "--all")
-    pages, read, summarize, read_record = [], [], summaries.summarize_all, records_record.read_record
+    pages, read, summarize, read_record = [], [], summaries.summarize, records_record.read_record
     monkeypatch.setattr(parallel, "FORK_FROM", 1000)
     monkeypatch.setattr(
         summaries,
-        "summarize_all",
-        lambda files, *rest, **options: (pages.extend(files), summarize(files, *rest, **options))[1],
+        "summarize",
+        lambda path, *rest: (pages.append(path), summarize(path, *rest))[1],
     )
     monkeypatch.setattr(
         records_record, "read_record", lambda path, data: (read.append(path), read_record(path, data))[1]

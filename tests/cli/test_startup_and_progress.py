@@ -5,8 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from fast_readers import needs_native
-from support import concept
+from support import concept, needs_native
 
 
 @needs_native

@@ -41,7 +41,7 @@ def test_edits_converge_in_one_run_or_change_nothing(page, command):
 def test_moving_there_and_back_changes_nothing_but_the_spelling_of_targets(body):
     def without_targets(data):
         page = documents.read("a.md", data)
-        return edits.apply(data, [edits.Splice(*link.span, "") for link in page.outline.links if link.span])
+        return edits.apply(data, [edits.Splice(*link.span, "") for link in page.outline.links])
 
     assume("[" in body)
     with tempfile.TemporaryDirectory() as scratch:

@@ -299,7 +299,7 @@ def test_any_entity_survives_being_a_concept(original, ends):
     ]
     export = ukb_file.read(json.dumps({"entities": [original], "relations": relations}).encode())
     ((*_, path, data),) = ukb_entities.to_concepts(export, "", "process:test")
-    assert ukb_entities.entity_of(pages.read(path, data, "0.2", "")) == (
+    assert ukb_entities.to_entity(pages.read(path, data, "0.2", "")) == (
         original,
         relations,
     )

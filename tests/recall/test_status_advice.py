@@ -63,8 +63,8 @@ def test_a_merge_conflict_in_a_plain_bundles_log_is_left_to_git(plain):
 
 
 def test_the_mcp_server_does_not_ask_for_a_publish_in_a_plain_bundle():
-    assert "publish" in mcp.build().instructions
-    assert "publish" not in mcp.build(keeps_records=False).instructions
+    assert "publish" in mcp.build_server().instructions
+    assert "publish" not in mcp.build_server(keeps_records=False).instructions
 
 
 def test_no_publish_is_asked_for_when_the_rule_is_off(project):

@@ -1,6 +1,6 @@
 """The native schema checker agrees with the reference one."""
 
-from fast_readers import needs_native
+from support import needs_native
 
 from okf.util import schema
 

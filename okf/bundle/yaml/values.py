@@ -1,4 +1,4 @@
-"""YAML that has been read: its values, and where each one stands in the text."""
+"""Define YAML that has been read: its values, and where each one stands in the text."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from okf.util.text import Lines
 
 
 class Span(NamedTuple):
-    """Offsets into the source. `key` equals `start` for an entry of a list."""
+    """The offsets of a value in the source. `key` is where its key starts, or `start` for an entry of a list."""
 
     key: int
     start: int
@@ -23,12 +23,13 @@ class Span(NamedTuple):
 
 @dataclass
 class YamlDocument:
-    """Places are worked out only when asked for. Without `has_positions`, every position is the start."""
+    """Values with their positions. `find_spans` is called only when a position is first asked for."""
 
     source: str
     data: Any
     find_spans: Callable[[], Mapping[KeyPath, Span]] = dict
-    has_positions: bool = True
+    # False where it is known, without finding the spans, that no value has a tag such as `!secret`.
+    may_have_tags: bool = True
 
     @cached_property
     def spans(self) -> Mapping[KeyPath, Span]:
@@ -39,17 +40,16 @@ class YamlDocument:
         return Lines(self.source)
 
     def position(self, keys: KeyPath, *, of_key: bool = False) -> Position:
-        """Where a value starts. For a missing one, the key that should hold it."""
-        if not self.has_positions:
-            return START
+        """Return where a value starts. For a missing value, return the nearest key above it."""
         while keys and keys not in self.spans:
             keys, of_key = keys[:-1], True
-        spot = self.spans.get(keys)
-        if spot is None:
+        span = self.spans.get(keys)
+        if span is None:
             return START
-        return self._lines.position(spot.key if of_key or spot.style == "block" else spot.start)
+        return self._lines.position(span.key if of_key or span.style == "block" else span.start)
 
     def get(self, *keys: str | int) -> Any:
+        """Return the value at a path of keys and list indexes, or None if there is none."""
         value = self.data
         for key in keys:
             if type(value) is dict:
@@ -61,11 +61,12 @@ class YamlDocument:
         return value
 
     def text(self, *keys: str | int) -> str | None:
-        """A scalar as it was written, so that `0.10` is not `0.1`. None for an absent value or a collection."""
+        """Return a scalar as it was written, so that `0.10` is not `0.1`. None for an absent value or a collection."""
         value = self.get(*keys)
         if value is None or isinstance(value, str):
             return value
         if isinstance(value, dict | list):
             return None
-        spot = self.spans.get(keys)
-        return self.source[spot.start : spot.end].split()[-1] if spot and spot.style == "plain" else str(value)
+        span = self.spans.get(keys)
+        # An anchor or a tag may stand before the value.
+        return self.source[span.start : span.end].split()[-1] if span and span.style == "plain" else str(value)

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-from okf.bundle.markdown.outline import escape_markdown
+from okf.bundle.markdown.writer import escape_markdown
 from okf.check import registry
 from okf.check.findings import SEVERITIES, Finding, Report, Rule
 from okf.check.output.text import limit_per_rule, verdict

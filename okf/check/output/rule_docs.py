@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from okf.bundle.markdown.outline import code_fence
+from okf.bundle.markdown.writer import code_fence
 from okf.check.findings import Rule
 
 _LANGUAGES = {"md": "markdown", "toml": "toml", "json": "json"}

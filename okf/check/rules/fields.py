@@ -240,7 +240,7 @@ def keys_are_conventional(document: Document) -> Iterator[Finding]:
 def yaml_is_portable(document: Document) -> Iterator[Finding]:
     if document.version >= "0.3" and (document.is_concept or document.path == "index.md"):
         yield from _check_quoting(document)
-        if "!" in document.text:
+        if document.fields.may_have_tags:
             yield from _check_custom_tags(document)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from okf.bundle.documents import Document
 from okf.bundle.edits import Splice
-from okf.bundle.markdown.outline import escape_markdown
+from okf.bundle.markdown.writer import escape_markdown
 from okf.bundle.spec import citations_heading, has_legacy_timestamp
 from okf.check.findings import Finding, Rule
 from okf.check.registry import document_check

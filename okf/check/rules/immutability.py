@@ -61,7 +61,7 @@ def published_files_stay(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
             old_versions = [_read_blob(ctx, delta.old) for delta in deltas]
             if any(_is_same_text(old, new) for old in old_versions):
                 continue
-            if any(redaction.explains(ctx.state.redactions, path, old, new) for old in old_versions):
+            if any(redaction.is_announced_blanking(ctx.state.redactions, path, old, new) for old in old_versions):
                 fix = "Check that the secret has been revoked: Git history still holds it."
                 yield RECORD_REDACTED.at(path, "text in this published file was redacted", fix)
             else:
@@ -105,7 +105,7 @@ def _report_altered_files(ctx: CheckContext, diff: Diff, altered: list[BundlePat
     for path in altered:
         new = ctx.tree.read(path) or b""
         blobs = history.get(project.paths.bundle_to_repo(path))
-        if redaction.is_result(redactions, path, diff.old_content(path) or b""):
+        if redaction.is_announced_result(redactions, path, diff.old_content(path) or b""):
             fix = (
                 "Run `okf record restore`; if two branches redacted it, redact the other's text here too, with --text."
             )
@@ -121,7 +121,7 @@ def _is_restored(redactions: Sequence[Redaction], path: BundlePath, original: by
     """Tell whether `new` is the file as it was first committed, with all of its redactions applied."""
     if redaction.later_digests(redactions, path, text.digest(new)):
         return False
-    return _is_same_text(original, new) or redaction.explains(redactions, path, original, new)
+    return _is_same_text(original, new) or redaction.is_announced_blanking(redactions, path, original, new)
 
 
 def _read_blob(ctx: CheckContext, blob: str | None) -> bytes:

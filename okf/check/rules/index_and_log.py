@@ -7,7 +7,7 @@ from itertools import pairwise
 from okf.bundle import dates, index_files
 from okf.bundle.documents import KNOWN_VERSIONS, Document, is_absent
 from okf.bundle.edits import Splice
-from okf.bundle.markdown.outline import Heading
+from okf.bundle.markdown.elements import Heading
 from okf.bundle.spec import comment_out_frontmatter
 from okf.check.findings import Finding, Rule
 from okf.check.registry import document_check

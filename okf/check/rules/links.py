@@ -9,7 +9,7 @@ from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import concept, note, root_index
-from okf.check.summaries import NOT_A_LINK, Reference
+from okf.check.summaries import NOT_A_LINK, Reference, split_target
 from okf.path_types import BundlePath
 from okf.util.regex import lazy_compile
 from okf.util.schema import KeyPath, did_you_mean, dotted_path
@@ -62,10 +62,21 @@ _BUILT_IN_FRAGMENT = lazy_compile(r"top|l[0-9]+(?:c[0-9]+)?(?:-l[0-9]+(?:c[0-9]+
 
 @bundle_check
 def references_lead_somewhere(ctx: CheckContext) -> Iterator[Finding]:
+    # Many links share a target, and nearly all targets are fine, so each is tested once and most links never are.
+    targets = {target for summary in ctx.documents.values() for target in summary.targets}
+    doubtful = {target for target in targets.difference(ctx.documents) if not _plainly_exists(ctx, target)}
     for path, summary in ctx.documents.items():
-        for reference in summary.references:
+        suspects = [*summary.other_references]
+        if doubtful and not doubtful.isdisjoint(summary.targets):
+            suspects += summary.links_to(doubtful)
+        for reference in suspects:
             if finding := _check_reference(ctx, path, reference):
                 yield finding
+
+
+def _plainly_exists(ctx: CheckContext, target: str) -> bool:
+    path, fragment = split_target(target)
+    return ctx.exists(path) and (not fragment or fragment in ctx.anchors_of(path))
 
 
 def _check_reference(ctx: CheckContext, path: BundlePath, reference: Reference) -> Finding | None:
@@ -76,14 +87,18 @@ def _check_reference(ctx: CheckContext, path: BundlePath, reference: Reference) 
     if reference.field and not destination.startswith(".."):
         if " " in reference.written and (ctx.version >= "0.3" or reference.field == NOT_A_LINK):
             message = f"{reference.field} has a space in it"
+            reference = ctx.locate(path, reference)
             edit = _replace_target(reference, reference.written.replace(" ", "%20"))
             return TARGET_UNENCODED.at(path, message, "Write it as %20.", reference.position, edit=edit)
         if reference.field == "computation" and ctx.tree.paths(f"{destination}/"):
-            return PATH_BROKEN.at(path, "computation is a folder", "Name the file that holds it.", reference.position)
+            return PATH_BROKEN.at(
+                path, "computation is a folder", "Name the file that holds it.", ctx.locate(path, reference).position
+            )
     return _check_anchor(ctx, path, reference, destination) if reference.fragment else None
 
 
 def _report_missing_target(ctx: CheckContext, path: BundlePath, reference: Reference) -> Finding:
+    reference = ctx.locate(path, reference)
     shown = one_line(reference.written, 200)
     if reference.field:
         rule, message = PATH_BROKEN, f"{reference.field} is {shown}, which does not exist"
@@ -118,7 +133,7 @@ def _check_anchor(ctx: CheckContext, path: BundlePath, reference: Reference, des
     file_name = "this file" if ctx.stored_as(destination) == path else one_line(destination, 200)
     hint = did_you_mean(fragment, list(target.anchors)) if len(target.anchors) < 100 else ""
     message = f"{file_name} has no heading #{one_line(reference.fragment, 100)}"
-    return ANCHOR_BROKEN.at(path, message, f"Name a heading that it has{hint}.", reference.position)
+    return ANCHOR_BROKEN.at(path, message, f"Name a heading that it has{hint}.", ctx.locate(path, reference).position)
 
 
 def _replace_target(reference: Reference, target: str) -> list[Splice]:

@@ -133,7 +133,7 @@ def new_records_are_dated_right(ctx: CheckContext, diff: Diff) -> Iterator[Findi
         return
     for record in ctx.unretracted_records(diff.added_records):
         redo = _REDO.format(record.id[:8])
-        if record.at > clock.horizon():
+        if record.at > clock.latest_plausible_time():
             message = f"this record is dated {record.at}, more than a day ahead"
             position = position_in_record(ctx, record, "at")
             yield RECORD_FUTURE.at(record.path, message, f"Correct the clock. {redo}", position)

@@ -8,7 +8,7 @@ from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import concept, root_index
-from okf.check.summaries import SEPARATOR
+from okf.check.summaries import split_target
 from okf.errors import Position
 from okf.path_types import BundlePath
 from okf.project import layout
@@ -82,7 +82,7 @@ def _index_targets(ctx: CheckContext) -> dict[str, set[str]]:
     targets_by_folder = {}
     for path, summary in ctx.documents.items():
         if path == "index.md" or path.endswith("/index.md"):
-            targets = {target.partition(SEPARATOR)[0] for target in summary.targets}
+            targets = {split_target(target)[0] for target in summary.targets}
             lists_only_views = ctx.project.config.contract and all(map(layout.is_generated_place, targets))
             if targets and not lists_only_views:
                 targets_by_folder[path.removesuffix("index.md")] = targets

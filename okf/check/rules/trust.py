@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from okf.bundle import edits
 from okf.bundle.documents import Document, is_absent
-from okf.bundle.spec import _SCHEMES, is_actor
+from okf.bundle.spec import ACTOR_SCHEMES, is_actor
 from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, document_check
@@ -74,7 +74,7 @@ def _correct_actor(value: object) -> str | None:
     if not isinstance(value, str):
         return None
     scheme, _, name = value.partition(":")
-    return f"{scheme.lower()}:{name.strip()}" if scheme.lower() in _SCHEMES and name.strip() else None
+    return f"{scheme.lower()}:{name.strip()}" if scheme.lower() in ACTOR_SCHEMES and name.strip() else None
 
 
 @document_check
@@ -105,7 +105,7 @@ def concepts_are_fresh(ctx: CheckContext) -> Iterator[Finding]:
         if summary.stale_after and now >= summary.stale_after and not summary.deprecated:
             fix = "Check it, then run `okf verify CONCEPT --stale-after DATE`; or deprecate it."
             message = f"this concept has been stale since {summary.stale_after}"
-            yield CONCEPT_STALE.at(path, message, fix, summary.stale_position)
+            yield CONCEPT_STALE.at(path, message, fix, ctx.frontmatter_of(path).position(("stale_after",)))
 
 
 @bundle_check
@@ -127,7 +127,7 @@ def successors_are_valid(ctx: CheckContext) -> Iterator[Finding]:
             fix = "Point it at the concept that replaces this one."
         else:
             continue
-        yield SUCCESSOR_INVALID.at(path, message, fix, summary.successor.position)
+        yield SUCCESSOR_INVALID.at(path, message, fix, ctx.locate(path, summary.successor).position)
 
 
 def _mark_cycles(ctx: CheckContext, start: str, in_cycle: dict[str, bool]) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from okf.bundle import links
-from okf.bundle.markdown.outline import escape_markdown
+from okf.bundle.markdown.writer import escape_markdown
 from okf.path_types import ProjectPath
 from okf.project import installation
 from okf.util import text, tokens

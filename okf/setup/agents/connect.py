@@ -118,7 +118,10 @@ def find_problems(project: Project) -> Iterator[Notice]:
 
 def _server_problems() -> Iterator[Notice]:
     if not find_spec("mcp"):
-        yield Notice("the MCP server cannot start without the mcp package", installation.install_hint(installation.MCP))
+        yield Notice(
+            "the MCP server cannot start without the mcp package",
+            installation.install_hint(installation.MCP_REQUIREMENT),
+        )
     if installation.command_name() != "okf":
         fix = f"Link {installation.command_name()} into a folder on your path."
         yield Notice("agents start the MCP server as okf, which on your path is not this installation", fix)
