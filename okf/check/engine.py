@@ -49,7 +49,9 @@ def document_checks(config: Config) -> DocumentChecks:
     off = {name for name, rule in registry.load_rules().items() if config.rules.get(name, rule.severity) == "off"}
     if not config.contract:
         off.add("journal-invalid")
-    return DocumentChecks(registry.load_checks().document, frozenset(off))
+    checks = registry.load_checks()
+    optional = (check for rule, check in checks.optional_document if rule not in off)
+    return DocumentChecks([*checks.document, *optional], frozenset(off))
 
 
 def soften_unpublished(findings: Iterable[Finding]) -> list[Finding]:

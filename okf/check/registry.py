@@ -26,6 +26,8 @@ class Checks(NamedTuple):
     """The registered checks, in one list for each decorator."""
 
     document: list[Callable[["Document"], Iterable[Finding]]]
+    # Each with the name of the one rule that it checks.
+    optional_document: list[tuple[str, Callable[["Document"], Iterable[Finding]]]]
     bundle: list[Callable[["CheckContext"], Iterable[Finding]]]
     record: list[Callable[["CheckContext"], Iterable[Finding]]]
     contract_diff: list[Callable[["CheckContext", "Diff"], Iterable[Finding]]]
@@ -33,7 +35,7 @@ class Checks(NamedTuple):
 
 
 # Empty until the rules are imported, and running an empty list would pass anything. Read it through `load_checks`.
-_registered = Checks(document=[], bundle=[], record=[], contract_diff=[], diff=[])
+_registered = Checks(document=[], optional_document=[], bundle=[], record=[], contract_diff=[], diff=[])
 
 
 @cache
@@ -103,3 +105,13 @@ def diff_check(check: CheckFunction) -> CheckFunction:
     """Register a check of a change to any bundle, plain bundles included."""
     _registered.diff.append(check)
     return check
+
+
+def document_check_if_on(rule: Rule) -> Callable[[CheckFunction], CheckFunction]:
+    """Like `document_check`, for a check of one rule that is usually off and is costly to run for nothing."""
+
+    def register(check: CheckFunction) -> CheckFunction:
+        _registered.optional_document.append((rule.name, check))
+        return check
+
+    return register

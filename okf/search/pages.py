@@ -47,7 +47,7 @@ _BOOKKEEPING = frozenset(
         "x-okf-digest",
     }
 )
-_URL = lazy_compile(r"[a-z]++://\S++")
+_URL = lazy_compile(r"(?<![a-z])[a-z]++://\S++")
 _LINK_TARGET = lazy_compile(r"\]\([^\s()]*+\)")
 # A word with a slash or an extension in it.
 _FILE_NAME = lazy_compile(r"(?<![\w./@+-])[\w@+-]*+(?:[./][\w@+-]*+)++")
@@ -190,7 +190,9 @@ def from_document(document: Document, prefix: str) -> IndexEntry:
 
 def files_named(source: str) -> list[str]:
     """List the words of a text that look like file names, leaving out URLs and the targets of links."""
-    prose = _LINK_TARGET.sub("]", _URL.sub(" ", source))
+    # The patterns are slow and none of them crosses a space, so they see only the words that could match.
+    candidates = " ".join([word for word in dict.fromkeys(source.split()) if "/" in word or "." in word])
+    prose = _LINK_TARGET.sub("]", _URL.sub(" ", candidates))
     # A dot at the very end only closes a sentence.
     words = (word for word in _FILE_NAME.findall(prose) if "." in word[:-1] or "/" in word)
     names = dict.fromkeys(text.nfc(word.rstrip(".").removeprefix("./").strip("/")) for word in words)

@@ -6,7 +6,9 @@ up identifiers such as `camelCase`, and separates the characters of scripts that
 
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from okf.util.regex import lazy_compile
@@ -63,12 +65,18 @@ def text_for_index(text: str) -> str:
 
     `camelCase` and `oauth2` are kept both whole and in parts, and each unspaced character is a word of its own.
     """
-    if not text.isascii():
-        text = _UNSPACED_CHARACTER.sub(r" \g<0> ", unicodedata.normalize("NFKC", text))
-    whole_forms = [form for name in _CAMEL.findall(text) for form in dict.fromkeys((name, name.rstrip("0123456789")))]
-    if whole_forms:
-        text = f"{_HUMP.sub(' ', text)} {' '.join(whole_forms)}"
-    return fold_case(text)
+    # Word by word, because most words recur and the patterns are slow.
+    forms = list(map(_forms_of_word, text.split()))
+    return " ".join([*map(itemgetter(0), forms), *filter(None, map(itemgetter(1), forms))])
+
+
+@lru_cache(maxsize=1 << 16)
+def _forms_of_word(word: str) -> tuple[str, str]:
+    """Return a word split at its humps, and the whole forms of any names in it that have humps."""
+    if not word.isascii():
+        word = _UNSPACED_CHARACTER.sub(r" \g<0> ", unicodedata.normalize("NFKC", word))
+    whole_forms = [form for name in _CAMEL.findall(word) for form in dict.fromkeys((name, name.rstrip("0123456789")))]
+    return fold_case(_HUMP.sub(" ", word) if whole_forms else word), fold_case(" ".join(whole_forms))
 
 
 def fold_case(text: str) -> str:

@@ -20,13 +20,16 @@ _SHORTEST_PREFIX = 3
 # From Thai onwards, decomposing a character can split a syllable instead of taking off an accent.
 _FIRST_UNFOLDED = "\u0e00"
 _COMMENT = lazy_compile(r"<!--[^<]*?-->")
-_LINK = lazy_compile(r"!?\[([^\[\]\n]*+)\]\([^\s()]*+\)")
-_MARKUP = lazy_compile(r"^[ \t]*+(?:#++ |[*>+-] |```.*|[-|: ]{3,}+$)|\*\*|\[\^[^\]\s]++\]:?", re.MULTILINE)
+# Each of these starts with a fixed character, which lets a search skip ahead.
+_LINK = lazy_compile(r"\[([^\[\]\n]*+)\]\([^\s()]*+\)")
+_LINE_MARKUP = lazy_compile(r"\n[ \t]*+(?:#++ |[*>+-] |```.*|[-|: ]{3,}+$)", re.MULTILINE)
+_FOOTNOTE = lazy_compile(r"\[\^[^\]\s]{1,999}+\]:?")
 
 
 def plain_text(markdown: str) -> str:
     """Strip comments, link targets and the commonest marks from Markdown."""
-    return _MARKUP.sub("", _LINK.sub(r"\1", _COMMENT.sub("", markdown)))
+    text_only = _LINK.sub(lambda link: link[1], _COMMENT.sub("", markdown).replace("![", "["))
+    return _FOOTNOTE.sub("", _LINE_MARKUP.sub("\n", f"\n{text_only}")[1:].replace("**", ""))
 
 
 def best_snippet(markdown: str, terms: Sequence[str]) -> str:

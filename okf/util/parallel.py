@@ -33,29 +33,30 @@ def batches(label: str, items: Sequence[T]) -> Iterator[Sequence[T]]:
 
 
 def map_batches(label: str, work: Callable[[Sequence[T]], list[Any]], items: Sequence[T]) -> list[Any]:
-    """Call `work` on each batch of `items`, and return all its results in order.
+    """Call `work` on each batch of `items`, and return its results, one for each item, in order.
 
     The results may come from another process, so they must be plain values that `marshal` can carry.
     """
     if not items:
         return []
     processes = _processes() if len(items) >= FORK_FROM else 1
-    share_size = (len(items) + processes - 1) // processes
-    own_share, *other_shares = [items[start : start + share_size] for start in range(0, len(items), share_size)]
+    # Dealt out in turn, because neighbours are alike: one folder may hold all the large files.
+    own_share, *other_shares = [items[first::processes] for first in range(processes)]
     children = [_fork(work, share) for share in other_shares]
 
     def work_here(share: Sequence[T]) -> list[Any]:
         return [result for batch in batches(label, share) for result in work(batch)]
 
     try:
-        results = work_here(own_share)
-        for share, child in zip(other_shares, children, strict=True):
+        results: list[Any] = [None] * len(items)
+        results[::processes] = work_here(own_share)
+        for first, (share, child) in enumerate(zip(other_shares, children, strict=True), 1):
             answer = child.pipe.read() if child else b""
             try:
-                results += marshal.loads(answer)
+                results[first::processes] = marshal.loads(answer)
             except (EOFError, ValueError):
                 # The child died or failed. Doing its share here either works or raises the real error.
-                results += work_here(share)
+                results[first::processes] = work_here(share)
         return results
     finally:
         for child in filter(None, children):

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from okf.util import native, resources
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from jsonschema.protocols import Validator
 
 # The keys and list positions that lead from the top of a document to a value.
+# How alike two words must be, from 0 to 1, for one to be suggested for the other.
+_CLOSE_ENOUGH = 0.6
 KeyPath = tuple[str | int, ...]
 
 _TYPE_NAMES = {
@@ -96,10 +98,26 @@ def dotted_path(keys: KeyPath) -> str:
 
 def did_you_mean(word: str, known: list[str]) -> str:
     """Return a suggestion to add to a message, or an empty string if no known word is close to `word`."""
-    from difflib import get_close_matches
+    closest = _closest(word.lower(), tuple(known))
+    return "" if closest is None else f" (did you mean {closest}?)"
 
-    matches = get_close_matches(word.lower(), known, n=1)
-    return f" (did you mean {matches[0]}?)" if matches else ""
+
+@lru_cache(maxsize=1024)
+def _closest(word: str, known: tuple[str, ...]) -> str | None:
+    """Return what `difflib.get_close_matches` would, but try the likeliest first. A bundle can ask hundreds of times."""
+    from difflib import SequenceMatcher
+
+    # Two words can match in no more characters than they share. That bound is far cheaper than the true ratio.
+    counts = {character: word.count(character) for character in set(word)}
+    shared = (sum(map(min, map(other.count, counts), counts.values())) for other in known)
+    bounds = (2 * size / (len(word) + len(other) or 1) for size, other in zip(shared, known, strict=True))
+    matcher, best = SequenceMatcher(b=word), (_CLOSE_ENOUGH, "")
+    for bound, other in sorted(zip(bounds, known, strict=True), reverse=True):
+        if (bound, other) <= best:
+            break
+        matcher.set_seq1(other)
+        best = max(best, (matcher.ratio(), other))
+    return best[1] or None
 
 
 def _describe_error(error: "ValidationError") -> Iterator[Violation]:

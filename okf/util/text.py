@@ -10,6 +10,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 
 from okf import limits
 from okf.errors import EncodingError, LimitError, OkfError, Position
@@ -86,7 +87,7 @@ class Lines:
     """The offset at which each line of a text starts. For many offsets, this is faster than `position_at`."""
 
     def __init__(self, text: str) -> None:
-        self.starts = [0, *(match.end() for match in re.finditer("\n", text))]
+        self.starts = [0, *accumulate([len(line) + 1 for line in text.split("\n")[:-1]])]
 
     def position(self, offset: int) -> Position:
         line = bisect_right(self.starts, offset)

@@ -8,7 +8,7 @@ from okf.bundle import edits
 from okf.bundle.documents import Document, is_absent
 from okf.bundle.path_fields import COMPUTATION
 from okf.check.findings import Finding, Rule
-from okf.check.registry import document_check
+from okf.check.registry import document_check, document_check_if_on
 from okf.check.rules._examples import concept, note, root_index
 from okf.util import schema
 from okf.util.schema import KeyPath, dotted_path
@@ -219,21 +219,41 @@ def keys_are_conventional(document: Document) -> Iterator[Finding]:
     if not document.is_concept:
         return
     fields = document.fields
-    for key in fields.data:
-        if key in _OKF_KEYS or key.startswith("x-") or key in _OTHER_KNOWN_KEYS:
-            continue
-        position = fields.position((key,), of_key=True)
-        intended = _KEY_BY_LETTERS.get(re.sub("[ _-]", "", key.lower()))
-        if intended and intended not in fields.data:
+    for key in _undefined_keys(document):
+        if intended := _intended_key(document, key):
             message = f"{one_line(key)} is not {intended}, so consumers ignore it"
-            edit = edits.rename_key(fields, key, intended)
+            position, edit = fields.position((key,), of_key=True), edits.rename_key(fields, key, intended)
             yield KEY_MISSPELLED.at(document.path, message, f"Rename it to {intended}.", position, edit=edit)
-        else:
-            message = f"OKF does not define {one_line(key, 60)}"
-            yield KEY_UNPREFIXED.at(document.path, message, "Name it x-PRODUCER-NAME.", position)
     for key in ("title", "description"):
         if is_absent(fields.get(key)):
             yield DESCRIPTION_MISSING.at(document.path, f"this concept has no {key}", "Add one.")
+
+
+@document_check_if_on(KEY_UNPREFIXED)
+def own_keys_have_a_prefix(document: Document) -> Iterator[Finding]:
+    if not document.is_concept:
+        return
+    for key in _undefined_keys(document):
+        if not _intended_key(document, key):
+            message, position = (
+                f"OKF does not define {one_line(key, 60)}",
+                document.fields.position((key,), of_key=True),
+            )
+            yield KEY_UNPREFIXED.at(document.path, message, "Name it x-PRODUCER-NAME.", position)
+
+
+def _undefined_keys(document: Document) -> list[str]:
+    return [
+        key
+        for key in document.fields.data
+        if not (key in _OKF_KEYS or key.startswith("x-") or key in _OTHER_KNOWN_KEYS)
+    ]
+
+
+def _intended_key(document: Document, key: str) -> str | None:
+    """Return the OKF key that `key` is a misspelling of, unless the document has that one too."""
+    intended = _KEY_BY_LETTERS.get(re.sub("[ _-]", "", key.lower()))
+    return None if intended in document.fields.data else intended
 
 
 @document_check
