@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from okf import limits
 from okf.bundle import frontmatter
 from okf.bundle.links import RESERVED_NAMES
-from okf.bundle.markdown import outline
-from okf.bundle.markdown.elements import Heading
-from okf.bundle.markdown.outline import Outline
 from okf.bundle.yaml.values import YamlDocument
 from okf.errors import LimitError
 from okf.trees import Tree
 from okf.util import clock, text
 from okf.util.schema import KeyPath
+
+if TYPE_CHECKING:  # A commit of code alone reads no Markdown, and should not pay for importing the model.
+    from okf.bundle.markdown.elements import Heading
+    from okf.bundle.markdown.outline import Outline
 
 KNOWN_VERSIONS = ("0.1", "0.2", "0.3")
 DEFAULT_VERSION = "0.2"
@@ -32,7 +33,7 @@ class Document:
     has_frontmatter: bool
     # Empty if there is no frontmatter.
     fields: YamlDocument
-    outline: Outline
+    outline: "Outline"
 
     def __post_init__(self) -> None:
         self.name = self.path.rpartition("/")[2]
@@ -50,7 +51,7 @@ class Document:
         moment = clock.parse_instant(written) if isinstance(written, str) else None
         return clock.format_utc(moment) if moment else None
 
-    def section(self, heading: Heading) -> range:
+    def section(self, heading: "Heading") -> range:
         """Return the numbers of the lines under a heading, up to the next heading of its level or higher."""
         first = heading.position.line + 1
         for other in self.outline.headings:
@@ -78,6 +79,8 @@ def is_absent(value: object) -> bool:
 
 def read(path: str, data: bytes, version: str = DEFAULT_VERSION) -> Document:
     """Parse a file. Raise `ParseError` if it is not UTF-8, its frontmatter is broken, or it is past a limit."""
+    from okf.bundle.markdown import outline
+
     source = text.decode(data)
     _require_within_limits(source)
     block = frontmatter.locate(source)
@@ -90,6 +93,8 @@ def read(path: str, data: bytes, version: str = DEFAULT_VERSION) -> Document:
 
 def unparsed(path: str, source: str, version: str = DEFAULT_VERSION) -> Document:
     """Return a document that has only its text, to stand in for a file that cannot be parsed."""
+    from okf.bundle.markdown import outline
+
     return Document(path, version, source, False, YamlDocument(source, {}), outline.empty())
 
 

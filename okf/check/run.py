@@ -18,7 +18,7 @@ from okf.check.revisions import DISK, STAGING_AREA, Revisions
 from okf.errors import OkfError
 from okf.git import branches
 from okf.git import repository as repositories
-from okf.git.diff import Comparison, compare_staged, compare_with_base, compare_working_tree
+from okf.git.diff import Comparison, compare_with_base, compare_working_tree, start_staged_comparison
 from okf.git.repository import Repository
 from okf.path_types import BundlePath, ProjectPath, RepoPath
 from okf.project import installation, layout, transaction
@@ -28,7 +28,7 @@ from okf.project.model import Project
 from okf.project.paths import SOURCES
 from okf.records import store
 from okf.records.record import Record
-from okf.util import secrets
+from okf.util import schema, secrets
 
 
 class Request(NamedTuple):
@@ -137,7 +137,9 @@ def _requested_comparison(start: Path, repository: Repository | None, request: R
     if repository is None:
         raise repositories.not_a_repository(start)
     if request.base is None:
-        return compare_staged(repository)
+        staged = start_staged_comparison(repository)
+        registry.load_rules()  # While Git reads the staging area.
+        return staged.result()
     return compare_with_base(repository, request.base, None if request.staged else request.head)
 
 
@@ -180,6 +182,7 @@ def _start_listings(start: Path, revisions: Revisions, comparison: Comparison | 
         records = (path for path in comparison.introduced if "--t-" in path and updates in path)
         for bundle in {path.partition(updates)[0] for path in records}:
             revisions.git_tree(STAGING_AREA, RepoPath(f"{bundle}/")).start_listing()
+            schema.prepare("record")
 
 
 def _projects_to_check(selected: list[Project], revisions: Revisions, request: Request) -> Iterator[Project]:

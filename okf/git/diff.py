@@ -89,11 +89,16 @@ class _Status(NamedTuple):
     untracked: list[RepoPath]
 
 
-def compare_staged(repository: Repository) -> Comparison:
-    """Compare the staging area with the parents of the next commit."""
+def start_staged_comparison(repository: Repository) -> Pending[Comparison]:
+    """Start comparing the staging area with the parents of the next commit."""
     parents = repository.parents() or [empty_tree(repository)]
-    bases = tuple(_compare_with_commit(repository, parent, None) for parent in parents)
-    return Comparison(head=None, on_disk=False, bases=bases)
+    queries = {parent: _start_changed_files(repository, parent, None, _WHOLE_REPOSITORY) for parent in parents}
+
+    def collect() -> Comparison:
+        bases = tuple(_as_base(parent, queries[parent].result()) for parent in parents)
+        return Comparison(head=None, on_disk=False, bases=bases)
+
+    return Pending(collect)
 
 
 def compare_with_base(repository: Repository, revision: str, head: str | None) -> Comparison:
@@ -107,7 +112,7 @@ def compare_with_base(repository: Repository, revision: str, head: str | None) -
             raise OkfError(message, "Run `git fetch --unshallow`. In GitHub Actions, check out with fetch-depth: 0.")
         raise OkfError(f"{revision} and HEAD have no history in common", "Name the branch that this one started from.")
     tip = tips[0] if head else None
-    by_commit = {commit: _compare_with_commit(repository, commit, tip) for commit in {*merge_bases, target}}
+    by_commit = {commit: _as_base(commit, changed_files(repository, commit, tip)) for commit in {*merge_bases, target}}
     bases = tuple(by_commit[commit] for commit in merge_bases)
     return Comparison(head=tip, on_disk=False, bases=bases, target=by_commit[target])
 
@@ -201,12 +206,19 @@ def changed_files(
 
     A path with an unresolved conflict has `ON_DISK` as its new id.
     """
+    return _start_changed_files(repository, old, new, folder).result()
+
+
+def _start_changed_files(
+    repository: Repository, old: str, new: str | None, folder: RepoPath
+) -> Pending[dict[RepoPath, Delta]]:
+    command = ("diff-tree", "-r") if new else ("diff-index", "--cached", "--ita-invisible-in-index")
+    commits = (old, new) if new else (old,)
     options = ("-z", "--no-renames", "--no-ext-diff")
-    pathspec = literal_pathspec(folder)
-    if new:
-        output = repository.run("diff-tree", "-r", *options, old, new, "--", pathspec)
-    else:
-        output = repository.run("diff-index", "--cached", "--ita-invisible-in-index", *options, old, "--", pathspec)
+    return repository.start(*command, *options, *commits, "--", literal_pathspec(folder)).then(_parse_raw_diff)
+
+
+def _parse_raw_diff(output: bytes) -> dict[RepoPath, Delta]:
     fields = decode(output).split("\0")
     deltas = {}
     for details, path in zip(fields[::2], fields[1::2], strict=False):
@@ -239,13 +251,12 @@ def _content_id(mode: str, git_id: str) -> str | None:
     return git_id if mode.startswith(REGULAR_FILE) else _NOT_A_FILE + git_id
 
 
-def _compare_with_commit(repository: Repository, old: str, new: str | None) -> Base:
-    """Like `changed_files`, but refuse a staging area that has conflicts."""
-    deltas = changed_files(repository, old, new)
+def _as_base(commit: str, deltas: Mapping[RepoPath, Delta]) -> Base:
+    """Pair a commit with the changes since it, refusing a staging area that has conflicts."""
     if unmerged := [path for path, delta in deltas.items() if delta.new == ON_DISK]:
         fix = "Run `okf sync`, which settles journals and views. Resolve and `git add` any other file."
         raise OkfError(f"the staging area still has conflicts in {join_some(unmerged)}", fix)
-    return Base(old, deltas)
+    return Base(commit, deltas)
 
 
 def _drop_unchanged(repository: Repository, deltas: Mapping[RepoPath, Delta]) -> dict[RepoPath, Delta]:

@@ -1,13 +1,15 @@
 """Read a folder in a commit or in the staging area as an `okf.trees.Tree`."""
 
 import posixpath
+from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Generic, cast
 
 from okf import limits
 from okf.errors import OkfError
-from okf.git.repository import Pending, Repository, decode, literal_pathspec
+from okf.git.repository import Pending, Repository, decode, encode, literal_pathspec
 from okf.trees import K, P, from_top, object_id
 from okf.util.text import nfc
 
@@ -43,9 +45,13 @@ class GitTree(Generic[P]):
 
     def paths(self, folder: str = "", depth: int | None = None) -> Collection[P]:
         listed = cast("Collection[P]", self._blob_ids)
-        if depth is not None:
-            return [path for path in listed if path.count("/") <= depth and path.startswith(folder)]
-        return [path for path in listed if path.startswith(folder)] if folder else listed
+        if folder:
+            # Git lists in the order of the bytes, so a folder's files are together. A `0` comes just after a `/`.
+            first, end = (
+                bisect_left(self._sorted_paths, encode(name), key=encode) for name in (folder, f"{folder[:-1]}0")
+            )
+            listed = cast("Collection[P]", self._sorted_paths[first:end])
+        return listed if depth is None else [path for path in listed if path.count("/") <= depth]
 
     def has(self, path: str) -> bool:
         return path in self._blob_ids
@@ -80,6 +86,10 @@ class GitTree(Generic[P]):
         return False
 
     @cached_property
+    def _sorted_paths(self) -> list[str]:
+        return list(self._blob_ids)
+
+    @cached_property
     def _blob_ids(self) -> dict[str, str]:
         """The id of each regular file in the folder, by its path there."""
         # Entries are cut at fixed offsets, which is faster than splitting thousands of them.
@@ -90,7 +100,8 @@ class GitTree(Generic[P]):
             before_id, after_id = "100644 ", " 0\t"
         blob = slice(len(before_id), len(before_id) + id_length)
         path = slice(blob.stop + len(after_id) + len(self._prefix), None)
-        return {entry[path]: entry[blob] for entry in self._entries(self._prefix) if entry.startswith(REGULAR_FILE)}
+        files = [entry for entry in self._entries(self._prefix) if entry[:3] == REGULAR_FILE]
+        return dict(zip(map(itemgetter(path), files), map(itemgetter(blob), files), strict=True))
 
     @cached_property
     def _whole_repository(self) -> tuple[set[str], set[str]]:

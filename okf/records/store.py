@@ -4,6 +4,7 @@ import heapq
 import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 from okf.errors import OkfError, ParseError, Refusal
@@ -118,7 +119,7 @@ def add_to_state(
     """Return `state` with `found` added, or None if that takes a full fold. `paths` are the files already in it."""
     if not found:
         return state
-    known = {path[layout.ID_IN_RECORD_PATH] for path in paths}
+    known = set(map(itemgetter(layout.ID_IN_RECORD_PATH), paths))
     return incremental.apply_records(state, known, found, _events_kept(project))
 
 

@@ -48,6 +48,12 @@ def violations(name: str, data: object) -> list[Violation]:
     return [] if _passes_native_check(name, data) else explain(_bundled_validator(name), data)
 
 
+def prepare(name: str) -> None:
+    """Load the checker for a schema now, for a caller that is about to need it and would otherwise wait for Git."""
+    if native.is_enabled:
+        _native_check(name)
+
+
 def _passes_native_check(name: str, data: object) -> bool:
     """Tell whether the compiled validator accepts `data`, which saves importing jsonschema. False proves nothing."""
     try:

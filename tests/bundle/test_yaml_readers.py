@@ -22,6 +22,10 @@ def compare(source):
         return False
     expected = reference.parse(source, 0, len(source), None, limits.YAML_ITEMS)
     assert repr(data) == repr(expected.data)
+    read = parse_yaml(source)
+    for keys in (*expected.spans, ("absent",), *((*keys, "absent") for keys in expected.spans)):
+        assert read.position(keys) == expected.position(keys)
+        assert read.position(keys, of_key=True) == expected.position(keys, of_key=True)
     spans = native.find_spans(source, 0, len(source))
     assert spans in (None, expected.spans)
     return spans is not None

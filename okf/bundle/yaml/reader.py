@@ -35,4 +35,4 @@ def parse_yaml(
             return {}
 
     data = native.read_mapping(source[start:stop]) if typed_keys is None else None
-    return read_with_reference() if data is None else YamlDocument(source, data, find_spans, may_have_tags=False)
+    return read_with_reference() if data is None else YamlDocument(source, data, find_spans, simple_range=(start, stop))
