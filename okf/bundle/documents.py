@@ -21,7 +21,7 @@ KNOWN_VERSIONS = ("0.1", "0.2", "0.3")
 DEFAULT_VERSION = "0.2"
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Document:
     """A parsed Markdown file. `path` usually starts at the bundle, and its links are resolved from the same base."""
 

@@ -38,7 +38,7 @@ class Scope(NamedTuple):
     records: Collection[BundlePath] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class CheckContext:
     """One revision of a project's bundle, and the facts about it that checks share. Each fact is worked out once.
 
@@ -241,7 +241,7 @@ class Parent(NamedTuple):
     deltas: Mapping[BundlePath, Delta]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Diff:
     """A change to one project."""
 

@@ -19,7 +19,7 @@ STAGING_AREA = ":0"
 DISK = "disk"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Revisions:
     """The revisions of one run, which all its projects share. Outside Git, every revision is the disk."""
 

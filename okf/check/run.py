@@ -21,7 +21,7 @@ from okf.git import repository as repositories
 from okf.git.diff import Comparison, compare_with_base, compare_working_tree, start_staged_comparison
 from okf.git.repository import Repository
 from okf.path_types import BundlePath, ProjectPath, RepoPath
-from okf.project import installation, layout, transaction
+from okf.project import installation, layout
 from okf.project.config import FILE_NAME
 from okf.project.discovery import folder_or_error
 from okf.project.model import Project
@@ -145,6 +145,8 @@ def _requested_comparison(start: Path, repository: Repository | None, request: R
 
 def _working_comparison(project: Project, revisions: Revisions) -> Comparison | None:
     """Recover from any interrupted write, and compare a project's files with HEAD if the contract applies to it."""
+    from okf.project import transaction
+
     transaction.recover(project)
     if not project.config.contract:
         return None

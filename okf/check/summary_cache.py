@@ -16,7 +16,7 @@ from okf.util.cache import Cache
 WORTH_CACHING = 50
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SummaryCache:
     """The summaries of one tree's files under one set of checks. `known` holds those that were asked for so far."""
 

@@ -13,7 +13,7 @@ import click
 from okf.cli import output
 from okf.errors import Notice, OkfError
 from okf.project import installation
-from okf.util import parallel
+from okf.util import children, parallel
 
 _OS_FIXES = {
     errno.ENOSPC: "Free some space, then run this again. Nothing was lost.",
@@ -32,6 +32,7 @@ def main(command: click.Command, name: str, **options: Any) -> NoReturn:
     try:
         run(command, name, **options)
     except SystemExit as stop:
+        children.end_all()
         # Everything is written and flushed. Freeing it object by object would take longer than some commands do.
         sys.stderr.flush()
         os._exit(stop.code if isinstance(stop.code, int) else 2)

@@ -47,7 +47,7 @@ class Base(NamedTuple):
     deltas: Mapping[RepoPath, Delta]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     """The differences between a new state and each commit that it builds on."""
 

@@ -2,7 +2,6 @@
 
 import subprocess
 import threading
-import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import IO, NamedTuple
 
 from okf import limits
 from okf.errors import OkfError
+from okf.util import children
 
 # No system's pipe is smaller, so a request of this size is written without waiting for the reader.
 _PIPE_BYTES = 4096
@@ -39,7 +39,7 @@ class ObjectReader:
         self._requests = process.stdin
         self._answers = process.stdout
         self._unread: Iterator[GitObject | None] = iter(())
-        weakref.finalize(self, _stop, process)
+        children.tie(process, self)
 
     def get(self, name: str) -> GitObject | None:
         return next(self.each([name]))
@@ -97,12 +97,3 @@ def _send(pipe: IO[bytes], request: bytes) -> None:
     with suppress(OSError, ValueError):  # The reader reports a process that has gone.
         pipe.write(request)
         pipe.flush()
-
-
-def _stop(process: "subprocess.Popen[bytes]") -> None:
-    process.kill()
-    process.wait()
-    for pipe in (process.stdin, process.stdout):
-        with suppress(OSError):
-            if pipe:
-                pipe.close()

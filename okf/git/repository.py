@@ -16,7 +16,7 @@ from typing import Generic, TypeVar
 from okf.errors import OkfError
 from okf.git.objects import ObjectReader
 from okf.path_types import RepoPath
-from okf.util import files
+from okf.util import children, files
 
 # Git exports these to hooks. They describe the hook's repository, which may not be the one okf was pointed at.
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
@@ -77,7 +77,9 @@ class Repository:
                 raise command_failed(arguments[0], decode(done.stderr).strip() or f"exit status {done.returncode}")
             return done.stdout
 
-        return Pending(collect)
+        pending = Pending(collect)
+        children.tie(process, pending)
+        return pending
 
     def run(self, *arguments: str, stdin: bytes = b"", accept: Collection[int] = (0,)) -> bytes:
         """Run Git and return its output."""

@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from okf.bundle.links import RESERVED_NAMES, is_hidden
 from okf.errors import OkfError
@@ -53,8 +52,7 @@ GENERATED = (Role.RECORD, Role.SNAPSHOT, Role.VIEW, Role.DASHBOARD)
 SOURCES = (*PAGES, Role.ASSET, Role.TEMPLATE, Role.ARCHIVE)
 
 
-@dataclass(frozen=True)
-class Paths:
+class Paths(NamedTuple):
     """The paths of one project, as `project.paths`. Each folder prefix is empty or ends in `/`."""
 
     root: Path

@@ -5,16 +5,14 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from okf.util import files, resources
 
 
-@dataclass(frozen=True)
-class Cache:
+class Cache(NamedTuple):
     """A folder of named values. Saving replaces the value of that name, so the cache does not grow.
 
     With no folder, or a read-only one, nothing is kept.

@@ -110,7 +110,7 @@ def did_you_mean(word: str, known: list[str]) -> str:
 
 @lru_cache(maxsize=1024)
 def _closest(word: str, known: tuple[str, ...]) -> str | None:
-    """Return what `difflib.get_close_matches` would, but try the likeliest first. A bundle can ask hundreds of times."""
+    """Return what `difflib.get_close_matches` would, but sooner, by trying the likeliest word first."""
     from difflib import SequenceMatcher
 
     # Two words can match in no more characters than they share. That bound is far cheaper than the true ratio.

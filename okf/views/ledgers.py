@@ -30,7 +30,7 @@ _SUMMARY_SECTIONS = {
 _SUMMARY_ENTRIES = 5
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Limiter:
     """Shortens one ledger's lists and texts, and counts what it leaves out. With no config, it shortens nothing."""
 

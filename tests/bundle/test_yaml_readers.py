@@ -91,6 +91,7 @@ def test_what_the_native_reader_gets_wrong_is_left_to_the_reference(source, valu
         "a: 1\n...\n...\n",
         "a: 1\na: 2\n",
         "a: {b: :c}\n",
+        "a: {>b}\n",
         "a: [[], |\n  b\n ]\n",
         "a:\n" + "- " * 4000 + "x\n",
     ],

@@ -42,7 +42,7 @@ def parse(text: str, start: int) -> Syntax:
     return reader.syntax
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Reader:
     """Fills `syntax` from pyromark's events. Each is a name, or a dictionary from one name to its details."""
 

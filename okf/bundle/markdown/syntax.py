@@ -12,7 +12,7 @@ from okf import limits
 from okf.errors import LimitError, Position
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Syntax:
     """The parts of a body in order of appearance, as plain tuples because there are so many.
 

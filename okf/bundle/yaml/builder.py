@@ -62,7 +62,7 @@ class _Anchored(NamedTuple):
     depth: int
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Builder:
     """Consumes events. `offset` is where the YAML starts in `source`."""
 

@@ -17,6 +17,7 @@ _LONGEST_SOURCE = 10_000
 # tests/bundle/test_yaml_readers.py has an example of each.
 _CONTROL_CHARACTER = lazy_compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _ANCHOR_TAG_OR_EXPLICIT_KEY = lazy_compile(r"[\n:?\[{,-][ \n]*+[&*!?%]")
+_PLAIN_TEXT_STARTING_WITH_BAR_OR_ANGLE = lazy_compile(r"[:\[{,][ \n]*+[|>](?![-+0-9]*+ *+(?:#.*+)?$)", re.MULTILINE)
 _COLON_AT_EDGE_OF_FLOW_ENTRY = lazy_compile(r":(?:[,\[\]{}]|(?<=[ \n\[{,]:)[^ \n])")
 _BLOCK_SCALAR = lazy_compile(r"[|>][-+0-9]*+ *+(?:#.*+)?$", re.MULTILINE)
 _RARE_NUMBER = lazy_compile(
@@ -34,7 +35,7 @@ def read_mapping(source: str) -> dict[str, Any] | None:
         return None
     if any(mark in source for mark in "&*!?%") and _ANCHOR_TAG_OR_EXPLICIT_KEY.search(lines):
         return None
-    if ("|" in source or ">" in source) and _has_block_scalar_in_brackets(source):
+    if ("|" in source or ">" in source) and _misuses_block_indicator(source):
         return None
     try:
         data = library.loads(source, parse_datetime=False)
@@ -43,8 +44,10 @@ def read_mapping(source: str) -> dict[str, Any] | None:
     return data if type(data) is dict and _is_trustworthy(data, lines) else None
 
 
-def _has_block_scalar_in_brackets(source: str) -> bool:
+def _misuses_block_indicator(source: str) -> bool:
     """Tell whether `|` or `>` may start a text inside `[...]` or `{...}`, which YAML forbids and yaml-rs accepts."""
+    if _PLAIN_TEXT_STARTING_WITH_BAR_OR_ANGLE.search(source):
+        return True
     before = (source[: match.start()] for match in _BLOCK_SCALAR.finditer(source))
     return any(text.count("[") != text.count("]") or text.count("{") != text.count("}") for text in before)
 

@@ -26,7 +26,7 @@ class Span(NamedTuple):
     custom_tag: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class YamlDocument:
     """Values with their positions. `find_spans` is called only when a position is first asked for."""
 

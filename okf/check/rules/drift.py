@@ -7,7 +7,7 @@ from okf.check.context import CheckContext, Diff
 from okf.check.findings import Finding, Rule
 from okf.check.registry import contract_diff_check, diff_check
 from okf.concepts import kinds
-from okf.drift import approved_removals, feature_notes, lost_facts
+from okf.drift import feature_notes
 from okf.errors import Position
 from okf.util import text
 
@@ -78,12 +78,16 @@ def facts_are_kept(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
         for path, delta in diff.in_bundle.items()
         if paths.is_page(path) and not ctx.is_excluded(paths.to_project(path))
     }
+    from okf.drift import lost_facts
+
     before = {
         path: lost_facts.comparable_text(diff.old_content(path)) for path, delta in pages.items() if delta.was_file
     }
     if not before:
         return
     after = {path: lost_facts.comparable_text(ctx.tree.read(path)) for path, delta in pages.items() if delta.is_file}
+    from okf.drift import approved_removals
+
     for loss in lost_facts.find_losses(before, after, approved_removals.load(ctx.project)):
         last_line = after.get(loss.path, "").count("\n") or 1
         position = Position(min(loss.line, last_line), 1)

@@ -7,7 +7,6 @@ from okf import limits
 from okf.check.context import CheckContext, Diff, describe_delta
 from okf.check.findings import Finding, Rule
 from okf.check.registry import contract_diff_check
-from okf.git.history import additions, versions_of_files
 from okf.git.tree import empty_tree
 from okf.path_types import BundlePath, RepoPath
 from okf.project import layout
@@ -79,6 +78,8 @@ def _fixes_for_deleted_records(ctx: CheckContext, diff: Diff, deleted: list[Bund
     """Return advice by record id. A deleted record most often means `git revert`, and then the fix is to retract it."""
     paths = ctx.project.paths
     deleted_records = set(filter(layout.is_record, deleted))
+    from okf.git.history import additions
+
     files_by_commit = additions(ctx.project.git, diff.parents[0].commit, paths.bundle_to_repo(layout.UPDATES))
     fixes = {}
     for commit, files in files_by_commit.items():
@@ -100,6 +101,8 @@ def _report_altered_files(ctx: CheckContext, diff: Diff, altered: list[BundlePat
     project = ctx.project
     tips = [parent.commit for parent in diff.parents]
     folders = (project.paths.bundle_to_repo(folder) for folder in layout.IMMUTABLE)
+    from okf.git.history import versions_of_files
+
     history = versions_of_files(project.git, tips, project.config.base, list(folders))
     redactions = ctx.state.redactions
     for path in altered:

@@ -11,7 +11,7 @@ from okf.git import staging
 from okf.path_types import BundlePath
 from okf.project import layout
 from okf.project.model import Project
-from okf.views import compare, header, render
+from okf.views import compare, header
 from okf.views.header import ViewOrigin
 
 _COMMITTED = """sed -i.old 's/views = "local"/views = "committed"/' okf.toml
@@ -49,6 +49,8 @@ def views_are_current(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
     if not (are_visible and are_affected) or header.is_schema_1(ctx.tree):
         return
     sync_and_stage = f"Run `okf sync`, then `git add -A {shlex.quote(':/' + ctx.project.paths.bundle_in_repo)}`."
+    from okf.views import render
+
     for difference in compare.find_differences(ctx.tree, render.render_views(ctx.state, ctx.tree, config)):
         path, view = difference.path, difference.found
         if not are_committed:
