@@ -1,4 +1,7 @@
-"""Add an insight, a lesson that other projects can use, unless this project or another in the hub has it already."""
+"""Add an insight, which is a lesson that other projects can use, unless one like it exists already.
+
+The search for a duplicate covers this project and the hub, the user's list of their other projects.
+"""
 
 import shlex
 from collections.abc import Mapping, Sequence
@@ -18,7 +21,8 @@ from okf.util import text
 
 # Two insights are duplicates if their words overlap by this much.
 _DUPLICATE_OVERLAP = 0.55
-# They are also duplicates if the old one contains this share of the new one's words, or less under the same title.
+# They are also duplicates if the old one contains this share of the new one's words. A smaller share is enough when
+# their titles are much the same.
 _CONTAINED_SHARE = 0.85
 _CONTAINED_SHARE_WITH_SAME_TITLE = 0.5
 _SAME_TITLE_OVERLAP = 0.8
@@ -45,6 +49,7 @@ def _require_no_duplicate(project: Project, given: Mapping[str, Any], local: Seq
     content = " ".join(given[key] for key in ("title", "problem", "solution"))
     # Each with the name that `okf show` knows it by.
     candidates: list[tuple[str, IndexEntry]] = [(entry.path, entry) for entry in local if entry.status != "deprecated"]
+    # In a search query, quotation marks would ask for an exact phrase.
     candidates += queries.insights_elsewhere(project, content.replace('"', " "), _HUB_CANDIDATES)
     title_stems = similarity.stems(given["title"])
     stems = similarity.stems(content)
@@ -66,7 +71,10 @@ def _says_the_same(existing: IndexEntry, title_stems: set[str], stems: set[str])
 
 
 def _render_relation(project: Project, written: str, local: Sequence[IndexEntry]) -> str:
-    """Turn `TYPE=NAME` into a line of the Relations section. Only an insight in this project gets a link."""
+    """Turn `TYPE=NAME` into a line of the Relations section. Only an insight in this project gets a link.
+
+    The line has the form that `hub.ukb_entities` reads back when insights are exported.
+    """
     relation, equals, target = map(str.strip, written.partition("="))
     if not (relation and equals and target):
         raise OkfError(

@@ -26,7 +26,10 @@ def apply_pre_commit_range(request: Request) -> Request:
 def print_report_and_exit(
     report: Report, output_format: str, limit: int = text.SHOWN_PER_RULE, fixed: list[str] | None = None
 ) -> NoReturn:
-    """Print a report as "text", "json", "sarif" or "github", and exit with status 1 if it failed."""
+    """Print a report as "text", "json", "sarif" or "github", and exit with status 1 if it failed.
+
+    `limit` is how many findings of each rule to show. `fixed` lists the files that `--fix` changed, for the JSON.
+    """
     if output_format == "text":
         click.echo("\n".join(text.as_text(report, output.colour_severity, limit)), color=output.uses_colour())
     elif output_format == "json":

@@ -1,4 +1,7 @@
-"""Print a plan that has just been made, for `okf plan new` and the other commands that make one."""
+"""Print a plan that has just been made, for `okf plan new` and the other commands that make one.
+
+A plan is a numbered list of proposed edits. A loss is a fact, such as a number, path or link, that an edit drops.
+"""
 
 from collections.abc import Sequence
 
@@ -29,16 +32,20 @@ def report_new_plan(project: Project, made: NewPlan, *, as_json: bool) -> None:
             f"Applying all of it would lose facts from {plural(len(made.losses), 'line')}; plan.md lists them."
         )
     if made.plan:
-        output.echo_hint("Read it, then run `okf plan apply ok`; or answer no, 1,3-4 or not 5-12.")
+        output.echo_hint(
+            "Read it, then run `okf plan apply ok`. In place of `ok`, give `no` to reject it all, "
+            "or pick items as in `1,3-4` or `not 5-12`."
+        )
 
 
 def _warn_of_earlier_losses(project: Project, losses: Sequence[Loss]) -> None:
+    """Name what the last plan lost and nobody has put back, since the new plan's check will not."""
     for loss in losses[:_MAX_LOSSES_LISTED]:
         path = one_line(project.display_path(loss.path))
         output.echo_err(f"Still lost since the last plan: {path}: {loss.describe()}")
     unlisted = len(losses) - _MAX_LOSSES_LISTED
     if unlisted > 0:
-        output.echo_hint(f"So are {unlisted:,} more; `okf validate` lists the uncommitted ones.")
+        output.echo_hint(f"{unlisted:,} more are still lost; `okf validate` lists the uncommitted ones.")
 
 
 def new_plan_to_json(project: Project, made: NewPlan) -> dict[str, object]:

@@ -11,7 +11,7 @@ from okf import limits
 from okf.errors import OkfError
 from okf.util import children
 
-# No system's pipe is smaller, so a request of this size is written without waiting for the reader.
+# No system's pipe is smaller, so a request of this size is written without waiting for Git to read it.
 _PIPE_BYTES = 4096
 _SKIP_CHUNK_BYTES = 1024 * 1024
 
@@ -19,12 +19,12 @@ _SKIP_CHUNK_BYTES = 1024 * 1024
 class GitObject(NamedTuple):
     id: str
     kind: str
-    # Cut off one byte past the size limit, which is enough for a reader to refuse it.
+    # Cut off one byte past the size limit, which is enough for the caller to see that it is too large.
     data: bytes
 
 
 class ObjectReader:
-    """A running `git cat-file`, which stops when the reader is garbage-collected.
+    """A running `git cat-file`, which stops when this object is garbage-collected or okf exits.
 
     An object's name is anything that Git accepts, such as an id or `HEAD:path`. A name with no object gives None.
     """
@@ -53,7 +53,7 @@ class ObjectReader:
         return found.id if found else None
 
     def each(self, names: Sequence[str], limit: int = limits.FILE_BYTES) -> Iterator[GitObject | None]:
-        """Yield the objects in order. Finish with one batch before asking for the next, which discards the rest."""
+        """Yield the named objects in order. A later call discards any that have not been taken by then."""
         for _ in self._unread:
             pass
         # A line break would be read as two requests, so send an empty name, which has no object.
@@ -71,6 +71,7 @@ class ObjectReader:
 
     def _receive_all(self, count: int, sender: threading.Thread | None, limit: int) -> Iterator[GitObject | None]:
         for remaining in range(count, 0, -1):
+            # A caller may stop at the last object, and the next request must not overlap with this one.
             if remaining == 1 and sender:
                 sender.join()
             yield self._receive(limit)
@@ -94,6 +95,6 @@ class ObjectReader:
 
 
 def _send(pipe: IO[bytes], request: bytes) -> None:
-    with suppress(OSError, ValueError):  # The reader reports a process that has gone.
+    with suppress(OSError, ValueError):  # `_receive` reports a process that has gone.
         pipe.write(request)
         pipe.flush()

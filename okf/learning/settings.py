@@ -1,4 +1,7 @@
-"""Read the user's own settings and prompts for the learners. None of this can come from a project."""
+"""Read the user's own settings and prompts for `okf learn`. None of this can come from a project.
+
+A learner looks for one kind of lesson in past work: decisions, or workflows. Each can have its own settings.
+"""
 
 from dataclasses import dataclass
 
@@ -15,15 +18,19 @@ RULES = "rules"
 class Settings:
     """The keys of the `[learn]` table in the user's settings file."""
 
+    # How many agent sessions to gather before a background run.
     batch: int
     backend: str = RULES
     model: str = ""
     url: str = ""
     api_key_env: str = ""
+    # The path of the back end's program, if it is not on the path.
     command: str = ""
+    # Whether to refuse a back end that would send text off this machine.
     local_only: bool = False
     timeout: float = 120
     retries: int = 2
+    # Limits on calls to a model, over all projects, and on background runs.
     monthly_calls: int = 300
     daily_runs: int = 5
 

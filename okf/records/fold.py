@@ -1,6 +1,8 @@
 """Compute a project's state from its records. This computation is called the fold.
 
-A *record* is an immutable file that one `okf publish` wrote. It belongs to a journal, and may change some items.
+A *record* is an immutable file that one `okf publish` wrote. It may change some items, and it belongs to a
+*journal*, the Markdown file with the notes on one piece of work. A *snapshot* is a copy of the journal as published.
+A *legacy* record is one that was converted from the ledgers of ClineFlow, the tool that okf replaces.
 
 An *item* is one entry of a ledger, such as the goal `goals:sso`. Each record that sets or removes the item adds a
 *version* of it. A version *links* to the records whose versions it replaces: the ones that its author could see.
@@ -91,7 +93,7 @@ class JournalState(NamedTuple):
     # From the newest record that has a snapshot.
     snapshot: BundlePath | None
     snapshot_digest: str | None
-    # The next step. It stands until a record replaces it or closes the journal.
+    # The next step. It stands until a record replaces it, or closes the journal by giving it the status `stable`.
     next: str | None
 
     @property
@@ -134,7 +136,7 @@ class State:
 
     # The live versions of each item, oldest first. A key is `ledger:id`.
     items: Mapping[str, Sequence[ItemVersion]]
-    # The state of each published journal, by its path.
+    # The state of each published journal, by its path. Records call a journal's history a stream.
     streams: Mapping[BundlePath, JournalState]
     # The newest events, oldest first, and how many there are in all.
     events: Sequence[Event]
@@ -147,9 +149,9 @@ class State:
     redactions: Sequence[Redaction]
     # Fingerprints of text that looks like a secret and was declared harmless.
     allowed: frozenset[str]
-    # The summaries in a schema-1 last_session ledger, as (key, text).
+    # The summaries that legacy records carried over from ClineFlow's last_session ledger, as (key, text).
     summaries: Sequence[tuple[str, str]]
-    # The title of each flat journal from before a migration, by its path.
+    # The title of each journal that ClineFlow kept before it had records, by its path.
     listed: Mapping[str, str]
     # Oldest first, retracted ones included.
     confirmations: Sequence[Confirmation]

@@ -1,4 +1,7 @@
-"""Words that engineers use for one another, and the verb forms that a stemmer cannot join. English only."""
+"""Widen a search with synonyms, so that `remove` also finds `delete`. English only.
+
+The groups also hold irregular verb forms, such as `wrote` for `write`, which the search index's stemmer misses.
+"""
 
 from functools import cache
 
@@ -29,7 +32,7 @@ _ENDINGS = ("", "s", "es", "d", "ed", "ing")
 def related_to(word: str) -> list[str]:
     """List the other words to search for in place of a lower-case word."""
     related = list(_synonyms_by_form().get(word, []))
-    # SQLite's stemmer takes `status` for a plural, and so parts it from `statuses`.
+    # SQLite's stemmer cuts `status` to `statu` but `statuses` to `status`, so neither would find the other.
     if word.endswith("us"):
         related.append(f"{word}es")
     elif word.endswith("uses"):

@@ -80,7 +80,10 @@ def _block_range(text: str, lines: Lines, token: Token, containers: list[tuple[s
         if marker_end > start:
             start = marker_end
         elif kind == "quote" and marker_end <= lines.starts[first]:
-            start = text.find(">", start, _line_end(text, start)) + 1 or start
+            # The quote began on an earlier line. This line repeats its `>`, unless it is a lazy continuation.
+            marker = text.find(">", start, _line_end(text, start))
+            if marker >= 0:
+                start = marker + 1
     blank = _BLANK.match(text, start)
     return blank.end() if blank else start, lines.starts[past_last] if past_last < len(lines.starts) else len(text)
 
@@ -92,6 +95,7 @@ def _marker_length(kind: str, token: Token) -> int:
 
 
 def _detail(tokens: list[Token], index: int) -> Any:
+    """Return a heading's level and text, a fence's language, or a footnote's label. Other blocks give None."""
     token = tokens[index]
     if token.type == "heading_open":
         words = (child.content for child in tokens[index + 1].children or () if child.type in ("text", "code_inline"))
@@ -136,7 +140,10 @@ class _Places:
 
     @cached_property
     def pipes(self) -> Lines:
-        """In a table cell every `|` was written with a backslash. Counting them is like counting lines."""
+        """The content with each `|` as a line break, so that a line number counts the pipes before an offset.
+
+        In a table cell each of them was written with a backslash, which the content has lost.
+        """
         return Lines(self.token.content.replace("|", "\n"))
 
     def offset(self, inner: int) -> int:
@@ -185,7 +192,7 @@ def _with_span(rule: InlineRule, kind: str) -> InlineRule:
 def _footnote_reference(state: StateInline, silent: bool) -> bool:
     """Keep a reference to a defined footnote out of a heading's text. The plug-in's own rule takes quadratic time."""
     match = _FOOTNOTE.match(state.src, state.pos, state.posMax)
-    # Silent callers are matching the brackets of a link's text, and need to see these.
+    # markdown-it sets `silent` while it looks for the `]` that ends a link's text. It must then count these brackets.
     if silent or not match or f":{match[1]}" not in state.env.get("footnotes", {}).get("refs", ()):
         return False
     state.push("footnote_ref", "", 0)
