@@ -145,6 +145,8 @@ def test_nesting_past_the_limit_is_refused_at_its_line(read):
     assert refused.value.position.line == 3
 
 
-@pytest.mark.parametrize("brackets", ["[" * 3000, "[]" * 1500, "[" * 1500 + "]" * 1500, "![" * 1500])
+@pytest.mark.parametrize(
+    "brackets", ["[" * 3000, "[]" * 1500, "[" * 1500 + "]" * 1500, "![" * 1500, "[![" * 1000, "[^" * 1500, "[a " * 1000]
+)
 def test_a_link_after_a_run_of_brackets_is_found(read, brackets):
     assert [link.target for link in read(f"{brackets} [a](b.md)").links] == ["b.md"]

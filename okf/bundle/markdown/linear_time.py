@@ -5,9 +5,9 @@ from markdown_it.rules_inline import StateInline
 
 from okf.util.regex import lazy_compile
 
-_BRACKETS = lazy_compile(r"[\[\]]{1,1000}")
-# More unclosed brackets in a row than any link's text starts with.
-_TOO_MANY_OPEN = lazy_compile(r"\[{1,1000}(?=\[{8})")
+_BRACKETS = lazy_compile(r"(?:!?\[|\]){1,1000}")
+# A bracket with more unclosed ones after it than any link's text holds. Code, HTML or an escape could hide them.
+_TOO_MANY_OPEN = lazy_compile(r"\[{1,1000}(?=\[{8})|[!^]?\[(?=(?:[^\[\]`<\\]{0,100}+\[){8})")
 
 
 def linear_time_plugin(parser: MarkdownIt) -> None:
@@ -24,12 +24,14 @@ def _flush_long_text(state: StateInline, silent: bool) -> bool:
 
 def _skip_plain_brackets(state: StateInline, silent: bool) -> bool:
     """Take brackets that cannot start a link as text. For each one, the link rule would look 50 levels ahead."""
-    if silent or state.src[state.pos] not in "[]":
+    if silent or state.src[state.pos] not in "[]!^":
         return False
     if state.env.get("searched") is not state.src:
         state.env["searched"], state.env["last_target"] = state.src, state.src.rfind("](")
     may_be_link = state.pos < state.env["last_target"] or state.env.get("references") or state.env.get("footnotes")
-    match = (_TOO_MANY_OPEN if may_be_link else _BRACKETS).match(state.src, state.pos, state.posMax)
+    # `^[` starts an inline footnote, which needs no target.
+    plain = _TOO_MANY_OPEN if may_be_link or state.src[state.pos] == "^" else _BRACKETS
+    match = plain.match(state.src, state.pos, state.posMax)
     if not match:
         return False
     state.pending += match[0]
