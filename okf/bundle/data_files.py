@@ -1,7 +1,6 @@
 """Parse a data file that may be JSON or YAML, such as a record or the input to a command."""
 
 import json
-import re
 from collections.abc import Collection
 from typing import Any
 
@@ -51,19 +50,15 @@ def read_input(data: bytes, typed_keys: Collection[str]) -> Any:
     """
     value = read(data, typed_keys)
     source = text.decode(data)
-    if not re.search(r" #[^\s#]", source):
+    if "#" not in source:
         return value
-    from okf.bundle.yaml import reader
+    from okf.bundle.yaml import comments, reader
 
     try:
-        spans = reader.parse_yaml(source, 0, len(source)).spans.values()
+        document = reader.parse_yaml(source, typed_keys=typed_keys, item_limit=limits.RECORD_ITEMS)
     except ParseError:  # JSON that is not YAML, and has no comments.
         return value
-    for span in spans:
-        if span.style == "plain" and re.match(r" +#[^\s#]", source[span.end : span.end + 99]):
-            message = "YAML reads the rest of this line, from #, as a comment"
-            fix = "Put the text in quotes, or a space after the #."
-            raise ParseError(message, fix, text.position_at(source, span.end))
+    comments.refuse_cut_values(document)
     return value
 
 

@@ -8,7 +8,7 @@ from okf import limits
 from okf.bundle import frontmatter
 from okf.bundle.links import RESERVED_NAMES
 from okf.bundle.yaml.values import YamlDocument
-from okf.errors import LimitError
+from okf.errors import EncodingError, LimitError
 from okf.trees import Tree
 from okf.util import clock, text
 from okf.util.schema import KeyPath
@@ -89,6 +89,28 @@ def read(path: str, data: bytes, version: str = DEFAULT_VERSION) -> Document:
     return Document(
         path, version, source, True, frontmatter.read_block(source, block), outline.parse_markdown(source, block.body)
     )
+
+
+def read_body(path: str, data: bytes, version: str = DEFAULT_VERSION) -> Document:
+    """Parse what can be read of a file that `read` refuses, so that its links and headings are still known.
+
+    The result has no fields. Bytes that are not UTF-8 are replaced, so such a file can be searched but not edited.
+    Raise `LimitError` if the body itself is past a limit.
+    """
+    from okf.bundle.markdown import outline
+
+    source = _decode_leniently(data)
+    _require_within_limits(source)
+    start = frontmatter.body_start(source)
+    return Document(path, version, source, start > 0, YamlDocument(source, {}), outline.parse_markdown(source, start))
+
+
+def _decode_leniently(data: bytes) -> str:
+    try:
+        return text.decode(data)
+    except EncodingError:
+        encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+        return data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def unparsed(path: str, source: str, version: str = DEFAULT_VERSION) -> Document:

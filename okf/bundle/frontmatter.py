@@ -68,6 +68,13 @@ def body(text: str) -> str:
     return text[block.body :] if block else text
 
 
+def body_start(text: str) -> int:
+    """Return where the body starts, whatever the frontmatter holds. If that is never closed, all the text is body."""
+    opening = _FENCE.match(text)
+    closing = _FENCE.search(text, opening.end()) if opening else None
+    return closing.end() if closing else 0
+
+
 class LeadingBlankLines(ParseError):
     """Frontmatter that would be fine without the `length` blank characters above it."""
 

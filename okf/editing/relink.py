@@ -15,7 +15,8 @@ PlaceOf = Callable[[str], str]
 
 def relink(tree: Tree, page: Document, data: bytes, place: BundlePath, place_of: PlaceOf) -> bytes:
     """Return `data`, the bytes of `page`, as they must read at `place`. `tree` is the bundle before the move."""
-    data = edits.apply(data, references.rebase(page.text, page.outline.links, page.path, place, place_of))
+    if splices := references.rebase(page.text, page.outline.links, page.path, place, place_of):
+        data = edits.apply(data, splices)
     fields = (reference for reference in references.find(page) if reference.link is None)
     for field in fields:
         if value := _new_field_value(tree, page, field, place, place_of):
