@@ -14,6 +14,8 @@ from okf.path_types import RepoPath
 # How many renames in a row are followed, and how many names are passed to Git at once.
 _MAX_RENAME_CHAIN = 20
 _MAX_NAMES = 500
+# Only this option overrides `ignore = all` in .gitmodules.
+_WITH_SUBMODULES = "--ignore-submodules=none"
 _RENAME_OPTIONS = ("-r", "-z", "-M", "--diff-filter=R", "--name-status", "--no-ext-diff")
 
 
@@ -52,7 +54,7 @@ def renames_leading_to(repository: Repository, place: str) -> list[Rename]:
             break
         # Looking for renames is slow, so it is done only in the commits where one of these names first appears.
         commits = _list_commits(repository, head, pending, "--diff-filter=A")
-        options = ("--stdin", "--format=%ct", "--no-show-signature", *_RENAME_OPTIONS)
+        options = ("--stdin", "--format=%ct", *_RENAME_OPTIONS)
         arrivals = [
             rename
             for rename in _parse_renames(repository.run("diff-tree", *options, stdin=commits))
@@ -89,7 +91,9 @@ def versions_of_files(
     merge_bases = branches.merge_base(repository, target, tips).split() if target else []
     found: dict[RepoPath, list[str]] = {}
     for commit in dict.fromkeys((*merge_bases, *tips[:1])):
-        for version in _file_versions(repository, commit, folders, "--first-parent", "-m", "--reverse"):
+        for version in _file_versions(
+            repository, commit, folders, "--first-parent", "--diff-merges=first-parent", "--reverse"
+        ):
             blobs = found.setdefault(version.path, [])
             if version.blob not in blobs:
                 blobs.append(version.blob)
@@ -114,9 +118,9 @@ def unreachable_blobs(repository: Repository) -> list[str]:
 
 def _file_versions(repository: Repository, tip: str, folders: Sequence[str], *options: str) -> Iterator[_FileVersion]:
     """Yield each regular file that a commit in the history of `tip` wrote below `folders`."""
-    raw = ("--raw", "-z", "--root", "--no-abbrev", "--no-renames", "--no-show-signature", "--no-color", "--format=%H")
+    raw = ("--raw", "-z", "--root", "--no-abbrev", "--no-renames", "--format=%H")
     pathspecs = map(literal_pathspec, folders)
-    output = repository.run("-c", "log.follow=false", "log", *raw, *options, tip, "--", *pathspecs)
+    output = repository.run("log", *raw, *options, tip, "--", *pathspecs)
     fields = iter(decode(output).split("\0"))
     commit = ""
     for field in fields:
@@ -141,7 +145,7 @@ def commits_touching(repository: Repository, places: Collection[str], also: str)
     head = repository.commit("HEAD")
     places = list(places)[:_MAX_NAMES]
     commits = _list_commits(repository, head, places) if head else b""
-    options = ("--stdin", "--root", "-r", "-z", "--no-renames", "--name-status")
+    options = ("--stdin", "--root", "-r", "-z", "--no-renames", "--name-status", _WITH_SUBMODULES)
     output = repository.run("diff-tree", *options, "--", *map(literal_pathspec, (also, *places)), stdin=commits)
     # Git prints each commit's id, and then a status letter and a path for each file.
     fields = iter(decode(output).split("\0"))
@@ -160,12 +164,12 @@ def root_commits(repository: Repository) -> list[str]:
     The list is empty in a repository that has no commit.
     """
     head = repository.commit("HEAD")
-    return decode(repository.run("rev-list", "--max-parents=0", "--first-parent", head)).split() if head else []
+    return decode(repository.run("rev-list", "--max-parents=0", "--first-parent", head, "--")).split() if head else []
 
 
 def read_messages(repository: Repository, revisions: str, folder: str, most: int) -> list[tuple[str, int, str]]:
     """Return the id, author's time and message of the newest `most` commits that touched `folder`, oldest first."""
-    options = ("-z", "--no-merges", "--no-show-signature", f"--max-count={most}", "--reverse", "--encoding=UTF-8")
+    options = ("-z", "--no-merges", f"--max-count={most}", "--reverse")
     pathspecs = [literal_pathspec(folder)] if folder else []
     output = repository.run("log", *options, "--format=%H %at %B", "--end-of-options", revisions, "--", *pathspecs)
     entries = (entry.split(" ", 2) for entry in decode(output).split("\0") if entry)
@@ -175,12 +179,12 @@ def read_messages(repository: Repository, revisions: str, folder: str, most: int
 def last_changed(repository: Repository, path: RepoPath) -> str:
     """Return the author's time of the last commit that changed a file, in ISO 8601. Empty if there is none."""
     head = repository.commit("HEAD")
-    options = ("-1", "--no-show-signature", "--format=%aI")
+    options = ("-1", "--format=%aI")
     return repository.line("log", *options, head, "--", literal_pathspec(path)) if head else ""
 
 
 def _list_commits(repository: Repository, head: str, places: Collection[str], *options: str) -> bytes:
     """Return the ids of the commits that touched `places`, one to a line, as input for `git diff-tree --stdin`."""
-    ids_only = ("--format=%H", "--no-patch", "--no-renames", "--no-merges", "--no-show-signature", "--max-count=2000")
+    ids_only = ("--format=%H", "--no-patch", "--no-renames", "--no-merges", "--max-count=2000", _WITH_SUBMODULES)
     pathspecs = map(literal_pathspec, sorted(places))
-    return repository.run("-c", "log.follow=false", "log", *ids_only, *options, head, "--", *pathspecs)
+    return repository.run("log", *ids_only, *options, head, "--", *pathspecs)

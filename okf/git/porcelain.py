@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from okf.git.repository import GitError, command_failed, environment_outside_hook, locate, require
+from okf.git.repository import GIT_COMMAND, GitError, command_failed, environment_outside_hook, locate, require
 
 
 class Checkout(NamedTuple):
@@ -36,7 +36,7 @@ class _Git:
     def run(self, *arguments: str, may_be_absent: bool = False) -> str:
         """Return a command's output. With `may_be_absent`, exit status 1 is no failure and gives an empty string."""
         status, output, errors = self._git.execute(
-            ["git", *arguments], with_extended_output=True, with_exceptions=False
+            [*GIT_COMMAND, *arguments], with_extended_output=True, with_exceptions=False
         )
         if status == 1 and may_be_absent:
             return ""
@@ -49,7 +49,7 @@ def author_names(top: Path) -> dict[str, str]:
     """Map each author's email address to their name. If an address has had several names, the latest wins."""
     repository = require(top)
     git = _Git(repository.top, repository.git_dir, repository.common_dir)
-    log = git.run("log", "--all", "--max-count=20000", "--no-show-signature", "--format=%ae%x00%aN")
+    log = git.run("log", "--all", "--max-count=20000", "--format=%ae%x00%aN")
     names = {}
     for line in reversed(log.split("\n")):
         email, _, name = line.partition("\0")

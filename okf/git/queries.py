@@ -12,7 +12,7 @@ from okf.path_types import RepoPath
 from okf.util import globs
 
 # Makes `git log` list the files that each commit added.
-_ADDED_FILES = ("--name-only", "-z", "--root", "--no-renames", "--no-show-signature", "--diff-filter=A")
+_ADDED_FILES = ("--name-only", "-z", "--root", "--no-renames", "--diff-filter=A")
 
 
 def names_ever_added(repository: Repository, folder: RepoPath, pattern: str) -> list[str]:
@@ -28,7 +28,7 @@ def names_ever_added(repository: Repository, folder: RepoPath, pattern: str) -> 
         revisions.append(head)
     options = ("--format=", *_ADDED_FILES, "--full-history", "--diff-merges=first-parent")
     pathspec = f":(top,glob){globs.escape(folder)}**/{pattern}"
-    output = repository.run("-c", "log.follow=false", "log", *options, *revisions, "--", pathspec)
+    output = repository.run("log", *options, *revisions, "--", pathspec)
     return [name.strip() for name in decode(output).split("\0") if name.strip()]
 
 
@@ -41,9 +41,9 @@ def arrival_times(repository: Repository, folder: str, skipped: str) -> dict[str
     head = repository.commit("HEAD")
     if head is None:
         return {}
-    options = ("--format=%x01%ct", *_ADDED_FILES, "--first-parent", "-m")
+    options = ("--format=%x01%ct", *_ADDED_FILES, "--first-parent", "--diff-merges=first-parent")
     pathspecs = (literal_pathspec(folder), _exclude(skipped))
-    output = repository.run("-c", "log.follow=false", "log", *options, head, "--", *pathspecs)
+    output = repository.run("log", *options, head, "--", *pathspecs)
     newest_first = decode(output).split("\x01")[1:]
     commits = (commit.split("\0") for commit in reversed(newest_first))
     return {name.removeprefix("\n"): int(time) for time, *names in commits for name in names if name}
@@ -56,8 +56,8 @@ def grep(
 
     The yielded paths start at `folder`. Those in `skipped` start at the top of the repository.
     """
-    search = ("-I", "-F", "--untracked", "--no-recurse-submodules", "-e", word)
-    layout = ("-z", "-n", "--no-color", "--no-column", "--full-name")
+    search = ("-I", "-F", "--untracked", "-e", word)
+    layout = ("-z", "-n", "--full-name")
     pathspecs = (literal_pathspec(folder), *map(_exclude, skipped))
     output = decode(repository.run("grep", *layout, *search, "--", *pathspecs, accept=(0, 1)))
     start = 0

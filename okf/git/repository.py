@@ -22,6 +22,27 @@ from okf.util import children, files
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 # These would change the meaning of the pathspecs that okf passes.
 _PATHSPEC_VARIABLES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+# The settings that would change an answer of Git's, at their defaults. They are given to every command, so that no
+# query has to remember them.
+_FIXED_SETTINGS = (
+    "color.ui=never",
+    "color.diff=never",
+    "color.grep=never",
+    # With this on, Git would mark what okf stages as unchanged for good.
+    "core.ignoreStat=false",
+    "diff.ignoreSubmodules=none",
+    "diff.orderFile=/dev/null",
+    "diff.relative=false",
+    "diff.renameLimit=1000",
+    "grep.column=false",
+    "i18n.logOutputEncoding=UTF-8",
+    "log.diffMerges=separate",
+    "log.follow=false",
+    "log.showRoot=true",
+    "log.showSignature=false",
+    "submodule.recurse=false",
+)
+GIT_COMMAND = ("git", *(word for setting in _FIXED_SETTINGS for word in ("-c", setting)))
 _REBASE_FOLDERS = ("rebase-merge", "rebase-apply")
 
 T = TypeVar("T")
@@ -210,7 +231,9 @@ def not_a_repository(folder: Path) -> OkfError:
 def _start(folder: Path, environment: Mapping[str, str], arguments: tuple[str, ...]) -> "subprocess.Popen[bytes]":
     pipe = subprocess.PIPE
     try:
-        return subprocess.Popen(["git", *arguments], cwd=folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
+        return subprocess.Popen(
+            [*GIT_COMMAND, *arguments], cwd=folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe
+        )
     except FileNotFoundError:
         raise GitError("git is not on the path", "Install Git 2.31 or later.") from None
 

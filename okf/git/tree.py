@@ -129,7 +129,14 @@ class GitTree(Generic[P]):
         return entries
 
     def _staged_paths(self, folder: str) -> set[str]:
-        options = ("--cached", "--name-only", "-z", "--no-renames", "--ita-invisible-in-index")
+        options = (
+            "--cached",
+            "--name-only",
+            "-z",
+            "--no-renames",
+            "--ita-invisible-in-index",
+            "--ignore-submodules=none",
+        )
         nothing = empty_tree(self._repository)
         output = self._repository.run("diff-index", *options, nothing, "--", literal_pathspec(folder))
         return set(decode(output).split("\0"))
