@@ -55,15 +55,21 @@ def build_records(
 
     # An event's record depends on that event alone, so that branches with different ledgers do not repeat it.
     event_journal = journal_entry(prefix, BundlePath(FIRST_ARCHIVE + _LOG), b"", None)
+    earlier = [record for record in store.read_valid(tree) if record.legacy]
+    # An entry that an old branch put among others changes their places, and so their ids. Each is still carried once.
+    already_logged = Counter((at, record.log) for record in earlier for at in (record.at, None))
     events_at = Counter[str]()
     for event in events:
         at = event.at or latest
-        yield _build_record(project, Draft(event.summary), event_journal, at, events_at[at], _event_fields(event))
+        if already_logged[event.at, event.summary] > 0:
+            already_logged[event.at, event.summary] -= 1
+        else:
+            yield _build_record(project, Draft(event.summary), event_journal, at, events_at[at], _event_fields(event))
         events_at[at] += 1
 
     journal = journal_entry(prefix, BundlePath(folder + _LOG), archive.get(_LOG, b""), None)
     # A statement that an earlier migration carried may have been changed or removed since.
-    carried = {change.item for record in store.read_valid(tree) if record.legacy for change in record.changes}
+    carried = {change.item for record in earlier for change in record.changes}
     changes = [change for change in legacy_ledgers.statements(ledgers) if change.item not in carried]
     for start in range(0, len(changes), limits.CHANGES_PER_RECORD):
         batch = changes[start : start + limits.CHANGES_PER_RECORD]
@@ -96,7 +102,7 @@ def _parse_archive(
     for ledger, name in layout.LEDGER_FILES.items():
         if archive.get(name, b"").strip():
             with refuse_unreadable(display_path(name)):
-                ledgers[ledger] = legacy_ledgers.read_ledger(archive[name]).data
+                ledgers[ledger] = legacy_ledgers.with_cut_text(legacy_ledgers.read_ledger(archive[name]))
     return ledgers, [*log_events, *legacy_ledgers.events(ledgers.get("timeline", {}))]
 
 

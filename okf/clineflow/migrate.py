@@ -24,6 +24,8 @@ from okf.util import text
 from okf.views import compare, header, render
 from okf.views.header import ViewOrigin
 
+_ARCHIVE_FOLDER = "baseline/[^/]+/"
+
 
 @dataclass(frozen=True)
 class MigrationResult:
@@ -32,8 +34,9 @@ class MigrationResult:
 
 
 class _LateEdit(NamedTuple):
-    """A file in the first archive that a merge has changed."""
+    """An archived file that a merge has changed."""
 
+    path: BundlePath
     edited: bytes
     original: bytes
 
@@ -52,8 +55,8 @@ def migrate(project: Project, *, allow_secret: bool = False, dry_run: bool = Fal
         new_archives = []
         if handwritten:
             new_archives.append((_choose_folder(tree, handwritten), handwritten))
-        if late_edits:
-            edited = {name: edit.edited for name, edit in late_edits.items()}
+        for edits in late_edits:
+            edited = {name: edit.edited for name, edit in edits.items()}
             new_archives.append((_folder_named_by_content(edited), edited))
 
         writes = []
@@ -66,8 +69,8 @@ def migrate(project: Project, *, allow_secret: bool = False, dry_run: bool = Fal
             return MigrationResult((), ())
         for name, data in handwritten.items():
             writes.append(transaction.in_bundle(project, name, data, None))
-        for name, edit in late_edits.items():
-            writes.append(transaction.in_bundle(project, BundlePath(FIRST_ARCHIVE + name), edit.edited, edit.original))
+        for edits in late_edits:
+            writes += [transaction.in_bundle(project, edit.path, edit.edited, edit.original) for edit in edits.values()]
 
         records: dict[BundlePath, bytes] = {}
         for folder, archive in archives.items():
@@ -94,7 +97,7 @@ def unmigrated_archives(tree: Tree) -> list[BundlePath]:
     ledgers_and_log = {*layout.LEDGER_FILES.values(), "log.md"}
     folders = set()
     for path in tree.paths(layout.BASELINE):
-        match = re.fullmatch("(?P<folder>baseline/[^/]+/)(?P<name>.+)", path)
+        match = re.fullmatch(f"(?P<folder>{_ARCHIVE_FOLDER})(?P<name>.+)", path)
         if match and match["name"] in ledgers_and_log:
             folders.add(BundlePath(match["folder"]))
     topic_folder = f"{layout.UPDATES}{archive_records.TOPIC}/"
@@ -136,23 +139,27 @@ def _folder_named_by_content(archive: Archive) -> BundlePath:
     return BundlePath(f"{FIRST_ARCHIVE.removesuffix('/')}-{text.digest(digests.encode())[:8]}/")
 
 
-def _find_late_edits(project: Project, tree: Tree, state: State) -> dict[BundlePath, _LateEdit]:
-    """Find the files in the first archive that have changed other than by redaction, by their names in the archive.
+def _find_late_edits(project: Project, tree: Tree, state: State) -> list[dict[BundlePath, _LateEdit]]:
+    """Find the archived files that have changed other than by redaction: for each archive, by their names in it.
 
-    Git takes the move to the archive for a rename, and so merges an old branch's edits into the archived file.
+    Git takes the move to an archive for a rename, and so merges an old branch's edits into the most similar copy.
     """
-    archived = [name for name in layout.FIXED_VIEWS if tree.has(FIRST_ARCHIVE + name)]
-    if not archived:
-        return {}
+    folders = sorted({match[0] for path in tree.paths(layout.BASELINE) if (match := re.match(_ARCHIVE_FOLDER, path))})
+    if not folders:
+        return []
     versions = restore.known_versions(project)
     redacted = {entry.path for entry in state.redactions}
-    edits = {}
-    for name in archived:
-        path = BundlePath(FIRST_ARCHIVE + name)
-        if path in redacted or not versions.get(path):
-            continue
-        original = project.git.objects.get(versions[path][0])
-        on_disk = tree.read(path) or b""
-        if original and text.digest(original.data) != text.digest(on_disk):
-            edits[name] = _LateEdit(edited=on_disk, original=original.data)
-    return edits
+    found = []
+    for folder in folders:
+        edits = {}
+        for name in layout.FIXED_VIEWS:
+            path = BundlePath(folder + name)
+            on_disk = tree.read(path)
+            if on_disk is None or path in redacted or not versions.get(path):
+                continue
+            original = project.git.objects.get(versions[path][0])
+            if original and text.digest(original.data) != text.digest(on_disk):
+                edits[name] = _LateEdit(path, edited=on_disk, original=original.data)
+        if edits:
+            found.append(edits)
+    return found
