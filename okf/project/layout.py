@@ -27,8 +27,10 @@ UPDATES = BundlePath("updates/")
 # The most `/` that a record's path can have, as in `updates/<topic>/<name>.yml`.
 RECORD_DEPTH = 2
 BASELINE = BundlePath("baseline/")
+# The folders that hold the published files. People may keep their own files there too: see `is_published`.
 IMMUTABLE = (UPDATES, BASELINE)
 DASHBOARD = BundlePath("dashboard/")
+DASHBOARD_PAGE = BundlePath("dashboard/index.html")
 LEGACY_JOURNALS = ProjectPath("docs/journals/")
 # Where the path of any readable record has its id.
 ID_IN_RECORD_PATH = slice(-76, -40)
@@ -37,6 +39,13 @@ UNKNOWN_TENANT = "t-" + "0" * 32
 
 _JOURNAL = lazy_compile(r"journals/([^/]+)/([0-9a-f-]{36})--(t-[0-9a-f]{32})\.md")
 _TOPIC_INDEX = lazy_compile(r"topics/[a-z0-9-]+/index\.md")
+_SNAPSHOT = lazy_compile(r"updates/[^/]+/snapshots/[^/]+\.md")
+# The text files in a folder that a migration made, and the ledgers or log of an archive with any other name.
+_ARCHIVED = lazy_compile(
+    r"baseline/(?:schema-[0-9][^/]*/.+\.(?:md|ya?ml|json)"
+    rf"|(?:[^/]+/)?clineflow_(?:{'|'.join(LEDGERS)})\.yml|[^/]+/(?:log|journals/index)\.md)"
+)
+_WINDOWS_DEVICE = lazy_compile(r"(?i)(?:con|prn|aux|nul|com[0-9]|lpt[0-9]) *(?:\..*)?")
 
 
 def is_yaml_update(path: str) -> bool:
@@ -47,6 +56,22 @@ def is_yaml_update(path: str) -> bool:
 def is_record(path: str) -> bool:
     """Tell whether a path is a YAML file where records go. Any name counts, so that a misnamed record is reported."""
     return is_yaml_update(path) and path.count("/") <= RECORD_DEPTH
+
+
+def is_snapshot(path: str) -> bool:
+    return bool(_SNAPSHOT.fullmatch(path)) and "/." not in path
+
+
+def is_archived(path: str) -> bool:
+    return bool(_ARCHIVED.fullmatch(path)) and "/." not in path
+
+
+def is_published(path: str) -> bool:
+    """Tell whether a path is a record, a snapshot or an archived file, and so may never change.
+
+    Any other file in `updates/` or `baseline/`, such as a page of release notes or a `.DS_Store`, is the user's.
+    """
+    return path.startswith(IMMUTABLE) and (is_yaml_update(path) or is_snapshot(path) or is_archived(path))
 
 
 def is_journal(path: str) -> bool:
@@ -90,7 +115,23 @@ def is_generated_place(path: str) -> bool:
 
     A link to such a path is never broken, because a clone may simply not have generated it yet.
     """
-    return is_view(path) or is_view(f"{path}/index.md") or path in ("topics", "dashboard", "dashboard/index.html")
+    return is_view(path) or is_view(f"{path}/index.md") or path in ("topics", "dashboard", DASHBOARD_PAGE)
+
+
+def is_windows_device(name: str) -> bool:
+    """Tell whether Windows reserves a name, such as `aux` or `con.md`. Git there cannot check out a path with one."""
+    return bool(_WINDOWS_DEVICE.fullmatch(name))
+
+
+def portable_name(slug: str) -> str:
+    """Return the name for a file or folder that is made from `slug`: the slug, with `-1` if Windows reserves it."""
+    return f"{slug}-1" if is_windows_device(slug) else slug
+
+
+def topics_named(name: str) -> tuple[str, str]:
+    """Return the topics that a name which a user typed can mean. An older journal may have a reserved name."""
+    slug = text.slug(name)
+    return slug, portable_name(slug)
 
 
 def make_item_id(statement: str, salt: str = "") -> str:

@@ -3,7 +3,7 @@
 from okf import limits
 from okf.errors import Notice, OkfError, Refusal, refuse_unreadable
 from okf.path_types import BundlePath
-from okf.project import transaction
+from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.publishing.publish import publish
 from okf.publishing.update_input import Update
@@ -26,7 +26,7 @@ def start(
     if description:
         description = text.one_line(text.require_text(description, "the description"))
     with open_writer(project, tolerate_broken=True) as writer:
-        journal = writer.new_journal(slug, title, description)
+        journal = writer.new_journal(layout.portable_name(slug), title, description)
         _save(project, journal, journal.content)
         return journal.path, writer.notices
 

@@ -78,14 +78,14 @@ def find_journal(project: Project, tree: Tree, name: str, tenant: str) -> Bundle
     """
     places = {(project.root / path).resolve() for path in project.paths.resolve(name, Path.cwd())}
     places.add(Path(name).resolve())  # The way to the project may be through a symlink.
-    wanted_topic = text.slug(name)
+    wanted_topics = layout.topics_named(name)
     by_path, own_on_topic, on_topic, by_stream = [], [], [], []
     streams = {}
     for path in sorted(filter(layout.is_journal, tree.paths("journals/"))):
         topic, streams[path], owner = layout.journal_parts(path)
         if name.endswith(".md") and project.bundle_dir / path in places:
             by_path.append(path)
-        if topic == wanted_topic:
+        if topic in wanted_topics:
             on_topic.append(path)
             if owner == tenant:
                 own_on_topic.append(path)
