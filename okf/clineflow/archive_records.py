@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from okf import limits
-from okf.bundle import frontmatter
+from okf.bundle import as_typed, frontmatter
 from okf.errors import Refusal, refuse_unreadable
 from okf.path_types import BundlePath
 from okf.project import layout
@@ -102,7 +102,7 @@ def _parse_archive(
     for ledger, name in layout.LEDGER_FILES.items():
         if archive.get(name, b"").strip():
             with refuse_unreadable(display_path(name)):
-                ledgers[ledger] = legacy_ledgers.with_cut_text(legacy_ledgers.read_ledger(archive[name]))
+                ledgers[ledger] = as_typed.with_cut_text(legacy_ledgers.read_ledger(archive[name])).data
     return ledgers, [*log_events, *legacy_ledgers.events(ledgers.get("timeline", {}))]
 
 

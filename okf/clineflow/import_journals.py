@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from okf.bundle import edits, frontmatter, references
+from okf.bundle import as_typed, edits, frontmatter, references
 from okf.bundle.links import is_document
 from okf.bundle.markdown.outline import parse_markdown
 from okf.clineflow.archive_records import EPOCH
@@ -144,7 +144,7 @@ def _convert_text(source: str, old: ProjectPath, new: ProjectPath) -> tuple[str 
     title = None
     code_block = ""
     if fields:
-        title = fields.text("title")
+        title = as_typed.frontmatter_with_cut_text(fields).text("title")
         code_block = "".join(f"    {line}\n" for line in source.removesuffix(body).splitlines()) + "\n"
     if not title and outline.headings:
         title = outline.headings[0].text

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from okf.bundle import documents, edits, frontmatter, links, references
+from okf.bundle import as_typed, documents, edits, frontmatter, links, references
 from okf.bundle.documents import Document
 from okf.bundle.markdown.writer import code_fence
 from okf.concepts import kinds, numbers
@@ -86,12 +86,16 @@ def _title(page: Document) -> str:
     """Return the title without its number: from the first top heading, the frontmatter or the file's name."""
     heading = next((heading.text for heading in page.outline.headings if heading.level == 1), None)
     from_file_name = page.name.rpartition(".")[0].replace("-", ". ", 1).replace("-", " ")
-    return text.one_line(re.sub(_NUMBER_IN_TITLE, "", heading or page.fields.text("title") or from_file_name))
+    return text.one_line(re.sub(_NUMBER_IN_TITLE, "", heading or _field(page, "title") or from_file_name))
 
 
 def _find_value(page: Document, name: str) -> str:
     """Return a value such as the status: from the frontmatter, a labelled line, or the section of that name."""
-    return (page.fields.text(name) or _labelled_value(page, name) or _section_text(page, name)).strip()
+    return (_field(page, name) or _labelled_value(page, name) or _section_text(page, name)).strip()
+
+
+def _field(page: Document, name: str) -> str | None:
+    return as_typed.frontmatter_with_cut_text(page.fields).text(name)
 
 
 def _labelled_value(page: Document, name: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from okf.bundle import documents, frontmatter, links
+from okf.bundle import as_typed, documents, frontmatter, links
 from okf.concepts import kinds, numbers
 from okf.concepts.kinds import Kind
 from okf.errors import OkfError, ParseError
@@ -244,7 +244,7 @@ def _read_features(folder: Path, skipped: list[Skipped]) -> Iterator[ImportedCon
 def _convert_feature(slug: str, index_entry: Mapping[str, Any], source: str) -> ImportedConcept:
     """Turn a feature's entry in index.json and the text of its KNOWLEDGE.md into a feature note."""
     header = frontmatter.read_if_readable(source.encode())
-    header_fields = header.data if header else {}
+    header_fields = as_typed.frontmatter_with_cut_text(header).data if header else {}
     body = (frontmatter.body(source) if header else source).rstrip()
 
     def values_of(key: str) -> list[str]:

@@ -3,15 +3,12 @@
 People wrote these files freely, so the readers accept values of any shape and turn them into text.
 """
 
-import copy
 from collections.abc import Iterator, Mapping
-from functools import reduce
-from operator import getitem
 from typing import Any, NamedTuple
 
 from okf import limits
 from okf.bundle import documents
-from okf.bundle.yaml import comments, reader, writer
+from okf.bundle.yaml import reader, writer
 from okf.bundle.yaml.values import YamlDocument
 from okf.errors import ParseError
 from okf.project import layout
@@ -42,16 +39,6 @@ def read_ledger(data: bytes) -> YamlDocument:
     if not isinstance(document.data, dict):
         raise ParseError("a ledger is a YAML mapping", "Correct it.")
     return document
-
-
-def with_cut_text(ledger: YamlDocument) -> dict[str, Any]:
-    """Return a ledger's data with each sentence whole, where YAML took the end of `Close issue #12` for a comment."""
-    data: dict[str, Any] = copy.deepcopy(ledger.data)
-    for cut in comments.find_cut_values(ledger):
-        *parent_keys, key = cut.keys
-        parent: Any = reduce(getitem, parent_keys, data)
-        parent[key] = f"{parent[key] or ''} {cut.lost}".strip()
-    return data
 
 
 def time_of(value: object) -> str | None:

@@ -73,3 +73,17 @@ def test_a_sentence_is_not_cut_at_a_hash(old):
     old.okf("migrate")
     assert sorted(old.statements("goals", "active_goals").values()) == [*goals[:2], "Ship it"]
     assert old.ledger("last_session")["next_recommended_step"] == "Review PR #41"
+
+
+@pytest.mark.parametrize(
+    ("importer", "path"), [(["adr", "docs/adr"], "docs/adr/0001-a.md"), (["journals"], "docs/journals/a.md")]
+)
+def test_an_imported_title_is_not_cut_at_a_hash(old, importer, path):
+    old.write(path, "---\ntitle: Undo ticket #41 for good\ndate: 2025-01-02\n---\n\nText about the parser.\n")
+    migrate(old)
+    old.okf("import", *importer)
+    titles = [
+        hit["title"].removeprefix("ADR-001: ")
+        for hit in old.okf("search", "parser", "--format", "json").json["results"]
+    ]
+    assert "Undo ticket #41 for good" in titles
