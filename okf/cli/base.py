@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from okf import limits
+from okf.cli import output
 from okf.project import installation
 from okf.version import VERSION
 
@@ -24,7 +25,7 @@ def _change_folder(_context: click.Context, _option: click.Parameter, folder: st
 
 def _print_version(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
     if wanted:
-        click.echo(f"okf {VERSION}")
+        output.echo(f"okf {VERSION}")
         context.exit()
 
 
@@ -85,6 +86,8 @@ def read_source(source: str) -> tuple[bytes, str]:
     Reading stops one byte past the size limit, which is enough for the parser to refuse the file.
     """
     if source == "-":
+        if sys.stdin is None:
+            raise click.UsageError("- stands for standard input, which is closed")
         return sys.stdin.buffer.read(limits.FILE_BYTES + 1), "standard input"
     with open(source, "rb") as file:
         return file.read(limits.FILE_BYTES + 1), source

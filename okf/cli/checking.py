@@ -31,7 +31,7 @@ def print_report_and_exit(
     `limit` is how many findings of each rule to show. `fixed` lists the files that `--fix` changed, for the JSON.
     """
     if output_format == "text":
-        click.echo("\n".join(text.as_text(report, output.colour_severity, limit)), color=output.uses_colour())
+        output.echo_coloured(text.as_text(report, output.colour_severity, limit))
     elif output_format == "json":
         output.echo_json(text.as_json(report, fixed))
     else:
@@ -45,7 +45,9 @@ def _print_for_ci(report: Report, output_format: str, limit: int) -> None:
     if output_format == "sarif":
         output.echo_json(ci.as_sarif(report))
         return
-    output.echo("\n".join(ci.as_annotations(report, limit)))
+    output.echo_annotations(ci.as_annotations(report, limit))
+    _, left_out = text.limit_per_rule(report, limit)
+    output.echo("\n".join([*left_out, text.verdict(report)]))
     if summary_file := os.environ.get("GITHUB_STEP_SUMMARY"):
-        with open(summary_file, "a", encoding="utf-8") as file:
+        with open(summary_file, "a", encoding="utf-8", errors="backslashreplace") as file:
             file.write(ci.as_job_summary(report))

@@ -1,6 +1,7 @@
 """Print results to standard output, and hints and progress to standard error.
 
-Control characters are escaped, so that no text from a project can act on the terminal.
+Everything that okf prints goes through this module. It escapes control characters and CI services' log commands, so
+that no text from a project can act on a terminal or on a CI job.
 """
 
 import json
@@ -15,7 +16,7 @@ import click
 
 from okf.errors import Notice
 from okf.project import installation
-from okf.util.text import escape_controls
+from okf.util.text import escape_ci_commands, escape_controls, escape_inline_ci_commands
 
 # A command that finishes sooner than this shows no progress.
 _PATIENCE_SECONDS = 0.7
@@ -24,12 +25,24 @@ _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 def echo(text: str = "") -> None:
     """Print a line of the command's result."""
-    sys.stdout.write(escape_controls(text) + "\n")
+    sys.stdout.write(_as_text(text) + "\n")
+
+
+def echo_coloured(lines: Iterable[str]) -> None:
+    """Print lines that use `colour_severity`. The caller has escaped the control characters in the rest of them."""
+    sys.stdout.write(escape_ci_commands("\n".join(lines)) + "\n")
+
+
+def echo_annotations(commands: Iterable[str]) -> None:
+    """Print okf's own commands for GitHub Actions, one to a line."""
+    for command in commands:
+        sys.stdout.write(escape_inline_ci_commands(escape_controls(command)).replace("\n", "%0A") + "\n")
 
 
 def echo_json(value: object) -> None:
     # All ASCII, so that no character can act on a terminal, and no locale can garble it.
-    sys.stdout.write(json.dumps(_replace_non_finite(value), indent=2) + "\n")
+    source = json.dumps(_replace_non_finite(value), indent=2)
+    sys.stdout.write(escape_inline_ci_commands(source, bracket="\\u005b") + "\n")
 
 
 def emit(data: object, lines: Iterable[str], if_empty: str = "", *, as_json: bool) -> None:
@@ -46,7 +59,7 @@ def emit(data: object, lines: Iterable[str], if_empty: str = "", *, as_json: boo
 def echo_err(text: str) -> None:
     """Print a line to standard error, after any result that is still buffered."""
     sys.stdout.flush()
-    sys.stderr.write(escape_controls(text) + "\n")
+    sys.stderr.write(_as_text(text) + "\n")
 
 
 def echo_hint(text: str, root: Path | None = None) -> None:
@@ -57,7 +70,7 @@ def echo_hint(text: str, root: Path | None = None) -> None:
 def echo_notices(notices: Iterable[Notice], root: Path | None = None, prefix: str = "okf: ") -> None:
     """Print each notice to standard error, with its fix indented below it."""
     for notice in notices:
-        echo_err(prefix + notice.message)
+        echo_err(prefix + notice.message.replace("\n", "\n    "))
         if notice.fix:
             echo_hint("    " + notice.fix.replace("\n", "\n    "), root)
 
@@ -84,6 +97,10 @@ def colour_severity(severity: str) -> str:
 
 def uses_colour() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _as_text(text: str) -> str:
+    return escape_ci_commands(escape_controls(text))
 
 
 def _replace_non_finite(value: object) -> object:

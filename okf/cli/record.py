@@ -1,17 +1,16 @@
 """`okf resolve` and `okf record`: the commands that correct what was published."""
 
-import sys
-
 import click
 
 from okf.cli import base, output
 from okf.cli.published import report_published
-from okf.errors import Notice
+from okf.errors import Notice, OkfError, refuse_unreadable
 from okf.project.discovery import open_project
 from okf.publishing.redact import redact
 from okf.publishing.resolve import resolve
 from okf.publishing.restore import restore
 from okf.publishing.retract import retract
+from okf.util import text
 
 
 @base.command("resolve", 'okf resolve goals:sso --text "Staff sign in with OIDC"')
@@ -78,10 +77,16 @@ def redact_(name: str | None, literals: tuple[str, ...], summary: str | None, dr
 
     Without --text, blanks what looks like a credential: in RECORD and its snapshot, or in any published file.
     """
-    texts = [sys.stdin.read().strip() if literal == "-" else literal for literal in literals]
+    texts = [_read_standard_input() if literal == "-" else literal for literal in literals]
     project = open_project()
     published = redact(project, name, literals=texts, summary=summary, dry_run=dry_run)
     report_published(project, published, as_json=as_json, dry_run=dry_run)
+
+
+def _read_standard_input() -> str:
+    data, name = base.read_source("-")
+    with refuse_unreadable(name, kind=OkfError):
+        return text.decode(data).strip()
 
 
 @record_command.command("restore", example="okf record restore")

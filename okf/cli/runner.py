@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+import warnings
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -27,6 +28,9 @@ def main(command: click.Command, name: str, **options: Any) -> NoReturn:
     """Like `run`, but faster, for a process that exists only to run this one command."""
     # Almost nothing that okf makes is cyclic, and looking for cycles would take a fifth of its time.
     gc.set_threshold(2_000_000)
+    # A library's warning and a traceback can quote a project's text too.
+    warnings.showwarning = _show_warning
+    sys.excepthook = _show_traceback
     if sys.stderr.isatty():
         parallel.on_progress = output.progress_display()
     try:
@@ -85,11 +89,25 @@ def run(
     sys.exit(status)
 
 
+def _show_warning(message: Warning | str, *_where: object, **_options: object) -> None:
+    output.echo_notices([Notice(str(message).strip())], prefix="okf: warning: ")
+
+
+def _show_traceback(_kind: object, error: BaseException, _traceback: object) -> None:
+    import traceback
+
+    output.echo_err("".join(traceback.format_exception(error)).rstrip())
+
+
 def _use_utf8() -> None:
-    """Make the output UTF-8 whatever the locale is, restarting Python if need be."""
+    """Make input and output UTF-8 whatever the locale is, restarting Python if need be."""
     if sys.getfilesystemencoding() == "ascii":
         # Under an ASCII locale Python could not even open a path with an accent.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        # For prompts. `require_text` refuses the surrogates that stand for other bytes.
+        with suppress(ValueError):  # A program that calls `run` may have read from it already.
+            sys.stdin.reconfigure(encoding="utf-8", errors="surrogateescape")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

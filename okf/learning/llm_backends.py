@@ -11,6 +11,7 @@ import signal
 import subprocess
 import tempfile
 import time
+import tomllib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +19,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from okf import limits
-from okf.errors import OkfError
+from okf.errors import OkfError, ParseError
 from okf.learning.settings import Settings
 from okf.project import installation, user_config
 from okf.util import text
@@ -114,7 +115,8 @@ def _agent_error(message: str) -> BackendError:
 
 def _ask_claude(settings: Settings, prompt: str, schema: Schema) -> Any:
     arguments = ["-p", "--output-format", "json", "--json-schema", json.dumps(schema)]
-    arguments += ["--tools", "", "--no-session-persistence"]
+    # `--tools` covers only the built-in tools. The strict flag, with no `--mcp-config`, leaves out every MCP server.
+    arguments += ["--tools", "", "--strict-mcp-config", "--no-session-persistence"]
     if settings.model:
         arguments += ["--model", settings.model]
     with tempfile.TemporaryDirectory() as folder:
@@ -132,11 +134,26 @@ def _ask_codex(settings: Settings, prompt: str, schema: Schema) -> Any:
         answer_file = Path(folder, "answer.json")
         schema_file.write_text(json.dumps(schema))
         arguments = ["exec", "--skip-git-repo-check", "--sandbox", "read-only"]
+        # The sandbox does not hold MCP tools, and Codex can only switch its servers off one by one.
+        for server in _codex_mcp_servers():
+            arguments += ["-c", f"mcp_servers.{server}.enabled=false"]
         arguments += ["--output-schema", str(schema_file), "-o", str(answer_file)]
         if settings.model:
             arguments += ["--model", settings.model]
         _run_agent(settings, [*arguments, "-"], prompt, folder)
         return _parse_json(answer_file.read_bytes() if answer_file.exists() else b"")
+
+
+def _codex_mcp_servers() -> list[str]:
+    """Return the names of the MCP servers in the user's settings for Codex."""
+    file = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
+    try:
+        servers = tomllib.loads(text.decode(file.read_bytes())).get("mcp_servers")
+    except FileNotFoundError:
+        return []
+    except (OSError, ValueError, ParseError) as error:
+        raise BackendError(f"its MCP servers cannot be switched off, because {file} cannot be read: {error}") from None
+    return sorted(servers) if isinstance(servers, dict) else []
 
 
 def _ask_openai(settings: Settings, prompt: str, schema: Schema) -> Any:

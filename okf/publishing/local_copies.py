@@ -15,7 +15,7 @@ from typing import Any
 from okf.errors import Notice, OkfError
 from okf.project import local_state
 from okf.project.model import Project
-from okf.publishing.blanking import blank
+from okf.publishing.blanking import blank, blank_text, holds
 from okf.records import redaction
 from okf.util import files
 from okf.util.regex import lazy_compile
@@ -122,6 +122,9 @@ def _may_hold_secret(file: Path, forms: Sequence[str]) -> bool:
         data = _read(file)
     except _UNREADABLE:
         return True
+    if file.name == _LAST_WRITTEN_VIEWS and all(map(str.isalnum, forms)):
+        # No escape can hide such a secret, and the ledgers are full of ids that could match it by chance.
+        return holds(data, forms)
     # A JSON string can hold text that is itself escaped, and only decoding shows the secret there.
     return blank(data, forms) != data or _blank_content(file, data, forms) != data
 
@@ -186,5 +189,5 @@ def _blank_strings(value: Any, forms: Sequence[str]) -> Any:
     if isinstance(value, list):
         return [_blank_strings(item, forms) for item in value]
     if isinstance(value, str) and (value in forms or not _DIGEST_OR_TIME.fullmatch(value)):
-        return blank(value.encode(errors="surrogatepass"), forms).decode(errors="surrogatepass")
+        return blank_text(value, forms)
     return value

@@ -4,15 +4,17 @@ This is the only change to published files that the contract accepts. It comes w
 file's digest before and after, so that the checks can tell that nothing but blanking happened.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
+from okf import limits
 from okf.errors import Notice, OkfError, ParseError, Refusal
 from okf.path_types import BundlePath
 from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.publishing import local_copies
-from okf.publishing.blanking import blank
+from okf.publishing.blanking import blank_file, blank_text, holds
 from okf.publishing.writer import PreparedRecord, Published, RecordWriter, open_writer
 from okf.records import redaction, store
 from okf.records.draft import Draft
@@ -22,6 +24,10 @@ from okf.util import secrets, text
 
 _Contents = dict[BundlePath, bytes]
 
+_WHY_IT_STAYS = (
+    "A name, such as a topic or an item's id, cannot be blanked: revoke the secret instead. "
+    "If the file spells the text in another way, give that spelling with --text."
+)
 _HISTORY_NOTICE = Notice(
     "Git history still holds the secret, and so does every clone, if it was ever committed",
     "Revoke or rotate it now. Only rewriting history takes it out of Git.",
@@ -44,25 +50,25 @@ def redact(
     if any(len(literal) < redaction.SHORTEST or literal in secrets.REDACTED for literal in literals):
         fix = f"Give the whole secret: {redaction.SHORTEST} characters or more."
         raise OkfError("that text is too short to redact", fix)
+    if any(literal != text.escape_surrogates(literal) for literal in literals):
+        raise OkfError("that text is not valid UTF-8", "Save it in a UTF-8 file, and give it with `--text - < FILE`.")
     with open_writer(project, dry_run=dry_run, tolerate_broken=True) as writer:
-        before, concepts = _read_bundle(writer.tree)
+        before, others = _read_bundle(writer.tree)
         secret_texts = sorted(set(literals) or _detect_secrets(writer, before, name), key=len, reverse=True)
         after = _blank_files(before, secret_texts)
+        stuck = [path for path, data in (before | after).items() if _still_holds(path, data, secret_texts)]
+        holders = [project.display_path(path) for path in _holders(writer.tree, others, secret_texts)]
         if not after:
-            raise _nothing_to_redact(project, literals)
+            raise _cannot_blank(project, stuck[0]) if stuck else _nothing_to_redact(project, literals, holders)
         redactions = [Redaction(path, text.digest(before[path]), text.digest(data)) for path, data in after.items()]
         for path, data in after.items():
-            if not redaction.is_announced_blanking(redactions, path, before[path], data) or _record_holds(
-                path, data, secret_texts
-            ):
-                raise Refusal(
-                    f"that text cannot be blanked in {project.display_path(path)} "
-                    "without changing what the record means",
-                    "Give only the secret itself with --text, as it is spelled in that file.",
-                )
+            if not redaction.is_announced_blanking(redactions, path, before[path], data):
+                raise _cannot_blank(project, path)
         prepared = _prepare_record(writer, redactions, secret_texts, summary)
 
-        holders = [project.display_path(path) for path, data in concepts.items() if blank(data, secret_texts) != data]
+        if stuck:
+            message = f"the text stays in {text.join_some([project.display_path(path) for path in stuck])}"
+            writer.notices.append(Notice(message, _WHY_IT_STAYS))
         if holders:
             message = f"the secret is also in {text.join_some(holders)}"
             writer.notices.append(Notice(message, "Take it out of those by hand."))
@@ -85,18 +91,26 @@ def redact(
     return replace(published, notices=(*published.notices, *notices))
 
 
-def _read_bundle(tree: Tree) -> tuple[_Contents, _Contents]:
-    """Return the text files that a redaction changes, and those that only their authors change. Views are neither."""
-    paths = sorted(
-        path for path in tree.paths() if path.endswith((".md", ".yml", ".yaml")) and not layout.is_view(path)
-    )
-    published, concepts = {}, {}
-    for path, data in zip(paths, tree.read_each(paths), strict=True):
-        if path.startswith(layout.IMMUTABLE) or layout.is_journal(path):
-            published[path] = data
-        else:
-            concepts[path] = data
-    return published, concepts
+def _read_bundle(tree: Tree) -> tuple[_Contents, list[BundlePath]]:
+    """Return the text files that a redaction changes, and the paths of all other files but the views."""
+    paths = sorted(path for path in tree.paths() if not layout.is_view(path))
+    changeable = [
+        path
+        for path in paths
+        if path.endswith((".md", ".yml", ".yaml")) and (path.startswith(layout.IMMUTABLE) or layout.is_journal(path))
+    ]
+    # A larger file is read only in part, and writing that back would cut it short.
+    contents = zip(changeable, tree.read_each(changeable), strict=True)
+    published = {path: data for path, data in contents if len(data) <= limits.FILE_BYTES}
+    return published, [path for path in paths if path not in published]
+
+
+def _holders(tree: Tree, paths: list[BundlePath], secret_texts: list[str]) -> Iterator[BundlePath]:
+    """Yield those of the text files at `paths` that hold one of the secrets."""
+    for path in paths:
+        content = text.decode_any(tree.read(path, secrets.SCANNED_BYTES) or b"")
+        if content and holds(content.encode(), secret_texts):
+            yield path
 
 
 def _detect_secrets(writer: RecordWriter, published: Mapping[BundlePath, bytes], name: str | None) -> set[str]:
@@ -115,7 +129,7 @@ def _detect_secrets(writer: RecordWriter, published: Mapping[BundlePath, bytes],
 
 def _blank_files(before: Mapping[BundlePath, bytes], secret_texts: list[str]) -> _Contents:
     """Return the new content of each file that changes. A record gets the new digest of its blanked snapshot."""
-    after = {path: blank(data, secret_texts) for path, data in before.items()}
+    after = {path: blank_file(path, data, secret_texts) for path, data in before.items()}
     for path in filter(layout.is_record, before):
         record = read_record(path, before[path])
         if not isinstance(record, Record):
@@ -127,18 +141,23 @@ def _blank_files(before: Mapping[BundlePath, bytes], secret_texts: list[str]) ->
     return {path: data for path, data in after.items() if data != before[path]}
 
 
-def _record_holds(path: BundlePath, data: bytes, secret_texts: list[str]) -> bool:
-    """Tell whether a blanked record still holds a secret, in a spelling that only decoding the record shows."""
-    if not layout.is_record(path):
-        return False
-    try:
-        values = [value for _, value in redaction.texts_of(load_record(data))]
-    except ParseError:
-        return False
-    return any(secret in value for secret in secret_texts for value in values)
+def _still_holds(path: BundlePath, data: bytes, secret_texts: list[str]) -> bool:
+    """Tell whether a blanked file still holds a secret, other than by chance in an id, a digest or a time."""
+    if layout.is_record(path) and b"\\" in data:
+        # An escape can hide a secret that the decoded strings show.
+        with suppress(ParseError):
+            data += "\n".join(value for _, value in redaction.texts_of(load_record(data))).encode()
+    return holds(data, secret_texts)
 
 
-def _nothing_to_redact(project: Project, literals: Collection[str]) -> Refusal:
+def _cannot_blank(project: Project, path: BundlePath) -> Refusal:
+    message = f"that text cannot be blanked in {project.display_path(path)} without changing what the record means"
+    return Refusal(message, _WHY_IT_STAYS)
+
+
+def _nothing_to_redact(project: Project, literals: Collection[str], holders: list[str]) -> Refusal:
+    if holders:
+        return Refusal(f"that text is only in {text.join_some(holders)}", "Take it out by hand.")
     fix = "Give the exact text: `okf record redact --text TEXT`."
     if not literals:
         return Refusal("no journal or published file holds anything that looks like a secret", fix)
@@ -155,13 +174,13 @@ def _prepare_record(
     summary = summary or f"Redacted a secret in {text.plural(len(redactions), 'file')}"
     fingerprints = {secrets.Secret(0, secret, "").fingerprint for secret in secret_texts}
     draft = Draft(
-        text.require_text(blank(summary.encode(), secret_texts).decode(), "the summary"),
+        text.require_text(blank_text(summary, secret_texts), "the summary"),
         redactions=redactions,
         # What was once allowed as a false alarm has turned out to be a secret.
         disallowed=sorted(fingerprints & writer.state.allowed),
     )
     journal = writer.choose_journal("Redact a secret")
-    journal = replace(journal, content=blank(journal.content, secret_texts))
+    journal = replace(journal, content=blank_file(journal.path, journal.content, secret_texts))
     # Another secret in the journal must not keep this one from being blanked.
     other_secrets = frozenset(secret.fingerprint for secret, _ in redaction.secrets_in(journal.path, journal.content))
     lenient_state = replace(writer.state, allowed=writer.state.allowed | other_secrets)

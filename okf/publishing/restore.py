@@ -5,20 +5,23 @@ right content of a snapshot is any copy that has the digest that its record stat
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
 from okf import limits
-from okf.errors import Notice
+from okf.errors import Notice, ParseError
 from okf.git import diff, history
 from okf.git.tree import GitTree
 from okf.path_types import BundlePath
 from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.project.transaction import Write
+from okf.publishing.blanking import blank, blank_file
+from okf.publishing.keep_redacted import RedactedTexts, find_redacted
 from okf.publishing.writer import RecordWriter, open_writer, refresh_views
-from okf.records import redaction, store
+from okf.records import journal_text, redaction, store
 from okf.records.record import Record, Redaction, read_record
 from okf.trees import object_id
 from okf.util import text
@@ -40,6 +43,8 @@ class Repairs(NamedTuple):
 
     writes: list[Write]
     lost: list[LostSnapshot]
+    # What the records had redacted.
+    redacted: RedactedTexts
 
 
 @dataclass(frozen=True)
@@ -57,10 +62,10 @@ def restore(
         versions = known_versions(project, base)
         all_records = _all_record_paths(writer, versions)
         wanted = {store.require_record(all_records, name) for name in names} if names else None
-        writes, lost = plan_repairs(writer, versions, wanted)
+        writes, lost, redacted = plan_repairs(writer, versions, wanted)
         notices = []
         if writes and not dry_run:
-            notices += _save_edited_copies(project, writes)
+            notices += _save_edited_copies(project, writes, redacted)
             notices += transaction.commit(project, writes, stage=True)
             notices += refresh_views(project, stage=True)
     restored = tuple(project.paths.as_seen_from_bundle(write.path) for write in writes)
@@ -88,36 +93,67 @@ def known_versions(project: Project, base: str | None = None, extra_commits: Col
 
 
 def plan_repairs(writer: RecordWriter, versions: Versions, wanted: Collection[BundlePath] | None) -> Repairs:
-    """Work out how to put back the records in `wanted` with their files, or with None every published file."""
+    """Work out how to put back the records in `wanted` with their files, or with None every published file.
+
+    Whatever those records had redacted is blanked again, since the revert that deleted them also undid that.
+    """
     originals = {path: _first_readable(writer, versions, path) for path in _all_record_paths(writer, versions)}
     redactions = [entry for record in _readable_records(originals) for entry in record.redactions]
+    chosen = {path: originals[path] for path in (originals if wanted is None else wanted)}
+    redacted_files = {entry.path for record in _readable_records(chosen) for entry in record.redactions}
     correct = {
         path: _as_last_redacted(writer, versions, path, originals[path], redactions)
-        for path in sorted(originals if wanted is None else wanted)
+        for path in sorted(chosen.keys() | (redacted_files & originals.keys()))
     }
 
     lost = []
-    latest_journal_text = {}
+    newest: dict[BundlePath, Record] = {}
     for record in sorted(_readable_records(correct)):
         if not record.snapshot:
             continue
         intact = _find_intact_snapshot(writer, versions, record, record.snapshot)
         if intact is not None:
-            correct[record.snapshot] = latest_journal_text[record.journal] = intact
+            correct[record.snapshot] = intact
+            newest[record.journal] = record
         elif record.id not in writer.state.retracted:
             lost.append(LostSnapshot(record.snapshot, record.id))
 
-    if wanted is None:
-        # What is left belongs to no record, as the archives in baseline/ do.
-        for path in sorted(versions.keys() - correct.keys() - {snapshot.path for snapshot in lost}):
-            if versions[path]:
-                original = _read_blob(writer.project, versions[path][0])
-                correct[path] = _as_last_redacted(writer, versions, path, original, redactions)
+    # What is left belongs to no record, as the archives in baseline/ do.
+    others = versions.keys() if wanted is None else versions.keys() & redacted_files
+    for path in sorted(others - correct.keys() - {snapshot.path for snapshot in lost}):
+        if versions[path]:
+            original = _read_blob(writer.project, versions[path][0])
+            correct[path] = _as_last_redacted(writer, versions, path, original, redactions)
 
-    for path, content in latest_journal_text.items():
-        if layout.is_journal(path) and not writer.tree.has(path):
+    redacted = find_redacted(writer.project, writer.tree, redactions)
+    for path in sorted(filter(layout.is_journal, newest.keys() | redacted_files)):
+        if (content := _repaired_journal(writer, path, newest.get(path), correct, redacted)) is not None:
             correct[path] = content
-    return Repairs(_needed_writes(writer, versions, correct), lost)
+    return Repairs(_needed_writes(writer, versions, correct), lost, redacted)
+
+
+def _repaired_journal(
+    writer: RecordWriter,
+    path: BundlePath,
+    newest: Record | None,
+    snapshots: Mapping[BundlePath, bytes],
+    redacted: RedactedTexts,
+) -> bytes | None:
+    """Return the text for a journal that was deleted or has redacted lines back, or None if it needs no repair."""
+    snapshot = snapshots[newest.snapshot] if newest and newest.snapshot else None
+    on_disk = writer.tree.read(path)
+    content = snapshot if on_disk is None else on_disk
+    if content is None:
+        return None
+    blanked = blank_file(path, content, redacted.returned_in(content.decode(errors="replace")))
+    if blanked == on_disk:
+        return None
+    if newest and blanked != content:
+        # A revert also takes back the journal's time. If nothing else differs, nothing is left to publish.
+        with suppress(ParseError):
+            if text.has_digest(stamped := journal_text.set_timestamp(blanked, newest.at, None), newest.digest):
+                return stamped
+    return blanked
 
 
 def _needed_writes(writer: RecordWriter, versions: Versions, correct: Mapping[BundlePath, bytes]) -> list[Write]:
@@ -137,11 +173,15 @@ def _needed_writes(writer: RecordWriter, versions: Versions, correct: Mapping[Bu
     return writes
 
 
-def _save_edited_copies(project: Project, writes: list[Write]) -> list[Notice]:
+def _save_edited_copies(project: Project, writes: list[Write], redacted: RedactedTexts) -> list[Notice]:
+    """Save what the writes replace, without the redacted texts, which must not return to the local state either."""
     notices = []
     for write in writes:
-        if write.before is not None and write.before != write.after:
-            copy = transaction.keep_copy(project, write.path, write.before)
+        if write.before is None or write.before == write.after:
+            continue
+        edited = blank(write.before, redacted.lines)
+        if edited != write.after:
+            copy = transaction.keep_copy(project, write.path, edited)
             notices.append(Notice(f"the edited {write.path} is saved as {relative_to_cwd(copy)}"))
     return notices
 
@@ -184,6 +224,10 @@ def _as_last_redacted(
     if not redacted_digests:
         return original
     redacted = [data for data in _each_version(writer, versions, path) if text.digest(data) in redacted_digests]
+    if all(map(later_digests, redacted)):
+        # The last redaction was staged and then replaced, before it was ever committed.
+        blobs = (_read_blob(writer.project, blob) for blob in history.unreachable_blobs(writer.project.git))
+        redacted += [data for data in blobs if text.digest(data) in redacted_digests]
     return min(redacted, key=lambda data: len(later_digests(data)), default=original)
 
 

@@ -29,8 +29,8 @@ _LEAST_CONTEXT = 3
 
 
 def secrets_in(path: str, data: bytes) -> list[tuple[Secret, Position]]:
-    """Return each likely secret in a file, with its position."""
-    source = text.normalize(data.decode(errors="replace"))
+    """Return each likely secret in a text file, with its position."""
+    source = text.decode_any(data) or ""
     found = secrets.find(source)
     if layout.is_record(path) and "\\" in source:
         # An escape, such as `\n` before a token, can hide a secret that the decoded strings show.
@@ -40,10 +40,8 @@ def secrets_in(path: str, data: bytes) -> list[tuple[Secret, Position]]:
                 for _, value in texts_of(load_record(data))
                 for secret in secrets.find(value)
             ]
-    if not found:
-        return []
-    lines = text.Lines(source)
-    return [(secret, lines.position(secret.start)) for secret in found]
+    found.sort()
+    return list(zip(found, text.positions_at(source, [secret.start for secret in found]), strict=True))
 
 
 def texts_of(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
@@ -94,7 +92,7 @@ def is_announced_blanking(redactions: Iterable[Redaction], path: BundlePath, bef
             return False
         old_text = replace_digest(old_text, old_record.digest, new_record.digest)
         old_fields["journal"]["sha256"] = new_record.digest
-    return is_blanked(old_text, new_text) and _only_free_text_is_blanked(old_fields, new_fields)
+    return is_blanked(old_text, new_text) and only_free_text_is_blanked(old_fields, new_fields)
 
 
 def replace_digest(record: str, old: str, new: str) -> str:
@@ -155,12 +153,13 @@ def _is_redacted_snapshot(redactions: Iterable[Redaction], record: Record, diges
     return any(entry.path == path and entry.after == digest for entry in redactions)
 
 
-def _only_free_text_is_blanked(old: Any, new: Any, key: str = "") -> bool:
+def only_free_text_is_blanked(old: Any, new: Any, key: str = "") -> bool:
+    """Tell whether two versions of a record's fields differ only by blanking in what a person wrote."""
     if isinstance(old, dict) and isinstance(new, dict):
-        return old.keys() == new.keys() and all(_only_free_text_is_blanked(old[name], new[name], name) for name in old)
+        return old.keys() == new.keys() and all(only_free_text_is_blanked(old[name], new[name], name) for name in old)
     if isinstance(old, list) and isinstance(new, list):
         return len(old) == len(new) and all(
-            _only_free_text_is_blanked(old_item, new_item, key) for old_item, new_item in zip(old, new, strict=True)
+            only_free_text_is_blanked(old_item, new_item, key) for old_item, new_item in zip(old, new, strict=True)
         )
     if old == new:
         return True

@@ -1,7 +1,7 @@
 """Handle text on its way in and out: decode a file, locate an offset, hash content, and format text for display.
 
-okf reads only UTF-8, with or without a byte-order mark and with any line endings. Other encodings are recognised only
-to choose the error message.
+okf parses only UTF-8, with or without a byte-order mark and with any line endings. Other encodings are recognised to
+choose the error message, and to search a file for secrets.
 """
 
 import codecs
@@ -9,7 +9,7 @@ import hashlib
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
 from okf import limits
@@ -19,6 +19,18 @@ from okf.util.regex import lazy_compile
 BOM = "\ufeff"
 CONFLICT_MARKER = lazy_compile(r"^<{7}(?: |$)", re.MULTILINE)
 _CONTROL = lazy_compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# GitHub Actions obeys `::name::` at the start of a line, after any space. It also obeys `##[name]` anywhere in a line,
+# as Azure Pipelines does `##vso[name]` and TeamCity `##teamcity[name]`.
+_COMMAND_AT_START = lazy_compile("^((?:[^\\S\n]|[\u00ad\u200b-\u200f\u2060\ufeff])*+)(?=::(?!:))", re.MULTILINE)
+_COMMAND_ANYWHERE = lazy_compile(r"(##(?:vso|teamcity)?)\[", re.IGNORECASE)
+# The longer marks come first, because UTF-32's starts with UTF-16's.
+_WIDE_ENCODINGS = {
+    "utf-32-le": codecs.BOM_UTF32_LE,
+    "utf-32-be": codecs.BOM_UTF32_BE,
+    "utf-16-le": codecs.BOM_UTF16_LE,
+    "utf-16-be": codecs.BOM_UTF16_BE,
+}
+_SAMPLE_BYTES = 4096
 _SAVE_AS_UTF8 = "Save the file as UTF-8."
 
 
@@ -48,6 +60,29 @@ def decode_exact(data: bytes, limit: int = limits.FILE_BYTES) -> str:
         before = normalize(data[: error.start].decode())
         message = f"byte 0x{data[error.start]:02x} is not UTF-8: the file has a legacy encoding such as Windows-1252"
         raise EncodingError(message, _SAVE_AS_UTF8, position_at(before, len(before))) from None
+
+
+def decode_any(data: bytes) -> str | None:
+    """Decode a text file in any common encoding, well enough to search it. Return None for a binary file."""
+    encoding = guess_encoding(data)
+    return normalize(data.decode(encoding, errors="replace")) if encoding else None
+
+
+def guess_encoding(data: bytes) -> str | None:
+    """Return the encoding in which a file's start is text, or None for a binary file. UTF-8 stands for legacy ones."""
+    for encoding, mark in _WIDE_ENCODINGS.items():
+        if data.startswith(mark):
+            return encoding
+    sample = data[:_SAMPLE_BYTES]
+    if b"\0" not in sample[:1000]:
+        return "utf-8"
+    # A log can hold a stray zero byte. Without a byte-order mark, a wide encoding shows in its ASCII characters.
+    for encoding in ("utf-8", *_WIDE_ENCODINGS):
+        decoded = sample.decode(encoding, errors="replace")
+        plain = len(re.findall(r"[\t\n\r -~]", decoded))
+        if plain > len(decoded) * (0.9 if encoding == "utf-8" else 0.5):
+            return encoding
+    return None
 
 
 def normalize(text: str) -> str:
@@ -81,6 +116,16 @@ def require_text(value: str, what: str, *, may_be_empty: bool = False) -> str:
 
 def position_at(text: str, offset: int) -> Position:
     return Position(text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
+
+
+def positions_at(text: str, offsets: Iterable[int]) -> Iterator[Position]:
+    """Yield the position of each of some ascending offsets, in one pass over the text."""
+    line, line_start, previous = 1, 0, 0
+    for offset in offsets:
+        line += text.count("\n", previous, offset)
+        line_start = max(line_start, text.rfind("\n", previous, offset) + 1)
+        previous = offset
+        yield Position(line, offset - line_start + 1)
 
 
 class Lines:
@@ -121,6 +166,18 @@ def has_digest(data: bytes, expected: str) -> bool:
 def escape_controls(text: str) -> str:
     """Replace each character that could drive a terminal or reorder a line with a backslash escape."""
     return text if text.isprintable() else _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def escape_ci_commands(text: str) -> str:
+    """Put a backslash in whatever a CI service would obey as a command in its log. Markdown reads the same with it."""
+    if "::" in text:
+        text = _COMMAND_AT_START.sub(r"\1\\", text)
+    return escape_inline_ci_commands(text)
+
+
+def escape_inline_ci_commands(text: str, bracket: str = "\\[") -> str:
+    """Replace the `[` of each CI command that works in the middle of a line with `bracket`."""
+    return _COMMAND_ANYWHERE.sub(lambda match: match[1] + bracket, text) if "##" in text else text
 
 
 def escape_surrogates(text: str) -> str:

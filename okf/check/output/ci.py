@@ -25,7 +25,7 @@ def as_annotations(report: Report, limit: int) -> Iterator[str]:
 
     A user's text appears only inside such a command, escaped, so that it can never start a command of its own.
     """
-    shown, left_out = limit_per_rule(report, limit)
+    shown, _ = limit_per_rule(report, limit)
     # GitHub displays only the first few, so errors go first.
     for finding in sorted(shown, key=lambda finding: SEVERITIES.index(finding.severity)):
         command = "notice" if finding.severity == "note" else finding.severity
@@ -34,7 +34,6 @@ def as_annotations(report: Report, limit: int) -> Iterator[str]:
         text = _escape_for_command(f"{finding.message}\n{finding.fix}")
         yield f"::{command} file={file},line={finding.line},col={finding.column},title={finding.rule}::{text}"
     yield from (f"::notice title=okf::{_escape_for_command(notice)}" for notice in report.notices)
-    yield from (*left_out, verdict(report))
 
 
 def as_job_summary(report: Report) -> str:

@@ -11,13 +11,7 @@ Paint = Callable[[str], str]
 SHOWN_PER_RULE = 25
 
 
-def as_text(
-    report: Report,
-    paint:
-    # A function that colours the word for a severity.
-    Paint = str,
-    limit: int = SHOWN_PER_RULE,
-) -> Iterator[str]:
+def as_text(report: Report, paint: Paint = str, limit: int = SHOWN_PER_RULE) -> Iterator[str]:
     """Yield the lines of a report: two for each finding, then the notices and the verdict."""
     shown, left_out = limit_per_rule(report, limit)
     for finding in shown:
@@ -47,12 +41,7 @@ def limit_per_rule(report: Report, limit: int) -> tuple[list[Finding], list[str]
     return shown, left_out
 
 
-def format_finding(
-    finding: Finding,
-    paint:
-    # A function that colours the word for a severity.
-    Paint = str,
-) -> str:
+def format_finding(finding: Finding, paint: Paint = str) -> str:
     place = f"{_escape_line(finding.path)}:{finding.line}:{finding.column}"
     return f"{place}: {paint(finding.severity)} {finding.rule}: {_escape_line(finding.message)}"
 
