@@ -77,7 +77,10 @@ def keep_redacted(
         else:
             found.add(secret)
 
-    blanked_draft, blanked_content = _blank_draft(draft, found), blank_file(journal, content, found)
+    # The check that follows refuses a credential in the draft, which lets its author choose other words.
+    credentials = () if allow else secrets.find("\n".join(_texts_in(draft)))
+    refused = {secret.value for secret in credentials if secret.fingerprint not in state.allowed}
+    blanked_draft, blanked_content = _blank_draft(draft, found - refused), blank_file(journal, content, found)
     if blanked_content == content and _texts_in(blanked_draft) == _texts_in(draft):
         return draft, content, []
     place = "this update" if blanked_content == content else project.display_path(journal)

@@ -9,7 +9,7 @@ from okf.learning.settings import Settings
 def arguments_for(backend, folder):
     script = folder.write("stand-in", f"#!/bin/sh\ncat >/dev/null\nprintf '%s\\n' \"$@\" > '{folder.path}/arguments'\n")
     script.chmod(0o755)
-    settings = Settings(backend=backend, command=str(script))
+    settings = Settings(batch=1, backend=backend, command=str(script))
     with pytest.raises(BackendError, match="not JSON"):
         select_backend(settings)(settings, "A prompt", {})
     return folder.read("arguments").split("\n")

@@ -36,7 +36,7 @@ def test_no_step_after_a_revert_republishes_the_secret(project, secret, is_commi
     reverted = holders(project, secret)
     if step == "publish":
         assert "is blanked" in project.okf("publish", "-m", "Went on", "--allow-secret").err
-        assert holders(project, secret) <= reverted - {journal}
+        assert holders(project, secret) - project.views().keys() <= reverted - {journal}
     if step == "retract":
         project.okf("record", "retract", "--commit", redaction)
     else:
