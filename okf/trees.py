@@ -69,12 +69,13 @@ class Tree(Protocol[P]):
 
 
 class _Listing(NamedTuple):
-    """The direct contents of a folder on disk, without symlinks. Paths start at the tree's folder."""
+    """The direct contents of a folder on disk. Paths start at the tree's folder."""
 
     # Used as an ordered set.
     files: dict[str, None]
     # Each ends in `/`.
     folders: list[str]
+    symlinks: list[str]
 
 
 def object_id(hash_name: str, data: bytes, kind: bytes = b"blob") -> str:
@@ -110,15 +111,23 @@ class DiskTree(Generic[P]):
     def paths(self, folder: str = "", depth: int | None = None, skipped: Collection[str] = ()) -> Collection[P]:
         """List the files below `folder`, without entering dot-folders, node_modules or the folders in `skipped`."""
         found: dict[str, None] = {}
+        for listing in self._walk(folder, depth, skipped):
+            found |= listing.files
+        return cast("Collection[P]", found)
+
+    def symlinks(self) -> list[P]:
+        """List the symlinks in the folders that `paths` enters."""
+        return [cast("P", path) for listing in self._walk("", None, ()) for path in listing.symlinks]
+
+    def _walk(self, folder: str, depth: int | None, skipped: Collection[str]) -> Iterator[_Listing]:
         pending = [folder]
         while pending:
             listing = self._list_folder(pending.pop())
-            found |= listing.files
+            yield listing
             for subfolder in listing.folders:
                 is_too_deep = depth is not None and subfolder.count("/") > depth
                 if not (is_too_deep or _is_hidden_folder(subfolder) or subfolder in skipped):
                     pending.append(subfolder)
-        return cast("Collection[P]", found)
 
     def has(self, path: str) -> bool:
         return path in self._list_folder(_folder_of(path)).files
@@ -198,6 +207,7 @@ class DiskTree(Generic[P]):
         if folder not in self._listings:
             names: dict[str, None] = {}
             folders: list[str] = []
+            symlinks: list[str] = []
             if self._is_folder(folder):
                 with os.scandir(self._root + folder) as entries:
                     for entry in entries:
@@ -205,7 +215,9 @@ class DiskTree(Generic[P]):
                             names[folder + entry.name] = None
                         elif entry.is_dir(follow_symlinks=False):
                             folders.append(f"{folder}{entry.name}/")
-            self._listings[folder] = _Listing(files=names, folders=folders)
+                        elif entry.is_symlink():
+                            symlinks.append(folder + entry.name)
+            self._listings[folder] = _Listing(files=names, folders=folders, symlinks=symlinks)
         return self._listings[folder]
 
     def _is_folder(self, folder: str) -> bool:
@@ -271,5 +283,8 @@ class Overlay(Generic[P]):
     def exists(self, path: str) -> bool | None:
         if path in self._replaced:
             return self.has(path)
-        is_new_folder = any(data is not None and name.startswith(f"{path}/") for name, data in self._replaced.items())
-        return is_new_folder or self._tree.exists(path)
+        # The tree beneath answers for nearly every path, and more cheaply than a search of the edits.
+        if found := self._tree.exists(path):
+            return True
+        folder = f"{path}/"
+        return any(data is not None and name.startswith(folder) for name, data in self._replaced.items()) or found

@@ -13,6 +13,7 @@ _EXTERNAL = lazy_compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 _UNSAFE = lazy_compile(r"[\x00-,:-@\[-^`{-}\x7f-\xa0]+")
 # The Markdown files that OKF does not count as concepts.
 RESERVED_NAMES = ("index.md", "log.md")
+_MARKDOWN_EXTENSIONS = (".md", ".markdown", ".mdx", ".mdown", ".mdwn", ".mkd", ".mkdn", ".mkdown", ".qmd", ".rmd")
 
 
 class Destination(NamedTuple):
@@ -81,6 +82,11 @@ def relative(source: str, path: str) -> str:
 
 def is_document(path: str) -> bool:
     return path.endswith(".md") and not is_hidden(path)
+
+
+def is_markdown(path: str) -> bool:
+    """Tell whether a name has any of Markdown's extensions. OKF reads only `.md`, in lower case."""
+    return path.lower().endswith(_MARKDOWN_EXTENSIONS)
 
 
 def is_hidden(path: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
+from urllib.parse import quote
 
 from okf.bundle import links, path_fields
 from okf.bundle.documents import Document
@@ -26,13 +27,20 @@ class Reference(NamedTuple):
     from_root: str | None = None
     # False for an unused link definition, and for a frontmatter value that may just be prose or a name.
     must_exist: bool = True
+    is_html: bool = False
 
 
 def find(document: Document) -> Iterator[Reference]:
-    """Yield the body's links, and then the paths in the frontmatter."""
+    """Yield the body's Markdown links, its HTML links, and then the paths in the frontmatter.
+
+    Wiki links are not among them, since where one leads depends on the other files. `okf.bundle.wiki` has those.
+    """
     for link in document.outline.links:
         if destination := links.resolve(document.path, link.target):
             yield Reference(link.target, *destination, link=link, must_exist=link.used)
+    for link in document.outline.html_links:
+        if destination := links.resolve(document.path, link.target):
+            yield Reference(link.target, *destination, link=link, is_html=True)
     for field in path_fields.find(document):
         if destination := links.resolve(document.path, field.value):
             yield Reference(
@@ -56,7 +64,9 @@ def rebase(
         if place is None or (unchanged and unchanged.path == nfc(place)):
             continue
         start, end = link.span
-        target = links.retarget(source[start:end], new, place)
+        # The `#` of a character reference such as `&#38;` does not start a fragment.
+        written = quote(link.target, safe="/#?%=&") if "&#" in source[start:end] else source[start:end]
+        target = links.retarget(written, new, place)
         # A target with a space in it stands in angle brackets, where it needs no escapes.
         splices.append(Splice(start, end, target.replace("%20", " ") if " " in source[start:end] else target))
     return splices

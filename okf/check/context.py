@@ -147,8 +147,7 @@ class CheckContext:
 
         Hidden and published files are left out.
         """
-        immutable = layout.IMMUTABLE if self.project.config.contract else ()
-        names: set[str] = {path for path in self.tree.paths() if not path.startswith(immutable) and not is_hidden(path)}
+        names: set[str] = set(self.named_files())
         # Add the folders above those files, one level at a time.
         folders = {path.rpartition("/")[0] for path in names}
         while folders := folders - names - {""}:
@@ -158,6 +157,13 @@ class CheckContext:
         for name in names:
             groups.setdefault(nfc(name).casefold(), []).append(name)
         return groups
+
+    def named_files(self) -> Iterator[BundlePath]:
+        """Yield the bundle's files, without the hidden and the published ones."""
+        contract = self.project.config.contract
+        return (
+            path for path in self.tree.paths() if not (contract and layout.is_published(path)) and not is_hidden(path)
+        )
 
     def is_linted(self, path: BundlePath) -> bool:
         """Tell whether the format rules read a file. They read a view only if okf did not write it as it is."""

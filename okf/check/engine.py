@@ -14,6 +14,7 @@ from okf.check.context import CheckContext, Diff, Scope
 from okf.check.findings import SEVERITIES, Finding
 from okf.check.summaries import DocumentChecks
 from okf.path_types import BundlePath
+from okf.project import layout
 from okf.project.config import FILE_NAME, Config
 from okf.util import globs
 
@@ -41,7 +42,8 @@ def run(ctx: CheckContext, diff: Diff | None = None, *, only_new: bool = False, 
         diff_checks = [*checks.diff, *checks.contract_diff] if config.contract else checks.diff
         for diff_check in diff_checks:
             findings += _drop_ignored(diff_check(ctx, diff), ctx)
-    return [_apply_configured_severity(finding, config) for finding in findings]
+    findings = [_apply_configured_severity(finding, config) for finding in findings]
+    return [_soften_in_okf_folders(finding, ctx) for finding in findings] if config.contract else findings
 
 
 def document_checks(config: Config) -> DocumentChecks:
@@ -74,6 +76,13 @@ def _apply_configured_severity(finding: Finding, config: Config) -> Finding:
     return cap_severity(finding, config.max_severity)
 
 
+def _soften_in_okf_folders(finding: Finding, ctx: CheckContext) -> Finding:
+    """Lower a format error in a person's own page in one of okf's folders. Release 0.1.0 passed those pages unread."""
+    is_there = finding.path.startswith((*layout.IMMUTABLE, layout.DASHBOARD)) and finding.path in ctx.documents
+    is_contract = registry.load_rules()[finding.rule].is_contract
+    return cap_severity(finding, "warning") if is_there and not is_contract else finding
+
+
 def _document_findings(ctx: CheckContext) -> Iterator[Finding]:
     """Yield the findings of the document checks, which ran when each file was summarized."""
     for summary in ctx.documents.values():
@@ -97,7 +106,10 @@ def _is_ignored(finding: Finding, ctx: CheckContext) -> bool:
         if finding.rule in rule_names and globs.matcher((pattern,))(path):
             return True
     summary = ctx.summary_of(finding.path)
-    return summary is not None and any(comment.covers(finding.rule, finding.line) for comment in summary.ignores)
+    # A comment cannot excuse the fault that keeps its own file from being read.
+    if summary is None or (summary.error and summary.error.message == finding.message):
+        return False
+    return any(comment.covers(finding.rule, finding.line) for comment in summary.ignores)
 
 
 def _drop_inherited(findings: list[Finding], check: TreeCheck, ctx: CheckContext, diff: Diff) -> list[Finding]:
@@ -120,9 +132,17 @@ def _drop_inherited(findings: list[Finding], check: TreeCheck, ctx: CheckContext
         identity = _identity(finding)
         if inherited[identity]:
             inherited[identity] -= 1
+            if _hides_the_change(finding, ctx, diff):
+                introduced.append(finding._replace(severity="warning", message=f"not checked: {finding.message}"))
         else:
             introduced.append(finding)
     return introduced
+
+
+def _hides_the_change(finding: Finding, ctx: CheckContext, diff: Diff) -> bool:
+    """Tell whether a finding says that a changed file could not be read at all. That is news however old it is."""
+    summary = ctx.summary_of(finding.path) if finding.path in diff.in_bundle else None
+    return bool(summary and summary.error and summary.anchors is None and summary.error.message == finding.message)
 
 
 def _unchanged_schemas(ctx: CheckContext, diff: Diff) -> dict[str, bytes]:

@@ -48,7 +48,7 @@ def find(document: Document) -> Iterator[Ignore]:
 
 def _in_frontmatter(document: Document) -> Iterator[re.Match[str]]:
     """Yield the ignore comments in the frontmatter, leaving out a `#` that is part of a value."""
-    block = frontmatter.locate(document.text)
+    block = frontmatter.locate(document.text) if document.fields.data else None
     if block is None:
         return
     for comment in _IN_FRONTMATTER.finditer(document.text, block.start, block.end):

@@ -70,7 +70,7 @@ def _affected_records(diff: Diff) -> set[BundlePath] | None:
     """Return the records that the change adds, or None if any record may be affected."""
     for parent in diff.parents:
         for path, delta in parent.deltas.items():
-            alters_a_published_file = delta.old and path.startswith(layout.IMMUTABLE)
+            alters_a_published_file = delta.old and layout.is_published(path)
             removes_a_journal = not delta.is_file and path.startswith("journals/")
             if alters_a_published_file or removes_a_journal:
                 return None

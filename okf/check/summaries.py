@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from okf.bundle import documents, links, references
+from okf.bundle import conflicts, documents, links, references, wiki
 from okf.bundle.documents import Document
 from okf.check import ignores
 from okf.check.findings import Finding
@@ -18,6 +18,8 @@ from okf.util.schema import KeyPath, dotted_path
 
 # In place of a field's name, for what was meant as a link and is not one.
 NOT_A_LINK = "this is no link, because its target"
+# In place of a field's name, for an address in an HTML tag.
+IN_HTML = "HTML"
 # Stands between the path and the fragment of a target. No path has it.
 _SEPARATOR = "\0"
 
@@ -62,7 +64,7 @@ class Summary(NamedTuple):
     targets: Sequence[str] = ()
     # The links themselves as JSON, which `links_to` reads for the few files that have a faulty target.
     packed_links: str = "[]"
-    # None when the file cannot be read, so that links into it raise no second alarm.
+    # None when not even the body can be read, so that links into it raise no second alarm.
     anchors: Sequence[str] | None = None
     # Empty for a file that is no concept.
     type: str = ""
@@ -70,8 +72,14 @@ class Summary(NamedTuple):
     stale_after: str | None = None
     # Its `x-okf-` keys.
     own_keys: Mapping[str, Any] | None = None
-    # The paths in its frontmatter, and its malformed links.
+    # The paths in its frontmatter, its HTML links, and its malformed links.
     other_references: Sequence[Reference] = ()
+    # The target, line and column of each.
+    wiki_links: Sequence[tuple[str, int, int]] = ()
+    # What a wiki link may call it, besides its file name.
+    other_names: Sequence[str] = ()
+    # The lines on which unresolved merge conflicts start.
+    conflicts: Sequence[int] = ()
     findings: Sequence[Finding] = ()
     ignores: Sequence[Ignore] = ()
     error: ReadFailure | None = None
@@ -101,12 +109,29 @@ def summarize(path: str, data: bytes, version: str, checks: DocumentChecks) -> S
     try:
         document = documents.read(path, data, version)
     except ParseError as error:
-        return Summary(error=ReadFailure(type(error).__name__, error.message, error.fix, error.position))
+        failure = ReadFailure(type(error).__name__, error.message, error.fix, error.position)
+        return _summarize_body(path, data, version)._replace(error=failure)
+    return _summarize_document(document, checks)
+
+
+def _summarize_body(path: str, data: bytes, version: str) -> Summary:
+    """Summarize the body of a file that cannot be read as a whole, so that one fault does not hide the others."""
+    try:
+        return _summarize_document(documents.read_body(path, data, version), DocumentChecks())
+    except ParseError:
+        return Summary()
+
+
+def _summarize_document(document: Document, checks: DocumentChecks) -> Summary:
     targets: dict[str, int] = {}
     rows, others = [], []
     for found in references.find(document):
         if found.link is None:
             others.append(_field_reference(found))
+        elif found.is_html:
+            others.append(
+                Reference(found.path, found.fragment, found.target, found.link.position, found.link.span, IN_HTML)
+            )
         elif found.must_exist:
             # A link can spell the separator as %00, and then needs one of its own to be split rightly.
             is_split = found.fragment or _SEPARATOR in found.path
@@ -115,7 +140,7 @@ def summarize(path: str, data: bytes, version: str, checks: DocumentChecks) -> S
                 (targets.setdefault(target, len(targets)), found.target, *found.link.position, *found.link.span)
             )
     for link in document.outline.malformed_links:
-        if destination := links.resolve(path, link.target):
+        if destination := links.resolve(document.path, link.target):
             others.append(Reference(*destination, link.target, link.position, link.span, NOT_A_LINK, must_exist=False))
     findings = (finding for check in checks.functions for finding in check(document))
     return Summary(
@@ -127,6 +152,11 @@ def summarize(path: str, data: bytes, version: str, checks: DocumentChecks) -> S
         stale_after=document.stale_after if document.is_concept else None,
         own_keys=concept_keys.own_keys(document.fields.data) or None,
         other_references=others,
+        wiki_links=[
+            (link.target, *link.position) for link in wiki.find(document) if wiki.is_meant_as_link(document.text, link)
+        ],
+        other_names=wiki.other_names(document),
+        conflicts=list(conflicts.find_conflicts(document)),
         findings=[finding for finding in findings if finding.rule not in checks.disabled],
         ignores=list(ignores.find(document)),
     )

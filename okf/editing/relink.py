@@ -5,6 +5,7 @@ from collections.abc import Callable
 from okf.bundle import edits, links, references
 from okf.bundle.documents import Document
 from okf.bundle.references import Reference
+from okf.editing.relink_wiki import WikiMove
 from okf.path_types import BundlePath
 from okf.trees import Tree
 from okf.util import text
@@ -13,9 +14,18 @@ from okf.util import text
 PlaceOf = Callable[[str], str]
 
 
-def relink(tree: Tree, page: Document, data: bytes, place: BundlePath, place_of: PlaceOf) -> bytes:
+def wiki_move(tree: Tree, place_of: PlaceOf) -> WikiMove:
+    """Return what `relink` needs for wiki links. It lists the bundle, so make one for all the pages of a move."""
+    return WikiMove(tree, place_of)
+
+
+def relink(
+    tree: Tree, page: Document, data: bytes, place: BundlePath, place_of: PlaceOf, wiki: WikiMove | None = None
+) -> bytes:
     """Return `data`, the bytes of `page`, as they must read at `place`. `tree` is the bundle before the move."""
-    if splices := references.rebase(page.text, page.outline.links, page.path, place, place_of):
+    splices = references.rebase(page.text, [*page.outline.links, *page.outline.html_links], page.path, place, place_of)
+    splices += (wiki or wiki_move(tree, place_of)).splices(page, place)
+    if splices:
         data = edits.apply(data, splices)
     fields = (reference for reference in references.find(page) if reference.link is None)
     for field in fields:

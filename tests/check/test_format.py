@@ -103,7 +103,7 @@ def test_a_defect_is_found_at_its_place(folder, content, rule, line, column):
         concept("runtime: [not a computation]", "description: |", "  text", "  --- inside"),
         concept("title:\tTabbed\ttext\t# comment", "a: &x [1]", "b: *x"),
         concept(body="`[x](no.md)` ``a ` [^n]``\n\n    [x](no.md)\n\n~~~\n# Citations\n[^n] [x](no.md)\n~~~"),
-        concept(body="[[wiki]] \\[x](no.md) m[i][j] [^a-z] [unused]\n\n<!-- [x](no.md) -->\n\n[other]: no.md"),
+        concept(body="[[b]] \\[x](no.md) m[i][j] [^a-z] [unused]\n\n<!-- [x](no.md) -->\n\n[other]: no.md"),
         concept(body="[a](https://no) <mailto:a@b> [c](//no/x) [d](../outside.md) [e]() [f](#) [g](#top) [h](b.md#L3)"),
         concept(
             body="[a](assets/) [b](/) [c](assets/my%20file.png#x) [d](<assets/my file.png>) [e](./b.md?raw=1) [f](b&#46;md)"

@@ -14,9 +14,15 @@ from okf.util.regex import lazy_compile
 _DISPLAY_MATH = r"\$\$(?P<display>(?:[^$\n]|\$(?!\$)|\n(?![ \t>]*\n)){1,10000}+)\$\$"
 _INLINE_MATH = r"(?<![^\s(*_>|])\$(?P<inline>(?![\s$])(?:\\.|[^$\\\n]){1,1000}+)(?<!\s)\$(?![\w$])"
 _MATH = lazy_compile(f"{_DISPLAY_MATH}|{_INLINE_MATH}")
+# What MathJax, KaTeX or Pandoc may take for a formula, though GitHub does not.
+_POSSIBLE_MATH = lazy_compile(
+    r"\$\$[^$]{1,5000}+\$\$|\$(?!\d)(?:[^$\n]|\n(?!\n)){1,1000}+\$(?!\d)"
+    r"|\\\((?:[^\\\n]|\\[^()]|\n(?!\n)){1,1000}+\\\)|\\\[(?:[^\\]|\\[^\[\]]){1,5000}+\\\]"
+    r"|\\begin\{[a-zA-Z]+\*?\}(?:[^\\]|\\(?!end\{|begin\{)){1,5000}+(?=\\)"
+)
 _DOLLAR = lazy_compile(r"\$")
 _FOOTNOTE = lazy_compile(r"\[\^([^\s\[\]]{1,999}+)\]")
-_WIKI_LINK = lazy_compile(r"\[\[([^\[\]|\n]{1,999}?)(?:\\?\|([^\[\]\n]{0,999}+))?\]\]")
+WIKI_LINK = lazy_compile(r"\[\[([^\[\]|\n]{1,999}?)(?:\\?\|([^\[\]\n]{0,999}+))?\]\]")
 _SPACED_LINK = lazy_compile(
     r"\[[^\[\]\n]{1,200}+\]\(((?:[\w./%-]{1,200}+ ){1,10}+[\w./%-]{0,200}\.[A-Za-z]{2,4}(?:#[\w-]*)?)\)"
 )
@@ -25,6 +31,19 @@ _TASK = lazy_compile(r"\S+[ \t]+\[([ xX])\][ \t\n]")
 _ALERT = lazy_compile(r">[ \t]*\[!(note|tip|important|warning|caution)\][ \t]*\n", re.IGNORECASE)
 _HTML_COMMENT_OR_TAG = lazy_compile(r"""<!--.*?(?:-->|\Z)|<[A-Za-z](?:[^<>"']|"[^"<]*+"|'[^'<]*+')*+>""", re.DOTALL)
 _HTML_ATTRIBUTE = lazy_compile(r"""\s([\w:-]++)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""")
+_TAG_NAME = lazy_compile(r"<([\w:-]+)")
+# The attributes that hold an address, by tag. On any other tag, such as XML in prose, they may mean anything.
+_ADDRESS_ATTRIBUTES = {
+    **dict.fromkeys(("a", "area", "link", "image"), ("href",)),
+    **dict.fromkeys(("audio", "embed", "iframe", "input", "script", "track"), ("src",)),
+    **dict.fromkeys(("img", "source"), ("src", "srcset")),
+    "video": ("src", "poster"),
+    "object": ("data",),
+}
+_TRIMMED = lazy_compile(r"(\S(?:.*\S)?)")
+# An address in a `srcset`, and then the width or density that goes with it.
+_SRCSET_ENTRY = lazy_compile(r"([^\s,]\S*?)(?:,?(?=\s*$)|,\s|\s[^,]*)")
+_PLACEHOLDER = lazy_compile(r"[{}]|\$[A-Z(]|^\.\.\.$|^\u2026$")
 
 
 def find_math(text: str, start: int, skipped: Ranges) -> Iterator[re.Match[str]]:
@@ -38,6 +57,11 @@ def find_math(text: str, start: int, skipped: Ranges) -> Iterator[re.Match[str]]
             start = dollar.end()
 
 
+def find_possible_math(text: str, start: int) -> Iterator[re.Match[str]]:
+    """Yield the text between `\\(` and `\\)`, and between the other marks that only some renderers take for maths."""
+    return _POSSIBLE_MATH.finditer(text, start)
+
+
 def find_footnote_references(text: str, start: int, skipped: Ranges) -> Iterator[re.Match[str]]:
     """Yield each `[^label]`. A parser reports only those that have a definition, and okf wants the others too."""
     return (match for match in _FOOTNOTE.finditer(text, start) if _is_markup(text, match.start(), skipped))
@@ -45,7 +69,7 @@ def find_footnote_references(text: str, start: int, skipped: Ranges) -> Iterator
 
 def find_wiki_links(text: str, start: int, skipped: Ranges) -> Iterator[re.Match[str]]:
     """Yield each `[[target|label]]`, with those two groups."""
-    return (match for match in _WIKI_LINK.finditer(text, start) if _is_markup(text, match.start(), skipped))
+    return (match for match in WIKI_LINK.finditer(text, start) if _is_markup(text, match.start(), skipped))
 
 
 def find_spaced_links(text: str, start: int) -> list[re.Match[str]]:
@@ -59,6 +83,17 @@ def find_html_attributes(text: str, start: int, end: int) -> Iterator[tuple[str,
         if not tag[0].startswith("<!--"):
             for attribute in _HTML_ATTRIBUTE.finditer(text, *tag.span()):
                 yield attribute[1].lower(), *attribute.span(attribute.lastindex or 0)
+
+
+def find_html_addresses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Yield where each address in some HTML starts and ends, except those that a template fills in."""
+    for tag in _HTML_COMMENT_OR_TAG.finditer(text, start, end):
+        tag_name = _TAG_NAME.match(tag[0])
+        wanted = _ADDRESS_ATTRIBUTES.get(tag_name[1].lower(), ()) if tag_name else ()
+        for name, first, last in find_html_attributes(text, *tag.span()):
+            if name in wanted and not _PLACEHOLDER.search(text[first:last]):
+                pattern = _SRCSET_ENTRY if name == "srcset" else _TRIMMED
+                yield from (address.span(1) for address in pattern.finditer(text, first, last))
 
 
 def split_heading_id(heading: str) -> tuple[str, str, str]:

@@ -29,6 +29,7 @@ from okf.util.text import Lines, nfc
 
 _NOT_BLANK = lazy_compile(r"[^ \t\n]")
 _ATX = lazy_compile(r"#{1,6}(?:[ \t\n]|\Z)")
+_LIKE_AN_ADDRESS = lazy_compile(r"#|\.[A-Za-z]|[\w.-]{2}/|/[\w-]{2}")
 _DEFINITION_LABEL = lazy_compile(r"\[(?:\\[\s\S]|[^\\\]])*+\]:")
 # A target may start on the next line, after the markers of a quote.
 _TARGET = lazy_compile(r"[ \t]*+(?:\n[ \t>]*+)?(?:<((?:\\.|[^\\<>\n])*+)>|([^ \t\n]*+))")
@@ -64,7 +65,7 @@ class Outline:
         text, offset, position = self._text, self._syntax.offset, self.lines.position
         found = []
         for target, (start, end), opening in self._inline_links:
-            if not (self.math and start in self._formulas and end - 1 in self._formulas):
+            if not self._is_formula(target, start, end):
                 found.append(Link(target, position(start), self._target_span(opening, end - 1)))
         for target, first, last, is_used in self._syntax.definitions:
             start = self._skip_blank(offset(first))
@@ -88,14 +89,13 @@ class Outline:
 
     @cached_property
     def html_links(self) -> list[Link]:
-        """The `href` and `src` attributes of HTML tags."""
+        """The addresses in HTML tags, such as `href` and `src`."""
+        spans = [span for html in self.html for span in extensions.find_html_addresses(self._text, *html.span)]
+        if not spans:
+            return []
         from html import unescape  # Its table of entities is slow to import.
 
-        return [
-            Link(unescape(self._text[start:end]).strip(), self.lines.position(start), (start, end))
-            for name, start, end in self._html_attributes()
-            if name in ("href", "src")
-        ]
+        return [Link(unescape(self._text[start:end]), self.lines.position(start), (start, end)) for start, end in spans]
 
     @cached_property
     def wiki_links(self) -> list[WikiLink]:
@@ -201,6 +201,19 @@ class Outline:
             nfc(self._text[start:end]).lower() for name, start, end in self._html_attributes() if name in ("id", "name")
         )
         return found
+
+    def _is_formula(self, target: str, start: int, end: int) -> bool:
+        """Tell whether what the parser took for a link is maths, as `f[x](y)` is."""
+        if self.math and start in self._formulas and end - 1 in self._formulas:
+            return True
+        # Between marks that need not mean maths, a target that looks like an address is still a link.
+        return not _LIKE_AN_ADDRESS.search(target) and start in self._possible_formulas
+
+    @cached_property
+    def _possible_formulas(self) -> Ranges:
+        found = (match.span() for match in extensions.find_possible_math(self._text, self._start))
+        verbatim = Ranges(self._verbatim)
+        return Ranges((start, end) for start, end in found if start not in verbatim and end - 1 not in verbatim)
 
     def _blocks_of(self, wanted: str) -> list[tuple[int, int, int, Any]]:
         """Return the start, end, depth and detail of each block of one kind."""

@@ -9,7 +9,7 @@ from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import concept, note, root_index
-from okf.check.summaries import NOT_A_LINK, Reference, split_target
+from okf.check.summaries import IN_HTML, NOT_A_LINK, Reference, split_target
 from okf.path_types import BundlePath
 from okf.util.regex import lazy_compile
 from okf.util.schema import KeyPath, did_you_mean, dotted_path
@@ -35,6 +35,15 @@ ANCHOR_BROKEN = Rule(
     "The reader lands at the top of the file instead.",
     bad=note(body="See [below](#retries).\n\n# Retries & back-off"),
     good=note(body="See [below](#retries--back-off).\n\n# Retries & back-off"),
+)
+HTML_LINK_BROKEN = Rule(
+    "html-link-broken",
+    "warning",
+    "okf",
+    "An address in HTML, such as `href` or `src`, leads to a file and a heading that exist.",
+    "It is read like the target of a Markdown link. An address that a template fills in is not checked.",
+    bad={**note(body='<img src="chart.svg">'), "images/chart.svg": "<svg/>\n"},
+    good={**note(body='<img src="images/chart.svg">'), "images/chart.svg": "<svg/>\n"},
 )
 PATH_BROKEN = Rule(
     "path-broken",
@@ -71,7 +80,12 @@ def references_lead_somewhere(ctx: CheckContext) -> Iterator[Finding]:
             suspects += summary.links_to(doubtful)
         for reference in suspects:
             if finding := _check_reference(ctx, path, reference):
-                yield finding
+                yield _without_edit(finding) if summary.error else finding
+
+
+def _without_edit(finding: Finding) -> Finding:
+    """Take back the offer of a repair, since `--fix` leaves alone a file that cannot be parsed."""
+    return finding._replace(fix=finding.fix.partition(" `okf validate --fix`")[0], edit=())
 
 
 def _plainly_exists(ctx: CheckContext, target: str) -> bool:
@@ -84,7 +98,7 @@ def _check_reference(ctx: CheckContext, path: BundlePath, reference: Reference) 
     destination = ctx.destination(reference)
     if destination is None:
         return _report_missing_target(ctx, path, reference) if reference.must_exist else None
-    if reference.field and not destination.startswith(".."):
+    if reference.field not in ("", IN_HTML) and not destination.startswith(".."):
         if " " in reference.written and (ctx.version >= "0.3" or reference.field == NOT_A_LINK):
             message = f"{reference.field} has a space in it"
             reference = ctx.locate(path, reference)
@@ -100,7 +114,9 @@ def _check_reference(ctx: CheckContext, path: BundlePath, reference: Reference) 
 def _report_missing_target(ctx: CheckContext, path: BundlePath, reference: Reference) -> Finding:
     reference = ctx.locate(path, reference)
     shown = one_line(reference.written, 200)
-    if reference.field:
+    if reference.field == IN_HTML:
+        rule, message = HTML_LINK_BROKEN, f"{shown} does not exist"
+    elif reference.field:
         rule, message = PATH_BROKEN, f"{reference.field} is {shown}, which does not exist"
     else:
         rule, message = LINK_BROKEN, f"{shown} does not exist"
@@ -123,17 +139,28 @@ def _correct_target(ctx: CheckContext, path: BundlePath, reference: Reference) -
 
 
 def _check_anchor(ctx: CheckContext, path: BundlePath, reference: Reference, destination: str) -> Finding | None:
+    pages = [destination] if ctx.stored_as(destination) else _pages_of_folder(ctx, destination)
+    if not pages:
+        return None
+    destination = pages[0]
     target = ctx.summary_of(destination)
     # A file with a successor may be the stub that `okf mv` leaves, which lacks the headings that journals link to.
     if target is None or target.anchors is None or target.successor:
         return None
     fragment = reference.fragment.lower().removeprefix("user-content-")
-    if fragment in ctx.anchors_of(destination) or _BUILT_IN_FRAGMENT.fullmatch(fragment):
+    if any(fragment in ctx.anchors_of(page) for page in pages) or _BUILT_IN_FRAGMENT.fullmatch(fragment):
         return None
     file_name = "this file" if ctx.stored_as(destination) == path else one_line(destination, 200)
     hint = did_you_mean(fragment, list(target.anchors)) if len(target.anchors) < 100 else ""
     message = f"{file_name} has no heading #{one_line(reference.fragment, 100)}"
-    return ANCHOR_BROKEN.at(path, message, f"Name a heading that it has{hint}.", ctx.locate(path, reference).position)
+    rule = HTML_LINK_BROKEN if reference.field == IN_HTML else ANCHOR_BROKEN
+    return rule.at(path, message, f"Name a heading that it has{hint}.", ctx.locate(path, reference).position)
+
+
+def _pages_of_folder(ctx: CheckContext, folder: str) -> list[str]:
+    """List the files that a link to a folder may show: its index file, and the README that GitHub shows there."""
+    pages = (name if folder == "." else f"{folder}/{name}" for name in ("index.md", "README.md"))
+    return [page for page in pages if ctx.stored_as(page)]
 
 
 def _replace_target(reference: Reference, target: str) -> list[Splice]:

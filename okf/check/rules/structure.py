@@ -8,7 +8,7 @@ from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
 from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import concept, root_index
-from okf.check.summaries import split_target
+from okf.check.summaries import IN_HTML, split_target
 from okf.errors import Position
 from okf.path_types import BundlePath
 from okf.project import layout
@@ -81,11 +81,12 @@ def _index_targets(ctx: CheckContext) -> dict[str, set[str]]:
     """
     targets_by_folder = {}
     for path, summary in ctx.documents.items():
-        if path == "index.md" or path.endswith("/index.md"):
+        if (path == "index.md" or path.endswith("/index.md")) and not summary.error:
             targets = {split_target(target)[0] for target in summary.targets}
             lists_only_views = ctx.project.config.contract and all(map(layout.is_generated_place, targets))
             if targets and not lists_only_views:
-                targets_by_folder[path.removesuffix("index.md")] = targets
+                in_html = {other.path for other in summary.other_references if other.field == IN_HTML}
+                targets_by_folder[path.removesuffix("index.md")] = targets | in_html
     return targets_by_folder
 
 

@@ -1,13 +1,18 @@
-"""Report Markdown files that cannot be read at all: a wrong encoding, broken frontmatter, or too large a size."""
+"""Report Markdown files that cannot be read as meant: a wrong encoding or size, broken YAML, or a merge conflict."""
 
 from collections.abc import Iterator
 
 from okf import limits
+from okf.bundle import frontmatter
+from okf.bundle.documents import Document
+from okf.bundle.yaml import comments
 from okf.check.context import CheckContext
 from okf.check.findings import Finding, Rule
-from okf.check.registry import bundle_check
+from okf.check.registry import bundle_check, document_check
 from okf.check.rules._examples import concept, note
-from okf.errors import EncodingError, LimitError
+from okf.errors import EncodingError, LimitError, Position
+from okf.util.schema import dotted_path
+from okf.util.text import one_line
 
 ENCODING_INVALID = Rule(
     "encoding-invalid",
@@ -36,6 +41,24 @@ LIMIT_EXCEEDED = Rule(
     bad=note("x-deep: " + "[" * (limits.YAML_DEPTH + 1) + "]" * (limits.YAML_DEPTH + 1)),
     good=note("x-deep: [[]]"),
 )
+CONFLICT_MARKER = Rule(
+    "conflict-marker",
+    "warning",
+    "okf",
+    "A Markdown file has no merge conflict left in it.",
+    "A reader cannot tell which side is true. Markers in a code block are taken for an example.",
+    bad=note(body="<<<<<<< HEAD\nWait 30 seconds.\n=======\nWait 60 seconds.\n>>>>>>> main"),
+    good=note(body="Wait 60 seconds."),
+)
+VALUE_CUT_SHORT = Rule(
+    "value-cut-short",
+    "warning",
+    "§4",
+    "A frontmatter value with ` #` in it is in quotes.",
+    "YAML reads the rest of the line as a comment, and every consumer loses it. A real comment is fine.",
+    bad=note("title: Ticket #41"),
+    good=note('title: "Ticket #41"', "status: draft  # for now"),
+)
 
 
 @bundle_check
@@ -45,3 +68,18 @@ def files_are_readable(ctx: CheckContext) -> Iterator[Finding]:
         if error := summary.error:
             rule = rule_by_error.get(error.kind, FRONTMATTER_INVALID)
             yield rule.at(path, error.message, error.fix, error.position)
+
+
+@bundle_check
+def conflicts_are_resolved(ctx: CheckContext) -> Iterator[Finding]:
+    fix = "Keep the right text, and delete the marker lines. Put an example of a conflict in a code block."
+    for path, summary in ctx.documents.items():
+        for line in summary.conflicts:
+            yield CONFLICT_MARKER.at(path, "a merge conflict is not resolved", fix, Position(line, 1))
+
+
+@document_check
+def values_are_whole(document: Document) -> Iterator[Finding]:
+    for cut in comments.find_cut_values(document.fields, 0, frontmatter.body_start(document.text)):
+        message = f"{dotted_path(cut.keys)} loses `{one_line(cut.lost, 60)}`, which YAML reads as a comment"
+        yield VALUE_CUT_SHORT.at(document.path, message, comments.HOW_TO_FIX, cut.position)
