@@ -6,13 +6,13 @@ return splices, for a finding to carry or for `apply`.
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from okf.bundle import frontmatter
 from okf.bundle.yaml import writer
 from okf.bundle.yaml.values import Span, YamlDocument
-from okf.errors import ParseError
+from okf.errors import LimitError, ParseError
 from okf.util import text
 from okf.util.regex import lazy_compile
 from okf.util.schema import KeyPath, dotted_path
@@ -36,11 +36,16 @@ def apply(data: bytes, splices: Iterable[tuple[int, int, str]]) -> bytes:
     # Where each CRLF stands once it has become one character.
     pairs = [match.start() - shift - number for number, match in enumerate(re.finditer("\r\n", exact))]
     endings = re.compile("\r\n|\n|\r")
+    ending = endings.search(exact)
+    first_newline = newline = ending[0] if ending else "\n"
     pieces, done = [], 0
     for first, last, replacement in sorted(splices):
         start, end = (offset + shift + bisect_left(pairs, offset) for offset in (first, last))
-        ending = endings.search(exact, start) or endings.search(exact)
-        pieces += [exact[done:start], replacement.replace("\n", ending[0] if ending else "\n")]
+        # Each line is searched once, however many edits it has.
+        if ending and ending.start() < start:
+            ending = endings.search(exact, start)
+            newline = ending[0] if ending else first_newline
+        pieces += [exact[done:start], replacement.replace("\n", newline)]
         done = end
     return "".join([*pieces, exact[done:]]).encode()
 
@@ -50,6 +55,14 @@ def append(data: bytes, lines: str) -> bytes:
     source = text.decode(data)
     separator = "\n" if source and not source.endswith("\n") else ""
     return apply(data, [Splice(len(source), len(source), separator + lines)])
+
+
+def append_paragraph(data: bytes, paragraph: str) -> bytes:
+    """Add a paragraph at the end of a Markdown file, after closing any code or HTML block that the file ends in."""
+    from okf.bundle.markdown.open_blocks import closing_line
+
+    closing = closing_line(frontmatter.body(text.decode(data)))
+    return append(data, f"{closing}\n\n{paragraph}\n" if closing else f"\n{paragraph}\n")
 
 
 def set_field(data: bytes, keys: KeyPath, value: Any) -> bytes:
@@ -63,12 +76,27 @@ def set_field(data: bytes, keys: KeyPath, value: Any) -> bytes:
     return verify_edit(apply(data, [set_value(before, keys, value)]), _with_value(before.data, keys, value), keys)
 
 
+def replace_fields(data: bytes, values: Mapping[KeyPath, str]) -> bytes:
+    """Replace scalars that the frontmatter already has. It is parsed twice, however many there are."""
+    before = frontmatter.read(text.decode(data)) if values else None
+    if before is None:
+        return data
+    splices = [_replace_value(before, keys, value) for keys, value in values.items()]
+    return verify_edit(apply(data, splices), _with_scalars(before.data, values), next(iter(values)))
+
+
 def add_entry(data: bytes, key: str, entry: dict[str, str]) -> bytes:
+    return add_entries(data, key, [entry])
+
+
+def add_entries(data: bytes, key: str, entries: Sequence[dict[str, str]]) -> bytes:
     """Append to a list in the frontmatter. A single value in the list's place becomes its first entry."""
+    if not entries:
+        return data
     before = frontmatter.read(text.decode(data))
     value = before.get(key) if before else None
     if before is None or value in (None, "", []):
-        return set_field(data, (key,), [entry])
+        return set_field(data, (key,), list(entries))
     if not isinstance(value, list):
         span, source = _span_at(before, (key,)), before.source
         splices = [Splice(span.start, span.start, "["), Splice(span.end, span.end, "]")]
@@ -76,7 +104,9 @@ def add_entry(data: bytes, key: str, entry: dict[str, str]) -> bytes:
             breaks = re.compile(r"\n(?=[^\n])").finditer(source, span.start, span.end - 1)
             splices = [Splice(span.start, span.start, "- "), *(Splice(m.end(), m.end(), "  ") for m in breaks)]
         data, value = verify_edit(apply(data, splices), {**before.data, key: [value]}, (key,)), [value]
-    return set_field(data, (key, len(value)), entry)
+        before = frontmatter.read(text.decode(data)) or before
+    edited = apply(data, [_add_to_collection(before, (key,), list(entries))])
+    return verify_edit(edited, {**before.data, key: [*value, *entries]}, (key,))
 
 
 def remove_field(data: bytes, key: str) -> bytes:
@@ -95,7 +125,12 @@ def verify_edit(edited: bytes, expected: object, keys: KeyPath) -> bytes:
 
     Anchors, aliases and rare layouts can make an edit mean something else.
     """
-    after = frontmatter.read_if_readable(edited)
+    try:
+        after = frontmatter.read(text.decode(edited))
+    except LimitError as error:
+        raise LimitError(f"after the edit, {error.message}", error.fix) from None
+    except ParseError:
+        after = None
     if after is None or repr(after.data) != repr(expected):
         raise _cannot_edit(keys)
     return edited
@@ -185,7 +220,7 @@ def _add_to_collection(document: YamlDocument, parent: KeyPath, addition: dict[s
     indent = " " * (first - source.rfind("\n", 0, first) - 1)
     lines = writer.dump(addition)
     if isinstance(addition, list) and last.style == "flow":
-        lines = f"- {writer.flow(addition[0])}\n"
+        lines = "".join(f"- {writer.flow(entry)}\n" for entry in addition)
     place = source.index("\n", last.end - 1) + 1
     return Splice(place, place, "".join(f"{indent}{line}\n" for line in lines.split("\n")[:-1]))
 
@@ -195,6 +230,15 @@ def _nest(keys: KeyPath, value: Any) -> Any:
     for key in reversed(keys):
         value = [value] if isinstance(key, int) else {key: value}
     return value
+
+
+def _with_scalars(data: Any, values: Mapping[KeyPath, str], keys: KeyPath = ()) -> Any:
+    """Return a copy of `data`, the value at `keys`, with `values` in place of the scalars that it has there."""
+    if isinstance(data, dict):
+        return {key: _with_scalars(item, values, (*keys, key)) for key, item in data.items()}
+    if isinstance(data, list):
+        return [_with_scalars(item, values, (*keys, index)) for index, item in enumerate(data)]
+    return values.get(keys, data)
 
 
 def _with_value(data: Any, keys: KeyPath, value: Any) -> Any:

@@ -110,10 +110,12 @@ def _convert_from_0_2(tree: Tree, page: Document, data: bytes) -> bytes:
         return edits.apply(data, splices)
     if page.type == path_fields.COMPUTATION:
         data = edits.apply(data, _fence_computation(page))
-    for reference in references.find(page):
-        if reference.from_root and not tree.exists(reference.path) and tree.exists(reference.from_root):
-            data = edits.set_field(data, reference.keys, f"/{reference.target}")
-    return data
+    rooted = {
+        reference.keys: f"/{reference.target}"
+        for reference in references.find(page)
+        if reference.from_root and not tree.exists(reference.path) and tree.exists(reference.from_root)
+    }
+    return edits.replace_fields(data, rooted)
 
 
 def _fence_computation(page: Document) -> list[Splice]:

@@ -1,6 +1,7 @@
 """Turn OKF 0.1's `# Citations` list into `sources` in the frontmatter, and markers such as `[1]` into footnotes."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -22,6 +23,17 @@ _URL = lazy_compile(r"https?://[^\s<>]*[^\s<>.,;:]")
 _MARKER = lazy_compile(r"(?<!\\)\[([0-9]{1,4})\](?!\()")
 # After one of these, `[1]` may be a subscript, a value or the label of a reference link.
 _AMBIGUOUS_LEAD = lazy_compile(r"(?:\w|=|[^0-9]\])$")
+# What would be read as markup and vanish: the `!` that hides an image's text, and `*`, `_` or `~` inside a word or a
+# path. Code, escapes and URLs in angle brackets come first, since nothing in them is markup.
+_HIDDEN_TEXT = lazy_compile(
+    r"(?P<ticks>`++).+?(?<!`)(?P=ticks)(?!`)|\\.|<[^\s<>]++>|(?P<image>!(?=\[))"
+    r"|(?:(?<=[^\W_])|(?<=[/=]))(?P<marks>[*_~]++)(?=[^\W_]|/|\.[^\W_])"
+)
+_WORD = lazy_compile(r"[^\W_]+")
+_ENTITY = lazy_compile(r"&#?\w+;")
+_BRACKETED = lazy_compile(r"\[([^\]\[]++)\]")
+_DEFINITION = lazy_compile(r"(?m)^ {0,3}\[([^\]\[]++)\]:")
+_NOTES_HEADING = "Source notes"
 _BY_HAND = "Move the citations into sources by hand."
 
 
@@ -32,16 +44,21 @@ class _Citation(NamedTuple):
     written: str
     # Its entry in `sources`.
     source: dict[str, str]
+    # Whether that entry says all that the item does. It has no place for an image, or for the title of a link.
+    is_whole: bool
 
 
 def convert_citations(page: Document, data: bytes) -> bytes:
     """Return `data`, the bytes of `page`, with its Citations section converted.
 
-    Raise `ParseError` for a section that holds anything but one citation a line, so that no word is lost.
+    Raise `ParseError` for a section that holds anything but one citation a line, so that no word is lost. A citation
+    that says more than `sources` can hold also stays in the body: as a footnote, or else under a heading of its own.
     """
     heading = citations_heading(page)
     if heading is None:
         return data
+    if heading.is_nested or _WORD.findall(index_files.line_of(page, heading.position.line)) != ["Citations"]:
+        raise ParseError("the Citations heading holds more than that word", _BY_HAND, heading.position)
     section = page.section(heading)
     # An underlined heading takes up the first line of its section.
     lines = section if heading.is_atx else section[1:]
@@ -53,35 +70,57 @@ def convert_citations(page: Document, data: bytes) -> bytes:
     ids = _choose_ids(page, citations)
     markers = _convert_markers(page, ids, range(start, end))
 
-    # The section gives way to a footnote definition for each citation that the text refers to.
-    used = {splice.replacement for splice in markers}
-    definitions = ""
-    for citation in citations:
-        if citation.number in ids and (footnote := f"[^{ids[citation.number]}]") in used:
-            definitions += f"{footnote}: {citation.written}\n"
+    replacement = _what_stays(page, heading.level, citations, ids, markers, range(start, end))
     is_last_section = end >= len(page.text)
-    if definitions and not is_last_section:
-        definitions += "\n"
-    elif not definitions and is_last_section and page.text[:start].endswith("\n\n"):
+    if replacement and not is_last_section:
+        replacement += "\n"
+    elif not replacement and is_last_section and page.text[:start].endswith("\n\n"):
         start -= 1  # Or the file would end in a blank line.
-    data = edits.apply(data, [*markers, Splice(start, end, definitions)])
+    data = edits.apply(data, [*markers, Splice(start, end, replacement)])
 
+    sources = [
+        ({"id": ids[citation.number]} if citation.number in ids else {}) | citation.source for citation in citations
+    ]
+    return edits.add_entries(data, "sources", sources)
+
+
+def _what_stays(
+    page: Document,
+    level: int,
+    citations: Sequence[_Citation],
+    ids: Mapping[str, str],
+    markers: Sequence[Splice],
+    section: range,
+) -> str:
+    """Return the text that takes the section's place.
+
+    That is a footnote definition for each citation that the text refers to, and a list of the others that cannot go.
+    """
+    used = {splice.replacement for splice in markers}
+    rest = page.text[: section.start] + page.text[section.stop :]
+    # A number that got no id, and that the text may refer to, would be left with nothing to explain it.
+    unconverted = set(_MARKER.findall(rest)) - ids.keys()
+    labels = {label.casefold() for label in _DEFINITION.findall(rest)}
+    definitions, notes = [], []
     for citation in citations:
-        id_field = {"id": ids[citation.number]} if citation.number in ids else {}
-        data = edits.add_entry(data, "sources", id_field | citation.source)
-    return data
+        has_reference_link = any(label.casefold() in labels for label in _BRACKETED.findall(citation.written))
+        if citation.number in ids and (footnote := f"[^{ids[citation.number]}]") in used:
+            definitions.append(f"{footnote}: {citation.written}\n")
+        elif not citation.is_whole or has_reference_link or citation.number in unconverted:
+            notes.append(
+                f"* [{citation.number}] {citation.written}\n" if citation.number else f"* {citation.written}\n"
+            )
+    parts = [f"{'#' * level} {_NOTES_HEADING}\n", "".join(notes)] if notes else []
+    return "\n".join(filter(None, [*parts, "".join(definitions)]))
 
 
 def _choose_ids(page: Document, citations: Sequence[_Citation]) -> dict[str, str]:
     """Return a source id for each number that the list has once, unless the page already uses that id."""
     taken = {page.fields.text(*keys, "id") for keys, _ in page.entries("sources")}
     taken |= {footnote.label for footnote in page.outline.footnotes}
-    numbers = [citation.number for citation in citations if citation.number]
-    return {
-        number: f"citation-{number}"
-        for number in numbers
-        if numbers.count(number) == 1 and f"citation-{number}" not in taken
-    }
+    counts = Counter(citation.number for citation in citations if citation.number)
+    ids = {number: f"citation-{number}" for number, count in counts.items() if count == 1}
+    return {number: source_id for number, source_id in ids.items() if source_id not in taken}
 
 
 def _parse_citation(line: str, line_number: int) -> _Citation:
@@ -89,11 +128,12 @@ def _parse_citation(line: str, line_number: int) -> _Citation:
     if not item:
         raise _not_one_citation(line_number)
     written = item["labelled"] or item["numbered"] or item["bulleted"]
-    # Parsed as a heading, so that the parser gives both its links and its words without their markup.
-    outline = parse_markdown(f"# {written}")
-    words = outline.headings[0].text
+    # Parsed as a heading, so that the parser gives both its links and its words without their markup. The full stop
+    # keeps a final `#` or `{#id}` from counting as the heading's own.
+    outline = parse_markdown(f"# {_HIDDEN_TEXT.sub(_show_text, written)} .")
+    words = outline.headings[0].text.removesuffix(".").strip()
     targets = [link.target for link in outline.links] or [_trim_parentheses(url) for url in _URL.findall(words)]
-    has_other_markup = "][" in words or outline.html or outline.footnotes
+    has_other_markup = "][" in words or "](" in words or outline.html or outline.footnotes
     if len(targets) > 1 or has_other_markup or not re.search(r"\w", words):
         raise _not_one_citation(line_number)
     if not targets:
@@ -102,7 +142,17 @@ def _parse_citation(line: str, line_number: int) -> _Citation:
         source = {"resource": targets[0].replace(" ", "%20")}
         if words != targets[0]:
             source["title"] = words
-    return _Citation(item["label"] or item["ordinal"] or "", written, source)
+    kept_words = set(_WORD.findall(" ".join([*targets, *source.values()])))
+    has_all_words = kept_words.issuperset(_WORD.findall(_ENTITY.sub(" ", written)))
+    is_whole = has_all_words and "![" not in written and "~~" not in written
+    return _Citation(item["label"] or item["ordinal"] or "", written, source, is_whole)
+
+
+def _show_text(match: re.Match[str]) -> str:
+    """Rewrite a match of `_HIDDEN_TEXT` so that the parser keeps its text."""
+    if match["image"]:
+        return ""
+    return "".join(f"\\{mark}" for mark in match["marks"]) if match["marks"] else match[0]
 
 
 def _not_one_citation(line_number: int) -> ParseError:
@@ -112,9 +162,8 @@ def _not_one_citation(line_number: int) -> ParseError:
 
 def _trim_parentheses(url: str) -> str:
     """Take off the closing parentheses that belong to the sentence around a bare URL."""
-    while url.endswith(")") and url.count(")") > url.count("("):
-        url = url[:-1]
-    return url
+    unopened = url.count(")") - url.count("(")
+    return url[: max(len(url.rstrip(")")), len(url) - unopened)]
 
 
 def _convert_markers(page: Document, ids: Mapping[str, str], section: range) -> list[Splice]:
