@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from okf import limits
 from okf.authoring import allocate, deprecate
-from okf.bundle import data_files, links
+from okf.bundle import data_files, documents, links
 from okf.concepts import kinds
 from okf.concepts.kinds import Kind
 from okf.drift import feature_notes
@@ -126,7 +126,12 @@ def render_concept(
     data = kinds.render_document(fields, f"{kinds.render_body(kind, parts)}\n\n{ending}")
     if len(data) > limits.FILE_BYTES:
         raise OkfError(f"the {kind.noun} would be larger than {limits.FILE_BYTES >> 20} MB", "Shorten it.")
-    return kinds.path_for(kind, name, title), data
+    path = kinds.path_for(kind, name, title)
+    try:
+        documents.read(path, data)
+    except ParseError as error:
+        raise OkfError(f"the {kind.noun} could not be read back: {error.message}", error.fix) from None
+    return path, data
 
 
 def list_in_indexes(changes: ChangeSet) -> None:
@@ -134,10 +139,11 @@ def list_in_indexes(changes: ChangeSet) -> None:
     project, tree = changes.project, changes.tree
     edited = {project.paths.as_seen_from_bundle(write.path): write for write in changes.writes}
     new = (path for path, write in edited.items() if write.before is None and "/" in path)
+    indexer = reindex.Indexer(project, tree, creates_files=False)
     for path in sorted({BundlePath(f"{posixpath.dirname(path)}/index.md") for path in new}):
         if tree.has(path) and path not in edited and project.paths.is_editable(path):
             with stop_if_unreadable(project, path):
-                changes.write_in_bundle(path, reindex.complete_index(project, tree, path))
+                changes.write_in_bundle(path, indexer.complete(path))
 
 
 def choose_name(project: Project, kind: Kind, given: Mapping[str, Any]) -> str:

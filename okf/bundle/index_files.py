@@ -13,10 +13,11 @@ from okf.bundle.markdown.writer import escape_markdown
 from okf.errors import ParseError
 from okf.util.regex import lazy_compile
 
+MARKER = "<!-- okf index:"
 BEGIN = "<!-- okf index: these entries are rebuilt from the files. Move one out of this block to word it yourself. -->"
 END = "<!-- okf index: end -->"
 # A list item that is only a link, with or without a description.
-_ENTRY = lazy_compile(r"[*+-] +\[(?:\\.|[^\\\]])*\]\([^()]*\)(?: +[-:\u2013\u2014] .*)?\n?")
+_ENTRY = lazy_compile(r"[*+-] +\[(?:\\.|[^\\\]])*+\]\([^()]*\)(?: +[-:\u2013\u2014] .*)?\n?")
 
 
 class IndexLine(NamedTuple):
@@ -45,7 +46,7 @@ def is_listed(path: str, folder: str, linked: Container[str]) -> bool:
 
 def block_lines(index: Document) -> range:
     """Return the line numbers of okf's block, with both markers. The range is empty if there is no block."""
-    markers = [html for html in index.outline.html if html.text.startswith("<!-- okf index:")]
+    markers = [html for html in index.outline.html if html.text.startswith(MARKER)]
     if not markers:
         return range(0)
     if [marker.text.startswith(END) for marker in markers] != [False, True]:
@@ -68,21 +69,25 @@ def entry_lines(index: Document) -> dict[int, str]:
     }
 
 
+def looks_like_entry(line: str) -> bool:
+    """Tell whether a line, taken alone, is a list item with only a link and its description."""
+    return bool(_ENTRY.fullmatch(line))
+
+
 def line_of(document: Document, line: int) -> str:
     """Return the text of a line with its line break. The first line is 1, and a line past the end is empty."""
     starts = document.line_starts
     return document.text[starts[line] : starts[line + 1]] if line + 1 < len(starts) else ""
 
 
-def block_splices(index: Document, entries: Iterable[IndexLine]) -> list[Splice]:
-    """Return the edits that make okf's block list `entries`. Any other text that someone put in the block stays."""
-    rows = "".join(_format_entry(index, entry) for entry in entries)
+def block_splices(index: Document, entries: Iterable[IndexLine], replaced: Container[int]) -> list[Splice]:
+    """Return the edits that put `entries` in okf's block, in place of the lines `replaced`. Its other lines stay."""
+    rows = "".join(format_entry(index, entry) for entry in entries)
     block = block_lines(index)
     if not block:
         end = len(index.text)
         return [Splice(end, end, f"{_gap_after(index.text)}{BEGIN}\n\n{rows}\n{END}\n")] if rows else []
-    old_entries = entry_lines(index)
-    prose = "".join(line_of(index, line) for line in block[1:-1] if line not in old_entries).strip("\n")
+    prose = "".join(line_of(index, line) for line in block[1:-1] if line not in replaced).strip("\n")
     inside = "\n"
     if prose:
         inside += f"{prose}\n\n"
@@ -91,7 +96,7 @@ def block_splices(index: Document, entries: Iterable[IndexLine]) -> list[Splice]
     return [Splice(index.line_starts[block[0] + 1], index.line_starts[block[-1]], inside)]
 
 
-def _format_entry(index: Document, entry: IndexLine) -> str:
+def format_entry(index: Document, entry: IndexLine) -> str:
     description = f" - {escape_markdown(entry.description)}" if entry.description else ""
     return f"* [{escape_markdown(entry.title)}]({links.relative(index.path, entry.path)}){description}\n"
 

@@ -1,5 +1,6 @@
 """Work out the edits for `okf validate --fix`: apply the repairs that findings carry, until none is left."""
 
+from bisect import bisect_left, insort
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -41,14 +42,12 @@ def _repair_round(ctx: CheckContext) -> dict[BundlePath, bytes]:
             by_path.setdefault(path, []).append(finding)
     # An index file is completed last, since a repaired link may be the entry that it seems to lack.
     has_edits = any(finding.edit for findings in by_path.values() for finding in findings)
+    indexer = reindex.Indexer(ctx.project, ctx.tree, creates_files=False)
     repairs = {}
     for path, findings in by_path.items():
         data = ctx.tree.read(path) or b""
         try:
-            if has_edits:
-                repaired = _apply_repairs(path, data, findings)
-            else:
-                repaired = reindex.complete_index(ctx.project, ctx.tree, path)
+            repaired = _apply_repairs(path, data, findings) if has_edits else indexer.complete(path)
         except ParseError:
             continue
         if repaired != data:
@@ -62,15 +61,22 @@ def _apply_repairs(path: BundlePath, data: bytes, findings: Iterable[Finding]) -
     for finding in findings:
         # An edit that overlaps an earlier one waits for the next round.
         if not _overlaps(splices, finding.edit):
-            splices += finding.edit
+            for splice in finding.edit:
+                insort(splices, splice)
     repaired = edits.apply(data, splices)
     documents.read(path, repaired)
     return repaired
 
 
 def _overlaps(chosen: Sequence[tuple[int, int, str]], wanted: Sequence[tuple[int, int, str]]) -> bool:
-    if any(splice in chosen for splice in wanted):
-        return True
-    return any(
-        start < other_end and other_start < end for start, end, _ in wanted for other_start, other_end, _ in chosen
-    )
+    """Tell whether a wanted edit repeats or overlaps a chosen one. Those are sorted, and do not overlap each other."""
+    for splice in wanted:
+        start, end, _ = splice
+        place = bisect_left(chosen, splice)
+        if splice in chosen[place : place + 1]:
+            return True
+        # Of the edits that start before this one ends, the last reaches furthest.
+        before_end = bisect_left(chosen, (end,))
+        if before_end and chosen[before_end - 1][1] > start:
+            return True
+    return False
