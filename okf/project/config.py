@@ -3,8 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+from okf import limits
 from okf.errors import OkfError, refuse_unreadable
 from okf.path_types import ProjectPath
 from okf.util import files, globs, schema, text
@@ -59,6 +61,15 @@ class Config:
         default = (f"{globs.escape(self.bundle_prefix)}**", "docs/**")
         required = globs.matcher(default if self.require is None else self.require)
         return required(path) and not globs.matcher(self.exempt)(path)
+
+
+def read_file(file: Path) -> bytes | None:
+    """Return a settings file's bytes, cut off just past the limit, or None if there is no such file."""
+    try:
+        with file.open("rb") as handle:
+            return handle.read(limits.FILE_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
 
 
 def parse(data: bytes, name: str, cache: Cache | None = None) -> Config:
@@ -120,6 +131,9 @@ def read_toml(data: bytes, name: str, schema_name: str) -> dict[str, Any]:
     """Parse a TOML file and validate it against one of okf's schemas. Errors call the file `name`."""
     import tomllib
 
+    if len(data) > limits.FILE_BYTES:
+        message = f"{name} is larger than {limits.FILE_BYTES >> 20} MB"
+        raise OkfError(message, "Take out whatever is not a setting, or put back an earlier copy of the file.")
     with refuse_unreadable(name, kind=OkfError):
         source = text.decode(data)
     try:

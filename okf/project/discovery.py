@@ -5,6 +5,7 @@ project's does. Some commands also accept a plain bundle: a folder of Markdown w
 """
 
 import os
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def open_project(path: str | os.PathLike[str] = ".") -> Project:
     if repository is None:
         raise OkfError(f"{start} is not in a Git repository or an okf project", "Run `git init`, then `okf init`.")
     if below := projects_below(start, repository):
-        fix = f"Go to one, or name it: `okf -C {relative_to_cwd(below[0])} ...`."
+        fix = f"Go to one, or name it: `okf -C {shlex.quote(relative_to_cwd(below[0]))} ...`."
         raise OkfError(f"the okf projects here are in subfolders of {start}", fix)
     raise OkfError(f"{start} is not in an okf project", "Run `okf init` to start one.")
 
@@ -59,7 +60,7 @@ def find_project(start: Path, repository: Repository | None) -> Project | None:
 def load_project(root: Path, repository: Repository | None) -> Project:
     """Return the project at `root`. Without an `okf.toml`, as in a ClineFlow project, it has the default settings."""
     file = files.safe_join(root, config.FILE_NAME)
-    data = files.read(file)
+    data = config.read_file(file)
     with_defaults = Project(root, Config(), repository)
     if data is None:
         return with_defaults

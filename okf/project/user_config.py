@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from okf.project import config
-from okf.util import files
 
 
 def folder() -> Path:
@@ -26,5 +25,5 @@ def file() -> Path:
 
 def load() -> dict[str, Any]:
     """Return the validated settings, which are empty if the user has no settings file."""
-    data = files.read(file())
+    data = config.read_file(file())
     return {} if data is None else config.read_toml(data, str(file()), "user_config")
