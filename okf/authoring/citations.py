@@ -3,19 +3,21 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from okf.bundle import links
 from okf.concepts import numbers
 from okf.concepts.numbers import NumberUse
 from okf.git import queries
-from okf.path_types import BundlePath, ProjectPath
+from okf.path_types import ProjectPath
 from okf.project import layout
 from okf.project.model import Project
+from okf.project.paths import GENERATED, Role
 from okf.search.pages import IndexEntry
 
-# The files and folders of a bundle with records that never change, or that okf generates.
-_NOT_SEARCHED = (*layout.IMMUTABLE, layout.DASHBOARD, *layout.FIXED_VIEWS, BundlePath("topics/"))
+# The files of a bundle with records that never change, or that okf generates.
+_NOT_SEARCHED = (*GENERATED, Role.ARCHIVE)
 
 
 class Citation(NamedTuple):
@@ -35,8 +37,14 @@ def find_citations(project: Project, prefix: str) -> dict[str, list[Citation]]:
 
 def find_lines(project: Project, word: str) -> Iterator[tuple[ProjectPath, int, str]]:
     """Yield the path, number and text of each line with `word` in it, leaving out immutable and generated files."""
+    is_searched = cache(lambda path: project.paths.role(path) not in _NOT_SEARCHED)
+    return (found for found in _lines_with(project, word) if is_searched(found[0]))
+
+
+def _lines_with(project: Project, word: str) -> Iterator[tuple[ProjectPath, int, str]]:
     paths = project.paths
-    skipped = _NOT_SEARCHED if project.config.contract else ()
+    # These are large, and never count.
+    skipped = (*layout.FIXED_VIEWS, layout.DASHBOARD_PAGE) if project.config.contract else ()
     if project.repository:
         excluded = [paths.bundle_to_repo(path) for path in skipped]
         for name, number, line in queries.grep(project.git, word, paths.project_in_repo, excluded):

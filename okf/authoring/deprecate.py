@@ -1,5 +1,7 @@
 """Work out the edits that deprecate a decision or pitfall, with or without another to replace it."""
 
+import shlex
+
 from okf.bundle import documents, edits, links
 from okf.concepts.kinds import Kind
 from okf.editing.changeset import ChangeSet
@@ -22,7 +24,7 @@ def deprecate(project: Project, kind: Kind, name: str, reason: str | None) -> Ch
         # Repeating the command does not repeat the reason.
         if reason and (after != data or text.one_line(reason) not in entry.body):
             today = clock.format_utc(clock.now())[:10]
-            after = edits.append(after, f"\nDeprecated on {today}: {text.one_line(reason)}\n")
+            after = edits.append_paragraph(after, f"Deprecated on {today}: {text.one_line(reason)}")
     changes.write_in_bundle(path, after)
     return changes
 
@@ -47,15 +49,15 @@ def link_replacement(changes: ChangeSet, replaced: IndexEntry, path: BundlePath,
     if project.paths.to_project(path) in replaced.successors and replaced.status == "deprecated":
         return
     if replaced.successors:
-        fix = f"Supersede that one; `okf show {replaced.id}` names it."
+        fix = f"Supersede that one; `okf show {shlex.quote(replaced.id)}` names it."
         raise Refusal(f"{replaced.id} has a replacement already", fix)
-    backlink = f"\nSupersedes [{replaced.id}]({links.relative(path, old_path)}).\n"
-    changes.write_in_bundle(path, edits.append(changes.tree.read(path) or b"", backlink))
+    backlink = f"Supersedes [{replaced.id}]({links.relative(path, old_path)})."
+    changes.write_in_bundle(path, edits.append_paragraph(changes.tree.read(path) or b"", backlink))
     with stop_if_unreadable(project, old_path):
         target = links.relative(old_path, path)
         data = edits.set_field(data, ("status",), "deprecated")
         data = edits.set_field(data, ("superseded_by",), target)
-        changes.write_in_bundle(old_path, edits.append(data, f"\nSuperseded by [{name}]({target}).\n"))
+        changes.write_in_bundle(old_path, edits.append_paragraph(data, f"Superseded by [{name}]({target})."))
 
 
 def _read_concept(changes: ChangeSet, entry: IndexEntry) -> tuple[BundlePath, bytes]:

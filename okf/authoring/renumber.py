@@ -7,6 +7,7 @@ lines, only the concept's file name and links to it are corrected.
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
@@ -125,9 +126,6 @@ def _correct_citations(
     old_number = _number_pattern(entry.id)
     own_name = posixpath.basename(entry.path)
     rival_names = [name for name in file_names if name != own_name and old_number.match(name)]
-    # The number at the start of the concept's file name, or in the text of a link to that file.
-    escaped = re.escape(own_name)
-    tied_to_file = re.compile(rf"(?={escaped}|[^\]\[]*\]\([^)]*{escaped}){old_number.pattern}")
     is_new_concept = bool(fork) and not _is_in_commit(project, fork, entry.path)
 
     citing = {path for path, _, line in find_lines(project, f"{prefix}-") if old_number.search(line)}
@@ -139,11 +137,35 @@ def _correct_citations(
         for raw_line, is_new_line in _mark_new_lines(data, at_fork or b""):
             # Latin-1 maps each byte to one character, so a source file in any encoding keeps every other byte.
             line = raw_line.decode("latin-1")
-            is_ours = path == entry.path or (is_new_concept and is_new_line)
-            names_rival = any(name in line for name in rival_names)
-            pattern = old_number if is_ours and not names_rival else tied_to_file
-            lines.append(pattern.sub(number, line).encode("latin-1"))
+            if old_number.search(line):
+                is_ours = path == entry.path or (is_new_concept and is_new_line)
+                if is_ours and not any(name in line for name in rival_names):
+                    line = old_number.sub(number, line)
+                else:
+                    line = _replace_tied_to_file(line, old_number, number, own_name)
+            lines.append(line.encode("latin-1"))
         changes.write(path, b"\n".join(lines))
+
+
+def _replace_tied_to_file(line: str, old_number: re.Pattern[str], number: str, file_name: str) -> str:
+    """Replace the old number where it starts `file_name`, or is in the text of a link to that file."""
+    name_starts = [match.start() for match in re.finditer(re.escape(file_name), line)]
+    if not name_starts:
+        return line
+    brackets = [match.start() for match in re.finditer(r"[\]\[]", line)]
+    parentheses = [match.start() for match in re.finditer(r"\)", line)]
+
+    def first_from(offsets: Sequence[int], start: int) -> int:
+        place = bisect_left(offsets, start)
+        return offsets[place] if place < len(offsets) else len(line)
+
+    def replacement(match: re.Match[str]) -> str:
+        text_end = first_from(brackets, match.start())
+        leads_to_file = first_from(name_starts, text_end) < first_from(parentheses, text_end)
+        is_tied = line.startswith(file_name, match.start()) or (line.startswith("](", text_end) and leads_to_file)
+        return number if is_tied else match[0]
+
+    return old_number.sub(replacement, line)
 
 
 def _mark_new_lines(data: bytes, earlier: bytes) -> Iterator[tuple[bytes, bool]]:
@@ -167,8 +189,8 @@ def _give_number(changes: ChangeSet, entry: IndexEntry, number: str) -> None:
     new_path = ProjectPath(posixpath.join(folder, _number_pattern(entry.id).sub(number, name)))
     if new_path != entry.path:
         changes.move(entry.path, new_path)
-    note = f"\nFormerly {entry.id}. Updates from before it was renumbered may cite it by that number.\n"
-    changes.write(new_path, edits.append(data, note))
+    note = f"Formerly {entry.id}. Updates from before it was renumbered may cite it by that number."
+    changes.write(new_path, edits.append_paragraph(data, note))
 
 
 def _follow_up_notices(

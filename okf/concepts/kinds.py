@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from okf.bundle.yaml import writer
 from okf.path_types import BundlePath
+from okf.project import layout
 from okf.util import resources, text
 
 
@@ -123,13 +124,16 @@ def path_for(kind: Kind, name: str, title: str) -> BundlePath:
     if len(slug) > _NAME_CHARACTERS:
         slug = slug[: _NAME_CHARACTERS + 1].rpartition("-")[0]  # Cut between words.
     stem = f"{name}-{slug}" if slug else name
-    return BundlePath(f"{kind.folder}{stem}.md")
+    return BundlePath(f"{kind.folder}{layout.portable_name(stem)}.md")
 
 
 def render_body(kind: Kind, parts: Mapping[str, str]) -> str:
     """Return the kind's template with each `@@part` filled in, less the sections that are then only a heading."""
+    from okf.bundle.markdown.open_blocks import close_blocks  # The commit hook needs the kinds, and not the parser.
+
     sections = re.split("(?m)^(?=# )", resources.read(f"templates/{kind.name}.md"))
-    filled = (re.sub(r"@@(\w+)", lambda name: parts.get(name[1], "").strip(), section).strip() for section in sections)
+    closed = {name: close_blocks(part.strip()) for name, part in parts.items()}
+    filled = (re.sub(r"@@(\w+)", lambda name: closed.get(name[1], ""), section).strip() for section in sections)
     return "\n\n".join(section for section in filled if "\n" in section)
 
 
