@@ -1,6 +1,5 @@
 """Build the commands that only the numbered kinds of concept, decisions and pitfalls, have."""
 
-import shlex
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -14,6 +13,7 @@ from okf.cli import base, output
 from okf.cli.changes import change_lines, changes_to_json, commit_and_report
 from okf.concepts.kinds import Kind
 from okf.project.discovery import open_bundle
+from okf.util import shell
 from okf.util.text import one_line
 
 
@@ -33,7 +33,7 @@ def register_numbered_commands(group: base.Group, kind: Kind) -> None:
         if_empty = f"No {kind.noun} needs a second look."
         output.emit({f"{kind.name}s": doubtful}, _review_lines(doubtful), if_empty, as_json=as_json)
         if doubtful and not as_json:
-            number = shlex.quote(doubtful[0]["id"])
+            number = shell.last_argument(doubtful[0]["id"])
             output.echo_hint(
                 f"If one still holds, say so, as in `okf verify {number}`. Otherwise deprecate or supersede it."
             )

@@ -1,7 +1,6 @@
 """The commands that look for knowledge (`okf context`, `search`, `why` and `gap`), and `okf mcp`."""
 
 import os
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from okf.project.model import Project
 from okf.recall import search, usage
 from okf.recall.matches import Match
 from okf.search.engine import Filters
+from okf.util import shell
 from okf.util.text import one_line, plural
 
 _WHY_TEXT_LIMIT = 20
@@ -106,7 +106,7 @@ def why_command(path: str, limit: int | None, as_json: bool) -> None:
         headline, *details = _match_lines(project, reason.match)
         output.echo("\n".join([f"{date:10}  {reason.relation}{former}: {headline}", *details]))
     if explanation.omitted:
-        command = f"okf why {shlex.quote(path)} --limit {len(explanation.reasons) + explanation.omitted}"
+        command = f"okf why {shell.path(path)} --limit {len(explanation.reasons) + explanation.omitted}"
         output.echo_hint(f"For {plural(explanation.omitted, 'older update')}, run `{command}`.")
     if not explanation.reasons:
         ending = "." if explanation.exists else ", and there is no such file."

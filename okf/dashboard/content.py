@@ -19,7 +19,7 @@ from okf.records.fold import JournalState, State
 from okf.records.record import Record
 from okf.search import pages
 from okf.search.pages import IndexEntry
-from okf.util import clock, parallel, text
+from okf.util import clock, parallel, shell, text
 from okf.views import header
 
 Json = dict[str, Any]
@@ -106,7 +106,8 @@ class _Collector:
             marks = pages.marks(entry._replace(stale_after=pages.ALWAYS_STALE) if changed_files else entry, now)
             if changed_files:
                 message = f"{entry.title}: {text.join_some(list(changed_files))} changed"
-                self._flag("stale", message, self._route_to(entry), f"okf feature confirm {entry.id}")
+                command = f"okf feature confirm {shell.last_argument(entry.id)}"
+                self._flag("stale", message, self._route_to(entry), command)
             elif "stale" in marks:
                 self._flag("stale", f"{entry.label} is due for a check", self._route_to(entry))
             if entry.kind == pages.UNREADABLE or entry.status == pages.BROKEN_FRONTMATTER:

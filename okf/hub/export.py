@@ -1,7 +1,6 @@
 """Write a team's insights as one ukb file, which can be reviewed in Git, and keep such files current."""
 
 import json
-import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +20,7 @@ from okf.hub.members import (
 )
 from okf.hub.ukb_file import Json
 from okf.project import user_config
-from okf.util import files, secrets, text
+from okf.util import files, secrets, shell, text
 from okf.util.files import relative_to_cwd
 
 
@@ -171,9 +170,9 @@ def _require_part_of_export(registry: Registry, target: Path, team: str) -> None
     is_member = any(str(target) in member.places and member.team == team for member in registry.members)
     if is_member and not read_ukb_file(target).skipped:
         return
-    shown = shlex.quote(relative_to_cwd(target))
+    shown = shell.path(relative_to_cwd(target))
     fix = (
-        f"To take in what is newer there, run `okf hub import {shown} --team {team}` and export "
+        f"To take in what is newer there, run `okf hub import {shown} --team {shell.quote(team)}` and export "
         "again. Or name another file."
     )
     raise Refusal(f"{shown} holds something that the export would overwrite", fix)

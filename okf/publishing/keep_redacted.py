@@ -99,7 +99,7 @@ def find_redacted(project: Project, tree: Tree, redactions: Sequence[Redaction])
     by_path: dict[BundlePath, list[Redaction]] = {}
     for entry in redactions:
         by_path.setdefault(entry.path, []).append(entry)
-    folders = sorted({project.paths.bundle_to_repo(posixpath.dirname(path) + "/") for path in by_path})
+    folders = sorted({project.paths.bundle_to_repo(BundlePath(posixpath.dirname(path) + "/")) for path in by_path})
     in_history = project.paths.select_bundle(past_files.every_version(project.git, project.git.parents(), folders))
     for path, entries in by_path.items():
         contents = [*map(project.git.objects.data_of, in_history.get(path, ())), tree.read(path)]

@@ -97,7 +97,7 @@ def _read_bundle(tree: Tree) -> tuple[_Contents, list[BundlePath]]:
     changeable = [
         path
         for path in paths
-        if path.endswith((".md", ".yml", ".yaml")) and (path.startswith(layout.IMMUTABLE) or layout.is_journal(path))
+        if path.endswith((".md", ".yml", ".yaml")) and (layout.is_published(path) or layout.is_journal(path))
     ]
     # A larger file is read only in part, and writing that back would cut it short.
     contents = zip(changeable, tree.read_each(changeable), strict=True)

@@ -89,7 +89,7 @@ def known_versions(project: Project, base: str | None = None, extra_commits: Col
             is_real_blob = bool(blob.strip("0"))
             if is_real_blob and blob not in versions.setdefault(path, []):
                 versions[path].append(blob)
-    return versions
+    return {path: blobs for path, blobs in versions.items() if layout.is_published(path)}
 
 
 def plan_repairs(writer: RecordWriter, versions: Versions, wanted: Collection[BundlePath] | None) -> Repairs:

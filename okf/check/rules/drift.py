@@ -1,6 +1,5 @@
 """Check for knowledge that a change leaves behind: feature notes whose code changed, and facts lost in a rewrite."""
 
-import shlex
 from collections.abc import Iterator, Mapping
 
 from okf.check.context import CheckContext, Diff
@@ -9,7 +8,7 @@ from okf.check.registry import contract_diff_check, diff_check
 from okf.concepts import kinds
 from okf.drift import feature_notes
 from okf.errors import Position
-from okf.util import text
+from okf.util import shell, text
 
 _NOTE = (
     'echo "pass" > login.py\nokf feature add login --title "Signing in" --watch login.py\n'
@@ -54,7 +53,7 @@ def feature_notes_are_confirmed(ctx: CheckContext, diff: Diff) -> Iterator[Findi
         touched = list(filter(feature_notes.watch_matcher(ctx.project, note.watches), diff.in_project))
         if not (touched or diff.wants_all):
             continue
-        confirm = f"`okf feature confirm {shlex.quote(note.name)}`"
+        confirm = f"`okf feature confirm {shell.last_argument(note.name)}`"
         if confirmations := feature_notes.live_confirmations(ctx.state, note):
             if current_ids is None:
                 current_ids = diff.content_ids(notes)

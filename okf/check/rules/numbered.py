@@ -1,6 +1,5 @@
 """Check decisions, pitfalls and feature notes: their frontmatter, their numbers, and the files that cite them."""
 
-import shlex
 from collections.abc import Iterator, Mapping
 
 from okf.bundle.documents import Document
@@ -15,7 +14,7 @@ from okf.concepts.numbers import NumberUse
 from okf.path_types import BundlePath
 from okf.project import layout
 from okf.project.paths import Role
-from okf.util import schema, text
+from okf.util import schema, shell, text
 
 _ADD = 'okf decision add --title "Use OIDC" --decision "Sign in with OIDC." --rationale "The directory speaks it."'
 _PUBLISH = 'okf publish -m "Chose OIDC"'
@@ -159,7 +158,7 @@ def _kind_of(number: str) -> kinds.Kind:
 
 
 def _renumber_hint(ctx: CheckContext, use: NumberUse) -> str:
-    path = shlex.quote(ctx.project.paths.to_project(use.path))
+    path = shell.path(ctx.project.paths.to_project(use.path))
     base = f" --base {ctx.target_commit[:12]}" if ctx.target_commit else ""
     return f"Run `okf {_kind_of(use.number).name} renumber {path}{base}`."
 

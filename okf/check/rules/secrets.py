@@ -68,7 +68,7 @@ def _new_secrets(ctx: CheckContext, diff: Diff, path: BundlePath, data: bytes) -
     if not found:
         return
     inherited = {secret.value for secret, _ in redaction.secrets_in(path, _old_content(ctx, diff, path))}
-    if path.startswith(layout.IMMUTABLE):
+    if layout.is_published(path):
         fix = "Rotate it, then blank it with `okf record redact`."
     else:
         fix = f"Take it out and rotate it. If it is no secret, put <!-- {secrets.ALLOW_MARK} --> on its line."
