@@ -15,8 +15,8 @@ from okf.git.diff import Comparison
 from okf.path_types import BundlePath
 from okf.project import layout
 from okf.project.model import Project
-from okf.publishing.blanking import blank_file, blank_text
 from okf.records import redaction
+from okf.records.blanking import blank_file, blank_text
 from okf.records.draft import Draft
 from okf.records.fold import State
 from okf.records.record import Record, Redaction, load_record, read_record

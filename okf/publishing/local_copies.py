@@ -15,8 +15,8 @@ from typing import Any
 from okf.errors import Notice, OkfError
 from okf.project import local_state
 from okf.project.model import Project
-from okf.publishing.blanking import blank, blank_text, holds
 from okf.records import redaction
+from okf.records.blanking import blank, blank_text, holds
 from okf.util import files
 from okf.util.regex import lazy_compile
 

@@ -14,9 +14,9 @@ from okf.path_types import BundlePath
 from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.publishing import local_copies
-from okf.publishing.blanking import blank_file, blank_text, holds
 from okf.publishing.writer import PreparedRecord, Published, RecordWriter, open_writer
 from okf.records import redaction, store
+from okf.records.blanking import blank_file, blank_text, holds
 from okf.records.draft import Draft
 from okf.records.record import Record, Redaction, load_record, read_record
 from okf.trees import Tree

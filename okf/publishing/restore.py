@@ -12,16 +12,16 @@ from typing import NamedTuple
 
 from okf import limits
 from okf.errors import Notice, ParseError
-from okf.git import diff, history
+from okf.git import diff, history, merges
 from okf.git.tree import GitTree
 from okf.path_types import BundlePath
 from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.project.transaction import Write
-from okf.publishing.blanking import blank, blank_file
 from okf.publishing.keep_redacted import RedactedTexts, find_redacted
 from okf.publishing.writer import RecordWriter, open_writer, refresh_views
 from okf.records import journal_text, redaction, store
+from okf.records.blanking import blank, blank_file
 from okf.records.record import Record, Redaction, read_record
 from okf.trees import object_id
 from okf.util import text
@@ -160,6 +160,8 @@ def _needed_writes(writer: RecordWriter, versions: Versions, correct: Mapping[Bu
     """Return a write for each file that differs from its correct content, on disk or in the staging area."""
     project = writer.project
     staging_area = GitTree(project.git, None, project.paths.bundle_in_repo)
+    # Reverting a commit whose files were redacted since leaves them in conflict.
+    unmerged = merges.unmerged_files(project.git, project.paths.bundle_in_repo)
     writes = []
     for path, content in correct.items():
         if len(content) > limits.FILE_BYTES:
@@ -167,7 +169,7 @@ def _needed_writes(writer: RecordWriter, versions: Versions, correct: Mapping[Bu
         on_disk = writer.tree.read(path)
         if on_disk is None or text.with_lf(on_disk) != text.with_lf(content):
             writes.append(transaction.in_bundle(project, path, on_disk, content))
-        elif versions.get(path) and not _is_staged(project, staging_area, path, content):
+        elif path in unmerged or (versions.get(path) and not _is_staged(project, staging_area, path, content)):
             # This write changes nothing on disk, and gets the file staged.
             writes.append(transaction.in_bundle(project, path, on_disk, on_disk))
     return writes

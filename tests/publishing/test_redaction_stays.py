@@ -48,6 +48,35 @@ def test_no_step_after_a_revert_republishes_the_secret(project, secret, is_commi
     assert not [file for file in saved if file.is_file() and secret.encode() in file.read_bytes()]
 
 
+@pytest.mark.parametrize("step", [("restore",), ("retract", "--commit", "HEAD^")])
+def test_the_commit_that_leaked_can_be_reverted_after_the_redaction(project, step):
+    redact_note(project, SECRET)
+    project.git("revert", "--no-commit", "HEAD^", status=1)
+    project.okf("sync", status=None)
+    project.okf("record", *step)
+    assert project.git("ls-files", "--unmerged").out == ""
+    assert holders(project) == set()
+    assert project.errors("--staged") == set()
+
+
+def test_a_merge_blanks_the_other_side_without_breaking_its_frontmatter(project):
+    journal = project.okf("journal", "new", "db", "--title", "Database").out.strip()
+    project.edit(journal, 'description: "Database"', f"description: {SECRET} was it")
+    project.okf("journal", "note", f"Log in with {SECRET}")
+    project.publish()
+    project.commit()
+    project.branch("old")
+    project.append(journal, "\nMore\n")
+    project.publish("--journal", journal)
+    project.commit()
+    project.switch("main")
+    project.okf("record", "redact", "--text", SECRET)
+    project.commit()
+    project.git("merge", "old", status=1)
+    project.okf("sync")
+    assert frontmatter(project, journal)["description"] == "h[REDACTED] was it"
+
+
 def test_restoring_after_a_revert_keeps_notes_written_since(project):
     journal = redact_note(project, SECRET)
     project.git("revert", "--no-commit", "HEAD")

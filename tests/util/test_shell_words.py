@@ -1,5 +1,6 @@
 """A suggested command means the same after it has been printed and pasted."""
 
+import re
 import subprocess
 
 import pytest
@@ -26,8 +27,9 @@ def test_the_command_for_older_updates_works_for_a_name_like_an_option(project):
 
 def test_the_command_to_confirm_a_note_works_for_a_name_like_an_option(project):
     project.write("login.py", "1\n")
-    note = project.okf("feature", "add", "--title", "Login", "--watch", "login.py", "--summary", "Signs in").out.strip()
-    project.edit(note, "x-okf-id: login", 'x-okf-id: "-log in"')
+    note = project.okf("feature", "add", "login", "--title", "Login", "--watch", "login.py").out.strip()
+    project.write(note, re.sub("x-okf-id: .*\n", "", project.read(note)))
+    (project / note).rename((project / note).with_name("-log in.md"))
     project.publish()
     project.commit()
     project.write("login.py", "2\n")
