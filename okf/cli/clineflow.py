@@ -99,6 +99,8 @@ def journal_resume(topic: str, stream: str) -> None:
     project = _open_project()
     pinned, _ = identity.current(project.git)
     path = layout.journal_path(topic, stream, pinned.id)
+    if not project.disk().has(path):
+        path = layout.journal_path(layout.portable_name(topic), stream, pinned.id)
     _print_path(project, *journals.resume(project, path))
 
 

@@ -9,13 +9,14 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from okf.bundle import managed_blocks
 from okf.dashboard import graph
 from okf.dashboard.content import Content, add_project
 from okf.errors import Notice, Refusal
 from okf.hub import members
 from okf.hub.index import Hub, with_hub
 from okf.path_types import BundlePath
-from okf.project import layout, user_config
+from okf.project import layout, scaffold, user_config
 from okf.project.model import Project
 from okf.search import database, indexing
 from okf.search.database import Database
@@ -25,22 +26,23 @@ from okf.util.files import relative_to_cwd
 
 # The scripts in templates/dashboard/, in the order in which they run.
 _SCRIPTS = ("parts", "overview", "ledgers", "pages", "graph", "search", "main")
-# A file that has this near its start was written by okf, and may be replaced.
-_GENERATOR_TAG = b'<meta name="generator" content="okf dashboard">'
 _RECENT_EVENTS = 6
 
 
 def write_for_project(project: Project) -> tuple[Path, list[Notice]]:
     """Write dashboard/index.html in the bundle, and return its path."""
-    target = project.file(BundlePath(f"{layout.DASHBOARD}index.html"))
+    target = project.file(layout.DASHBOARD_PAGE)
     entries = indexing.with_index(project, lambda index: _read_pages(index, indexing.HERE))
     content = Content()
     add_project(content, "", entries, project)
     _write_page(target, _render_page(project.root.name or "Knowledge", content, is_hub=False))
-    # So that Git ignores the page in a plain bundle too, where okf has written no other .gitignore.
+    # So that Git ignores the page in a plain bundle too, and in a folder that it shares with people's own files.
     gitignore = project.file(BundlePath(f"{layout.DASHBOARD}.gitignore"))
-    if not gitignore.exists():
+    rules = files.read(gitignore)
+    if rules is None:
         files.write(gitignore, b"/index.html\n/.gitignore\n")
+    elif (completed := managed_blocks.set_block(relative_to_cwd(gitignore), rules, ["/index.html"])) != rules:
+        files.write(gitignore, completed or b"")
     return target, []
 
 
@@ -102,9 +104,6 @@ def _embed_json(value: object) -> Markup:
 
 def _write_page(target: Path, data: bytes) -> None:
     """Write the page. Refuse to replace a file that okf did not write."""
-    if target.exists():
-        with open(target, "rb") as existing:
-            start = existing.read(4096)
-        if _GENERATOR_TAG not in start:
-            raise Refusal(f"{relative_to_cwd(target)} was not written by okf", "Move it away, then run this again.")
+    if target.exists() and not scaffold.is_dashboard(target):
+        raise Refusal(f"{relative_to_cwd(target)} was not written by okf", "Move it away, then run this again.")
     files.write(target, data, flush=False)

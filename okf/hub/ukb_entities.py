@@ -18,6 +18,7 @@ from okf.bundle import links
 from okf.bundle.markdown.writer import escape_markdown
 from okf.concepts import kinds
 from okf.hub.ukb_file import Export, Json, metadata_of, updated_at
+from okf.project import layout
 from okf.search.pages import IndexEntry
 from okf.util import text
 
@@ -57,7 +58,9 @@ def to_concepts(export: Export, folder: str, producer: str, prefix: str = "") ->
     for name, entity in export.entities.items():
         concept_id = prefix + slugs[name]
         data = _render_insight(entity, concept_id, outgoing.get(name, []), slugs, producer)
-        yield EntityConcept(entity_name=name, id=concept_id, path=f"{folder}{slugs[name]}.md", data=data)
+        yield EntityConcept(
+            entity_name=name, id=concept_id, path=f"{folder}{layout.portable_name(slugs[name])}.md", data=data
+        )
 
 
 def is_unedited(data: bytes) -> bool:
@@ -113,7 +116,7 @@ def _render_insight(
     relation_lines = []
     for relation in relations:
         slug = slugs.get(relation["to"])
-        target = links.relative("", f"{slug}.md") if slug else None
+        target = links.relative("", f"{layout.portable_name(slug)}.md") if slug else None
         relation_lines.append(relation_line(relation["relationType"], relation["to"], target))
         digest, extra = _relation_extra(relation, entity["name"])
         line_extras.setdefault(digest, []).append(extra)

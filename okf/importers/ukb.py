@@ -9,6 +9,7 @@ from okf.hub import members, ukb_entities, ukb_file
 from okf.importers import _base
 from okf.importers._base import ImportedConcept, Skipped
 from okf.path_types import BundlePath
+from okf.project import layout
 from okf.project.model import Project
 from okf.util import text
 
@@ -19,7 +20,8 @@ def read(project: Project, source: Path) -> tuple[list[ImportedConcept], list[Sk
     """Read the export file `source`. Each team gets a folder, since two teams may use one name for different things."""
     export = members.read_ukb_file(source)
     team = export.team or text.slug(source.stem) or "ukb"
-    converted = ukb_entities.to_concepts(export, f"{kinds.INSIGHT.folder}{team}/", _base.PRODUCER, f"{team}-")
+    folder = f"{kinds.INSIGHT.folder}{layout.portable_name(team)}/"
+    converted = ukb_entities.to_concepts(export, folder, _base.PRODUCER, f"{team}-")
     concepts = [
         ImportedConcept(
             name=concept_id,

@@ -10,6 +10,7 @@ from okf.errors import ParseError
 from okf.learning.reflect import Suggestion, describe
 from okf.path_types import BundlePath
 from okf.plans.items import Item
+from okf.project import layout
 from okf.project.model import Project
 from okf.project.paths import Paths
 from okf.search import pages
@@ -37,7 +38,7 @@ def _stub_items(tree: Tree, suggestions: Sequence[Suggestion]) -> Iterator[Item]
     planned_paths = set()
     for suggestion in suggestions:
         title = text.one_line(suggestion["notes"][0], 100)
-        path = BundlePath(f"wanted/{text.slug(title) or text.digest(title.encode())[:8]}.md")
+        path = BundlePath(f"wanted/{layout.portable_name(text.slug(title)) or text.digest(title.encode())[:8]}.md")
         if tree.has(path) or path in planned_paths:
             continue
         planned_paths.add(path)

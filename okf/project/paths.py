@@ -31,12 +31,13 @@ class Role(Enum):
     # The file that new journals start from.
     TEMPLATE = auto()
     RECORD = auto()
-    # A published copy of a journal, or any other file in updates/ that is not a record.
+    # A published copy of a journal, or a YAML file too deep in updates/ to be read as a record.
     SNAPSHOT = auto()
-    # In baseline/, where `migrate` keeps hand-written ledgers.
+    # A hand-written ledger or log that a migration put in baseline/.
     ARCHIVE = auto()
     # A ledger, log or index that okf generates.
     VIEW = auto()
+    # The page that `okf dashboard` writes.
     DASHBOARD = auto()
     # Not in the bundle.
     OUTSIDE = auto()
@@ -111,7 +112,10 @@ class Paths(NamedTuple):
     def bundle_role(self, path: BundlePath) -> Role:
         """Like `role`, for a path that starts at the bundle."""
         if self.keeps_records and path.startswith(layout.UPDATES):
-            return Role.RECORD if layout.is_record(path) else Role.SNAPSHOT
+            if layout.is_record(path):
+                return Role.RECORD
+            if layout.is_published(path):
+                return Role.SNAPSHOT
         if is_hidden(path):
             return Role.HIDDEN
         if self.keeps_records and (role := self._role_in_layout(path)):
@@ -121,9 +125,9 @@ class Paths(NamedTuple):
         return Role.LISTING if path.rpartition("/")[2] in RESERVED_NAMES else Role.CONCEPT
 
     def _role_in_layout(self, path: BundlePath) -> Role | None:
-        if path.startswith(layout.BASELINE):
+        if path.startswith(layout.BASELINE) and layout.is_archived(path):
             return Role.ARCHIVE
-        if path.startswith(layout.DASHBOARD):
+        if path == layout.DASHBOARD_PAGE:
             return Role.DASHBOARD
         if layout.is_view(path):
             return Role.VIEW

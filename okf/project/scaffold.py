@@ -1,17 +1,27 @@
 """Work out the settings files that a new or migrated project needs: `okf.toml`, `.gitignore` and `.gitattributes`."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
+from pathlib import Path
 
 from okf.bundle import managed_blocks
 from okf.bundle.yaml import writer
 from okf.path_types import BundlePath
-from okf.project import config, transaction
+from okf.project import config, layout, symlinks, transaction
 from okf.project.model import Project
 from okf.project.transaction import Write
 from okf.util import files, globs, resources
 from okf.version import VERSION
 
+GITIGNORE = BundlePath(".gitignore")
+IGNORED_DASHBOARD = "/dashboard/"
+_GITATTRIBUTES = BundlePath(".gitattributes")
 _IGNORED_VIEWS = ("/clineflow_*.yml", "/log.md", "/journals/index.md", "/topics/*/index.md")
+_COLLAPSED_FOLDER = "/updates/** linguist-generated=true"
+# For an updates/ that also has people's own pages, which reviewers need to see.
+_COLLAPSED_FILES = ("/updates/*/*.yml linguist-generated=true", "/updates/*/snapshots/** linguist-generated=true")
+_NOT_CONTENT = (".gitignore", ".DS_Store", "Thumbs.db")
+# The dashboard has this near its start.
+_DASHBOARD_TAG = b'<meta name="generator" content="okf dashboard">'
 
 
 def settings_file(project: Project) -> Iterator[Write]:
@@ -29,12 +39,70 @@ def settings_file(project: Project) -> Iterator[Write]:
 
 
 def git_settings(project: Project) -> Iterator[Write]:
-    """Yield the writes that make Git ignore the dashboard and local views, and make review tools collapse records."""
-    ignored_views = _IGNORED_VIEWS if project.config.views == "local" else ()
-    for path, lines in (
-        (BundlePath(".gitignore"), (*ignored_views, "/dashboard/")),
-        (BundlePath(".gitattributes"), ("/updates/** linguist-generated=true",)),
-    ):
-        before = files.read(project.file(path))
-        after = managed_blocks.set_block(project.display_path(path), before, lines)
-        yield transaction.in_bundle(project, path, before, after)
+    """Yield the writes that make Git ignore the dashboard and local views, and make review tools collapse records.
+
+    For a bundle that keeps no records, they take those lines out again.
+    """
+    yield ignore_rules(project)
+    lines: tuple[str, ...] = ()
+    if project.config.contract:
+        own_files = (path for path in project.disk().paths(layout.UPDATES) if not layout.is_published(path))
+        lines = _COLLAPSED_FILES if any(map(project.paths.is_page, own_files)) else (_COLLAPSED_FOLDER,)
+    yield _set_lines(project, _GITATTRIBUTES, lines, (_COLLAPSED_FOLDER, *_COLLAPSED_FILES))
+
+
+def ignore_rules(project: Project) -> Write:
+    """Return the write that brings okf's lines in the bundle's .gitignore up to date."""
+    lines: list[str] = []
+    if project.config.contract:
+        if project.config.views == "local":
+            lines += _IGNORED_VIEWS
+        if _should_ignore_dashboard_folder(project):
+            lines.append(IGNORED_DASHBOARD)
+    return _set_lines(project, GITIGNORE, lines, (*_IGNORED_VIEWS, IGNORED_DASHBOARD))
+
+
+def own_dashboard_files(project: Project) -> list[BundlePath]:
+    """List the files in dashboard/ that `okf dashboard` did not write."""
+    # A tree would leave out symlinks and hidden folders, which Git adds like anything else.
+    found = (file for file in (project.bundle_dir / layout.DASHBOARD).rglob("*") if file.name not in _NOT_CONTENT)
+    page = project.bundle_dir / layout.DASHBOARD_PAGE
+    return sorted(
+        BundlePath(file.relative_to(project.bundle_dir).as_posix())
+        for file in found
+        if file.is_symlink() or (file.is_file() and not (file == page and is_dashboard(file)))
+    )
+
+
+def is_dashboard(file: Path) -> bool:
+    """Tell whether `okf dashboard` wrote a file."""
+    with open(file, "rb") as handle:
+        return _DASHBOARD_TAG in handle.read(4096)
+
+
+def okfs_ignore_rules(project: Project) -> list[str]:
+    """Return the lines that okf has put in the bundle's .gitignore."""
+    lines = managed_blocks.lines_in_block(project.disk().read(GITIGNORE))
+    return [line for line in lines if line in (*_IGNORED_VIEWS, IGNORED_DASHBOARD)]
+
+
+def _should_ignore_dashboard_folder(project: Project) -> bool:
+    """Tell whether to ignore all of dashboard/. Where that is not done, the folder's own .gitignore covers the page.
+
+    The rule stays while it hides no page, since `init` in 0.1.0 would put it back. It also stays while it hides
+    anything besides pages, which someone may have put there to keep it out of Git.
+    """
+    own_files = own_dashboard_files(project)
+    if not own_files:
+        return True
+    return IGNORED_DASHBOARD in okfs_ignore_rules(project) and not all(map(project.paths.is_page, own_files))
+
+
+def _set_lines(project: Project, path: BundlePath, lines: Sequence[str], okfs_lines: Container[str]) -> Write:
+    """Return the write that puts `lines` in okf's block, and takes the others of `okfs_lines` out."""
+    if not lines and not managed_blocks.lines_in_block(project.disk().read(path)):
+        return transaction.in_bundle(project, path, None, None)
+    symlinks.require_no_link(project, project.paths.to_project(path))
+    before = files.read(project.file(path))
+    after = managed_blocks.set_block(project.display_path(path), before, lines, is_obsolete=okfs_lines.__contains__)
+    return transaction.in_bundle(project, path, before, after)

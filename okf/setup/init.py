@@ -23,9 +23,9 @@ from okf.records import identity, journal_text, store
 from okf.records.draft import Draft
 from okf.setup import formatters, git_hooks, github_workflow
 from okf.setup.agents import connect
-from okf.util import clock, resources
+from okf.util import clock, resources, text
 from okf.util.files import relative_to_cwd
-from okf.views import header, rebuild
+from okf.views import header, own_files, rebuild
 
 _BUNDLE_ROOT = BundlePath("")
 _INDEX_FILE = BundlePath("index.md")
@@ -119,11 +119,15 @@ def _set_up_project(project: Project, options: Options, result: InitResult, dry_
     keeps_records = project.config.contract
     needs_migration = keeps_records and header.is_schema_1(project.disk())
 
+    if not (project.root / config.FILE_NAME).exists():
+        _require_usable_folder(project)
+
     changes = ChangeSet(project)
+    if keeps_records and not needs_migration and (pages := own_files.pages_to_uncover(project)):
+        changes.notices.append(own_files.uncovered_notice(project, pages))
     for write in _missing_files(project, options, needs_migration):
         changes.include(write)
-    if options.agents:
-        connect.connect(changes, options.agents, options.source)
+    connect.connect(changes, options.agents, options.source)
     _apply(changes, result, dry_run)
 
     if keeps_records and not dry_run:
@@ -134,15 +138,34 @@ def _set_up_project(project: Project, options: Options, result: InitResult, dry_
             _set_up_clone(project, result)
         else:
             _publish_first_record(project, result)
+        result.notices.extend(own_files.find_problems(project))
     if keeps_records:
         _apply(formatters.exclude_published_files(project), result, dry_run)
     result.notices.extend(formatters.manual_steps(project))
+
+
+def _require_usable_folder(project: Project) -> None:
+    """Refuse a new bundle that Windows could not check out, or that has files which okf would take for its own."""
+    another_folder = "another folder: `okf init --bundle DIR`."
+    if not project.bundle_dir.exists():
+        if reserved := list(filter(layout.is_windows_device, project.config.bundle.split("/"))):
+            message = f"Windows reserves the name {reserved[0]}, so Git could not check the bundle out there"
+            raise OkfError(message, f"Choose {another_folder}")
+        return
+    tree = project.disk()
+    if any("--t-" in path for path in store.record_paths(tree)):
+        return  # ClineFlow or okf has published here.
+    if taken := sorted(filter(layout.is_published, tree.paths(layout.UPDATES))):
+        names = text.join_some([project.display_path(path) for path in taken])
+        message = f"okf keeps its records in {project.display_path(layout.UPDATES)}, and would take {names} for its own"
+        raise Refusal(message, f"Move that out of the folder and run `okf init` again, or choose {another_folder}")
 
 
 def _missing_files(project: Project, options: Options, needs_migration: bool) -> Iterator[Write]:
     """Yield the writes for okf.toml, the bundle's index file, the journal template and Git's settings."""
     yield from scaffold.settings_file(project)
     if not project.config.contract:
+        yield from scaffold.git_settings(project)
         return
     tree = project.disk()
     if not tree.has(_INDEX_FILE):

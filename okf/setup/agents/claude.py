@@ -46,26 +46,26 @@ def missing_hooks(settings: bytes) -> list[ClaudeHook]:
     return [hook for hook in HOOKS if all(_position_in(group, hook) is None for group in _groups(settings, hook))]
 
 
-def add_hooks(settings: bytes) -> bytes:
-    for hook in missing_hooks(settings):
+def add_hooks(settings: bytes | None) -> bytes | None:
+    for hook in missing_hooks(settings or b""):
         settings = jsonc.add_value(settings, ("hooks", hook.event), [hook.group])
     return settings
 
 
 def remove_hooks(settings: bytes) -> bytes | None:
-    """Return the settings without okf's hooks, or None if nothing else is in them.
+    """Return the settings without okf's hooks, or None if okf made the file. A hook that someone changed stays.
 
-    Someone may have put a hook of their own into okf's group, so a group goes only if okf's hook is alone in it.
+    Someone may have put a hook of their own into okf's group, so a group goes only if it is as okf wrote it.
     """
     for hook in HOOKS:
+        [entry] = hook.group["hooks"]
         # Backwards, so that a removal does not shift the groups that are still to come.
         for number, group in reversed(list(enumerate(_groups(settings, hook)))):
-            position = _position_in(group, hook)
-            if position is None:
-                continue
             keys: list[str | int] = ["hooks", hook.event, number]
-            if len(group["hooks"]) > 1:
-                keys += ["hooks", position]
+            if group != hook.group:
+                if _position_in(group, hook) is None or entry not in group["hooks"] or len(group["hooks"]) == 1:
+                    continue
+                keys += ["hooks", group["hooks"].index(entry)]
             remaining = jsonc.remove_value(settings, keys)
             if remaining is None:
                 return None

@@ -24,18 +24,23 @@ _INLINE_START = '{ okf = { command = "okf", args = ["mcp"] }'
 _FIX = "Correct it, or add [mcp_servers.okf] by hand."
 
 
-def add_server(data: bytes) -> bytes:
-    """Return the settings with okf's server added. An entry called okf that is already there stays as it is."""
+def has_server(data: bytes) -> bool:
+    return _okf_entry(_parse(text.decode(data))) is not None
+
+
+def add_server(data: bytes | None) -> bytes:
+    """Add okf's server to settings that have none of that name. `data` is None if there is no file yet."""
+    is_new = data is None
+    data = data or b""
     source = text.decode(data)
     document = _parse(source)
-    if _okf_entry(document) is not None:
-        return data
     if inline := _inline_table_text(document):
         comma = "," if document[_SERVERS] else ""
         edited = _replace_inline_table(document, _INLINE_START + comma + inline.removeprefix("{"))
-    elif not source:
+    elif is_new:
         edited = f"{_AS_TABLE}\n"
-    elif source.endswith("\n"):
+    elif not source or source.endswith("\n"):
+        # An empty file gets the blank line too, which tells `remove_server` that okf did not create it.
         edited = f"{source}\n{_AS_TABLE}\n"
     else:
         # The file goes on lacking its last line break, which tells `remove_server` not to leave one.
@@ -46,7 +51,7 @@ def add_server(data: bytes) -> bytes:
 
 
 def remove_server(data: bytes) -> bytes | None:
-    """Return the settings without okf's server, or None if nothing is left. An entry that someone changed stays."""
+    """Return the settings without okf's server, or None if okf made the file. An entry that someone changed stays."""
     source = text.decode(data)
     document = _parse(source)
     if _okf_entry(document) != _ENTRY:
@@ -62,7 +67,7 @@ def remove_server(data: bytes) -> bytes | None:
         servers: Any = document[_SERVERS]
         del servers["okf"]
         edited = document.as_string()
-    return _apply_difference(data, source, edited) or None
+    return None if source == f"{_AS_TABLE}\n" else _apply_difference(data, source, edited)
 
 
 def _parse(source: str) -> "TOMLDocument":
@@ -101,7 +106,7 @@ def _without_table(source: str) -> str:
         return source
     if not after:
         return before.removesuffix("\n\n")
-    if before.endswith("\n\n"):
+    if before == "\n" or before.endswith("\n\n"):
         before = before.removesuffix("\n")
     return before + after.removeprefix("\n")
 

@@ -5,7 +5,6 @@ file that is edited here is one that a team commits: okf never touches a user's 
 """
 
 import json
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
@@ -16,13 +15,13 @@ from typing import Any, NamedTuple
 from okf.editing.changeset import ChangeSet
 from okf.errors import Notice, Refusal, refuse_unreadable
 from okf.path_types import ProjectPath
-from okf.project import installation
+from okf.project import installation, symlinks
 from okf.project.model import Project
 from okf.setup import github_workflow
 from okf.setup.agents import claude, codex, instructions, jsonc
 
-# Takes a file's content, which is empty if there is no file, and returns the new content or None to remove the file.
-_Edit = Callable[[bytes], bytes | None]
+# Takes a file's content and returns its new content. On both sides, None stands for no file.
+_Edit = Callable[[bytes | None], bytes | None]
 
 
 class Agent(NamedTuple):
@@ -58,19 +57,25 @@ AGENTS = {
 def connect(changes: ChangeSet, names: Sequence[str], source: str | None) -> None:
     """Add the edits that connect the named agents. `source` is what the instructions say to install with pip.
 
-    A block or an entry that is already there stays as it is, even where it differs from what okf would write.
+    A block or an entry that is already there stays as it is, even where it differs from what okf would write. The
+    exception is advice to install okf by its bare name, which is replaced for every agent.
     """
     project = changes.project
     notices: list[Notice] = []
 
-    def add_instructions(agent: Agent, data: bytes) -> bytes:
-        if instructions.has_block(data):
+    def add_instructions(agent: Agent, data: bytes | None) -> bytes | None:
+        if instructions.has_block(data or b""):
             return data
-        return instructions.add_block(data, project, source or _default_source(notices), agent.preamble)
+        return instructions.add_block(data, project, _choose_source(source, notices), agent.preamble)
 
+    def replace_advice(data: bytes | None) -> bytes:
+        return instructions.replace_install_by_name(data or b"", _choose_source(source, notices))
+
+    for path in _files_that_install_by_name(project):
+        _edit_file(changes, path, replace_advice)
     for name in dict.fromkeys(names):
         agent = AGENTS[name]
-        _edit_file(changes, _instruction_file(project.root, agent), partial(add_instructions, agent))
+        _edit_file(changes, _instruction_file(project, agent), partial(add_instructions, agent))
         if agent.servers:
             _edit_file(changes, ProjectPath(agent.servers), partial(_add_server, agent))
         else:
@@ -86,25 +91,39 @@ def connect(changes: ChangeSet, names: Sequence[str], source: str | None) -> Non
 
 def disconnect(changes: ChangeSet) -> None:
     """Add the edits that take okf out of every agent's files. A file that cannot be read is reported and left."""
-    root = changes.project.root
-    removals: list[tuple[ProjectPath, _Edit]] = [(claude.SETTINGS, claude.remove_hooks)]
+    project = changes.project
+    # Agents can share an instruction file.
+    removals: dict[ProjectPath, Callable[[bytes], bytes | None]] = {claude.SETTINGS: claude.remove_hooks}
     for agent in AGENTS.values():
-        removals.append((_instruction_file(root, agent), instructions.remove_block))
+        removals[_instruction_file(project, agent)] = instructions.remove_block
         if agent.servers:
-            removals.append((ProjectPath(agent.servers), partial(_remove_server, agent)))
-    for path, edit in removals:
-        # Agents can share an instruction file, so an earlier edit may have removed this one.
-        is_removed = any(write.path == path and not write.after for write in changes.writes)
-        if is_removed or not _mentions_okf(root / path):
+            removals[ProjectPath(agent.servers)] = partial(_remove_server, agent)
+    for path, remove in removals.items():
+        if not _mentions_okf(project.root / path):
             continue
         try:
-            _edit_file(changes, path, edit)
+            with _refuse_unreadable(project, path):
+                remaining = remove(changes.read(path) or b"")
+            changes.write(path, remaining)
         except Refusal as error:
             changes.notices.append(Notice(error.message, "Take okf out of that file by hand."))
+            continue
+        if remaining and _still_runs_okf(path, remaining):
+            message = f"{project.display_project_path(path)} still runs okf, in an entry that someone has changed"
+            changes.notices.append(Notice(message, "Take it out by hand if you no longer want it."))
+
+
+def _still_runs_okf(path: ProjectPath, data: bytes) -> bool:
+    if path == claude.SETTINGS:
+        return len(claude.missing_hooks(data)) < len(claude.HOOKS)
+    return any(agent.servers == path and _has_server(agent, data) for agent in AGENTS.values())
 
 
 def find_problems(project: Project) -> Iterator[Notice]:
     """Yield the reasons why an agent that is connected to the project would not work with okf."""
+    for path in _files_that_install_by_name(project):
+        message = f"{project.display_project_path(path)} says to install okf from PyPI, where anyone can take its name"
+        yield Notice(message, "Run `okf init`.")
     if any(agent.servers and _mentions_okf(project.root / agent.servers) for agent in AGENTS.values()):
         yield from _server_problems()
     settings = project.root / claude.SETTINGS
@@ -127,49 +146,63 @@ def _server_problems() -> Iterator[Notice]:
         yield Notice("agents start the MCP server as okf, which on your path is not this installation", fix)
 
 
-def _default_source(notices: list[Notice]) -> str:
-    """Return the pip requirement for this copy of okf. If others cannot install that, return okf's name and say so."""
-    pinned = github_workflow.pinned_source()
+def _choose_source(given: str | None, notices: list[Notice]) -> str | None:
+    """Return the pip requirement for the instructions: the one given, or else this copy's. None if neither will do."""
+    source = given or github_workflow.pinned_source()
     # For a copy from a local path, the workflow's source is a GitHub expression, which means nothing to an agent.
-    if "${{" not in pinned:
-        return pinned
-    name = github_workflow.DISTRIBUTION
-    message = f"this okf came from a place on this machine, so the instructions say to install {name}"
-    notices.append(Notice(message, "If your team gets okf from elsewhere, edit that line of the block."))
-    return name
+    if "${{" not in source and not instructions.is_bare_name(source):
+        return source
+    message = "okf is not on PyPI and knows no address for itself, so the instructions tell agents to ask for it"
+    notices.append(Notice(message, "To have them install it, put the command for your team's copy in that line."))
+    return None
+
+
+def _files_that_install_by_name(project: Project) -> list[ProjectPath]:
+    paths = dict.fromkeys(_instruction_file(project, agent) for agent in AGENTS.values())
+    on_disk = {path: project.root / path for path in paths}
+    return [
+        path
+        for path, file in on_disk.items()
+        if file.is_file() and file.resolve() == file and instructions.installs_by_name(file.read_bytes())
+    ]
 
 
 def _mentions_okf(file: Path) -> bool:
     return file.is_file() and b"okf" in file.read_bytes()
 
 
-def _instruction_file(root: Path, agent: Agent) -> ProjectPath:
+def _instruction_file(project: Project, agent: Agent) -> ProjectPath:
     """Return the file that holds, or is to hold, okf's block for this agent."""
-    path = agent.instructions
+    path = ProjectPath(agent.instructions)
     # `.clinerules` may be a file or a folder.
-    if path.startswith(".clinerules") and (root / ".clinerules").is_file():
-        path = ".clinerules"
+    if path.startswith(".clinerules") and (project.root / ".clinerules").is_file():
+        path = ProjectPath(".clinerules")
     # CLAUDE.md is often a symlink to AGENTS.md.
-    target = Path(os.path.realpath(root / path))
-    if (root / path).is_symlink() and target.is_relative_to(root) and target.suffix == ".md":
-        path = target.relative_to(root).as_posix()
-    return ProjectPath(path)
+    target = symlinks.follow(project, path)
+    return target if target and target.endswith(".md") else path
 
 
 def _edit_file(changes: ChangeSet, path: ProjectPath, edit: _Edit) -> None:
+    symlinks.require_no_link(changes.project, path)
     with _refuse_unreadable(changes.project, path):
-        changes.write(path, edit(changes.read(path) or b""))
+        changes.write(path, edit(changes.read(path)))
 
 
 def _refuse_unreadable(project: Project, path: ProjectPath) -> AbstractContextManager[None]:
     return refuse_unreadable(project.display_project_path(path), "Nothing was changed.")
 
 
-def _add_server(agent: Agent, data: bytes) -> bytes:
+def _has_server(agent: Agent, data: bytes) -> bool:
+    if agent is AGENTS["codex"]:
+        return codex.has_server(data)
+    return jsonc.value_at(data, (agent.table, "okf")) is not None
+
+
+def _add_server(agent: Agent, data: bytes | None) -> bytes | None:
+    if data and _has_server(agent, data):
+        return data
     if agent is AGENTS["codex"]:
         return codex.add_server(data)
-    if jsonc.value_at(data, (agent.table, "okf")) is not None:
-        return data
     return jsonc.add_value(data, (agent.table,), {"okf": agent.server_entry})
 
 

@@ -14,59 +14,113 @@ from okf.util.regex import lazy_compile
 ALWAYS_ON = "---\ntrigger: always_on\n---\n"
 _TEMPLATE = "agent-instructions.md"
 _BEGIN = "<!-- BEGIN okf -->"
-# The whole block, with the blank line before it.
 _BLOCK = lazy_compile(
-    rf"(?:(?<=\n)\n)?^{_BEGIN}[ \t]*\n(?P<inside>(?:(?!{_BEGIN}).)*?)^<!-- END okf -->[ \t]*$\n?",
-    re.MULTILINE | re.DOTALL,
+    rf"^{_BEGIN}[ \t]*\n(?P<inside>(?:(?!{_BEGIN}).)*?)^<!-- END okf -->[ \t]*$\n?", re.MULTILINE | re.DOTALL
 )
+# The two things that the block can tell an agent to do if okf is missing.
+_INSTALL = "install it with `pipx install {}`"
+_ASK = "ask the user to install it from where this team gets it, and not by name from PyPI"
+# What okf can have put in place of each of the template's placeholders.
+_PLACEHOLDERS = {"install": f"(?:{_INSTALL.format('[^`]+')}|{_ASK})", "path": "`[^`]+`"}
+# A pip requirement that names okf and gives no address. Nobody has registered the name on PyPI, so anybody could.
+_BARE_NAME = r"(?i:okf(?:[-_.]+ledger)?)(?:\[[^\]`]*\])?(?: *[=<>~!][^`'@]*)?"
+_INSTALL_BY_NAME = lazy_compile(_INSTALL.format(f"'?{_BARE_NAME}'?"))
 
 
 def has_block(data: bytes) -> bool:
-    return bool(_BLOCK.search(text.decode(data)))
+    return bool(_blocks(text.decode(data)))
 
 
-def add_block(data: bytes, project: Project, source: str, preamble: str = "") -> bytes:
+def is_bare_name(source: str) -> bool:
+    """Tell whether a pip requirement would fetch whatever a package index has under okf's name."""
+    return bool(re.fullmatch(_BARE_NAME, source.strip()))
+
+
+def add_block(data: bytes | None, project: Project, source: str | None, preamble: str = "") -> bytes:
     """Append okf's block. `source` is what to give pip in order to install okf. An empty file gets `preamble` first."""
+    # An empty file gets the blank line too, which tells `remove_block` that okf did not create it.
+    gap = "" if data is None and not preamble else "\n"
     data = data or preamble.encode()
     content = text.decode(data)
-    if _BEGIN in content:
-        position = text.position_at(content, content.index(_BEGIN))
+    if unclosed := re.search(f"^{_BEGIN}", _without_code_blocks(content), re.MULTILINE):
+        position = text.position_at(content, unclosed.start())
         raise ParseError("okf's block is never closed", "End it with <!-- END okf -->, or delete it.", position)
     bundle = text.escape_controls(project.paths.bundle_in_project)
     block = resources.template(
         _TEMPLATE,
-        source=shlex.quote(_with_mcp_extra(source)),
+        install=_install_advice(source),
         bundle=f"`{bundle or './'}`",
         updates=f"`{bundle}updates/`",
         index=f"`{bundle}index.md`",
     )
-    return edits.append(data, f"\n{block}" if content else block)
+    return edits.append(data, gap + block)
+
+
+def installs_by_name(data: bytes) -> bool:
+    """Tell whether okf's block says to install okf by its bare name, as some that 0.1.0 wrote do."""
+    return bool(_advice_by_name(data.decode(errors="replace").replace("\r\n", "\n")))
+
+
+def replace_install_by_name(data: bytes, source: str | None) -> bytes:
+    advice = _install_advice(source)
+    return edits.apply(data, [edits.Splice(*match.span(), advice) for match in _advice_by_name(text.decode(data))])
 
 
 def remove_block(data: bytes) -> bytes | None:
-    """Remove okf's block, keeping any lines that someone wrote inside it. Return None if nothing else is left."""
-    template_lines = resources.read(f"templates/{_TEMPLATE}").split("\n")
-    # A placeholder in the template, such as @@bundle, matches any text.
-    okf_lines = [re.compile(re.sub(r"@@\w+", ".+", re.escape(line.strip()))) for line in template_lines]
-
-    def is_from_okf(line: str) -> bool:
-        return any(pattern.fullmatch(line.strip()) for pattern in okf_lines)
-
+    """Remove okf's block, keeping any lines that someone wrote or changed in it. Return None if okf made the file."""
+    source = text.decode(data)
+    blocks = _blocks(source)
     splices = []
-    for block in _BLOCK.finditer(text.decode(data)):
-        kept = "".join(f"{line}\n" for line in block["inside"].split("\n") if not is_from_okf(line))
-        splices.append(edits.Splice(block.start(), block.end(), f"\n{kept}" if kept else ""))
+    for block in blocks:
+        start, end = block.span()
+        kept = _users_lines(source[slice(*block.span("inside"))])
+        follows_blank_line = source[max(start - 2, 0) : start] in ("\n", "\n\n")
+        # The blank line that okf put before the block goes too, unless it now parts two of the user's paragraphs.
+        if follows_blank_line and not kept and source[end : end + 1] in ("", "\n"):
+            start -= 1
+        splices.append(edits.Splice(start, end, kept))
     after = edits.apply(data, splices)
-    if splices and text.decode(after) in ("", ALWAYS_ON):
+    if blocks and text.decode(after) == ("" if blocks[0].start() == 0 else ALWAYS_ON):
         return None
     return after
+
+
+def _blocks(source: str) -> list[re.Match[str]]:
+    """Find okf's blocks. The matches give offsets in `source`, but have spaces in place of its code blocks."""
+    return list(_BLOCK.finditer(_without_code_blocks(source))) if _BEGIN in source else []
+
+
+def _without_code_blocks(source: str) -> str:
+    """Blank out fenced code, where a block is only an example."""
+    fenced = r"^(?P<fence>`{3,}+|~{3,}+)[^`\n]*\n.*?^(?P=fence)[`~]*[ \t]*$"
+    return re.sub(fenced, lambda code: re.sub("[^\n]", " ", code[0]), source, flags=re.MULTILINE | re.DOTALL)
+
+
+def _advice_by_name(source: str) -> list[re.Match[str]]:
+    return [match for block in _blocks(source) for match in _INSTALL_BY_NAME.finditer(source, *block.span())]
+
+
+def _users_lines(inside: str) -> str:
+    """Return the lines of a block that okf did not write, with the blank lines between them."""
+
+    def pattern_for(placeholder: re.Match[str]) -> str:
+        return _PLACEHOLDERS.get(placeholder[1], _PLACEHOLDERS["path"])
+
+    template_lines = filter(None, map(str.strip, resources.read(f"templates/{_TEMPLATE}").split("\n")))
+    okfs_line = re.compile("|".join(re.sub(r"@@(\w+)", pattern_for, re.escape(line)) for line in template_lines))
+    kept = "\n".join(line for line in inside.split("\n") if not okfs_line.fullmatch(line.strip())).strip("\n")
+    return f"{kept}\n" if kept.strip() else ""
+
+
+def _install_advice(source: str | None) -> str:
+    return _INSTALL.format(shlex.quote(_with_mcp_extra(source))) if source else _ASK
 
 
 def _with_mcp_extra(source: str) -> str:
     """Add the extra that the MCP server needs to a pip requirement, unless it has extras or is a local path."""
     if "[" in source:
         return source
-    if source.startswith(DISTRIBUTION):
+    if source.startswith((f"{DISTRIBUTION} ", f"{DISTRIBUTION}@")):
         return f"{DISTRIBUTION}[mcp]{source.removeprefix(DISTRIBUTION)}"
     if source.startswith(("git+", "https:")):
         return f"{DISTRIBUTION}[mcp] @ {source}"

@@ -46,7 +46,11 @@ def value_at(data: bytes | None, keys: Sequence[str]) -> Any:
 
 
 def add_value(data: bytes | None, keys: Sequence[str], addition: dict[str, Any] | list[Any]) -> bytes:
-    """Append the content of `addition` to the object or list at `keys`, creating that and its parents as needed."""
+    """Append the content of `addition` to the object or list at `keys`, creating that and its parents as needed.
+
+    An object or list that was there and empty gets a blank line at its end, which tells `remove_value` to keep it.
+    """
+    is_new = data is None
     if not data or not data.strip():
         data = b"{}\n"
     source, _, root = _parse(data)
@@ -69,16 +73,29 @@ def add_value(data: bytes | None, keys: Sequence[str], addition: dict[str, Any] 
         content = f",{content}"
     else:
         offset = container.value_start + 1
-        if "\n" not in source[container.value_start : container.end]:
+        inside = source[offset : container.end - 1]
+        if not is_new and not inside.strip():
+            content += f"\n\n{margin}"
+        elif "\n" not in inside:
             content += f"\n{margin}"
     return edits.apply(data, [Splice(offset, offset, content)])
 
 
 def remove_value(data: bytes, keys: Sequence[str | int]) -> bytes | None:
-    """Remove the value at `keys`, and the containers that this empties. Return None if nothing is left."""
+    """Remove the value at `keys`, and the containers that were made for it. Return None if nothing is left.
+
+    A value that someone has put a comment in stays.
+    """
     source, _, root = _parse(data)
     *parents, node = _nodes_along(root, keys)
+    if _has_comment(source, node):
+        return data
     while parents and _is_only_content(source, parents[-1], node):
+        mark = f"\n\n{_indent_at(source, parents[-1].start)}"
+        if source.startswith(mark, node.end):
+            return edits.apply(data, [Splice(parents[-1].value_start + 1, node.end + len(mark), "")])
+        if _has_comment(source[: parents[-1].value_start], parents[-1]):
+            break
         node = parents.pop()
     if parents:
         return edits.apply(data, _removal_splices(source, parents[-1], node))
@@ -86,6 +103,10 @@ def remove_value(data: bytes, keys: Sequence[str | int]) -> bytes | None:
     if comments_outside.strip():
         return edits.apply(data, [Splice(root.value_start, root.end, "{}")])
     return None
+
+
+def _has_comment(source: str, node: _Node) -> bool:
+    return any(token[0].startswith(("//", "/*")) for token in _TOKEN.finditer(source, node.start, node.end))
 
 
 def _is_only_content(source: str, parent: _Node, node: _Node) -> bool:
