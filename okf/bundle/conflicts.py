@@ -1,14 +1,23 @@
 """Find the markers that Git leaves in a Markdown file when a merge conflicts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from okf.bundle.documents import Document
 from okf.util.regex import lazy_compile
+from okf.util.text import Lines
 
 # `=======` alone is not among them, because it also underlines a heading. A marker is longer in a conflict within a
 # conflict, or where the attribute `conflict-marker-size` says so.
 _MARKER = lazy_compile(r"(?m)^(?:(<{7,})|(>{7,}))(?: .*)?$")
 _USUAL_SIZE = 7
+
+
+def find_new_conflicts(merged: str, parents: Sequence[str]) -> list[int]:
+    """List the lines on which a merge has opened a conflict, in code blocks too: no parent has that line."""
+    opening = [marker for marker in _MARKER.finditer(merged) if marker[1]]
+    examples = {marker[0] for parent in parents for marker in _MARKER.finditer(parent)}
+    lines = Lines(merged)
+    return [lines.position(marker.start()).line for marker in opening if marker[0] not in examples]
 
 
 def find_conflicts(document: Document) -> Iterator[int]:

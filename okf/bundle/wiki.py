@@ -5,7 +5,7 @@ files apart. Other wikis also take `[[Retry policy]]` for `retry-policy.md`, so 
 """
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from okf.bundle.markdown.elements import WikiLink
 
 _SEPARATORS = lazy_compile(r"""[\s_().,:;!?&'"\u2019-]+""")
+_HYPHEN = lazy_compile("-")
 _NOT_A_WORD = lazy_compile(r"[\W_]+")
 # Double brackets that are something else: a shell test, a matrix, a citation, a character class, a template's
 # variable, or a table of contents.
@@ -32,9 +33,12 @@ class Names:
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._by_name: dict[str, list[str]] = {}
+        self._by_path: dict[str, list[str]] = {}
         for path in paths:
             if not links.is_hidden(path):
-                self._by_name.setdefault(_fold(path.rpartition("/")[2]), []).append(path)
+                folded = _fold(path)
+                self._by_name.setdefault(folded.rpartition("/")[2], []).append(path)
+                self._by_path.setdefault(folded, []).append(path)
 
     def resolve(self, source: str, name: str) -> str | None:
         """Return the file that `name`, written in the file `source`, leads to in any wiki."""
@@ -48,7 +52,7 @@ class Names:
             if namesakes := self._by_name.get(wanted.rpartition("/")[2]):
                 if wanted.startswith(("./", "../")):
                     wanted = "/" + posixpath.normpath(posixpath.join(posixpath.dirname(_fold(source)), wanted))
-                exact = [path for path in namesakes if _fold(path) == wanted.removeprefix("/")]
+                exact = self._by_path.get(wanted.removeprefix("/"))
                 fitting = exact or [path for path in namesakes if _fold(path).endswith(f"/{wanted}")]
                 if fitting:
                     return _nearest(source, fitting)
@@ -104,12 +108,19 @@ def split(target: str) -> tuple[str, str]:
     return name.strip(), fragment.strip()
 
 
-def has_heading(anchors: Iterable[str], fragment: str) -> bool:
-    """Tell whether these anchors have the headings in `Limits` or `Limits#Daily`. A `^block` is not checked."""
-    keys = {_NOT_A_WORD.sub("", anchor) for anchor in anchors}
-    wanted = (_NOT_A_WORD.sub("", _fold(part)) for part in fragment.split("#") if not part.startswith("^"))
+def heading_keys(anchors: Iterable[str]) -> set[str]:
+    """Return what `has_heading` looks in. A wiki link gives a heading's words, so punctuation is left out."""
+    names = set(anchors)
     # The anchor of a heading with a `{#id}` ends in that id, which is an anchor too.
-    return all(not key or key in keys or any(key + ending in keys for ending in keys) for key in wanted)
+    hyphens = ((name, hyphen) for name in names for hyphen in _HYPHEN.finditer(name, max(len(name) - 100, 0)))
+    before_id = [name[: hyphen.start()] for name, hyphen in hyphens if name[hyphen.end() :] in names]
+    return {_NOT_A_WORD.sub("", name) for name in (*names, *before_id)}
+
+
+def has_heading(keys: Container[str], fragment: str) -> bool:
+    """Tell whether a file has the headings in `Limits` or `Limits#Daily`. A `^block` is not checked."""
+    wanted = (_NOT_A_WORD.sub("", _fold(part)) for part in fragment.split("#") if not part.startswith("^"))
+    return all(key in keys for key in wanted if key)
 
 
 def find(document: Document) -> Iterator["WikiLink"]:

@@ -28,10 +28,8 @@ def relink(
     if splices:
         data = edits.apply(data, splices)
     fields = (reference for reference in references.find(page) if reference.link is None)
-    for field in fields:
-        if value := _new_field_value(tree, page, field, place, place_of):
-            data = edits.set_field(data, field.keys, value)
-    return data
+    values = {field.keys: value for field in fields if (value := _new_field_value(tree, page, field, place, place_of))}
+    return edits.replace_fields(data, values)
 
 
 def _new_field_value(tree: Tree, page: Document, field: Reference, place: BundlePath, place_of: PlaceOf) -> str | None:

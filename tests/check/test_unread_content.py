@@ -98,6 +98,19 @@ def test_conflict_markers(folder, name, content, lines):
     assert conflicts == [(line, "warning") for line in lines]
 
 
+def test_a_merge_that_conflicts_in_a_code_block_is_reported(repository):
+    def commit(seconds):
+        repository.write("docs/a.md", concept(body=f"```python\ntimeout = {seconds}\n```"))
+        return repository.commit()
+
+    base, theirs = commit(10), commit(30)
+    repository.branch("change", base)
+    commit(60)
+    repository.git("merge", theirs, status=1)
+    repository.git("add", "-A")
+    assert found(repository, "docs", "--staged") == [("docs/a.md", 6, "warning", "conflict-marker")]
+
+
 def test_a_conflict_in_a_journal_is_reported(project):
     project.write("knowledge/journals/retry.md", concept(body=CONFLICT))
     assert ("knowledge/journals/retry.md", 5, "warning", "conflict-marker") in found(project)

@@ -27,6 +27,9 @@ _SPACED_LINK = lazy_compile(
     r"\[[^\[\]\n]{1,200}+\]\(((?:[\w./%-]{1,200}+ ){1,10}+[\w./%-]{0,200}\.[A-Za-z]{2,4}(?:#[\w-]*)?)\)"
 )
 _HEADING_ID = lazy_compile(r"\s?\{:? *#([^\s{}]+)[^{}]*\}$")
+_ID_ATTRIBUTE = lazy_compile(r"\{:? *#([^\s{}]{1,200}+)[^{}\n]{0,200}+\}")
+# The first line of an admonition or a tab of MkDocs, whose content is indented below it.
+_ADMONITION = lazy_compile(r'(?m)^( {0,40}+)((?:!!!|\?\?\?|===)\+? )(?=[\w"].*+\n++\1 {4})')
 _TASK = lazy_compile(r"\S+[ \t]+\[([ xX])\][ \t\n]")
 _ALERT = lazy_compile(r">[ \t]*\[!(note|tip|important|warning|caution)\][ \t]*\n", re.IGNORECASE)
 _HTML_COMMENT_OR_TAG = lazy_compile(r"""<!--.*?(?:-->|\Z)|<[A-Za-z](?:[^<>"']|"[^"<]*+"|'[^'<]*+')*+>""", re.DOTALL)
@@ -44,6 +47,21 @@ _TRIMMED = lazy_compile(r"(\S(?:.*\S)?)")
 # An address in a `srcset`, and then the width or density that goes with it.
 _SRCSET_ENTRY = lazy_compile(r"([^\s,]\S*?)(?:,?(?=\s*$)|,\s|\s[^,]*)")
 _PLACEHOLDER = lazy_compile(r"[{}]|\$[A-Z(]|^\.\.\.$|^\u2026$")
+
+
+def admonitions_as_items(text: str) -> str:
+    """Return a text of the same length in which each admonition is a list item.
+
+    A list item indents its content in the same way. Without this, a parser takes that content for code.
+    """
+    if "!!! " not in text and "???" not in text and '=== "' not in text:
+        return text
+    return _ADMONITION.sub(lambda match: match[1] + "-   x"[: len(match[2])], text)
+
+
+def find_id_attributes(text: str, start: int) -> list[re.Match[str]]:
+    """List each `{#id}`, with which Pandoc, Kramdown and MkDocs give an anchor to anything. Group 1 is the id."""
+    return list(_ID_ATTRIBUTE.finditer(text, start)) if "{" in text else []
 
 
 def find_math(text: str, start: int, skipped: Ranges) -> Iterator[re.Match[str]]:

@@ -29,6 +29,7 @@ from okf.util.text import Lines, nfc
 
 _NOT_BLANK = lazy_compile(r"[^ \t\n]")
 _ATX = lazy_compile(r"#{1,6}(?:[ \t\n]|\Z)")
+_END_OF_SYMBOL = lazy_compile(r"[A-Za-z0-9\u0370-\u03ff})\]']")
 _LIKE_AN_ADDRESS = lazy_compile(r"#|\.[A-Za-z]|[\w.-]{2}/|/[\w-]{2}")
 _DEFINITION_LABEL = lazy_compile(r"\[(?:\\[\s\S]|[^\\\]])*+\]:")
 # A target may start on the next line, after the markers of a quote.
@@ -38,11 +39,12 @@ _TARGET = lazy_compile(r"[ \t]*+(?:\n[ \t>]*+)?(?:<((?:\\.|[^\\<>\n])*+)>|([^ \t
 def parse_markdown(text: str, start: int = 0) -> "Outline":
     """Read `text[start:]`, where `start` begins a line. Positions and spans refer to the whole text."""
     text = text.replace("\0", "\ufffd")
+    commonmark = extensions.admonitions_as_items(text)
     if native.is_available():
-        return Outline(text, native.parse(text, start), start)
+        return Outline(text, native.parse(commonmark, start), start)
     from okf.bundle.markdown import portable
 
-    return Outline(text, portable.parse(text, start), start)
+    return Outline(text, portable.parse(commonmark, start), start)
 
 
 def empty() -> "Outline":
@@ -200,14 +202,18 @@ class Outline:
         found += (
             nfc(self._text[start:end]).lower() for name, start, end in self._html_attributes() if name in ("id", "name")
         )
+        if ids := extensions.find_id_attributes(self._text, self._start):
+            named = {nfc(match[1]).lower() for match in ids if match.start() not in self._not_prose}
+            found += sorted(named.difference(found))
         return found
 
     def _is_formula(self, target: str, start: int, end: int) -> bool:
         """Tell whether what the parser took for a link is maths, as `f[x](y)` is."""
         if self.math and start in self._formulas and end - 1 in self._formulas:
             return True
-        # Between marks that need not mean maths, a target that looks like an address is still a link.
-        return not _LIKE_AN_ADDRESS.search(target) and start in self._possible_formulas
+        # Between marks that need not mean maths, it must also look like maths: attached to a symbol, with no address.
+        follows_symbol = start > 0 and _END_OF_SYMBOL.match(self._text, start - 1)
+        return bool(follows_symbol) and not _LIKE_AN_ADDRESS.search(target) and start in self._possible_formulas
 
     @cached_property
     def _possible_formulas(self) -> Ranges:

@@ -19,7 +19,7 @@ _COMMENT = lazy_compile(r"([ \t]+)(#.*)")
 _ENDS_A_LINE_OF_YAML = lazy_compile(r"^[ \t]*+[^\s#].*?[ \t]#", re.MULTILINE)
 _REMARK = lazy_compile(r"#+\s*(?:TODO|FIXME|NOTE|XXX|noqa|nosec|okf-ignore|yamllint|pragma|prettier-ignore)\b")
 # A date, a number, a truth value, a URL or a path: complete as it is.
-_COMPLETE_VALUE = lazy_compile(r"[-+.\d][-+.\d:TZ ]*|true|false|null|~|\S*[/:]\S*", re.IGNORECASE)
+_COMPLETE_VALUE = lazy_compile(r"[-+.\d][-+.\d:TZ ]*|true|false|null|~|[^\s/:]*+[/:]\S*+", re.IGNORECASE)
 # The keys whose value is one of a few names, and never a sentence.
 _NAME_KEYS = ("type", "status", "kind", "action", "by")
 # No sentence ends in one of these words.

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 
 from okf import limits
-from okf.bundle import frontmatter
+from okf.bundle import conflicts, frontmatter
 from okf.bundle.documents import Document
 from okf.bundle.yaml import comments
-from okf.check.context import CheckContext
+from okf.check.context import CheckContext, Diff
 from okf.check.findings import Finding, Rule
-from okf.check.registry import bundle_check, document_check
+from okf.check.registry import bundle_check, diff_check, document_check
 from okf.check.rules._examples import concept, note
 from okf.errors import EncodingError, LimitError, Position
+from okf.trees import Tree
 from okf.util.schema import dotted_path
-from okf.util.text import one_line
+from okf.util.text import normalize, one_line
 
 ENCODING_INVALID = Rule(
     "encoding-invalid",
@@ -46,7 +47,8 @@ CONFLICT_MARKER = Rule(
     "warning",
     "okf",
     "A Markdown file has no merge conflict left in it.",
-    "A reader cannot tell which side is true. Markers in a code block are taken for an example.",
+    "A reader cannot tell which side is true. Markers in a code block are taken for an example, "
+    "unless the merge that is being committed made them.",
     bad=note(body="<<<<<<< HEAD\nWait 30 seconds.\n=======\nWait 60 seconds.\n>>>>>>> main"),
     good=note(body="Wait 60 seconds."),
 )
@@ -72,10 +74,29 @@ def files_are_readable(ctx: CheckContext) -> Iterator[Finding]:
 
 @bundle_check
 def conflicts_are_resolved(ctx: CheckContext) -> Iterator[Finding]:
-    fix = "Keep the right text, and delete the marker lines. Put an example of a conflict in a code block."
     for path, summary in ctx.documents.items():
-        for line in summary.conflicts:
-            yield CONFLICT_MARKER.at(path, "a merge conflict is not resolved", fix, Position(line, 1))
+        yield from (_conflict_at(path, line) for line in summary.conflicts)
+
+
+@diff_check
+def merge_leaves_no_conflict_in_code(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
+    # Only during a merge can a conflict in a code block be told from an example of one.
+    if len(diff.parents) < 2:
+        return
+    for path in diff.in_bundle.keys() & ctx.documents.keys():
+        merged = _text_in(ctx.tree, path)
+        if "<<<<<<<" in merged:
+            lines = conflicts.find_new_conflicts(merged, [_text_in(parent.tree, path) for parent in diff.parents])
+            yield from (_conflict_at(path, line) for line in set(lines).difference(ctx.documents[path].conflicts))
+
+
+def _text_in(tree: Tree, path: str) -> str:
+    return normalize((tree.read(path) or b"").decode(errors="replace"))
+
+
+def _conflict_at(path: str, line: int) -> Finding:
+    fix = "Keep the right text, and delete the marker lines. Put an example of a conflict in a code block."
+    return CONFLICT_MARKER.at(path, "a merge conflict is not resolved", fix, Position(line, 1))
 
 
 @document_check

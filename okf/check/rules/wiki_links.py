@@ -43,7 +43,7 @@ def _check_link(ctx: CheckContext, finder: "_Finder", source: str, target: str) 
         return f"no file is named [[{one_line(name, 200)}]]", "Correct the name, or write what it promises."
     page = ctx.summary_of(destination) if fragment else None
     # A file with a successor may be the stub that `okf mv` leaves, which has no headings.
-    if page is None or page.anchors is None or page.successor or wiki.has_heading(page.anchors, fragment):
+    if page is None or page.anchors is None or page.successor or finder.has_heading(destination, fragment):
         return None
     file_name = "this file" if destination == source else one_line(destination, 200)
     return f"{file_name} has no heading #{one_line(fragment, 100)}", "Name a heading that it has."
@@ -54,6 +54,12 @@ class _Finder:
 
     def __init__(self, ctx: CheckContext) -> None:
         self._ctx = ctx
+        self._headings: dict[str, set[str]] = {}
+
+    def has_heading(self, path: str, fragment: str) -> bool:
+        if path not in self._headings:
+            self._headings[path] = wiki.heading_keys(self._ctx.anchors_of(path))
+        return wiki.has_heading(self._headings[path], fragment)
 
     def find(self, source: str, name: str) -> str | None:
         return (
