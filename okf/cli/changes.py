@@ -19,23 +19,23 @@ def commit_and_report(changes: ChangeSet, *, as_json: bool, dry_run: bool) -> No
 
 def changes_to_json(changes: ChangeSet) -> dict[str, object]:
     shown = changes.project.display_project_path
-    writes = changes.writes
+    changed = changes.changed_files
     return {
-        "written": [shown(write.path) for write in writes if write.after is not None],
-        "removed": [shown(write.path) for write in writes if write.after is None],
+        "written": [shown(change.path) for change in changed if not change.is_removal],
+        "removed": [shown(change.path) for change in changed if change.is_removal],
         "notices": [notice._asdict() for notice in changes.notices],
     }
 
 
 def change_lines(changes: ChangeSet, dry_run: bool) -> Iterator[str]:
     """Yield a line for each file, and in a dry run the lines that would change in it."""
-    for write in changes.writes:
-        path = changes.project.display_project_path(write.path)
-        if write.after is None:
+    for name, is_removal, write in changes.changed_files:
+        path = changes.project.display_project_path(name)
+        if is_removal:
             yield f"would remove {path}" if dry_run else f"removed {path}"
         else:
             yield f"would write {path}" if dry_run else f"wrote {path}"
-        if dry_run and write.before and write.after:
+        if dry_run and write and write.before and write.after:
             yield from (f"    {line}" for line in _diff_lines(write.before, write.after))
 
 

@@ -113,9 +113,9 @@ def _apply_lines(changes: ChangeSet, numbers: Mapping[str, Sequence[int]], dry_r
 
 def _lines_by_folder(changes: ChangeSet) -> Iterator[str]:
     groups = defaultdict(list)
-    for write in changes.writes:
-        path = changes.project.display_project_path(write.path)
-        verb = "removed" if write.after is None else "wrote"
+    for change in changes.changed_files:
+        path = changes.project.display_project_path(change.path)
+        verb = "removed" if change.is_removal else "wrote"
         groups[verb, path.rpartition("/")[0]].append(path)
     for (verb, folder), paths in groups.items():
         if len(paths) > _MAX_FILES_NAMED:

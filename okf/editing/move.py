@@ -3,19 +3,22 @@
 Journals are never rewritten. Where a journal links to a moved concept, a deprecated stub stays at the old place.
 """
 
-import html
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from urllib.parse import unquote
 
-from okf.bundle import documents, index_files, links, references
+from okf.bundle import documents, links, references
 from okf.bundle.markdown.writer import escape_markdown
 from okf.bundle.yaml import writer
+from okf.editing import move_links, relink
 from okf.editing.changeset import ChangeSet
-from okf.editing.pages import read_page, resolve_existing, stop_if_unreadable
-from okf.editing.relink import relink
-from okf.errors import Notice, OkfError, ParseError, Refusal
+from okf.editing.move_git_rules import keep_git_treatment
+from okf.editing.move_places import Moves
+from okf.editing.pages import resolve_existing
+from okf.editing.relink_wiki import WikiMove
+from okf.errors import Notice, OkfError, ParseError
 from okf.path_types import BundlePath, ProjectPath
 from okf.project import layout
 from okf.project.model import Project
@@ -23,14 +26,13 @@ from okf.project.paths import Role
 from okf.trees import DiskTree, Tree
 from okf.util import text
 
-# The new place of each file, by its old place.
-_Moves = Mapping[BundlePath, BundlePath]
-
 
 def move(project: Project, source: str, target: str, cwd: Path) -> ChangeSet:
     """Work out the edits for `okf mv`. `source` and `target` are as the user typed them in `cwd`."""
     changes = ChangeSet(project)
-    add_move(changes, *resolve_ends(project, changes.tree, source, target, cwd))
+    moves = Moves(changes)
+    moves.add(*resolve_ends(project, changes.tree, source, target, cwd))
+    add_moves(changes, moves)
     return changes
 
 
@@ -48,110 +50,48 @@ def resolve_ends(project: Project, tree: Tree, source: str, target: str, cwd: Pa
     return old, new
 
 
-def add_move(changes: ChangeSet, old: BundlePath, new: BundlePath) -> None:
-    """Add the move of a file or folder to `changes`, with the edits that keep its links working."""
-    project, tree = changes.project, changes.tree
-    sources = [old] if tree.has(old) else sorted(tree.paths(f"{old}/"))
-    moves = {path: BundlePath(new + path.removeprefix(old)) for path in sources}
-    if not moves:
-        raise Refusal(f"nothing is left at {project.display_path(old)} to move", "Leave out one of the two items.")
-    if new == old or new.startswith(f"{old}/"):
-        raise OkfError(f"{project.display_path(old)} cannot move into itself", "Name another place.")
-    if not tree.has(old):
-        _require_nothing_left_behind(changes, old, moves)
-    for path, place in moves.items():
-        # A dot-file such as .gitkeep is no part of the bundle, but goes along with its folder.
-        if path == old or not links.is_hidden(posixpath.basename(path)):
-            _require_editable(project, path, place)
-        _require_free_name(project, tree, path, place)
+def add_moves(changes: ChangeSet, moves: Moves) -> None:
+    """Add moves to `changes`, with the edits that keep their links working. Each page is read once for all of them."""
+    if not moves.steps:
+        return
+    project = changes.project
+    to_project = project.paths.to_project
+    keep_git_treatment(changes, moves.files)
 
     # Everything is worked out before the first edit, since `tree` shows the edits.
-    relinked = _relink_pages(project, tree, old, new, moves)
-    stubs = _stubs_for_journals(changes, moves, posixpath.basename(old))
+    wiki = relink.wiki_move(changes.tree, moves.place_of)
+    relinked = move_links.relink_bundle(changes, moves, wiki)
+    outside = move_links.relink_outside(changes, moves)
+    stubs = _stubs_for_journals(changes, moves, wiki)
+    changes.notices += move_links.symlink_notices(project, moves)
 
-    for path, place in moves.items():
-        changes.move(project.paths.to_project(path), project.paths.to_project(place))
+    for path, place in moves.files.items():
+        changes.move(to_project(path), to_project(place))
+    for folder in dict.fromkeys(moves.folders):
+        changes.move_folder(to_project(folder), to_project(BundlePath(moves.place_of(folder))))
     for path, data in (relinked | stubs).items():
         changes.write_in_bundle(path, data)
-    folder = BundlePath(posixpath.dirname(old))
-    if folder and not tree.paths(f"{folder}/"):
-        message = f"{project.display_path(folder)} is empty now, and is removed"
-        changes.notices.append(Notice(message, "`okf validate` shows any link to the folder itself."))
+    for file, data in outside.items():
+        changes.write(file, data)
+    for parent in dict.fromkeys(posixpath.dirname(old) for old, _ in moves.steps):
+        has_stub = any(path.startswith(f"{parent}/") for path in stubs)
+        if parent and moves.is_vacant(parent) and not has_stub and moves.place_of(parent) == parent:
+            message = f"{project.display_path(BundlePath(parent))} is empty now, and is removed"
+            changes.notices.append(Notice(message, "`okf validate` shows any link to the folder itself."))
 
 
-def _require_nothing_left_behind(changes: ChangeSet, folder: BundlePath, moves: _Moves) -> None:
-    """Refuse to move a folder that holds something that a tree does not list."""
-    project = changes.project
-    edited = {project.paths.to_bundle(write.path) for write in changes.writes}
-    for entry in project.file(folder).rglob("*"):
-        path = BundlePath(entry.relative_to(project.bundle_dir).as_posix())
-        if path not in moves and path not in edited and (entry.is_symlink() or not entry.is_dir()):
-            raise Refusal(
-                f"{project.display_path(path)} is a symlink or hidden, so it would stay behind",
-                "Move or remove it first.",
-            )
-
-
-def _require_editable(project: Project, path: BundlePath, place: BundlePath) -> None:
-    if not (project.paths.is_editable(path) and project.paths.is_editable(place)):
-        raise Refusal(
-            f"{project.display_path(path)} cannot move to {project.display_path(place)}",
-            "Journals, published files and views have fixed places, and dot-paths are not part of the bundle.",
-        )
-
-
-def _require_free_name(project: Project, tree: Tree, path: BundlePath, place: BundlePath) -> None:
-    """Refuse a new place that is taken, and a move to or from a reserved name."""
-    folders = [folder.rstrip("/") for folder in index_files.folders_above(place) if folder]
-    if tree.exists(place) or any(map(tree.has, folders)):
-        raise Refusal(f"{project.display_path(place)} already exists, or a file is in its way", "Choose another name.")
-    old_name, new_name = posixpath.basename(path), posixpath.basename(place)
-    is_reserved = old_name in links.RESERVED_NAMES or new_name in links.RESERVED_NAMES
-    if "index.md" in (path, place) or (is_reserved and old_name != new_name):
-        raise Refusal(
-            "index.md and log.md are reserved names, and the root index stays where it is", "Choose another name."
-        )
-
-
-def _relink_pages(
-    project: Project, tree: Tree, old: BundlePath, new: BundlePath, moves: _Moves
-) -> dict[BundlePath, bytes]:
-    """Return the new content, by new path, of each Markdown file that moves or may link to something that does."""
-    # Resolved links are in NFC, whatever the disk has.
-    start = text.nfc(old)
-    name = posixpath.basename(start)
-
-    def place_of(path: str) -> str:
-        return new + path.removeprefix(start) if path == start or path.startswith(f"{start}/") else path
-
-    version = documents.version_of(tree)
-    relinked = {}
-    for path in sorted(path for path in tree.paths() if path.endswith(".md") and project.paths.is_editable(path)):
-        if path in moves or _mentions(tree.read(path), name):
-            place = moves.get(path, path)
-            data, page = read_page(project, tree, path, version)
-            with stop_if_unreadable(project, path):
-                relinked[place] = relink(tree, page, data, place, place_of)
-    return relinked
-
-
-def _mentions(data: bytes | None, name: str) -> bool:
-    """Tell whether a file has `name` in it, however that is escaped. If not, it cannot link there and is not parsed."""
-    content = (data or b"").replace(b"\0", b"").decode(errors="replace").replace("\\", "")
-    return name in text.nfc(unquote(html.unescape(content)))
-
-
-def _stubs_for_journals(changes: ChangeSet, moves: _Moves, name: str) -> dict[BundlePath, bytes]:
+def _stubs_for_journals(changes: ChangeSet, moves: Moves, wiki: WikiMove) -> dict[BundlePath, bytes]:
     """Return a stub for the old place of each moved concept that a journal links to, and add a notice for each."""
     project = changes.project
-    linked_from_journals = set(_journal_targets(project, changes.tree, text.nfc(name)))
+    linked_from_journals = set(_journal_targets(project, changes.tree, move_links.names_of(moves), wiki))
     stubs = {}
-    for path, place in moves.items():
+    for path, place in moves.files.items():
         if text.nfc(path) not in linked_from_journals:
             continue
         linked = f"a journal links to {project.display_path(path)}"
         # On a disk that ignores case, a stub whose name differs only in case would replace the moved file.
-        if path.casefold() != place.casefold() and (stub := _render_stub(project, changes.tree, path, place)):
+        has_room = path.casefold() != place.casefold() and moves.is_vacant(path)
+        if has_room and (stub := _render_stub(changes.tree, path, place)):
             stubs[path] = stub
             changes.notices.append(Notice(f"{linked}, so a stub stays there and points to the new place"))
         else:
@@ -161,14 +101,12 @@ def _stubs_for_journals(changes: ChangeSet, moves: _Moves, name: str) -> dict[Bu
     return stubs
 
 
-def _journal_targets(project: Project, tree: Tree, name: str) -> Iterator[BundlePath]:
-    """Yield the paths in the bundle that are referred to by the journals that mention `name`."""
+def _journal_targets(project: Project, tree: Tree, names: Collection[str], wiki: WikiMove) -> Iterator[str]:
+    """Yield the paths in the bundle that are referred to by the journals that mention one of `names`."""
     for path, data in _read_journals(project, tree):
-        if not _mentions(data, name):
+        if not (move_links.may_link(data, names) or wiki.may_affect(data)):
             continue
-        try:
-            journal = documents.read(path, data or b"")
-        except ParseError:
+        if (journal := _read_what_can_be(path, data or b"")) is None:
             continue
         for reference in references.find(journal):
             # A journal may lie outside the bundle, so its links start at the project, except for absolute ones.
@@ -178,6 +116,16 @@ def _journal_targets(project: Project, tree: Tree, name: str) -> Iterator[Bundle
                 target = reference.path
             if inside := project.paths.to_bundle(ProjectPath(target)):
                 yield inside
+        if in_bundle := project.paths.to_bundle(path):
+            yield from map(text.nfc, wiki.targets(replace(journal, path=in_bundle)))
+
+
+def _read_what_can_be(path: str, data: bytes) -> documents.Document | None:
+    """Parse a file, or only its body if the rest is broken. Return None if even that cannot be read."""
+    for read in (documents.read, documents.read_body):
+        with suppress(ParseError):
+            return read(path, data)
+    return None
 
 
 def _read_journals(project: Project, tree: Tree) -> Iterator[tuple[ProjectPath, bytes | None]]:
@@ -193,12 +141,12 @@ def _read_journals(project: Project, tree: Tree) -> Iterator[tuple[ProjectPath, 
             yield ProjectPath(layout.LEGACY_JOURNALS + name), legacy.read(name)
 
 
-def _render_stub(project: Project, tree: Tree, path: BundlePath, place: BundlePath) -> bytes | None:
+def _render_stub(tree: Tree, path: BundlePath, place: BundlePath) -> bytes | None:
     """Return a deprecated concept for `path` that points to `place`, or None if the file there is no concept."""
     if not path.endswith(".md"):
         return None
-    _, page = read_page(project, tree, path, documents.DEFAULT_VERSION)
-    if not page.is_concept:
+    page = _read_what_can_be(path, tree.read(path) or b"")
+    if page is None or not page.is_concept:
         return None
     title = page.fields.text("title") or posixpath.basename(place).removesuffix(".md")
     target = links.relative(path, place)

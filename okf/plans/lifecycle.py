@@ -5,6 +5,7 @@ the bundle with that baseline until the plan is discarded or replaced.
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -144,12 +145,12 @@ def apply(project: Project, reply: str, *, dry_run: bool = False) -> ApplyResult
         rejected = sorted(items.keys() - approved - outdated)
         outcome = preview.compute(changes, to_apply, numbered=True)
         if not dry_run:
-            changes.commit()
+            answered = replace(plan, status=storage.APPLIED, at=clock.format_utc(clock.now()), moves=outcome.moves)
+            # In one transaction with the edits, so that no kill lets them be applied twice.
+            changes.commit(storage.as_state(project, answered))
             allocate.mark_taken(project, outcome.numbers)
             approved_removals.add(project, outcome.removed)
             storage.save_answers(project, to_apply.values(), [items[number] for number in rejected])
-            now = clock.format_utc(clock.now())
-            storage.save(project, replace(plan, status=storage.APPLIED, at=now, moves=outcome.moves))
     return ApplyResult(applied=sorted(approved), rejected=rejected, outdated=sorted(outdated), changes=changes)
 
 
@@ -199,8 +200,9 @@ def _page_texts(project: Project) -> Mapping[BundlePath, str]:
     """Read the Markdown that people write from the disk, leaving out files that are excluded or ignored."""
     tree = project.disk()
     is_left_out = project.exclusion_filter()
-    return {
-        path: lost_facts.comparable_text(tree.read(path))
-        for path in tree.paths()
-        if project.paths.is_page(path) and not is_left_out(project.paths.to_project(path))
-    }
+    texts = {}
+    for path in tree.paths():
+        if project.paths.is_page(path) and not is_left_out(project.paths.to_project(path)):
+            with suppress(PermissionError):
+                texts[path] = lost_facts.comparable_text(tree.read(path))
+    return texts

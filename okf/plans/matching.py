@@ -33,6 +33,10 @@ def resolve_item(project: Project, tree: Tree, item: Item, cwd: Path) -> Item:
         return _resolve_new_concept(project, tree, item)
     if item.verb == "move":
         old, new = move.resolve_ends(project, tree, item.path, item.to, cwd)
+        # Even if another item takes that file away: `has_changed` could not tell it from one that came later.
+        if new != old and tree.exists(new):
+            fix = "Choose another name, or free this one in a plan of its own first."
+            raise Refusal(f"{project.display_path(new)} already exists", fix)
         return replace(item, path=old, to=new)
     path = project.paths.resolve_in_bundle(item.path, cwd)
     if not (path.endswith(".md") and project.paths.is_editable(path)):

@@ -13,6 +13,7 @@ from okf.concepts import kinds
 from okf.drift import lost_facts
 from okf.editing import move
 from okf.editing.changeset import ChangeSet
+from okf.editing.move_places import Moves
 from okf.editing.pages import stop_if_unreadable
 from okf.errors import OkfError, Refusal
 from okf.path_types import BundlePath
@@ -65,12 +66,14 @@ def compute(changes: ChangeSet, items: Mapping[int, Item], *, numbered: bool = F
     if numbered:
         outcome.numbers = _add_numbered_concepts(changes, items)
     add.list_in_indexes(changes)
+    moves = Moves(changes)
     for number, item in items.items():
         if item.verb == "move":
             try:
-                move.add_move(changes, item.path, item.to)
+                moves.add(item.path, item.to)
             except OkfError as error:
                 raise Refusal(f"item {number}: {error.message}", error.fix) from None
+    move.add_moves(changes, moves)
     return outcome
 
 

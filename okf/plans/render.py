@@ -12,6 +12,7 @@ from okf.path_types import BundlePath
 from okf.plans import storage
 from okf.plans.items import VERBS, Item
 from okf.project.model import Project
+from okf.trees import Tree
 from okf.util import text
 
 
@@ -30,8 +31,9 @@ def summarize(items: Sequence[Item]) -> str:
 def render_plan(project: Project, plan: storage.Plan, losses: Sequence[Loss]) -> bytes:
     answer = "Answer with `okf plan apply ok`, or with `no`, `1,3-4` or `not 5-12`. Editing this file changes nothing."
     parts = [f"# {escape_markdown(plan.title or 'Plan')}", f"{summarize(plan.items)}. {answer}"]
+    tree = project.disk()
     for number, item in enumerate(plan.items, 1):
-        parts += _render_item(project, number, item)
+        parts += _render_item(project, tree, number, item)
     if losses:
         lines = (
             f"- {_link_to_line(project, loss.path, loss.line)} {escape_markdown(loss.describe())}" for loss in losses
@@ -40,9 +42,9 @@ def render_plan(project: Project, plan: storage.Plan, losses: Sequence[Loss]) ->
     return ("\n\n".join(parts) + "\n").encode(errors="replace")
 
 
-def _render_item(project: Project, number: int, item: Item) -> Iterator[str]:
+def _render_item(project: Project, tree: Tree, number: int, item: Item) -> Iterator[str]:
     """Yield the Markdown blocks of one item: its heading, its reason and any diff."""
-    current = "" if item.verb == "move" else (project.disk().read(item.path) or b"").decode(errors="replace")
+    current = "" if item.verb == "move" else (tree.read(item.path) or b"").decode(errors="replace")
     if item.line:
         line = item.line
     elif item.verb == "add":

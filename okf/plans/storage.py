@@ -16,7 +16,7 @@ from typing import Any
 from okf.errors import OkfError
 from okf.path_types import BundlePath
 from okf.plans.items import Item
-from okf.project import local_state
+from okf.project import local_state, transaction
 from okf.project.model import Project
 from okf.util import files
 from okf.util.files import relative_to_cwd
@@ -50,6 +50,8 @@ def lock(project: Project) -> AbstractContextManager[None]:
 
 def load(project: Project) -> Plan | None:
     """Return the plan, pending or answered, or None if there is none."""
+    # An `apply` that was killed after its last edit has answered the plan.
+    transaction.recover(project)
     file = local_state.plan_folder(project) / "plan.json"
     return local_state.load_versioned(file, FORMAT, _build_plan, "Drop it with `okf plan discard`.")
 
@@ -59,7 +61,13 @@ def _build_plan(stored: dict[str, Any]) -> Plan:
 
 
 def save(project: Project, plan: Plan) -> None:
-    files.write(local_state.plan_folder(project) / "plan.json", files.to_json({"format": FORMAT, **asdict(plan)}))
+    for file, data in as_state(project, plan).items():
+        files.write(file, data)
+
+
+def as_state(project: Project, plan: Plan) -> dict[Path, bytes]:
+    """Return the file that holds a plan, with its content."""
+    return {local_state.plan_folder(project) / "plan.json": files.to_json({"format": FORMAT, **asdict(plan)})}
 
 
 def drop(project: Project) -> bool:
@@ -67,6 +75,7 @@ def drop(project: Project) -> bool:
 
     `plan.md` stays as `previous.md`, since it may be the only copy of what someone proposed.
     """
+    transaction.recover(project)
     folder = local_state.plan_folder(project)
     existed = (folder / "plan.json").exists()
     if markdown_file(project).exists():

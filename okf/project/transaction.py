@@ -1,14 +1,19 @@
 """Write several files so that all of them change or none does, even if the process is killed in between.
 
-The planned writes are first saved in an undo log under the Git directory. The last write is the commit point. Whoever
-next takes the lock and finds a log finishes the work if that write happened, and undoes the other writes if it did not.
+The planned steps are first saved in an undo log: under the Git directory, or outside Git in `.okf-pending/`. The last
+step is the commit point. Whoever next takes the lock and finds a log finishes the work if that step happened, and
+undoes the other steps if it did not.
 """
 
 import base64
 import hashlib
+import os
+import posixpath
 import shlex
-from collections.abc import Iterator, Sequence
+import stat
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +24,10 @@ from okf.path_types import BundlePath, ProjectPath
 from okf.project.model import Project
 from okf.util import files
 from okf.util.files import relative_to_cwd
+
+# Outside Git, these are in the project's root while a command writes, and after one was killed.
+_PLAIN_LOCK = ".okf-lock"
+_PLAIN_STATE = ".okf-pending"
 
 
 class Write(NamedTuple):
@@ -33,13 +42,32 @@ class Write(NamedTuple):
     mode: int | None = None
 
 
-class _LogEntry(NamedTuple):
+class Rename(NamedTuple):
+    """A new name for a file or an empty folder. Nothing is read or copied, so its size does not matter."""
+
+    old: ProjectPath
+    new: ProjectPath
+
+
+class _LoggedWrite(NamedTuple):
     """A write as the undo log stores it. It is saved as a JSON list, so the order of the fields must stay."""
 
     path: ProjectPath
     # The old content, in base64.
     before: str | None
     after_digest: str | None
+
+
+class _Log(NamedTuple):
+    """What it takes to finish a transaction or to undo it."""
+
+    steps: Sequence[_LoggedWrite | Rename]
+    to_stage: Sequence[ProjectPath]
+    # The permission bits that the changed files had, and those of the folders that they were in.
+    file_modes: Mapping[ProjectPath, int]
+    folder_modes: Mapping[ProjectPath, int]
+    # The text of the state files to save once the last step is made, by their paths from `_state_root`.
+    state: Mapping[str, str]
 
 
 def in_bundle(project: Project, path: BundlePath, before: bytes | None, after: bytes | None) -> Write:
@@ -50,43 +78,56 @@ def in_bundle(project: Project, path: BundlePath, before: bytes | None, after: b
 @contextmanager
 def lock(project: Project) -> Iterator[None]:
     """Hold the worktree's write lock: wait for other writers, and first clean up after any that was killed."""
-    if project.repository is None:
-        yield
-        return
-    with files.lock(project.git.git_dir / "okf" / "lock"):
-        _recover(project)
-        yield
+    with files.lock(_lock_file(project)):
+        try:
+            _recover(project)
+            yield
+        finally:
+            if project.repository is None:
+                _remove_plain_state(project)
 
 
 def recover(project: Project) -> None:
-    """Clean up after a killed command. Commands that only read call this, so that they never see half of its work."""
-    if project.repository and _log_file(project).exists():
+    """Clean up after a killed command. Call this before reading the files, so as never to see half of its work."""
+    # Outside Git a leftover lock counts too, since it is in the user's folder.
+    if _log_file(project).exists() or (project.repository is None and _lock_file(project).exists()):
         with lock(project):
             pass
 
 
-def commit(project: Project, writes: Sequence[Write], *, stage: bool = False) -> list[Notice]:
-    """Make all the writes or none, and with `stage` stage them. The caller must hold `lock`.
+def commit(
+    project: Project,
+    writes: Sequence[Write | Rename],
+    *,
+    stage: bool | Sequence[ProjectPath] = False,
+    new_folders: Mapping[ProjectPath, int] | None = None,
+    state: Mapping[Path, bytes] | None = None,
+) -> list[Notice]:
+    """Make all the writes or none, and stage them, or the paths that `stage` lists. The caller must hold `lock`.
 
-    Raise `Refusal` if a file no longer holds the `before` of its write.
+    `new_folders` has the permission bits for folders that the writes make. `state` has local JSON files that are saved
+    if, and only if, the writes are made. Raise `Refusal` if a file no longer holds the `before` of its write.
     """
-    targets = [files.safe_join(project.root, write.path) for write in writes]
-    to_stage = [write.path for write in writes if write.staged] if stage else []
-    entries = [_log_entry(write) for write in writes if write.before != write.after]
-    if project.repository:
-        files.write(_log_file(project), files.to_json({"writes": entries, "stage": to_stage}), project.scratch_dir)
+    for step in writes:
+        for path in _paths_of(step):
+            files.safe_join(project.root, path)
+    if isinstance(stage, bool):
+        stage = [step.path for step in writes if stage and isinstance(step, Write) and step.staged]
+    log = _plan_log(project, writes, stage, state or {})
+    files.write(_log_file(project), _serialize(log), _scratch(project))
     try:
-        for target, write in zip(targets, writes, strict=True):
-            if files.read(target) != write.before:
-                raise Refusal(f"{relative_to_cwd(target)} changed while okf was working", "Run the command again.")
-            if write.before != write.after:
-                _write_or_remove(project, target, write.after, write.mode)
+        folder_modes = dict(new_folders or {})
+        for step in writes:
+            _make_folders(project, _paths_of(step)[-1], folder_modes)
+            _make_step(project, step)
+        for folder in {(project.root / step.new).parent for step in writes if isinstance(step, Rename)}:
+            files.flush_folder(folder)
     except BaseException:
         # If even this fails, the log stays and the next command tries again.
         with suppress(OSError):
-            _finish_or_roll_back(project, entries, to_stage)
+            _finish_or_roll_back(project, log)
         raise
-    return _finish(project, to_stage)
+    return _finish(project, log)
 
 
 def stage(project: Project, paths: Sequence[ProjectPath]) -> list[Notice]:
@@ -112,73 +153,193 @@ def keep_copy(project: Project, path: str, data: bytes) -> Path:
     return copy
 
 
-def _log_entry(write: Write) -> _LogEntry:
-    before = None if write.before is None else base64.b64encode(write.before).decode()
-    return _LogEntry(path=write.path, before=before, after_digest=_digest(write.after))
+def _paths_of(step: Write | _LoggedWrite | Rename) -> tuple[ProjectPath, ...]:
+    return tuple(step) if isinstance(step, Rename) else (step.path,)
+
+
+def _make_folders(project: Project, path: str, modes: dict[ProjectPath, int]) -> None:
+    """Make the missing folders above `path` that have a mode in `modes`, and take them out of `modes`."""
+    wanted = []
+    while modes and (path := posixpath.dirname(path)):
+        if path in modes:
+            wanted.append(ProjectPath(path))
+    for name in reversed(wanted):
+        folder, mode = files.safe_join(project.root, name), modes.pop(name)
+        if not os.path.lexists(folder):
+            files.make_folder(folder)
+            # Without the owner's rights nothing could be put in it.
+            folder.chmod(mode | stat.S_IRWXU)
+
+
+def _make_step(project: Project, step: Write | Rename) -> None:
+    if isinstance(step, Rename):
+        if os.path.lexists(project.root / step.new):
+            raise _changed_meanwhile(project.root / step.new)
+        _rename(project, step.old, step.new)
+        files.remove_empty_folders((project.root / step.old).parent, project.root)
+        return
+    target = project.root / step.path
+    if files.read(target) != step.before:
+        raise _changed_meanwhile(target)
+    if step.before == step.after:
+        return
+    if step.after is None:
+        files.remove(target, keep=project.root)
+    else:
+        files.write(target, step.after, _scratch(project), mode=step.mode)
+
+
+def _rename(project: Project, old: ProjectPath, new: ProjectPath) -> None:
+    files.make_folder((project.root / new).parent)
+    os.rename(project.root / old, project.root / new)
+
+
+def _changed_meanwhile(file: Path) -> Refusal:
+    return Refusal(f"{relative_to_cwd(file)} changed while okf was working", "Run the command again.")
+
+
+def _plan_log(
+    project: Project, writes: Sequence[Write | Rename], to_stage: Sequence[ProjectPath], state: Mapping[Path, bytes]
+) -> _Log:
+    steps: list[_LoggedWrite | Rename] = []
+    for step in writes:
+        if isinstance(step, Rename):
+            steps.append(step)
+        elif step.before != step.after:
+            before = None if step.before is None else base64.b64encode(step.before).decode()
+            steps.append(_LoggedWrite(step.path, before, _digest(step.after)))
+    replaced = (step.path for step in steps if isinstance(step, _LoggedWrite) and step.before is not None)
+    folders = set()
+    for path in chain.from_iterable(map(_paths_of, steps)):
+        while (path := ProjectPath(posixpath.dirname(path))) and path not in folders:
+            folders.add(path)
+    return _Log(
+        steps,
+        to_stage,
+        file_modes=_modes(project, replaced),
+        folder_modes=_modes(project, sorted(folder for folder in folders if (project.root / folder).is_dir())),
+        state={file.relative_to(_state_root(project)).as_posix(): data.decode() for file, data in state.items()},
+    )
+
+
+def _modes(project: Project, paths: Iterable[ProjectPath]) -> dict[ProjectPath, int]:
+    modes = {}
+    for path in paths:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            modes[path] = stat.S_IMODE((project.root / path).stat().st_mode)
+    return modes
+
+
+def _serialize(log: _Log) -> bytes:
+    """Return the log as JSON. Every release reads `writes` and `stage`, so the other keys are optional."""
+    return files.to_json(
+        {
+            "writes": [step for step in log.steps if not isinstance(step, Rename)],
+            "stage": log.to_stage,
+            "renames": [[position, *step] for position, step in enumerate(log.steps) if isinstance(step, Rename)],
+            "file_modes": log.file_modes,
+            "folder_modes": log.folder_modes,
+            "state": log.state,
+        }
+    )
+
+
+def _load_log(project: Project) -> _Log:
+    """Return the saved log. One that is missing or damaged has no steps."""
+    stored = files.read_state(_log_file(project))
+    try:
+        steps: list[_LoggedWrite | Rename] = [_LoggedWrite(*entry) for entry in stored["writes"]]
+        for position, old, new in stored.get("renames", ()):
+            steps.insert(position, Rename(old, new))
+        optional = (dict(stored.get(key, {})) for key in ("file_modes", "folder_modes", "state"))
+        return _Log(steps, list(stored["stage"]), *optional)
+    except (KeyError, TypeError, ValueError):
+        return _Log((), (), {}, {}, {})
 
 
 def _recover(project: Project) -> None:
     """Deal with the undo log and the temporary files that a killed command may have left."""
-    log = files.read_state(_log_file(project))
-    try:
-        entries = [_LogEntry(*entry) for entry in log["writes"]]
-        to_stage = list(log["stage"])
-    except (KeyError, TypeError):  # There is no log, or it is damaged.
-        entries = []
-        to_stage = []
-    _finish_or_roll_back(project, entries, to_stage)
-    if project.scratch_dir:
-        for leftover in project.scratch_dir.glob(".*"):
-            leftover.unlink(missing_ok=True)
+    _finish_or_roll_back(project, _load_log(project))
+    for leftover in _scratch(project).glob(".*.okf-tmp"):
+        leftover.unlink(missing_ok=True)
 
 
-def _finish_or_roll_back(project: Project, entries: Sequence[_LogEntry], to_stage: Sequence[ProjectPath]) -> None:
-    if entries and not _is_on_disk(project, entries[-1]):
-        _roll_back(project, entries)
-        to_stage = []
-    _finish(project, to_stage)
+def _finish_or_roll_back(project: Project, log: _Log) -> None:
+    if log.steps and not _is_made(project, log.steps[-1]):
+        _roll_back(project, log)
+        log = log._replace(to_stage=(), state={})
+    elif log.steps:
+        files.remove_empty_folders((project.root / _paths_of(log.steps[-1])[0]).parent, project.root)
+    _finish(project, log)
 
 
-def _roll_back(project: Project, entries: Sequence[_LogEntry]) -> None:
-    """Undo the writes that were made. A file that someone has edited since stays, as does a new file once committed."""
-    for entry in reversed(entries):
-        if not _is_on_disk(project, entry):
-            continue
-        if entry.before is not None:
-            _write_or_remove(project, project.root / entry.path, base64.b64decode(entry.before))
-        elif not _is_in_head(project, entry.path):
-            _write_or_remove(project, project.root / entry.path, None)
+def _roll_back(project: Project, log: _Log) -> None:
+    """Undo the steps that were made. A file that someone has edited since stays, as does a new file once committed."""
+    folder_modes = dict(log.folder_modes)
+    old_folders = {project.root / folder for folder in folder_modes}
+    for step in reversed(log.steps):
+        if _is_made(project, step):
+            _make_folders(project, _paths_of(step)[0], folder_modes)
+            _undo(project, step, log.file_modes)
+        # Also for a step that got only as far as making its folder.
+        files.remove_empty_folders((project.root / _paths_of(step)[-1]).parent, project.root, old_folders)
 
 
-def _is_on_disk(project: Project, entry: _LogEntry) -> bool:
-    """Tell whether a file holds exactly the content that the logged write gives it."""
-    return _digest(files.read(files.safe_join(project.root, entry.path))) == entry.after_digest
+def _undo(project: Project, step: _LoggedWrite | Rename, modes: Mapping[ProjectPath, int]) -> None:
+    if isinstance(step, Rename):
+        _rename(project, step.new, step.old)
+    elif step.before is not None:
+        data = base64.b64decode(step.before)
+        files.write(project.root / step.path, data, _scratch(project), mode=modes.get(step.path))
+    elif not _is_in_head(project, step.path):
+        (project.root / step.path).unlink(missing_ok=True)
+
+
+def _is_made(project: Project, step: _LoggedWrite | Rename) -> bool:
+    """Tell whether the disk holds exactly what a logged step leaves there."""
+    places = [files.safe_join(project.root, path) for path in _paths_of(step)]
+    if isinstance(step, Rename):
+        return places[1].exists() and not places[0].exists()
+    return not places[0].is_dir() and _digest(files.read(places[0])) == step.after_digest
 
 
 def _is_in_head(project: Project, path: ProjectPath) -> bool:
     return bool(project.repository and project.git.objects.id_of(f"HEAD:{project.paths.to_repo(path)}"))
 
 
-def _finish(project: Project, to_stage: Sequence[ProjectPath]) -> list[Notice]:
-    """Stage the files and delete the undo log."""
-    if project.repository is None:
-        return []
-    notices = stage(project, to_stage)
+def _finish(project: Project, log: _Log) -> list[Notice]:
+    """Save the state files, stage the files and delete the undo log."""
+    for name, content in log.state.items():
+        files.write(files.safe_join(_state_root(project), name), content.encode(), _scratch(project))
+    notices = stage(project, log.to_stage) if project.repository else []
     with suppress(OSError):  # The work is done; a log that stays is only read once more.
         _log_file(project).unlink(missing_ok=True)
     return notices
-
-
-def _write_or_remove(project: Project, target: Path, data: bytes | None, mode: int | None = None) -> None:
-    if data is None:
-        files.remove(target, keep=project.root)
-    else:
-        files.write(target, data, project.scratch_dir, mode=mode)
 
 
 def _digest(data: bytes | None) -> str | None:
     return None if data is None else hashlib.sha256(data).hexdigest()
 
 
+def _remove_plain_state(project: Project) -> None:
+    """Leave nothing in a folder outside Git, unless it is a log that still has to be dealt with."""
+    with suppress(OSError):
+        _scratch(project).rmdir()
+    with suppress(OSError):
+        _lock_file(project).unlink()
+
+
+def _lock_file(project: Project) -> Path:
+    return project.git.git_dir / "okf" / "lock" if project.repository else files.safe_join(project.root, _PLAIN_LOCK)
+
+
+def _state_root(project: Project) -> Path:
+    return project.state_dir if project.repository else project.root
+
+
+def _scratch(project: Project) -> Path:
+    return project.scratch_dir or files.safe_join(project.root, _PLAIN_STATE)
+
+
 def _log_file(project: Project) -> Path:
-    return project.state_dir / "pending.json"
+    return (project.state_dir if project.repository else _scratch(project)) / "pending.json"

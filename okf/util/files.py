@@ -5,7 +5,7 @@ import json
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -19,11 +19,12 @@ _PLAIN_PATH = lazy_compile(r"(?:[a-z0-9][a-z0-9.-]*+/)*+[a-z0-9][a-z0-9.-]*+")
 
 
 def is_safe_relative(path: str) -> bool:
-    """Tell whether an untrusted path stays below the folder it starts in and out of `.git`, on every system."""
+    """Tell whether an untrusted path stays below the folder it starts in and out of `.git`."""
     if _PLAIN_PATH.fullmatch(path):
         return True
-    has_drive_letter = path[1:2] == ":"
-    if "\0" in path or has_drive_letter:
+    # Only Windows takes a name such as `Q: why.md` for a drive, wherever in the path it stands.
+    has_drive = ":" in path if sys.platform == "win32" else path[1:3] in (":/", ":\\")
+    if "\0" in path or has_drive:
         return False
     # Windows ignores dots and spaces at the end of a name, and also knows `.git` by the short name `git~1`.
     return all(
@@ -36,12 +37,13 @@ def safe_join(root: Path, path: str) -> Path:
     """Return `root / path`. Refuse a path that leaves `root` or passes through a symlink."""
     if not is_safe_relative(path):
         raise Refusal(f"{path} is outside the project", "okf only reads and writes inside the project.")
-    target = root
+    # Strings, since making a `Path` for each folder on the way costs more than asking the disk.
+    target = os.fspath(root)
     for part in path.split("/"):
-        target /= part
-        if target.is_symlink():
+        target = os.path.join(target, part)
+        if os.path.islink(target):
             raise Refusal(f"{target} is a symlink, which okf never follows", "Replace it with a real file or folder.")
-    return target
+    return root / path
 
 
 def read(path: Path) -> bytes | None:
@@ -63,8 +65,8 @@ def write(path: Path, data: bytes, scratch: Path | None = None, *, mode: int | N
             mode = stat.S_IMODE(path.stat().st_mode)
     temporary = (scratch or path.parent) / f".{os.urandom(8).hex()}.okf-tmp"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        temporary.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
+        make_folder(temporary.parent)
         with open(temporary, "xb") as handle:
             if mode is not None:
                 os.chmod(temporary, mode)
@@ -82,10 +84,21 @@ def write(path: Path, data: bytes, scratch: Path | None = None, *, mode: int | N
         with suppress(OSError):
             temporary.unlink()
     if flush:
-        _flush_folder(path.parent)
+        flush_folder(path.parent)
 
 
-def _flush_folder(folder: Path) -> None:
+def make_folder(folder: Path) -> None:
+    """Make a folder and those above it. `Path.mkdir` does that by recursion, which fails for a deep one."""
+    missing = []
+    while not folder.is_dir():
+        missing.append(folder)
+        folder = folder.parent
+    for name in reversed(missing):
+        name.mkdir(exist_ok=True)
+
+
+def flush_folder(folder: Path) -> None:
+    """Wait until the names in a folder are on the disk."""
     with suppress(OSError):  # Windows and some network file systems cannot open or flush a folder.
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -97,15 +110,19 @@ def _flush_folder(folder: Path) -> None:
 def remove(path: Path, keep: Path) -> None:
     """Remove a file, and any folders below `keep` that this leaves empty."""
     path.unlink(missing_ok=True)
-    for folder in path.parents:
-        if folder == keep or not folder.is_relative_to(keep):
-            return
+    remove_empty_folders(path.parent, keep)
+
+
+def remove_empty_folders(folder: Path, keep: Path, spared: Container[Path] = ()) -> None:
+    """Remove `folder` if it is empty, and so on upwards, as far as `keep` or a folder in `spared`."""
+    while folder != keep and folder not in spared and folder.parts[: len(keep.parts)] == keep.parts:
         try:
             folder.rmdir()
         except FileNotFoundError:
-            continue
+            pass
         except OSError:
             return
+        folder = folder.parent
 
 
 def read_state(path: Path) -> dict[str, Any]:
@@ -164,5 +181,5 @@ def relative_to_cwd(path: Path) -> str:
     """Return a path as the user would type it in the current folder."""
     try:
         return Path(os.path.relpath(path)).as_posix()
-    except ValueError:  # Another drive, on Windows.
+    except (ValueError, FileNotFoundError):  # Another drive, on Windows; or the current folder has been moved.
         return path.as_posix()
