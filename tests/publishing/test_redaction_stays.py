@@ -66,15 +66,15 @@ def test_a_merge_blanks_the_other_side_without_breaking_its_frontmatter(project)
     project.publish()
     project.commit()
     project.branch("old")
-    project.append(journal, "\nMore\n")
-    project.publish("--journal", journal)
+    project.edit(journal, "was it", "was the old one")
+    project.publish("--journal", journal, env={"OKF_NOW": "2999-01-01T00:00:00Z"})
     project.commit()
     project.switch("main")
     project.okf("record", "redact", "--text", SECRET)
     project.commit()
     project.git("merge", "old", status=1)
     project.okf("sync")
-    assert frontmatter(project, journal)["description"] == "h[REDACTED] was it"
+    assert frontmatter(project, journal)["description"] == "h[REDACTED] was the old one"
 
 
 def test_restoring_after_a_revert_keeps_notes_written_since(project):
