@@ -2,7 +2,7 @@
 
 FILE_BYTES = 4 * 1024 * 1024
 # ClineFlow's own ledgers grow without bound, and okf must still recognise them in order to replace them.
-VIEW_BYTES = 256 * 1024 * 1024
+VIEW_BYTES = 64 * 1024 * 1024
 FRONTMATTER_CHARACTERS = 256 * 1024
 YAML_DEPTH = 50
 # Counts every key and value, and counts them again for each alias that repeats them.

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from okf.check import registry
+from okf.check import moves, registry
 from okf.check.revisions import DISK, Revisions
 from okf.errors import OkfError
 from okf.git.repository import Repository
@@ -113,7 +113,8 @@ def _load_project(root: Path, revisions: Revisions, *, needs_config_file: bool =
             return Config(bundle=head_config.bundle if head_config else config.DEFAULT_BUNDLE)
 
     head_config = _read_config(root, revisions, revisions.head, needs_config_file)
-    base_config = next(filter(None, map(read_earlier_config, revisions.bases)), None)
+    base_configs = list(filter(None, map(read_earlier_config, revisions.bases)))
+    base_config = next(iter(base_configs), None)
     if revisions.target:
         effective_config = read_earlier_config(revisions.target) or base_config or head_config
     else:
@@ -123,11 +124,15 @@ def _load_project(root: Path, revisions: Revisions, *, needs_config_file: bool =
 
     # A change may name another folder as the bundle. While records are protected, keep looking in the old folder, so
     # that moving them, or pointing okf away from them, does not escape `record-immutable`. Without a target, the
-    # move is also allowed if the parent's settings did not protect them.
+    # move is also allowed if the parent's settings did not protect them. A move that arrives from another
+    # parent or from the base branch is not this change's, and `moves` follows the records to their new folder.
     own_config = head_config or effective_config
     bundle = own_config.bundle
     if base_config and _protects_records(effective_config) and (revisions.target or _protects_records(base_config)):
-        bundle = base_config.bundle
+        moved = Project(root, replace(base_config, bundle=bundle), revisions.repository)
+        is_in_a_parent = any(settings.bundle == bundle for settings in base_configs)
+        if not (is_in_a_parent or moves.is_on_base_branch(moved, revisions)):
+            bundle = base_config.bundle
 
     # The change's views were written under its own settings, and would look stale under any others.
     effective_config = replace(

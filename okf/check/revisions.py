@@ -10,7 +10,7 @@ from okf.git.diff import start_ignored
 from okf.git.repository import Pending, Repository
 from okf.git.tree import GitTree
 from okf.path_types import RepoPath
-from okf.project import discovery
+from okf.project import config, discovery
 from okf.trees import DiskTree, Tree
 from okf.util import files
 
@@ -56,10 +56,11 @@ class Revisions:
         return self._ignored[folder]
 
     def read(self, revision: str, file: Path) -> bytes | None:
-        """Return the content that a file has in a revision, or None if it is not there."""
+        """Return a file's content in a revision, cut off just past the size limit, or None if it is absent."""
         if revision == DISK or self.repository is None:
-            return files.read(files.safe_join(file.parent, file.name))
-        return self.repository.objects.data_of(f"{revision}:{file.relative_to(self.top).as_posix()}")
+            return config.read_file(files.safe_join(file.parent, file.name))
+        [found] = self.repository.objects.each([f"{revision}:{file.relative_to(self.top).as_posix()}"])
+        return found.data if found else None
 
     def keeps_records(self, revision: str, bundle: Path) -> bool:
         """Tell whether the folder `bundle` holds records or ledgers in a revision."""

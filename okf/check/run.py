@@ -6,12 +6,12 @@ holds only the findings that the change introduces.
 
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from okf.check import engine, projects, registry, scope, waivers
+from okf.check import engine, moves, projects, registry, scope, waivers
 from okf.check.context import CheckContext, Diff, Parent, Scope, describe_delta
 from okf.check.findings import Finding, Report
 from okf.check.revisions import DISK, STAGING_AREA, Revisions
@@ -96,10 +96,11 @@ def run_checks(path: Project | str | os.PathLike[str] | None, request: Request) 
         project_comparison = comparison
         if comparison is None and request.contract_rules:
             project_comparison = _working_comparison(project, revisions)
-        ctx = _build_context(project, revisions)
+        moved_from = moves.other_folders(project, revisions, project_comparison) if project_comparison else {}
+        ctx = _build_context(project, revisions, moved_from)
         diff = None
         if project_comparison:
-            diff = _build_diff(ctx, revisions, project_comparison, only_new=only_new)
+            diff = _build_diff(ctx, revisions, project_comparison, moved_from, only_new=only_new)
             ctx = _context_for_change(ctx, diff)
         findings += _prepare_for_report(_check_project(ctx, diff, revisions, request, only_new=only_new), project)
         document_count += len(ctx.documents)
@@ -127,7 +128,7 @@ def working_tree_contexts(path: str | None) -> list[CheckContext]:
     start = folder_or_error(path or ".")
     revisions = _revisions_for(start, repositories.find(start), None)
     selected = projects.select(start, revisions, named=path is not None, changed=None)
-    return [_build_context(project, revisions) for project in selected]
+    return [_build_context(project, revisions, {}) for project in selected]
 
 
 def _requested_comparison(start: Path, repository: Repository | None, request: Request) -> Comparison | None:
@@ -202,8 +203,8 @@ def _projects_to_check(selected: list[Project], revisions: Revisions, request: R
             raise OkfError(f"{project.root} has no knowledge/ folder", "Name the project, or run `okf init`.")
 
 
-def _build_context(project: Project, revisions: Revisions) -> CheckContext:
-    """Return a context with the whole bundle in scope."""
+def _build_context(project: Project, revisions: Revisions, moved_from: Mapping[str, RepoPath]) -> CheckContext:
+    """Return a context with the whole bundle in scope. `moved_from` is the result of `moves.other_folders`."""
     bundle = project.paths.bundle_in_repo
     on_disk = revisions.head == DISK
     return CheckContext(
@@ -212,22 +213,35 @@ def _build_context(project: Project, revisions: Revisions) -> CheckContext:
         scope=Scope(),
         ignored=revisions.start_ignored(bundle).result() if on_disk and project.repository else (),
         document_checks=engine.document_checks(project.config),
-        target=revisions.tree(revisions.target, bundle) if revisions.target else None,
+        target=revisions.tree(revisions.target, moved_from.get(revisions.target, bundle)) if revisions.target else None,
         target_commit=revisions.target,
         schemas=projects.type_schemas(project, revisions),
     )
 
 
-def _build_diff(ctx: CheckContext, revisions: Revisions, comparison: Comparison, *, only_new: bool) -> Diff:
+def _build_diff(
+    ctx: CheckContext,
+    revisions: Revisions,
+    comparison: Comparison,
+    moved_from: Mapping[str, RepoPath],
+    *,
+    only_new: bool,
+) -> Diff:
     """Return one project's part of a comparison."""
     paths = ctx.project.paths
+    bundle = paths.bundle_in_repo
+    comparison = moves.as_if_unmoved(comparison, moved_from, bundle)
     return Diff(
         project=ctx.project,
         tree=ctx.tree,
         in_project=paths.select_project(comparison.introduced),
         in_bundle=paths.select_bundle(comparison.introduced),
         parents=[
-            Parent(base.commit, revisions.tree(base.commit, paths.bundle_in_repo), paths.select_bundle(base.deltas))
+            Parent(
+                base.commit,
+                revisions.tree(base.commit, moved_from.get(base.commit, bundle)),
+                paths.select_bundle(base.deltas),
+            )
             for base in comparison.bases
         ],
         comparison=comparison,

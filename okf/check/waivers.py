@@ -24,7 +24,8 @@ def apply(
 ) -> tuple[list[Finding], str | None]:
     """Return the findings that remain, and a notice with the reason if the rule was waived.
 
-    For a single commit on a branch that has already added a record, the rule is only lowered to a warning.
+    For a single commit on a branch that has already added a record, or one that amends a commit with a record, the
+    rule is only lowered to a warning.
     """
     if not any(finding.rule == RULE for finding in findings):
         return findings, None
@@ -50,7 +51,13 @@ def _reason_in_commit_messages(project: Project, comparison: Comparison) -> str 
 
 
 def _branch_has_published(project: Project) -> bool:
-    added = branches.added_on_branch(project.git, project.config.base, project.paths.bundle_to_repo(layout.UPDATES))
+    from okf.git.amending import is_amending
+
+    updates = project.paths.bundle_to_repo(layout.UPDATES)
+    added = branches.added_on_branch(project.git, project.config.base, updates)
+    # On the base branch itself there is nothing to compare with but the commit that is being replaced.
+    if is_amending(project.git):
+        added += branches.added_by_head(project.git, updates)
     in_bundle = (project.paths.repo_to_bundle(path) for path in added)
     return any(path and layout.is_record(path) for path in in_bundle)
 

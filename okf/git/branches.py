@@ -1,8 +1,11 @@
 """Answer questions about the current branch and its base, the branch that it will be merged into."""
 
+import shlex
+
 from okf.errors import OkfError
 from okf.git import diff
 from okf.git.repository import Repository, decode, literal_pathspec
+from okf.git.tree import empty_tree
 from okf.path_types import RepoPath
 
 _USUAL_NAMES = ("main", "master", "trunk")
@@ -31,7 +34,18 @@ def added_on_branch(repository: Repository, configured_base: str | None, folder:
     base, head = base_commit(repository, configured_base), repository.commit("HEAD")
     if not base or not head or base == head:
         return []
-    deltas = diff.changed_files(repository, base, head, folder)
+    return _added_between(repository, base, head, folder)
+
+
+def added_by_head(repository: Repository, folder: RepoPath) -> list[RepoPath]:
+    """List the files below `folder` that HEAD has and its first parent does not."""
+    head = repository.commit("HEAD")
+    parent = repository.commit("HEAD^") or empty_tree(repository)
+    return _added_between(repository, parent, head, folder) if head else []
+
+
+def _added_between(repository: Repository, old: str, new: str, folder: RepoPath) -> list[RepoPath]:
+    deltas = diff.changed_files(repository, old, new, folder)
     return [path for path, delta in deltas.items() if delta.old is None and delta.is_file]
 
 
@@ -41,7 +55,7 @@ def files_by_commit(repository: Repository, configured_base: str | None) -> list
     if not base or not head or base == head:
         return []
     commits = repository.run("rev-list", "--no-merges", "--max-count=100", head, f"^{base}", "--")
-    output = repository.run("diff-tree", "--stdin", "-r", "-z", "--no-renames", stdin=commits)
+    output = repository.run("diff-tree", "--stdin", "--root", "-r", *diff.PLAIN_DIFF, stdin=commits)
     # Git prints each commit's id, and then for each file a field that starts with `:` and a field with the path.
     fields = iter(decode(output).split("\0"))
     found: list[list[RepoPath]] = []
@@ -55,7 +69,12 @@ def files_by_commit(repository: Repository, configured_base: str | None) -> list
 
 def commit_messages(repository: Repository, target: str, tips: list[str]) -> str:
     """Return the messages of the commits that `tips` have and `target` does not, as one text."""
-    return decode(repository.run("rev-list", "--format=%B", *tips, f"^{target}", "--"))
+    return decode(repository.run("rev-list", "--format=%B", "--encoding=UTF-8", *tips, f"^{target}", "--"))
+
+
+def last_commit_changing(repository: Repository, tip: str, path: RepoPath) -> str:
+    """Return the newest commit in the history of `tip` that changed a file, or an empty string."""
+    return repository.line("rev-list", "--max-count=1", tip, "--", literal_pathspec(path))
 
 
 def grew_from(repository: Repository, branch: str) -> bool:
@@ -77,7 +96,8 @@ def require_checked_out(repository: Repository, folder: RepoPath) -> None:
     entries = decode(repository.run("ls-files", "-t", "-z", "--", literal_pathspec(folder))).split("\0")
     skipped = (entry.removeprefix("S ") for entry in entries if entry.startswith("S "))
     if any(not (repository.top / path).exists() for path in skipped):
-        fix = f"Run `git sparse-checkout add {folder or '.'}` at the top of the repository."
+        action = f"add -- {shlex.quote(folder)}" if folder else "disable"
+        fix = f"Run `git -C {shlex.quote(repository.top.as_posix())} sparse-checkout {action}`."
         raise OkfError(f"{folder or 'the bundle'} is not wholly in this sparse checkout", fix)
 
 
@@ -88,6 +108,7 @@ def merge_base(repository: Repository, target: str, tips: list[str]) -> str:
 
 def default_branch_name(repository: Repository) -> str:
     """Guess the branch that pull requests go to: the remote's default, else a usual name, else the current branch."""
-    remote = repository.line("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD").partition("/")[2]
+    # `--short` would give a longer name where a tag or a local branch is called origin/main too.
+    remote = repository.line("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD").removeprefix("refs/remotes/origin/")
     local = next((name for name in _USUAL_NAMES if repository.commit(f"refs/heads/{name}")), None)
     return remote or local or repository.branch or "main"

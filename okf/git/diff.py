@@ -21,6 +21,8 @@ ON_DISK = "on-disk"
 # Symlinks and submodules get ids with this prefix: they change, but they are not files.
 _NOT_A_FILE = "link:"
 _WHOLE_REPOSITORY = RepoPath("")
+# Without the last of these, `ignore = all` in .gitmodules or in Git's settings hides a submodule's new commit.
+PLAIN_DIFF = ("-z", "--no-renames", "--no-ext-diff", "--ignore-submodules=none")
 # A larger file on disk is taken to have changed, without hashing it.
 _MAX_HASHED_BYTES = 16 * 1024 * 1024
 
@@ -175,7 +177,7 @@ def _compare_status(repository: Repository, status: _Status) -> Comparison:
 
 def start_last_deletions(repository: Repository, folder: RepoPath) -> Pending[list[RepoPath]]:
     """Start listing the files below `folder` that the last commit deleted, as `git revert` can without any hook."""
-    options = ("-r", "-z", "--name-only", "--no-commit-id", "--no-renames", "--diff-filter=D")
+    options = ("-r", *PLAIN_DIFF, "--name-only", "--no-commit-id", "--diff-filter=D")
     # Before the first commit there is no HEAD, so Git fails and lists nothing.
     accept = (0,) if repository.parents() else (128,)
     listing = repository.start("diff-tree", *options, "HEAD", "--", literal_pathspec(folder), accept=accept)
@@ -214,8 +216,7 @@ def _start_changed_files(
 ) -> Pending[dict[RepoPath, Delta]]:
     command = ("diff-tree", "-r") if new else ("diff-index", "--cached", "--ita-invisible-in-index")
     commits = (old, new) if new else (old,)
-    options = ("-z", "--no-renames", "--no-ext-diff")
-    return repository.start(*command, *options, *commits, "--", literal_pathspec(folder)).then(_parse_raw_diff)
+    return repository.start(*command, *PLAIN_DIFF, *commits, "--", literal_pathspec(folder)).then(_parse_raw_diff)
 
 
 def _parse_raw_diff(output: bytes) -> dict[RepoPath, Delta]:

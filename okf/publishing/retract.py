@@ -3,17 +3,18 @@
 from collections.abc import Collection
 
 from okf.errors import Notice, Refusal
-from okf.git import diff, merges
-from okf.git.tree import empty_tree
+from okf.git import diff, history, merges
+from okf.git.tree import GitTree
 from okf.path_types import BundlePath
 from okf.project import layout
 from okf.project.model import Project
 from okf.project.transaction import Write
 from okf.publishing import restore
+from okf.publishing.reinstate import add_reinstated
 from okf.publishing.writer import Published, RecordWriter, open_writer
-from okf.records import store
+from okf.records import fold, store, stranded
 from okf.records.draft import Draft
-from okf.records.record import read_record
+from okf.records.record import Record, UnreadableRecord, read_record
 from okf.util import text
 from okf.views import rebuild
 
@@ -28,7 +29,8 @@ def retract(
 ) -> Published:
     """Retract the records whose ids start with `names`, and every record that `commit` added.
 
-    A record that `git revert` deleted is put back first, because published history only grows.
+    A record that `git revert` deleted is put back first, because published history only grows. Retracting a retraction
+    publishes again what that withdrew.
     """
     if not dry_run and merges.unmerged_files(project.git, project.paths.bundle_in_repo):
         rebuild.sync(project)  # The revert stopped at a conflict in a journal or a view.
@@ -36,14 +38,21 @@ def retract(
         paths, restorations = _find_records(writer, names, commit)
         ids = list(dict.fromkeys(map(layout.record_id, paths)))
         if not restorations and writer.state.retracted.issuperset(ids):
-            fix = "A retraction cannot be undone; publish the items again instead."
-            raise Refusal(f"{text.join_some(ids)} is already retracted", fix)
+            raise Refusal(f"{text.join_some(ids)} is already retracted", _how_to_undo(writer, ids))
+        restored = _restored_records(writer, restorations)
+        # A restored file takes the place of the one on disk.
+        found = {entry.path: entry for entry in (*store.read(writer.tree), *restored)}.values()
+        records, _, _ = fold.split_usable(found)
+        if commit:
+            ids = _without_put_back(project, commit, records, ids)
         default_summary = f"Retracted {text.join_some([record_id[:8] for record_id in ids])}"
         draft = Draft(text.require_text(summary or default_summary, "the summary"), retracts=ids)
         journal = writer.choose_journal(draft.summary)
         if restorations:
-            writer = _with_restored_records(writer, restorations)
-            writer.notices.append(Notice(f"put back {text.plural(len(restorations), 'deleted file')}"))
+            # The retraction has to be ordered after the restored records.
+            writer = writer.with_state(store.fill_journal_titles(fold.fold(found), writer.tree))
+            writer.notices.append(Notice(f"put back {text.plural(len(restorations), 'file')}"))
+        draft = add_reinstated(writer, records, draft, journal.path)
         prepared = writer.prepare(draft, journal)
         other_writes = [write for write in restorations if write.path != prepared.journal_write.path]
         return writer.commit(prepared, also=other_writes)
@@ -66,22 +75,41 @@ def _find_records(
     return paths, restore.plan_repairs(writer, versions, deleted).writes if deleted else []
 
 
-def _with_restored_records(writer: RecordWriter, restorations: list[Write]) -> RecordWriter:
-    """Return a writer whose state includes the restored records, so that the retraction is ordered after them."""
+def _restored_records(writer: RecordWriter, restorations: list[Write]) -> list[Record | UnreadableRecord]:
     contents = {writer.project.paths.as_seen_from_bundle(write.path): write.after or b"" for write in restorations}
-    records = [read_record(path, data) for path, data in contents.items() if layout.is_record(path)]
-    return writer.with_state(store.load_whole_state(writer.tree, records))
+    return [read_record(path, data) for path, data in contents.items() if layout.is_record(path)]
+
+
+def _how_to_undo(writer: RecordWriter, ids: list[str]) -> str:
+    for record in reversed(store.read_valid(writer.tree)):
+        if record.id not in writer.state.retracted and not set(ids).isdisjoint(record.retracts):
+            return f"To bring its items back, retract the retraction: `okf record retract {record.id[:8]}`."
+    return "To change one of its items, use `okf publish -m SUMMARY --set SECTION:ID=TEXT` or --unset."
+
+
+def _without_put_back(project: Project, commit: str, records: list[Record], ids: list[str]) -> list[str]:
+    """Leave out the records that `commit` did not publish, but only put back after a revert in order to retract them."""
+    withdrawn = {name for record in records if record.id in ids for name in record.retracts}.intersection(ids)
+    parent = project.git.commit(f"{commit}^")
+    if not withdrawn or not parent:
+        return ids
+    earlier = history.additions(project.git, parent, project.paths.bundle_to_repo(layout.UPDATES))
+    put_back = withdrawn.intersection(layout.record_id(path) for paths in earlier.values() for path in paths)
+    return [name for name in ids if name not in put_back] or ids
 
 
 def _records_added_by(project: Project, commit: str) -> list[BundlePath]:
     """List the records that a commit has and its first parent lacks. For a merge, that is all that it brought in."""
-    parent = project.git.commit(f"{commit}^") or empty_tree(project.git)
-    deltas = diff.changed_files(project.git, parent, commit, project.paths.bundle_to_repo(layout.UPDATES))
-    added = [
-        path
-        for path, delta in project.paths.select_bundle(deltas).items()
-        if delta.old is None and delta.is_file and layout.is_record(path)
-    ]
+
+    def records_in(revision: str | None) -> set[BundlePath]:
+        if revision is None:
+            return set()
+        # The bundle may have moved since, or in this very commit.
+        folder = stranded.folder_in_commit(project, revision)
+        prefix = project.paths.bundle_in_repo if folder is None else project.paths.to_repo(folder)
+        return set(store.record_paths(GitTree(project.git, revision, prefix)))
+
+    added = sorted(records_in(commit) - records_in(project.git.commit(f"{commit}^")))
     if not added:
         raise Refusal(f"commit {commit[:12]} added no record", "Name the commit that published it, not the revert.")
     return added

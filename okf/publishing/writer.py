@@ -20,6 +20,8 @@ from okf.project import layout, transaction
 from okf.project.model import Project
 from okf.project.paths import Role
 from okf.project.transaction import Write
+from okf.publishing import timing
+from okf.publishing.keep_redacted import keep_redacted
 from okf.publishing.secret_check import check_for_secrets
 from okf.records import branch_journal, identity, journal_text, redaction, store
 from okf.records.draft import Draft, RecordMeta, journal_entry, serialize, to_dict
@@ -132,14 +134,20 @@ class RecordWriter:
         """
         project, prefix = self.project, self.project.paths.bundle_in_project
         topic, stream, _ = layout.journal_parts(journal.path)
+        self.notices.extend(timing.check_clock(project, self.state, draft, journal.path, status))
         meta = RecordMeta(
             id=str(uuid.uuid4()),
-            at=self._next_time(),
+            at=timing.next_time(self.state, journal.path),
             seq=self.state.highest_seq + 1,
             tenant=self.tenant,
             topic=topic,
             stream=stream,
         )
+        draft, blanked, notices = keep_redacted(
+            project, self.tree, self.state, self.uncommitted, draft, journal.path, journal.content, allow=allow_secret
+        )
+        journal = replace(journal, content=blanked)
+        self.notices.extend(notices)
         header, content = self._stamp_journal(journal, meta.at, status)
         entry = journal_entry(prefix, journal.path, content, meta.snapshot)
         record = to_dict(draft, meta, entry, header, prefix, self._covered_files())
@@ -185,11 +193,6 @@ class RecordWriter:
             notices=tuple(notices),
         )
 
-    def _next_time(self) -> str:
-        """Return the new record's time: now, or the latest record's time if its author's clock was fast."""
-        horizon = clock.latest_plausible_time()
-        return max([clock.format_utc(clock.now()), *(event.at for event in self.state.events if event.at < horizon)])
-
     def _stamp_journal(self, journal: Journal, at: str, status: str | None) -> tuple[Header, bytes]:
         """Return the journal's header and text with the new time and status set."""
         try:
@@ -206,9 +209,8 @@ class RecordWriter:
         """List the files that a record covers: uncommitted ones, and those committed since the branch's last record."""
         paths = self.project.paths
         changed = set(self.uncommitted.introduced)
-        updates = paths.bundle_to_repo(layout.UPDATES)
         for committed in branches.files_by_commit(self.project.git, self.project.config.base):
-            if any(path.startswith(updates) for path in committed):
+            if any(layout.is_record(paths.repo_to_bundle(path) or "") for path in committed):
                 break
             changed.update(committed)
         in_project = filter(None, map(paths.repo_to_project, changed))

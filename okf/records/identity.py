@@ -8,14 +8,13 @@ import hashlib
 import json
 import os
 import re
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
 from okf.errors import Notice, OkfError
 from okf.git import config as git_config
 from okf.git.repository import Repository
-from okf.util import files
+from okf.util import files, shell
 
 SOURCES = ("email", "machine", "mac")
 _SET_COMMAND = "okf identity set email YOU@EXAMPLE.COM"
@@ -110,7 +109,9 @@ def current(repository: Repository, *, pin_now: bool = True) -> tuple[Identity, 
 def change_notice(pinned: Identity, detected: Identity) -> Notice:
     """Return the notice for a user whose Git settings no longer match the pinned identity."""
     message = f"this clone publishes as {pinned.value}, but your identity is now {detected.value}"
-    return Notice(message, f"To switch, run `okf identity set {detected.source} {shlex.quote(detected.value)}`.")
+    return Notice(
+        message, f"To switch, run `okf identity set {detected.source} {shell.last_argument(detected.value)}`."
+    )
 
 
 def tenant_names(repository: Repository | None) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Load a bundle's records from a tree, and the state that they give. Most callers want `load_state`."""
 
 import heapq
-import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from operator import itemgetter
@@ -16,7 +15,7 @@ from okf.records.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from okf.records.fold import JournalState, State
 from okf.records.record import Record, UnreadableRecord
 from okf.trees import Tree
-from okf.util import codec, parallel, text
+from okf.util import codec, parallel, shell, text
 
 # A checkpoint leaves out this many of the newest records, so that it still serves on a branch that lacks them.
 HELD_BACK = 20
@@ -192,7 +191,7 @@ def fix_hint(entry: UnreadableRecord) -> str:
     """Return advice on what to do about a record that cannot be read."""
     if entry.newer_format:
         return "Upgrade okf: a later version wrote this record."
-    record_id = shlex.quote(layout.record_id(entry.path))
+    record_id = shell.last_argument(layout.record_id(entry.path))
     return (
         "If the file was edited, run `okf record restore`. If it is not committed, delete it and publish again. "
         f"Otherwise set it aside with `okf record retract {record_id}`."

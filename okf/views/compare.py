@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from okf import limits
+from okf.errors import OkfError
 from okf.path_types import BundlePath
 from okf.project import layout
 from okf.trees import Tree
@@ -39,6 +40,9 @@ def read_views(tree: Tree) -> Iterator[tuple[BundlePath, ViewFile]]:
     for path in (*layout.FIXED_VIEWS, *sorted(filter(layout.is_view, tree.paths("topics/")))):
         data = tree.read(path, limits.VIEW_BYTES)
         if data is not None:
+            if len(data) > limits.VIEW_BYTES:
+                message = f"the bundle's {path} is over {limits.VIEW_BYTES >> 20} MiB, which is too large for a view"
+                raise OkfError(message, "Move it out of the bundle, then run `okf sync`, which builds a new one.")
             content = header.decode_view(data)
             yield path, ViewFile(data, content, header.view_origin(path, content))
 

@@ -39,9 +39,15 @@ def save(project: Project, state: State, wanted: Mapping[BundlePath, str], left_
     before = load(project)
     written = (path for path in layout.EDITABLE_VIEWS if path not in left_alone)
     after = before | {path: Rendering(wanted[path], project.git.branch, str(state.fingerprint)) for path in written}
-    if after != before:
+    if after != before or last_bundle(project) != project.paths.bundle_in_repo:
         content = files.to_json({"bundle": project.paths.bundle_in_repo, "views": after})
         files.write(project.state_dir / _FILE, content, project.scratch_dir, flush=False)
+
+
+def last_bundle(project: Project) -> RepoPath | None:
+    """Return the folder in which this project's views were last written."""
+    folder = files.read_state(project.state_dir / _FILE).get("bundle")
+    return RepoPath(folder) if isinstance(folder, str) and files.is_safe_relative(folder.rstrip("/")) else None
 
 
 def known_bundles(repository: Repository) -> list[RepoPath]:
@@ -50,3 +56,12 @@ def known_bundles(repository: Repository) -> list[RepoPath]:
     state_files = (state_dir / _FILE, *state_dir.glob(f"projects/*/{_FILE}"))
     folders = (files.read_state(file).get("bundle") for file in state_files)
     return [RepoPath(folder) for folder in folders if isinstance(folder, str)]
+
+
+def set_branches(project: Project, branches: Mapping[str, str]) -> None:
+    """Correct the branch that is remembered for some views, by their paths."""
+    before = load(project)
+    after = {path: entry._replace(branch=branches.get(path, entry.branch)) for path, entry in before.items()}
+    if after != before:
+        content = files.to_json({"bundle": project.paths.bundle_in_repo, "views": after})
+        files.write(project.state_dir / _FILE, content, project.scratch_dir, flush=False)

@@ -44,8 +44,11 @@ class _EditedEntry(NamedTuple):
 
 def require_publishable(ledger: str, before: YamlDocument, after: YamlDocument) -> None:
     """Refuse a new comment, a deleted section, and any edit to a key that only okf fills in."""
+    # Only okf's own comments pass. Text such as `#41` may also be in the old file as part of a statement.
+    own_comments = {comment for comment, _ in _find_comments(before)}
     for comment, offset in _find_comments(after):
-        if comment not in before.source:
+        follows_a_value = bool(after.source[after.source.rfind("\n", 0, offset) + 1 : offset].strip())
+        if follows_a_value or not any(comment in own for own in own_comments):
             fix = "Delete it, or put it in the journal. If the # is part of a statement, put the statement in quotes."
             raise ParseError("comments in a ledger cannot be published", fix, text.position_at(after.source, offset))
 

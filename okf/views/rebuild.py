@@ -1,7 +1,7 @@
 """Bring the views on disk up to date with the records, without overwriting anything that someone wrote.
 
 This is `okf sync`. It can also repair what a merge or a deletion left behind: it restores a missing journal from its
-snapshot, and resolves Git conflicts in journals and views.
+snapshot, resolves Git conflicts in journals and views, and empties the folder that a moved bundle has left.
 """
 
 import errno
@@ -18,7 +18,7 @@ from okf.records import store
 from okf.records.fold import State
 from okf.trees import Tree
 from okf.util import files, text
-from okf.views import cached, compare, header, last_written, render
+from okf.views import cached, compare, header, last_written, old_folders, render
 from okf.views.compare import Difference, ViewFile
 from okf.views.header import ViewOrigin
 
@@ -30,9 +30,9 @@ class SyncResult:
     # Views.
     written: tuple[BundlePath, ...] = ()
     removed: tuple[BundlePath, ...] = ()
-    # Journals that were missing.
+    # Journals that were missing, and files that were in the bundle's old folder.
     restored: tuple[BundlePath, ...] = ()
-    # Journals and views whose Git conflict was resolved.
+    # Journals, views and published files whose Git conflict was resolved.
     settled: tuple[BundlePath, ...] = ()
     # Items that are in conflict, as `ledger:id`.
     conflicts: tuple[str, ...] = ()
@@ -79,22 +79,27 @@ def rebuild(
     """Do the work of `sync`, with the lock already held. Pass the `state` of the records on disk if it is at hand."""
     tree = project.disk()
     require_usable(project, tree)
-    # Git lists the conflicts while the views are rendered.
-    unmerged_query = None
+    unmerged: dict[BundlePath, Stages] = {}
+    carry = old_folders.Carry([], [], [], [])
     if repair and project.repository:
-        unmerged_query = merges.start_unmerged(project.git, project.paths.bundle_in_repo)
+        unmerged = merges.unmerged_files(project.git, project.paths.bundle_in_repo)
+        carry = old_folders.plan(project, unmerged)
+        if carry.writes and not dry_run:
+            carry.notices.extend(transaction.commit(project, carry.writes, stage=True))
+            tree, state = project.disk(), None
+    elif state is None:
+        carry.problems.extend(old_folders.warn(project))
     if state is None:
         state, wanted = cached.load(project, tree)
     else:
         wanted = render.render_views(state, tree, project.config)
-    unmerged = unmerged_query.result() if unmerged_query else {}
     store.require_known_format(project, state)
 
     problems = [Notice(store.describe(project, entry), store.fix_hint(entry)) for entry in state.broken]
     restored = _find_missing_journals(project, tree, state, unmerged) if repair else {}
     merged, merge_problems = _merge_journals(project, tree, unmerged)
-    problems += merge_problems
-    notices: list[Notice] = []
+    problems += [*merge_problems, *carry.problems]
+    notices = [] if dry_run else carry.notices
     for path, data in merged.items():
         notices += _merge_notices(project, state, path, data, unmerged[path])
 
@@ -108,6 +113,7 @@ def rebuild(
             left_alone.append(path)
             problems.append(_left_alone_notice(project, path, found.origin))
     settled = [*merged, *(path for path in unmerged if layout.is_view(path) and path not in left_alone)]
+    settled += [path for path, stages in unmerged.items() if _only_git_moved(path, tree, stages)]
     replaced_paths = [difference.path for difference in to_replace]
 
     # This refuses a path with a symlink in the way, before anything is written.
@@ -122,13 +128,13 @@ def rebuild(
             for path in left_alone:
                 transaction.keep_copy(project, path, tree.read(path) or b"")
         last_written.save(project, state, wanted, left_alone)
-        if settled:
+        if settled or carry.moved:
             tracked = replaced_paths if project.config.views == "committed" else []
             notices += _mark_resolved(project, [*settled, *tracked])
     return SyncResult(
         written=tuple(difference.path for difference in to_replace if difference.wanted is not None),
         removed=tuple(difference.path for difference in to_replace if difference.wanted is None),
-        restored=tuple(restored),
+        restored=(*carry.moved, *restored),
         settled=tuple(settled),
         conflicts=tuple(state.conflicts),
         problems=tuple(problems),
@@ -210,6 +216,12 @@ def _only_git_changed(path: BundlePath, view: ViewFile, stages: Stages | None) -
         return False
     sides = [header.decode_view(side) for side in (stages.ours, stages.theirs) if side is not None]
     return all(header.view_origin(path, side) is ViewOrigin.GENERATED for side in sides)
+
+
+def _only_git_moved(path: BundlePath, tree: Tree, stages: Stages) -> bool:
+    """Tell whether one side added a published file, which Git has put in the moved bundle and wants confirmed."""
+    is_added_by_one = stages.base is None and (stages.ours is None or stages.theirs is None)
+    return is_added_by_one and layout.is_published(path) and tree.has(path)
 
 
 def _left_alone_notice(project: Project, path: BundlePath, origin: ViewOrigin) -> Notice:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from okf.bundle import links
+from okf.bundle.markdown.inline import keep_inline_markup
 from okf.bundle.markdown.writer import escape_markdown
 from okf.bundle.yaml import writer
 from okf.path_types import BundlePath
@@ -49,12 +50,17 @@ def render_views(state: State, tree: Tree, config: Config) -> dict[BundlePath, s
     return views
 
 
+def render_escaped_log(state: State, config: Config) -> str:
+    """Return log.md with the markup of every entry escaped, as okf 0.1.0 writes it."""
+    return _markdown_view(_log_lines(state, config, keeps_markup=False))
+
+
 def _markdown_view(lines: Sequence[str]) -> str:
     notice = f"{_GENERATED} Do not edit it: `okf publish` changes it."
     return header.add_header("<!-- {} -->\n", [notice], "\n".join(["", *lines, ""]))
 
 
-def _log_lines(state: State, config: Config) -> list[str]:
+def _log_lines(state: State, config: Config, *, keeps_markup: bool = True) -> list[str]:
     shown = state.events[-config.log_entries :]
     lines = ["# Update log"]
     if state.count > len(shown):
@@ -63,7 +69,10 @@ def _log_lines(state: State, config: Config) -> list[str]:
         lines += ["", f"## {date}", ""]
         for event in events:
             label = f"{event.topic} (retracted)" if event.retracted else event.topic
-            lines.append(f"* **{label}**: {escape_markdown(event.log, _LINE_CHARACTERS)}".rstrip())
+            # An entry from a hand-written log was Markdown from the start.
+            is_markdown = keeps_markup and event.refs[0].startswith(layout.BASELINE)
+            render = keep_inline_markup if is_markdown else escape_markdown
+            lines.append(f"* **{label}**: {render(event.log, _LINE_CHARACTERS)}".rstrip())
     return lines
 
 

@@ -10,15 +10,15 @@ from okf.check.registry import contract_diff_check
 from okf.git.tree import empty_tree
 from okf.path_types import BundlePath, RepoPath
 from okf.project import layout
-from okf.records import redaction
+from okf.records import redaction, stranded
 from okf.records.record import Redaction
-from okf.util import text
+from okf.util import shell, text
 
 RECORD_IMMUTABLE = Rule(
     "record-immutable",
     "error",
     "contract",
-    "Every file under `updates/` and `baseline/` stays, unchanged but for line endings and redactions.",
+    "Every record, snapshot and archived ledger stays, unchanged but for line endings and redactions.",
     "History that can be rewritten proves nothing. A move counts as a deletion. To take a record back, retract it.",
     bad="git rm -r knowledge/updates/setup",
     good='okf record retract "$(basename knowledge/updates/setup/*.yml | cut -c1-8)"',
@@ -48,7 +48,7 @@ _RESTORE = "Run `okf record restore`."
 @contract_diff_check
 def published_files_stay(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
     deleted, altered = [], []
-    for path in sorted(path for path in diff.touched if path.startswith(layout.IMMUTABLE)):
+    for path in sorted(path for path in diff.touched if layout.is_published(path)):
         # One delta for each parent that had the file.
         deltas = [delta for parent in diff.parents if (delta := parent.deltas.get(path)) and delta.was_file]
         if not deltas:
@@ -65,13 +65,26 @@ def published_files_stay(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
                 yield RECORD_REDACTED.at(path, "text in this published file was redacted", fix)
             else:
                 altered.append(path)
-    if deleted:
+    if deleted and (folder := _newly_named_folder(ctx, diff)):
+        fix = (
+            f'To move the bundle to {folder}, first commit and merge `record-immutable = "off"` under [rules] in '
+            "okf.toml, with nothing moved; the move can then remove that line. Otherwise set bundle back, and run "
+            "`okf record restore`."
+        )
+        yield from (RECORD_IMMUTABLE.at(path, "this published file was deleted or moved", fix) for path in deleted)
+    elif deleted:
         fixes = _fixes_for_deleted_records(ctx, diff, deleted)
         for path in deleted:
             fix = fixes.get(layout.record_id(path), _RESTORE)
             yield RECORD_IMMUTABLE.at(path, "this published file was deleted or moved", fix)
     if altered:
         yield from _report_altered_files(ctx, diff, altered)
+
+
+def _newly_named_folder(ctx: CheckContext, diff: Diff) -> str | None:
+    """Return the folder that the change's settings name as the bundle, if that is not the one being checked."""
+    folder = stranded.folder_in_commit(ctx.project, diff.comparison.head or ":0")
+    return None if folder in (None, ctx.project.paths.bundle_in_project) else folder or "."
 
 
 def _fixes_for_deleted_records(ctx: CheckContext, diff: Diff, deleted: list[BundlePath]) -> dict[str, str]:
@@ -87,7 +100,9 @@ def _fixes_for_deleted_records(ctx: CheckContext, diff: Diff, deleted: list[Bund
         added_records = {path for path in added if path and layout.is_record(path)}
         reverts_whole_commit = added_records <= deleted_records
         for path in added_records & deleted_records:
-            argument = f"--commit {commit[:12]}" if reverts_whole_commit else shlex.quote(layout.record_id(path))
+            argument = (
+                f"--commit {commit[:12]}" if reverts_whole_commit else shell.last_argument(layout.record_id(path))
+            )
             fixes[layout.record_id(path)] = (
                 f"To revert what it says, run `okf record retract {argument}` and then "
                 "`git commit -m 'Retract reverted records'`. "

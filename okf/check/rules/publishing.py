@@ -68,7 +68,8 @@ TIMESTAMP_MISMATCH = Rule(
 )
 
 _REDO = (
-    "If it is not committed yet, replace it: `okf publish --redo -m SUMMARY`. Otherwise run `okf record retract {}`."
+    "If it is not committed yet, replace it: `okf publish --redo`. Otherwise run `okf record retract {}`, and publish "
+    "its items again."
 )
 
 

@@ -13,7 +13,7 @@ from okf.project import layout
 from okf.records import store
 from okf.records.fold import ItemVersion
 from okf.records.record import Record
-from okf.util import parallel, text
+from okf.util import parallel, shell, text
 
 RECORD_INVALID = Rule(
     "record-invalid",
@@ -77,7 +77,7 @@ def records_are_in_their_place(ctx: CheckContext) -> Iterator[Finding]:
     for path in paths:
         is_too_deep = layout.is_yaml_update(path) and not layout.is_record(path) and ctx.tree.has(path)
         if is_too_deep and layout.record_id(path) not in ctx.state.retracted:
-            name = shlex.quote(layout.record_id(path))
+            name = shell.last_argument(layout.record_id(path))
             fix = f"Move it to its topic's folder. If it is merged, run `okf record retract {name}`."
             yield RECORD_INVALID.at(path, "a record is not read in this folder", fix)
 

@@ -53,6 +53,8 @@ def views_are_current(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
 
     for difference in compare.find_differences(ctx.tree, render.render_views(ctx.state, ctx.tree, config)):
         path, view = difference.path, difference.found
+        if path == "log.md" and view and view.content == render.render_escaped_log(ctx.state, config):
+            continue
         if not are_committed:
             if view and view.origin is ViewOrigin.GENERATED:
                 yield VIEW_STALE.at(path, "this view is behind the records", "Run `okf sync`.", severity="warning")

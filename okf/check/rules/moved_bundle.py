@@ -1,0 +1,83 @@
+"""Check that moving the bundle leaves no branch's work behind in the old folder."""
+
+import shlex
+from collections.abc import Iterator
+
+from okf.check.context import CheckContext, Diff
+from okf.check.findings import Finding, Rule
+from okf.check.registry import contract_diff_check
+from okf.path_types import ProjectPath
+from okf.project.config import FILE_NAME
+from okf.records import stranded
+from okf.util import text
+
+_STRAY = """record=$(okf publish -m "Chose OIDC")
+git commit -m "Choose OIDC"
+printf '[rules]\\nrecord-immutable = "off"\\n' >> okf.toml
+git commit -am "Allow a move"
+git mv knowledge kb
+sed -i.old 's/^bundle = .*/bundle = "kb"/' okf.toml
+git rm -qf "kb/${record#knowledge/}"
+git commit -am "Move the bundle"
+git checkout HEAD~ -- "$record\""""
+
+BUNDLE_MOVED = Rule(
+    "bundle-moved",
+    "warning",
+    "contract",
+    "No record or journal is in a folder that the bundle has left, or would be after the merge.",
+    "Git leaves a branch's new files in the old folder, where nothing reads them. With `--base` this is an error, "
+    "since merging would drop their items from the ledgers.",
+    bad=_STRAY,
+    good=f"{_STRAY}\nokf sync",
+)
+
+
+@contract_diff_check
+def nothing_is_stranded(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
+    project, comparison = ctx.project, diff.comparison
+
+    def read(path: ProjectPath) -> bytes | None:
+        return project.git.objects.data_of(f"{comparison.head or ':0'}:{project.paths.to_repo(path)}")
+
+    if comparison.on_disk:
+        found = stranded.find_on_disk(project)
+    else:
+        touched = (project.paths.repo_to_project(path) for path in comparison.touched if "--t-" in path)
+        found = stranded.find(project, ctx.tree, filter(None, touched), read)
+    for file in found:
+        yield BUNDLE_MOVED.at(
+            project.paths.as_seen_from_bundle(file.path),
+            "this file is in the bundle's old folder, where it is not read",
+            "Run `okf sync`, which carries it over, and commit what it stages.",
+            severity="error" if comparison.target else "warning",
+        )
+
+
+@contract_diff_check
+def merge_strands_nothing(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
+    """Report a change if only one of it and its target has moved the bundle, and the other has added files."""
+    paths, target = ctx.project.paths, diff.comparison.target
+    settings = ProjectPath(FILE_NAME)
+    if target is None or paths.to_repo(settings) not in target.deltas:
+        return
+    theirs = stranded.folder_in_commit(ctx.project, target.commit)
+    if theirs is None or theirs == paths.bundle_in_project:
+        return
+    base = diff.comparison.bases[0]
+    if stranded.folder_in_commit(ctx.project, base.commit) == theirs:
+        added = [
+            path
+            for path, delta in target.deltas.items()
+            if path.startswith(paths.to_repo(theirs)) and delta.was_file and not delta.new and path not in base.deltas
+        ]
+        count, cause = len(added), "this change moves the bundle"
+    else:
+        count, cause = sum(delta.old is None for delta in diff.in_bundle.values()), "the base has moved the bundle"
+    if count:
+        message = f"{cause}, so merging would leave {text.plural(count, 'new file')} unread in the old folder"
+        fix = (
+            f"Run `git merge --no-commit {shlex.quote(target.commit[:12])}`, even if it reports conflicts, then "
+            "`okf sync`. Resolve any conflict that is left, and commit."
+        )
+        yield BUNDLE_MOVED.at(paths.as_seen_from_bundle(settings), message, fix, severity="error")
