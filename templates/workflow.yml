@@ -14,10 +14,10 @@ jobs:
   knowledge:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           fetch-depth: 0 # The check needs the merge base.
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - name: Install okf
@@ -25,7 +25,7 @@ jobs:
           OKF_SOURCE: @@source
         run: |
           case "$OKF_SOURCE" in "" | git+@*)
-            echo "::error::Set the repository variable that OKF_SOURCE names in this workflow."
+            echo "::error::OKF_SOURCE names an empty repository variable. A pull request from a fork gets none, so write the value in this workflow."
             exit 1
           esac
           python -m pip install "$OKF_SOURCE"

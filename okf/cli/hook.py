@@ -42,6 +42,20 @@ def pre_commit(strict: bool, inherited: bool) -> None:
         print_report_and_exit(report, "text")
 
 
+def _real_event(event: str, arguments: tuple[str, ...]) -> str:
+    """Return the event that Git is in. `okf hook post-checkout` serves several, and any release of okf can run it."""
+    if arguments and arguments[0].startswith("--after="):
+        return arguments[0].removeprefix("--after=")
+    # pre-commit and prek run one command at every stage, and only these variables tell the stages apart.
+    if "PRE_COMMIT_REWRITE_COMMAND" in os.environ:
+        return "post-rewrite"
+    if "PRE_COMMIT" not in os.environ or "PRE_COMMIT_CHECKOUT_TYPE" in os.environ:
+        return event
+    # Older releases of prek set no variable after a plain merge, but Git does.
+    is_merging = os.environ.get("GIT_REFLOG_ACTION", "").startswith(("merge", "pull"))
+    return "post-merge" if is_merging or "PRE_COMMIT_IS_SQUASH_MERGE" in os.environ else event
+
+
 def _add_git_hook_command(event: str) -> None:
     @hook_command.command(event, example=f"okf hook {event}", context_settings=dict(_ACCEPT_ANY_ARGUMENTS))
     @click.argument("arguments", nargs=-1)
@@ -50,7 +64,7 @@ def _add_git_hook_command(event: str) -> None:
         from okf.setup import after_checkout
 
         try:
-            for notice, root in after_checkout.refresh(Path.cwd(), event):
+            for notice, root in after_checkout.refresh(Path.cwd(), _real_event(event, arguments)):
                 output.echo_notices([notice], root)
         except Exception as error:
             fix = error.fix if isinstance(error, OkfError) else "Run `okf sync`."

@@ -1,6 +1,6 @@
 """Bring the views up to date after Git has changed the working tree.
 
-The post-checkout, post-merge and post-rewrite hooks run this. Nothing here may block Git or leave a checkout dirty.
+Every Git hook but pre-commit runs this. Nothing here may block Git or leave a checkout dirty.
 """
 
 from collections.abc import Iterator
@@ -18,6 +18,12 @@ from okf.util import files
 from okf.util.text import join_some
 from okf.views import compare, header, last_written, rebuild
 from okf.views.header import ViewOrigin
+from okf.views.rebuild import SyncResult
+
+# Git runs this hook in the middle of any command that changes the working tree, before it moves HEAD.
+_INDEX_CHANGE = "post-index-change"
+# Stands for the branch of views that were written at that moment. No real branch can have this name.
+_UNKNOWN_BRANCH = "?"
 
 
 def refresh(start: Path, event: str) -> Iterator[tuple[Notice, Path]]:
@@ -25,16 +31,27 @@ def refresh(start: Path, event: str) -> Iterator[tuple[Notice, Path]]:
     repository = repositories.find(start)
     if repository is None:
         return
-    projects = [project for project in discovery.every_project(repository.top, repository) if _has_sources(project)]
-    for notice in _remove_orphaned_views(repository, projects):
-        yield notice, repository.top
+    # A checkout runs post-index-change and then post-checkout, and only one of them should report a problem.
+    is_quiet = event == _INDEX_CHANGE and b"git lfs" not in (files.read(repository.hooks_dir / "post-checkout") or b"")
+    try:
+        projects = list(filter(_has_sources, discovery.every_project(repository.top, repository)))
+    except OkfError:
+        if is_quiet:
+            return
+        raise
+    orphan_notices = list(_remove_orphaned_views(repository, projects))
+    if not is_quiet:
+        yield from ((notice, repository.top) for notice in orphan_notices)
     for project in projects:
         try:
-            notices = _sync_project(project, event)
+            result = _sync_project(project, event)
         except OkfError as error:
-            notices = [Notice(error.message, error.fix)]
-        for notice in notices:
-            yield notice, project.root
+            result = SyncResult(problems=(Notice(error.message, error.fix),))
+        if not is_quiet:
+            yield from ((notice, project.root) for notice in result.problems)
+        if result.conflicts and result.written and event != "post-checkout":
+            message = f"in conflict: {join_some(list(result.conflicts))}"
+            yield Notice(message, "`okf status` shows how to settle it."), project.root
 
 
 def _has_sources(project: Project) -> bool:
@@ -44,18 +61,44 @@ def _has_sources(project: Project) -> bool:
     return (project.root / FILE_NAME).exists() or (project.bundle_dir / layout.UPDATES).is_dir()
 
 
-def _sync_project(project: Project, event: str) -> list[Notice]:
+def _sync_project(project: Project, event: str) -> SyncResult:
     # Committed views come with the checkout, and rewriting them would get in the way of a rebase.
-    if project.config.views == "committed" and event == "post-checkout":
-        return []
+    if project.config.views == "committed" and event not in ("post-merge", "post-rewrite"):
+        return SyncResult()
     if header.is_schema_1(project.disk()):
-        return []
+        return SyncResult()
+    if event in (_INDEX_CHANGE, "post-applypatch") and _git_holds_views(project):
+        return SyncResult()
     result = rebuild.sync(project, repair=False)
-    notices = list(result.problems)
-    if result.conflicts and result.written and event != "post-checkout":
-        message = f"in conflict: {join_some(list(result.conflicts))}"
-        notices.append(Notice(message, "`okf status` shows how to settle it."))
-    return notices
+    if event == _INDEX_CHANGE:
+        _correct_branches(project)
+    return result
+
+
+def _git_holds_views(project: Project) -> bool:
+    """Tell whether writing the views could stop Git's next step: it tracks them, or `git stash --all` took them."""
+    staging_area = GitTree(project.git, None, project.paths.bundle_in_repo)
+    disk = project.disk()
+    return any(
+        staging_area.has(path)
+        or (not disk.has(path) and project.git.objects.id_of(f"refs/stash^3:{project.paths.bundle_to_repo(path)}"))
+        for path in layout.FIXED_VIEWS
+    )
+
+
+def _correct_branches(project: Project) -> None:
+    """Correct the branch that each view is remembered with, while HEAD still names the branch that Git may leave.
+
+    A view that was just written belongs to a branch that is not known yet. An edit was made on the old branch.
+    """
+    disk = project.disk()
+    branches = {}
+    for path, rendering in last_written.load(project).items():
+        if header.decode_view(disk.read(path) or b"") == rendering.content:
+            branches[path] = _UNKNOWN_BRANCH
+        elif rendering.branch == _UNKNOWN_BRANCH:
+            branches[path] = project.git.branch
+    last_written.set_branches(project, branches)
 
 
 def _remove_orphaned_views(repository: Repository, projects: list[Project]) -> Iterator[Notice]:

@@ -1,15 +1,13 @@
 """Find what is wrong with the set-up of a clone and its projects, for `okf doctor`. Nothing here changes a file."""
 
-import os
-import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from okf.check import registry
 from okf.clineflow import migrate, shims
 from okf.errors import Notice, OkfError
 from okf.git import branches, staging
-from okf.git import config as git_config
 from okf.git.repository import Repository
 from okf.git.tree import GitTree
 from okf.path_types import BundlePath
@@ -17,25 +15,38 @@ from okf.project import discovery, layout, local_state
 from okf.project.config import FILE_NAME
 from okf.project.model import Project
 from okf.records import identity, store
-from okf.setup import formatters, git_hooks
+from okf.setup import formatters, github_workflow, hook_health
 from okf.setup.agents import connect
-from okf.setup.git_hooks import Owner
+from okf.util import shell
 from okf.util.text import join_some
-from okf.views import compare
+from okf.views import compare, own_files
 from okf.views.header import ViewOrigin
 
 _RUN_INIT = "Run `okf init`."
 
 
-def examine(start: Path, repository: Repository) -> list[tuple[Notice, Path]]:
-    """Return each problem, with the folder in which to run its fix."""
-    problems = [(notice, start) for notice in _catch_errors(_clone_problems(repository))]
+class Diagnosis(NamedTuple):
+    """What `examine` found."""
+
+    # Each problem, with the folder in which to run its fix.
+    problems: list[tuple[Notice, Path]]
+    # What is worth knowing, but is no problem for certain.
+    notes: list[Notice]
+    # False if one of the notes may keep a commit from running okf.
+    is_certain: bool
+
+
+def examine(start: Path, repository: Repository) -> Diagnosis:
+    """Check the clone, and each project found from the folder `start`."""
+    hooks = hook_health.examine(repository)
+    problems = [(notice, start) for notice in (*hooks.problems, *_catch_errors(_clone_problems(repository)))]
     try:
         for project in discovery.every_project(start, repository) or [discovery.open_project(start)]:
             problems += [(notice, project.root) for notice in _catch_errors(_project_problems(project))]
     except OkfError as error:
         problems.append((Notice(error.message, error.fix), start))
-    return problems
+    notes = [*hooks.doubts, *hooks.advice, *github_workflow.outdated_actions(repository)]
+    return Diagnosis(problems, notes, is_certain=not hooks.doubts)
 
 
 def _catch_errors(problems: Iterator[Notice]) -> Iterator[Notice]:
@@ -47,7 +58,6 @@ def _catch_errors(problems: Iterator[Notice]) -> Iterator[Notice]:
 
 
 def _clone_problems(repository: Repository) -> Iterator[Notice]:
-    yield from _hook_problems(repository)
     yield from local_state.hook_failure_notices(repository)
     if repository.is_shallow:
         message = "this clone is shallow, so a check against a base may find no merge base"
@@ -62,23 +72,12 @@ def _clone_problems(repository: Repository) -> Iterator[Notice]:
         )
 
 
-def _hook_problems(repository: Repository) -> Iterator[Notice]:
-    hooks = git_hooks.list_hooks(repository)
-    if missing := [hook.event for hook in hooks if hook.owner in (Owner.NOBODY, Owner.USER)]:
-        yield Notice(f"okf's hooks are not installed: {', '.join(missing)}", _RUN_INIT)
-    installed = [hook for hook in hooks if hook.owner is Owner.OKF]
-    if skipped := [hook.event for hook in installed if not hook.is_executable]:
-        yield Notice(f"Git skips these hooks because they are not executable: {', '.join(skipped)}", _RUN_INIT)
-    if installed and not os.access(git_config.get(repository, git_hooks.COMMAND_SETTING), os.X_OK):
-        yield Notice("the okf that installed the hooks is gone", _RUN_INIT)
-    yield from git_hooks.manual_steps(repository, hooks)
-
-
 def _project_problems(project: Project) -> Iterator[Notice]:
     registry.require_known_rules(project.config, FILE_NAME)
     if not (project.root / FILE_NAME).exists():
         yield Notice("this ClineFlow project has no okf.toml", _RUN_INIT)
     yield from connect.find_problems(project)
+    yield from own_files.find_problems(project)
     if not project.config.contract:
         return
 
@@ -116,7 +115,7 @@ def _ignore_rule_problems(project: Project) -> Iterator[Notice]:
     by_repo_path = {project.paths.bundle_to_repo(path): path for path in (*layout.FIXED_VIEWS, *sample_files)}
     ignored = {by_repo_path[path] for path in staging.matched_by_ignore_rules(project.git, by_repo_path)}
     if ignored_samples := [path for path in sample_files if path in ignored]:
-        sample = shlex.quote(project.display_path(ignored_samples[0]))
+        sample = shell.path(project.display_path(ignored_samples[0]))
         yield Notice(
             "Git ignores new records or journals, so `git add -A` leaves them out",
             f"`git check-ignore -v {sample}` shows the pattern to remove.",
@@ -138,6 +137,6 @@ def _tracked_view_problems(project: Project, origins: Mapping[BundlePath, ViewOr
         path for path, origin in origins.items() if origin is not ViewOrigin.HANDWRITTEN and staging_area.has(path)
     ]
     if tracked:
-        names = " ".join(shlex.quote(f":/{project.paths.bundle_to_repo(path)}") for path in tracked)
+        names = " ".join(shell.quote(f":/{project.paths.bundle_to_repo(path)}") for path in tracked)
         fix = f"Run `git rm --cached -q {names}` and commit."
         yield Notice(f"views are local, but Git tracks {join_some(tracked)}", fix)

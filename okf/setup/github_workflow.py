@@ -13,16 +13,17 @@ from okf.git.repository import Repository
 from okf.path_types import ProjectPath
 from okf.project import discovery
 from okf.util import resources
-from okf.version import VERSION
 
 PATH = ProjectPath(".github/workflows/okf.yml")
 DISTRIBUTION = "okf-ledger"
+_FIRST_ON_NODE_24 = {"checkout": 5, "setup-python": 6}
 
 
 def add_workflow(repository: Repository, source: str | None) -> ChangeSet:
     """Return the change that adds the workflow, unless the file exists. `source` is the pip requirement for okf."""
     changes = ChangeSet(discovery.bare_folder(repository.top, repository))
     if changes.read(PATH) is not None:
+        changes.notices.extend(outdated_actions(repository))
         return changes
     source = source or pinned_source()
     if variable := re.search(r"vars\.(\w+)", source):
@@ -30,12 +31,28 @@ def add_workflow(repository: Repository, source: str | None) -> ChangeSet:
             wanted = "the URL of a Git repository that holds okf"
         else:
             wanted = "a pip requirement for okf"
-        message = "this okf came from a place on this machine, which GitHub cannot reach"
-        fix = f"Set the repository variable {variable[1]} to {wanted}, or edit OKF_SOURCE in {PATH}."
+        message = "this okf came from a place that GitHub may not reach, so the workflow does not name it"
+        fix = (
+            f"In {PATH}, replace the variable {variable[1]} with {wanted}. You can set that repository variable "
+            "instead, but pull requests from forks do not get it, and their check will fail."
+        )
         changes.notices.append(Notice(message, fix))
     branch = writer.quote(branches.default_branch_name(repository))
     changes.write(PATH, resources.template("workflow.yml", source=writer.quote(source), branch=branch).encode())
     return changes
+
+
+def outdated_actions(repository: Repository) -> list[Notice]:
+    """Return a notice if okf's workflow uses releases of GitHub's own actions that need Node 20 or older."""
+    file = repository.top / PATH
+    workflow = file.read_text(encoding="utf-8", errors="replace") if file.is_file() else ""
+    newer = [
+        f"actions/{action}@v{first}"
+        for action, first in _FIRST_ON_NODE_24.items()
+        if any(int(used) < first for used in re.findall(rf"uses: *actions/{action}@v(\d{{1,3}})\b", workflow))
+    ]
+    message = f"{PATH} uses actions that run on a version of Node that GitHub is retiring"
+    return [Notice(message, f"Change them to {' and '.join(newer)}.")] if newer else []
 
 
 def pinned_source() -> str:
@@ -51,7 +68,8 @@ def pinned_source() -> str:
     except metadata.PackageNotFoundError:
         origin = {}
     if origin is None:
-        return f"{DISTRIBUTION}=={VERSION}"
+        # The index was a private one. On the public index, anyone could publish a package under okf's name.
+        return "${{ vars.OKF_SOURCE }}"
     url = origin.get("url", "")
     commit = origin.get("vcs_info", {}).get("commit_id")
     if "archive_info" in origin and (public := public_url(url)):
