@@ -3,7 +3,6 @@
 A record stays retracted for good, so its items come back as new versions in the record that undoes the retraction.
 """
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,7 +12,7 @@ from okf.publishing.writer import RecordWriter
 from okf.records import fold
 from okf.records.draft import Draft
 from okf.records.record import ItemChange, Record
-from okf.util import text
+from okf.util import shell, text
 
 
 def add_reinstated(writer: RecordWriter, records: Sequence[Record], draft: Draft, journal: BundlePath) -> Draft:
@@ -44,7 +43,7 @@ def add_reinstated(writer: RecordWriter, records: Sequence[Record], draft: Draft
             supersedes = actual.live_records(item)
             changes.append(ItemChange(ledger, item_id, version.statement, version.section, supersedes, version.removed))
         else:
-            assignment = shlex.quote(f"{version.section}:{item_id}={version.statement}")
+            assignment = shell.quote(f"{version.section}:{item_id}={version.statement}")
             option = f"--unset {item}" if version.removed else f"--set {assignment}"
             fix = f"To have the retracted version again, run `okf publish -m SUMMARY {option}`."
             writer.notices.append(Notice(f"{item} has another version by now, which stands", fix))
@@ -59,8 +58,6 @@ def add_reinstated(writer: RecordWriter, records: Sequence[Record], draft: Draft
         if path == journal:
             next_step = state.next
         else:
-            fix = f"To set it again, run `okf publish -m SUMMARY {shlex.quote(f'--next={state.next}')}`."
-            writer.notices.append(
-                Notice("the retracted next step belongs to another journal, and stays withdrawn", fix)
-            )
+            fix = f"To set it again, run `okf publish -m SUMMARY {shell.quote(f'--next={state.next}')}`."
+            writer.notices.append(Notice("the retracted next step is another journal's, and stays withdrawn", fix))
     return replace(draft, changes=changes, next=next_step)

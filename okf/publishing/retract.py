@@ -66,12 +66,16 @@ def _find_records(
     on_disk = list(filter(layout.is_yaml_update, tree.paths(layout.UPDATES)))
     commits = [diff.commit_or_error(project.git, commit)] if commit else []
     paths = [path for commit_id in commits for path in _records_added_by(project, commit_id)]
-    # Git's history is searched only when a record is missing from the disk.
-    all_on_disk = all(map(tree.has, paths)) and all(store.find_by_prefix(on_disk, name) for name in names)
+    # Reverting a commit whose records were redacted since leaves them on disk, in conflict.
+    unmerged = merges.unmerged_files(project.git, project.paths.bundle_in_repo)
+    # Git's history is searched only when a record has to be put back.
+    all_on_disk = (
+        not unmerged and all(map(tree.has, paths)) and all(store.find_by_prefix(on_disk, name) for name in names)
+    )
     versions = {} if all_on_disk else restore.known_versions(project, extra_commits=commits)
     candidates = {*on_disk, *filter(layout.is_record, versions)}
     paths += [store.require_record(candidates, name) for name in names]
-    deleted = [path for path in paths if not tree.has(path)]
+    deleted = [path for path in paths if not tree.has(path) or path in unmerged]
     return paths, restore.plan_repairs(writer, versions, deleted).writes if deleted else []
 
 
@@ -88,7 +92,7 @@ def _how_to_undo(writer: RecordWriter, ids: list[str]) -> str:
 
 
 def _without_put_back(project: Project, commit: str, records: list[Record], ids: list[str]) -> list[str]:
-    """Leave out the records that `commit` did not publish, but only put back after a revert in order to retract them."""
+    """Leave out the records that `commit` did not publish, but only put back after a revert to retract them."""
     withdrawn = {name for record in records if record.id in ids for name in record.retracts}.intersection(ids)
     parent = project.git.commit(f"{commit}^")
     if not withdrawn or not parent:

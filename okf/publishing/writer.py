@@ -30,7 +30,7 @@ from okf.records.journal_text import Header
 from okf.records.record import read_record
 from okf.trees import Tree
 from okf.util import clock, secrets, text
-from okf.views import compare, rebuild
+from okf.views import compare, own_files, rebuild
 from okf.views.header import ViewOrigin
 
 DEFAULT_TOPIC = "general"
@@ -179,6 +179,7 @@ class RecordWriter:
                 self._update_current_journal(prepared)
                 state = None if also else self._state_after(prepared)
                 notices += refresh_views(self.project, stage=stage, state=state)
+                notices += own_files.uncover(self.project)
             except (OkfError, OSError) as error:
                 message = f"the record is published, but the views were not rebuilt: {error}"
                 notices.append(Notice(message, "Run `okf sync`."))

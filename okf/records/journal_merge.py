@@ -21,10 +21,10 @@ from okf.path_types import BundlePath
 from okf.project import layout
 from okf.project.model import Project
 from okf.records import redaction, store
+from okf.records.blanking import blank_file
 from okf.trees import Tree
 from okf.util import text
 from okf.util.regex import lazy_compile
-from okf.util.secrets import REDACTED
 
 _MARKER = lazy_compile(r"(?:<{7,}|\|{7,}|>{7,})(?: .*)?|={7,}")
 # Whose lines follow each of Git's conflict markers.
@@ -52,8 +52,7 @@ def merge_journal(project: Project, tree: Tree, path: BundlePath, stages: Stages
         base_text = None if base is None else text.decode(base)
         merged = _merge_versions(project, base_text, text.decode(stages.ours), text.decode(stages.theirs))
 
-    for secret in sorted(redacted_texts(stages), key=len, reverse=True):
-        merged = merged.replace(secret, REDACTED)
+    merged = blank_file(path, merged.encode(), redacted_texts(stages)).decode()
     for side in (stages.ours, stages.theirs):
         if side is not None and text.decode(side) == merged:
             return side  # Its exact bytes, so that the journal still has its snapshot's digest.

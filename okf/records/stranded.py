@@ -55,14 +55,14 @@ def find(project: Project, bundle: Tree, candidates: Iterable[ProjectPath], read
     ]
 
 
-def find_on_disk(project: Project) -> list[Stranded]:
-    """Like `find`, for the tracked files in the working tree."""
+def find_on_disk(project: Project, also: Iterable[ProjectPath] = ()) -> list[Stranded]:
+    """Like `find`, for the tracked files in the working tree and those in `also`."""
     if project.repository is None:
         return []
     tracked = staging.files_matching(project.git, "*--t-*", untracked=False)
     own = tuple(project.paths.bundle_to_repo(BundlePath(folder)) for folder in (layout.UPDATES, "journals/"))
     others = {project.paths.repo_to_project(path) for path in tracked if not path.startswith(own)}
-    return find(project, project.disk(), filter(None, others), project.whole_disk().read)
+    return find(project, project.disk(), filter(None, others.union(also)), project.whole_disk().read)
 
 
 def is_old_folder(bundle: Tree, folder: ProjectPath, found: Collection[Stranded], read: Reader) -> bool:

@@ -39,15 +39,19 @@ def save(project: Project, state: State, wanted: Mapping[BundlePath, str], left_
     before = load(project)
     written = (path for path in layout.EDITABLE_VIEWS if path not in left_alone)
     after = before | {path: Rendering(wanted[path], project.git.branch, str(state.fingerprint)) for path in written}
-    if after != before or last_bundle(project) != project.paths.bundle_in_repo:
-        content = files.to_json({"bundle": project.paths.bundle_in_repo, "views": after})
-        files.write(project.state_dir / _FILE, content, project.scratch_dir, flush=False)
+    if after != before or recent_bundles(project)[:1] != [project.paths.bundle_in_repo]:
+        _store(project, after)
 
 
-def last_bundle(project: Project) -> RepoPath | None:
-    """Return the folder in which this project's views were last written."""
-    folder = files.read_state(project.state_dir / _FILE).get("bundle")
-    return RepoPath(folder) if isinstance(folder, str) and files.is_safe_relative(folder.rstrip("/")) else None
+def recent_bundles(project: Project) -> list[RepoPath]:
+    """Return the folder in which this project's views were last written, and the one before if the bundle moved."""
+    stored = files.read_state(project.state_dir / _FILE)
+    folders = (stored.get("bundle"), stored.get("earlier_bundle"))
+    return [
+        RepoPath(folder)
+        for folder in folders
+        if isinstance(folder, str) and files.is_safe_relative(f"{folder}index.md")
+    ]
 
 
 def known_bundles(repository: Repository) -> list[RepoPath]:
@@ -63,5 +67,12 @@ def set_branches(project: Project, branches: Mapping[str, str]) -> None:
     before = load(project)
     after = {path: entry._replace(branch=branches.get(path, entry.branch)) for path, entry in before.items()}
     if after != before:
-        content = files.to_json({"bundle": project.paths.bundle_in_repo, "views": after})
-        files.write(project.state_dir / _FILE, content, project.scratch_dir, flush=False)
+        _store(project, after)
+
+
+def _store(project: Project, views: Mapping[str, Rendering]) -> None:
+    bundle = project.paths.bundle_in_repo
+    stored: dict[str, object] = {"bundle": bundle, "views": views}
+    if others := [folder for folder in recent_bundles(project) if folder != bundle]:
+        stored["earlier_bundle"] = others[0]
+    files.write(project.state_dir / _FILE, files.to_json(stored), project.scratch_dir, flush=False)

@@ -1,11 +1,10 @@
 """Carry what a merge, rebase or pull left in the bundle's old folder over to the bundle, for `okf sync`."""
 
-import shlex
 from collections.abc import Collection
 from typing import NamedTuple
 
 from okf.errors import Notice
-from okf.git import branches, staging
+from okf.git import branches, merges, staging
 from okf.path_types import BundlePath, ProjectPath
 from okf.project import layout
 from okf.project.config import FILE_NAME
@@ -14,7 +13,7 @@ from okf.project.transaction import Write
 from okf.records import stranded
 from okf.records.stranded import Stranded
 from okf.trees import DiskTree
-from okf.util import files, text
+from okf.util import files, shell, text
 from okf.views import compare, last_written
 from okf.views.header import ViewOrigin
 
@@ -39,7 +38,7 @@ def plan(project: Project, arrived: Collection[BundlePath]) -> Carry:
 
 def warn(project: Project) -> list[Notice]:
     """Return a notice if the views lack records because those are in an old folder."""
-    found = stranded.find_on_disk(project)
+    found = _find_stranded(project)
     if not found:
         return []
     folder = project.display_project_path(found[0].folder)
@@ -47,29 +46,39 @@ def warn(project: Project) -> list[Notice]:
     return [Notice(message, "Run `okf sync`, which carries it over, and commit that.")]
 
 
+def _recent_folders(project: Project) -> list[ProjectPath]:
+    prefix = project.paths.project_in_repo
+    return [ProjectPath(folder.removeprefix(prefix)) for folder in last_written.recent_bundles(project)]
+
+
+def _find_stranded(project: Project) -> list[Stranded]:
+    """Also look where this clone had the bundle before, since a pull leaves files there that Git does not track."""
+    if project.repository is None:
+        return []
+    disk = project.whole_disk()
+    earlier = [folder for folder in _recent_folders(project) if folder != project.paths.bundle_in_project]
+    places = [folder + name for folder in earlier for name in (layout.UPDATES, "journals/")]
+    return stranded.find_on_disk(project, [path for place in places for path in disk.paths(place)])
+
+
 def _old_folders(project: Project, arrived: Collection[BundlePath]) -> set[ProjectPath]:
-    tree, paths = project.disk(), project.paths
-    # Files that Git does not track stay behind too, where this clone last saw the bundle.
-    last_seen = last_written.last_bundle(project) or paths.bundle_in_repo
-    suspects = {ProjectPath(last_seen.removeprefix(paths.project_in_repo))}
+    tree, read = project.disk(), project.whole_disk().read
+    suspects = set(_recent_folders(project)[:1])
     suspects.update(stranded.folders_of(tree.read(path) or b"" for path in arrived if layout.is_record(path)))
-    suspects.discard(paths.bundle_in_project)
-    read = project.whole_disk().read
-    confirmed = {folder for folder in suspects if stranded.is_old_folder(tree, folder, (), read)}
-    return confirmed | {file.folder for file in stranded.find_on_disk(project)}
+    suspects.discard(project.paths.bundle_in_project)
+    found = {folder for folder in suspects if stranded.is_old_folder(tree, folder, (), read)}
+    found.update(file.folder for file in _find_stranded(project))
+    # A team may leave a symlink to the bundle in its old place.
+    return {folder for folder in found if (project.root / folder).resolve() == project.root / folder}
 
 
 def _plan_folder(project: Project, folder: ProjectPath, carry: Carry) -> None:
     paths, disk = project.paths, project.whole_disk()
     known = staging.start_file_list(project.git, paths.to_repo(folder)).result()
-    in_bundle = paths.bundle_in_project if paths.bundle_in_project.startswith(folder) else None
-    left = [
-        file
-        for file in (Stranded(folder, BundlePath(path)) for path in known)
-        if disk.has(file.path)
-        and not layout.is_view(file.place)
-        and not (in_bundle and file.path.startswith(in_bundle))
-    ]
+    left = [Stranded(folder, BundlePath(path)) for path in known if not layout.is_view(path)]
+    left = [file for file in left if disk.has(file.path)]
+    if paths.bundle_in_project.startswith(folder):
+        left = [file for file in left if paths.to_bundle(file.path) is None]
     own = [file for file in left if stranded.is_named_by_okf(file.place)]
     pages = [file for file in left if not stranded.is_named_by_okf(file.place)]
     # The folder may have a new use. Its other files go along only if all of them came with the bundle's records.
@@ -94,7 +103,7 @@ def _plan_folder(project: Project, folder: ProjectPath, carry: Carry) -> None:
 def _was_left_on_purpose(project: Project, file: Stranded) -> bool:
     """Tell whether the commit that last changed the settings, on the side that has the move, has the file too."""
     git, paths = project.git, project.paths
-    for tip in git.parents():
+    for tip in filter(None, (*git.parents(), merges.incoming_commit(git))):
         if stranded.folder_in_commit(project, tip) == paths.bundle_in_project:
             move = branches.last_commit_changing(git, tip, paths.to_repo(ProjectPath(FILE_NAME)))
             return git.objects.id_of(f"{move}:{paths.to_repo(file.path)}") is not None
@@ -106,7 +115,7 @@ def _plan_move(project: Project, file: Stranded, carry: Carry) -> None:
     data, present = files.read(source), files.read(project.file(file.place))
     if present not in (None, data):
         old, new = project.display_project_path(file.path), project.display_path(file.place)
-        fix = f"Copy what you need into {new}, then run `git rm -f -- {shlex.quote(old)}`."
+        fix = f"Copy what you need into {new}, then run `git rm -f -- {shell.quote(old)}`."
         carry.problems.append(Notice(f"{old} is in the bundle's old folder, and differs from {new}", fix))
         return
     mode = source.stat().st_mode & 0o777

@@ -1,6 +1,5 @@
 """Check that moving the bundle leaves no branch's work behind in the old folder."""
 
-import shlex
 from collections.abc import Iterator
 
 from okf.check.context import CheckContext, Diff
@@ -77,7 +76,7 @@ def merge_strands_nothing(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
     if count:
         message = f"{cause}, so merging would leave {text.plural(count, 'new file')} unread in the old folder"
         fix = (
-            f"Run `git merge --no-commit {shlex.quote(target.commit[:12])}`, even if it reports conflicts, then "
+            f"Run `git merge --no-commit {target.commit[:12]}`, even if it reports conflicts, then "
             "`okf sync`. Resolve any conflict that is left, and commit."
         )
         yield BUNDLE_MOVED.at(paths.as_seen_from_bundle(settings), message, fix, severity="error")

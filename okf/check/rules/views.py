@@ -1,6 +1,5 @@
 """Check that the generated views match the records, and that no edit to a view is left out of a commit."""
 
-import shlex
 from collections.abc import Iterator
 
 from okf.check.context import CheckContext, Diff
@@ -11,6 +10,7 @@ from okf.git import staging
 from okf.path_types import BundlePath
 from okf.project import layout
 from okf.project.model import Project
+from okf.util import shell
 from okf.views import compare, header
 from okf.views.header import ViewOrigin
 
@@ -48,7 +48,8 @@ def views_are_current(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
     are_affected = ctx.has_records_in_scope or any(map(layout.is_view, diff.touched))
     if not (are_visible and are_affected) or header.is_schema_1(ctx.tree):
         return
-    sync_and_stage = f"Run `okf sync`, then `git add -A {shlex.quote(':/' + ctx.project.paths.bundle_in_repo)}`."
+    stage = f"git add -A {shell.quote(':/' + ctx.project.paths.bundle_in_repo)}"
+    sync_and_stage = f"Run `okf sync`, then `{stage}`."
     from okf.views import render
 
     for difference in compare.find_differences(ctx.tree, render.render_views(ctx.state, ctx.tree, config)):
@@ -63,7 +64,8 @@ def views_are_current(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
         elif difference.replaceable:
             yield VIEW_STALE.at(path, "this view does not match the records", sync_and_stage)
         else:
-            yield VIEW_STALE.at(path, "this view was changed by hand", compare.fix_hint(path, view.origin))
+            fix = f"{compare.fix_hint(path, view.origin)} Then run `{stage}`."
+            yield VIEW_STALE.at(path, "this view was changed by hand", fix)
 
 
 @contract_diff_check
