@@ -3,7 +3,6 @@
 The search for a duplicate covers this project and the hub, the user's list of their other projects.
 """
 
-import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from okf.project.model import Project
 from okf.recall import show
 from okf.search import lookup, similarity, snippets
 from okf.search.pages import IndexEntry
-from okf.util import text
+from okf.util import shell, text
 
 # Two insights are duplicates if their words overlap by this much.
 _DUPLICATE_OVERLAP = 0.55
@@ -55,7 +54,7 @@ def _require_no_duplicate(project: Project, given: Mapping[str, Any], local: Seq
     stems = similarity.stems(content)
     for name, entry in candidates:
         if _says_the_same(entry, title_stems, stems):
-            fix = f"Read it with `okf show {shlex.quote(name)}`. If yours is different, add --anyway."
+            fix = f"Read it with `okf show {shell.last_argument(name)}`. If yours is different, add --anyway."
             raise Refusal(f"{name} says much the same: {text.one_line(entry.title, 100)}", fix)
 
 

@@ -1,7 +1,5 @@
 """Work out the edits that deprecate a decision or pitfall, with or without another to replace it."""
 
-import shlex
-
 from okf.bundle import documents, edits, links
 from okf.concepts.kinds import Kind
 from okf.editing.changeset import ChangeSet
@@ -11,7 +9,7 @@ from okf.path_types import BundlePath
 from okf.project.model import Project
 from okf.search import lookup
 from okf.search.pages import IndexEntry
-from okf.util import clock, text
+from okf.util import clock, shell, text
 
 
 def deprecate(project: Project, kind: Kind, name: str, reason: str | None) -> ChangeSet:
@@ -49,7 +47,7 @@ def link_replacement(changes: ChangeSet, replaced: IndexEntry, path: BundlePath,
     if project.paths.to_project(path) in replaced.successors and replaced.status == "deprecated":
         return
     if replaced.successors:
-        fix = f"Supersede that one; `okf show {shlex.quote(replaced.id)}` names it."
+        fix = f"Supersede that one; `okf show {shell.last_argument(replaced.id)}` names it."
         raise Refusal(f"{replaced.id} has a replacement already", fix)
     backlink = f"Supersedes [{replaced.id}]({links.relative(path, old_path)})."
     changes.write_in_bundle(path, edits.append_paragraph(changes.tree.read(path) or b"", backlink))

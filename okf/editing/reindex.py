@@ -3,7 +3,6 @@
 okf keeps its own entries in a marked block. Anything that the file already links to by hand gets no entry there.
 """
 
-import shlex
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -22,7 +21,7 @@ from okf.path_types import BundlePath
 from okf.project.model import Project
 from okf.project.paths import Role
 from okf.trees import Tree
-from okf.util import text
+from okf.util import shell, text
 
 
 @dataclass
@@ -110,7 +109,7 @@ class Indexer:
         if not splices:
             return data
         shown = self._project.display_path(path)
-        fix = f"Once it is written, tell Git with `git add -- {shlex.quote(shown)}`."
+        fix = f"Once it is written, tell Git with `git add -- {shell.quote(shown)}`."
         self.notices.append(Notice(f"{shown}: both sides of a Git conflict keep their entries", fix))
         return edits.apply(data, splices)
 
@@ -118,7 +117,9 @@ class Indexer:
         """Return an index file without the hand-written entries whose file is gone, and add a notice for each."""
         page = documents.read(path, data)
         own = self._own_lines(page)
-        targets = {line: target for line, target in _entry_targets(page).items() if line not in own}
+        # A line with a second link, of whatever kind, is about more than the file that is gone.
+        kept = own | {link.position.line for link in (*page.outline.html_links, *page.outline.wiki_links)}
+        targets = {line: target for line, target in _entry_targets(page).items() if line not in kept}
         gone = sorted(self._gone.select(path, targets))
         shown = self._project.display_path(path)
         for line in gone:
@@ -165,8 +166,6 @@ class Indexer:
             if reference.link and reference.link.used and reference.link.position.line not in own_lines
         }
         missing = [path for path in paths if not self._tree.has(path)]
-        # A wiki or a site generator finds `setup.md` by `setup` or `setup.html`.
-        paths.update(f"{path.removesuffix('.html')}.md" for path in missing if not self._tree.exists(path))
         folders = {folder for path in paths for folder in index_files.folders_above(path)}
         return _Linked(paths, folders, misspelled=set(map(spelling_key, missing)))
 

@@ -1,6 +1,5 @@
 """Work out the edit for `okf verify`, which notes in a concept's frontmatter who checked it and when."""
 
-import shlex
 from pathlib import Path
 
 from okf.bundle import documents, edits
@@ -13,7 +12,7 @@ from okf.path_types import BundlePath
 from okf.project.model import Project
 from okf.project.paths import Role
 from okf.records import identity
-from okf.util import clock, text
+from okf.util import clock, shell, text
 
 
 def verify(
@@ -79,5 +78,5 @@ def _current_actor(project: Project, *, pin_identity: bool) -> str:
 def _warn_if_feature_note(changes: ChangeSet, path: BundlePath) -> None:
     for note in feature_notes.notes_in(changes.tree):
         if note.path == path:
-            fix = f"`okf feature confirm {shlex.quote(note.name)}` does."
+            fix = f"`okf feature confirm {shell.last_argument(note.name)}` does."
             changes.notices.append(Notice("this does not confirm the note against the code", fix))

@@ -5,7 +5,6 @@ project's does. Some commands also accept a plain bundle: a folder of Markdown w
 """
 
 import os
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from okf.project import config, layout
 from okf.project.config import Config
 from okf.project.model import Project
 from okf.trees import DiskTree, Tree
-from okf.util import files
+from okf.util import files, shell
 from okf.util.files import relative_to_cwd
 
 
@@ -31,7 +30,7 @@ def open_project(path: str | os.PathLike[str] = ".") -> Project:
     if repository is None:
         raise OkfError(f"{start} is not in a Git repository or an okf project", "Run `git init`, then `okf init`.")
     if below := projects_below(start, repository):
-        fix = f"Go to one, or name it: `okf -C {shlex.quote(relative_to_cwd(below[0]))} ...`."
+        fix = f"Go to one, or name it: `okf -C {shell.path(relative_to_cwd(below[0]))} ...`."
         raise OkfError(f"the okf projects here are in subfolders of {start}", fix)
     raise OkfError(f"{start} is not in an okf project", "Run `okf init` to start one.")
 

@@ -36,7 +36,7 @@ def test_only_entries_whose_file_is_certainly_gone_are_dropped(project, in_block
     index = project.read("knowledge/index.md")
     assert kept in index
     assert "Was here" not in index
-    assert "(setup.md)" not in index
+    assert "index-incomplete" not in project.rules()
     project.okf("index", "--check")
 
 
@@ -54,6 +54,13 @@ def test_an_entry_typed_into_the_block_stays_unless_okf_rebuilds_it(folder):
     folder.write("sub/ends.md", concept("status: deprecated"))
     folder.okf("index")
     assert folder.read("sub/index.md") == f"# sub\n\n{BEGIN}\n\n{typed}\n{END}\n"
+
+
+def test_an_entry_with_another_link_of_any_kind_stays(folder):
+    index = '* [A](gone.md) - Now in [[b]]\n* [C](gone.md) - Now <a href="https://example.com">here</a>\n'
+    folder.write("index.md", index)
+    folder.okf("index")
+    assert folder.read("index.md") == index
 
 
 def test_a_file_that_is_not_checked_out_is_not_gone(repository, tmp_path):
