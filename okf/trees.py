@@ -9,6 +9,7 @@ import os
 import posixpath
 import stat
 import time
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import groupby
@@ -254,6 +255,7 @@ class Overlay(Generic[P]):
         self._tree = tree
         self._on_read = on_read
         self._replaced = cast("Mapping[str, bytes | None]", replaced)
+        self._sorted: list[str] = []
 
     def paths(self, folder: str = "", depth: int | None = None) -> Collection[P]:
         new = (
@@ -286,5 +288,13 @@ class Overlay(Generic[P]):
         # The tree beneath answers for nearly every path, and more cheaply than a search of the edits.
         if found := self._tree.exists(path):
             return True
-        folder = f"{path}/"
-        return any(data is not None and name.startswith(folder) for name, data in self._replaced.items()) or found
+        return any(self._replaced[name] is not None for name in self._replaced_below(f"{path}/")) or found
+
+    def _replaced_below(self, folder: str) -> Iterator[str]:
+        """Yield the replaced paths at any depth in `folder`. Paths are only ever added, so a count shows a change."""
+        if len(self._sorted) != len(self._replaced):
+            self._sorted = sorted(self._replaced)
+        place = bisect_left(self._sorted, folder)
+        while place < len(self._sorted) and self._sorted[place].startswith(folder):
+            yield self._sorted[place]
+            place += 1
