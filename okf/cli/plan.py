@@ -96,7 +96,7 @@ def apply(reply: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     data = {**numbers, **changes_to_json(result.changes)}
     output.emit(data, _apply_lines(result.changes, numbers, dry_run), as_json=as_json)
     output.echo_notices(result.changes.notices, project.root)
-    if result.applied and not dry_run and (losses := lifecycle.find_losses(project)):
+    if result.applied and not dry_run and (losses := lifecycle.losses_after(project, result)):
         output.echo_hint(f"Facts are gone from {plural(len(losses), 'line')}; `okf plan check` lists them.")
 
 

@@ -13,7 +13,8 @@ from okf.errors import Notice, Refusal
 from okf.path_types import BundlePath, ProjectPath
 from okf.project import transaction
 from okf.project.model import Project
-from okf.project.transaction import Rename, Write
+from okf.project.transaction import Write
+from okf.project.undo_log import Rename
 from okf.trees import Overlay, Tree
 from okf.util import files
 
@@ -144,7 +145,7 @@ class ChangeSet:
             raise self._changed_meanwhile(old)
         is_unread = old in self._renames or self._originals.get(old) is None
         is_untouched = old not in self._edits and new not in self._edits and new not in self._stamps
-        if is_unread and is_untouched and not self._is_page(old):
+        if is_unread and is_untouched and not (_is_ignore_file(old) or self._is_page(old)):
             self._rename(old, new)
         else:
             self.write(new, self.read(old), mode=self._mode(old))
@@ -194,7 +195,11 @@ class ChangeSet:
                 aside = ProjectPath(f".okf-moving-{number}")
                 first.append(Rename(old, aside))
                 renames[number] = Rename(aside, new)
-        return [*first, *renames, *written, *last]
+        # An ignore file arrives before the others and leaves after them, so that no kill exposes what it hides.
+        arriving = {new for _, new in self._moves if _is_ignore_file(new)}
+        first += (write for write in written if write.path in arriving)
+        last.sort(key=lambda write: _is_ignore_file(write.path))
+        return [*first, *renames, *(write for write in written if write.path not in arriving), *last]
 
     def _has(self, path: ProjectPath) -> bool:
         """Tell, without reading it, whether there is a file at `path` with the edits applied."""
@@ -283,6 +288,10 @@ class ChangeSet:
         inside = self.project.paths.to_bundle(path)
         # `has` and `exists` each answer from their own listing of the folder, and either may be the older.
         return inside is not None and not (self._disk.has(inside) and self._disk.exists(inside))
+
+
+def _is_ignore_file(path: str) -> bool:
+    return path.rpartition("/")[2] == ".gitignore"
 
 
 def _stamp(file: Path) -> tuple[int, int] | None:

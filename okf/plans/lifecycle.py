@@ -49,6 +49,8 @@ class ApplyResult(NamedTuple):
     # Not approved, but not remembered as rejected either, since their lines had changed.
     outdated: Sequence[int]
     changes: ChangeSet
+    # For `losses_after`: the text of each page as it was left, by its place before any move.
+    pages: Mapping[BundlePath, str]
 
 
 def create(
@@ -90,15 +92,19 @@ def create(
 
 def _predict_losses(outcome: Preview, baseline: Mapping[BundlePath, str]) -> list[Loss]:
     """List the facts that committing the previewed edits would lose."""
-    paths = outcome.changes.project.paths
-    edited = {paths.as_seen_from_bundle(write.path): write.after for write in outcome.changes.writes}
-    before = {path: baseline[path] for path in edited if path in baseline}
-    after = {
-        path: lost_facts.comparable_text(data)
-        for path, data in edited.items()
-        if data is not None and path.endswith(".md")
-    }
-    return lost_facts.find_losses(before, after, set(outcome.removed), outcome.moves)
+    return lost_facts.find_losses(baseline, _with_edits(baseline, outcome), set(outcome.removed), outcome.moves)
+
+
+def _with_edits(pages: Mapping[BundlePath, str], outcome: Preview) -> dict[BundlePath, str]:
+    """Return the text of each page after the previewed edits, but still at its place before any move."""
+    edited = dict(pages)
+    for write in outcome.text_edits:
+        path = outcome.changes.project.paths.as_seen_from_bundle(write.path)
+        if write.after is None:
+            edited.pop(path, None)
+        else:
+            edited[path] = lost_facts.comparable_text(write.after)
+    return edited
 
 
 def _losses_of_last_plan(project: Project) -> list[Loss]:
@@ -144,6 +150,7 @@ def apply(project: Project, reply: str, *, dry_run: bool = False) -> ApplyResult
         to_apply = {number: items[number] for number in sorted(approved)}
         rejected = sorted(items.keys() - approved - outdated)
         outcome = preview.compute(changes, to_apply, numbered=True)
+        pages = _with_edits(_page_texts(project), outcome)
         if not dry_run:
             answered = replace(plan, status=storage.APPLIED, at=clock.format_utc(clock.now()), moves=outcome.moves)
             # In one transaction with the edits, so that no kill lets them be applied twice.
@@ -151,7 +158,13 @@ def apply(project: Project, reply: str, *, dry_run: bool = False) -> ApplyResult
             allocate.mark_taken(project, outcome.numbers)
             approved_removals.add(project, outcome.removed)
             storage.save_answers(project, to_apply.values(), [items[number] for number in rejected])
-    return ApplyResult(applied=sorted(approved), rejected=rejected, outdated=sorted(outdated), changes=changes)
+    return ApplyResult(sorted(approved), rejected, sorted(outdated), changes, pages)
+
+
+def losses_after(project: Project, result: ApplyResult) -> list[Loss]:
+    """Like `find_losses`, just after `apply`. It is quick however many pages moved."""
+    baseline, moves = storage.load_baseline(project), require_plan(project).moves
+    return lost_facts.find_losses(baseline, result.pages, approved_removals.load(project), moves)
 
 
 def _outdated_refusal(changes: ChangeSet, items: Mapping[int, Item], approved: set[int], outdated: set[int]) -> Refusal:

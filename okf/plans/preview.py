@@ -19,6 +19,7 @@ from okf.errors import OkfError, Refusal
 from okf.path_types import BundlePath
 from okf.plans import matching
 from okf.plans.items import Item
+from okf.project.transaction import Write
 from okf.util import text
 
 
@@ -31,6 +32,8 @@ class Preview:
     removed: list[tuple[BundlePath, str]] = field(default_factory=list)
     # The numbers that new decisions and pitfalls get.
     numbers: list[str] = field(default_factory=list)
+    # The edits before any move. Only these can lose a fact, so the pages that merely move need no comparing.
+    text_edits: list[Write] = field(default_factory=list)
 
     @property
     def moves(self) -> dict[str, str]:
@@ -66,6 +69,7 @@ def compute(changes: ChangeSet, items: Mapping[int, Item], *, numbered: bool = F
     if numbered:
         outcome.numbers = _add_numbered_concepts(changes, items)
     add.list_in_indexes(changes)
+    outcome.text_edits = changes.writes
     moves = Moves(changes)
     for number, item in items.items():
         if item.verb == "move":

@@ -21,7 +21,9 @@ from okf.errors import Notice, Refusal
 from okf.git import staging
 from okf.git.repository import GitError
 from okf.path_types import BundlePath, ProjectPath
+from okf.project import undo_log
 from okf.project.model import Project
+from okf.project.undo_log import LoggedWrite, Rename, UndoLog
 from okf.util import files
 from okf.util.files import relative_to_cwd
 
@@ -40,34 +42,6 @@ class Write(NamedTuple):
     staged: bool = True
     # The permission bits. None keeps those that the file has.
     mode: int | None = None
-
-
-class Rename(NamedTuple):
-    """A new name for a file or an empty folder. Nothing is read or copied, so its size does not matter."""
-
-    old: ProjectPath
-    new: ProjectPath
-
-
-class _LoggedWrite(NamedTuple):
-    """A write as the undo log stores it. It is saved as a JSON list, so the order of the fields must stay."""
-
-    path: ProjectPath
-    # The old content, in base64.
-    before: str | None
-    after_digest: str | None
-
-
-class _Log(NamedTuple):
-    """What it takes to finish a transaction or to undo it."""
-
-    steps: Sequence[_LoggedWrite | Rename]
-    to_stage: Sequence[ProjectPath]
-    # The permission bits that the changed files had, and those of the folders that they were in.
-    file_modes: Mapping[ProjectPath, int]
-    folder_modes: Mapping[ProjectPath, int]
-    # The text of the state files to save once the last step is made, by their paths from `_state_root`.
-    state: Mapping[str, str]
 
 
 def in_bundle(project: Project, path: BundlePath, before: bytes | None, after: bytes | None) -> Write:
@@ -114,7 +88,7 @@ def commit(
     if isinstance(stage, bool):
         stage = [step.path for step in writes if stage and isinstance(step, Write) and step.staged]
     log = _plan_log(project, writes, stage, state or {})
-    files.write(_log_file(project), _serialize(log), _scratch(project))
+    files.write(_log_file(project), undo_log.serialize(log), _scratch(project))
     try:
         folder_modes = dict(new_folders or {})
         for step in writes:
@@ -153,7 +127,7 @@ def keep_copy(project: Project, path: str, data: bytes) -> Path:
     return copy
 
 
-def _paths_of(step: Write | _LoggedWrite | Rename) -> tuple[ProjectPath, ...]:
+def _paths_of(step: Write | LoggedWrite | Rename) -> tuple[ProjectPath, ...]:
     return tuple(step) if isinstance(step, Rename) else (step.path,)
 
 
@@ -164,7 +138,7 @@ def _make_folders(project: Project, path: str, modes: dict[ProjectPath, int]) ->
         if path in modes:
             wanted.append(ProjectPath(path))
     for name in reversed(wanted):
-        folder, mode = files.safe_join(project.root, name), modes.pop(name)
+        folder, mode = project.root / name, modes.pop(name)
         if not os.path.lexists(folder):
             files.make_folder(folder)
             # Without the owner's rights nothing could be put in it.
@@ -200,20 +174,20 @@ def _changed_meanwhile(file: Path) -> Refusal:
 
 def _plan_log(
     project: Project, writes: Sequence[Write | Rename], to_stage: Sequence[ProjectPath], state: Mapping[Path, bytes]
-) -> _Log:
-    steps: list[_LoggedWrite | Rename] = []
+) -> UndoLog:
+    steps: list[LoggedWrite | Rename] = []
     for step in writes:
         if isinstance(step, Rename):
             steps.append(step)
         elif step.before != step.after:
             before = None if step.before is None else base64.b64encode(step.before).decode()
-            steps.append(_LoggedWrite(step.path, before, _digest(step.after)))
-    replaced = (step.path for step in steps if isinstance(step, _LoggedWrite) and step.before is not None)
+            steps.append(LoggedWrite(step.path, before, _digest(step.after)))
+    replaced = (step.path for step in steps if isinstance(step, LoggedWrite) and step.before is not None)
     folders = set()
     for path in chain.from_iterable(map(_paths_of, steps)):
         while (path := ProjectPath(posixpath.dirname(path))) and path not in folders:
             folders.add(path)
-    return _Log(
+    return UndoLog(
         steps,
         to_stage,
         file_modes=_modes(project, replaced),
@@ -230,41 +204,14 @@ def _modes(project: Project, paths: Iterable[ProjectPath]) -> dict[ProjectPath, 
     return modes
 
 
-def _serialize(log: _Log) -> bytes:
-    """Return the log as JSON. Every release reads `writes` and `stage`, so the other keys are optional."""
-    return files.to_json(
-        {
-            "writes": [step for step in log.steps if not isinstance(step, Rename)],
-            "stage": log.to_stage,
-            "renames": [[position, *step] for position, step in enumerate(log.steps) if isinstance(step, Rename)],
-            "file_modes": log.file_modes,
-            "folder_modes": log.folder_modes,
-            "state": log.state,
-        }
-    )
-
-
-def _load_log(project: Project) -> _Log:
-    """Return the saved log. One that is missing or damaged has no steps."""
-    stored = files.read_state(_log_file(project))
-    try:
-        steps: list[_LoggedWrite | Rename] = [_LoggedWrite(*entry) for entry in stored["writes"]]
-        for position, old, new in stored.get("renames", ()):
-            steps.insert(position, Rename(old, new))
-        optional = (dict(stored.get(key, {})) for key in ("file_modes", "folder_modes", "state"))
-        return _Log(steps, list(stored["stage"]), *optional)
-    except (KeyError, TypeError, ValueError):
-        return _Log((), (), {}, {}, {})
-
-
 def _recover(project: Project) -> None:
     """Deal with the undo log and the temporary files that a killed command may have left."""
-    _finish_or_roll_back(project, _load_log(project))
+    _finish_or_roll_back(project, undo_log.load(_log_file(project)))
     for leftover in _scratch(project).glob(".*.okf-tmp"):
         leftover.unlink(missing_ok=True)
 
 
-def _finish_or_roll_back(project: Project, log: _Log) -> None:
+def _finish_or_roll_back(project: Project, log: UndoLog) -> None:
     if log.steps and not _is_made(project, log.steps[-1]):
         _roll_back(project, log)
         log = log._replace(to_stage=(), state={})
@@ -273,7 +220,7 @@ def _finish_or_roll_back(project: Project, log: _Log) -> None:
     _finish(project, log)
 
 
-def _roll_back(project: Project, log: _Log) -> None:
+def _roll_back(project: Project, log: UndoLog) -> None:
     """Undo the steps that were made. A file that someone has edited since stays, as does a new file once committed."""
     folder_modes = dict(log.folder_modes)
     old_folders = {project.root / folder for folder in folder_modes}
@@ -281,11 +228,13 @@ def _roll_back(project: Project, log: _Log) -> None:
         if _is_made(project, step):
             _make_folders(project, _paths_of(step)[0], folder_modes)
             _undo(project, step, log.file_modes)
+        elif isinstance(step, Rename) and _is_spare_copy(project, step):
+            (project.root / step.new).unlink()
         # Also for a step that got only as far as making its folder.
         files.remove_empty_folders((project.root / _paths_of(step)[-1]).parent, project.root, old_folders)
 
 
-def _undo(project: Project, step: _LoggedWrite | Rename, modes: Mapping[ProjectPath, int]) -> None:
+def _undo(project: Project, step: LoggedWrite | Rename, modes: Mapping[ProjectPath, int]) -> None:
     if isinstance(step, Rename):
         _rename(project, step.new, step.old)
     elif step.before is not None:
@@ -295,7 +244,7 @@ def _undo(project: Project, step: _LoggedWrite | Rename, modes: Mapping[ProjectP
         (project.root / step.path).unlink(missing_ok=True)
 
 
-def _is_made(project: Project, step: _LoggedWrite | Rename) -> bool:
+def _is_made(project: Project, step: LoggedWrite | Rename) -> bool:
     """Tell whether the disk holds exactly what a logged step leaves there."""
     places = [files.safe_join(project.root, path) for path in _paths_of(step)]
     if isinstance(step, Rename):
@@ -303,11 +252,20 @@ def _is_made(project: Project, step: _LoggedWrite | Rename) -> bool:
     return not places[0].is_dir() and _digest(files.read(places[0])) == step.after_digest
 
 
+def _is_spare_copy(project: Project, step: Rename) -> bool:
+    """Tell whether a renamed file is back at its old place too, as after `git restore`."""
+    import filecmp
+
+    old, new = project.root / step.old, project.root / step.new
+    is_copy = old.is_file() and new.is_file() and not old.samefile(new) and filecmp.cmp(old, new, shallow=False)
+    return is_copy and not _is_in_head(project, step.new)
+
+
 def _is_in_head(project: Project, path: ProjectPath) -> bool:
     return bool(project.repository and project.git.objects.id_of(f"HEAD:{project.paths.to_repo(path)}"))
 
 
-def _finish(project: Project, log: _Log) -> list[Notice]:
+def _finish(project: Project, log: UndoLog) -> list[Notice]:
     """Save the state files, stage the files and delete the undo log."""
     for name, content in log.state.items():
         files.write(files.safe_join(_state_root(project), name), content.encode(), _scratch(project))

@@ -100,3 +100,20 @@ def test_a_move_that_the_first_release_left_half_done_is_undone_before_the_next(
     project.okf("mv", "old", "new")
     assert project.files("knowledge/new") == {f"knowledge/new/{name}": data for name, data in pages.items()}
     assert not (project / "knowledge/old").exists()
+
+
+def test_after_a_kill_nothing_ignored_shows_and_git_restore_does_no_harm(repository, tmp_path):
+    for name, content in {".gitignore": "pay.*\n", "chart.png": "x", "pay.csv": "1", "pay.md": concept()}.items():
+        repository.write(f"old/{name}", content)
+    repository.commit()
+    moved = {name.replace("old/", "new/"): data for name, data in repository.files().items()}
+    for point in itertools.count():
+        copy = copy_of(repository, tmp_path / f"copy{point}")
+        run_with_fault(copy, ("mv", "old", "new"), point, "kill")
+        assert "pay" not in copy.git("status", "--short", "--untracked-files=all").out, point
+        if not (copy / "old").exists():
+            break
+        copy.git("restore", ".")
+        copy.okf("mv", "old", "new")
+        assert copy.files() == moved, point
+    assert point >= 6

@@ -130,8 +130,7 @@ def test_a_plan_does_not_parse_a_page_again_for_each_move(folder, monkeypatch):
     parsed, read = [], documents.read
     monkeypatch.setattr(documents, "read", lambda path, *rest: parsed.append(path) or read(path, *rest))
     folder.okf("plan", "apply", "ok")
-    # Once for its links, and before and after for lost facts.
-    assert parsed.count("hub.md") == 3
+    assert parsed.count("hub.md") == 1
     assert "[next](../notes0/n0.md) [hub](../hub.md)" in folder.read("notes1/n29.md")
 
 
