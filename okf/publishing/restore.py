@@ -20,7 +20,7 @@ from okf.project.model import Project
 from okf.project.transaction import Write
 from okf.publishing.keep_redacted import RedactedTexts, find_redacted
 from okf.publishing.writer import RecordWriter, open_writer, refresh_views
-from okf.records import journal_text, redaction, store
+from okf.records import journal_text, redaction, store, stranded
 from okf.records.blanking import blank, blank_file
 from okf.records.record import Record, Redaction, read_record
 from okf.trees import object_id
@@ -83,7 +83,9 @@ def known_versions(project: Project, base: str | None = None, extra_commits: Col
     versions = project.paths.select_bundle(in_history)
     # None stands for the staging area.
     for commit in (*parents, *extra_commits, None):
-        tree = GitTree(git, commit, project.paths.bundle_in_repo)
+        # A commit from before the bundle moved has it in another folder.
+        bundle = stranded.folder_in_commit(project, commit) if commit else None
+        tree = GitTree(git, commit, project.paths.bundle_in_repo if bundle is None else project.paths.to_repo(bundle))
         published = [path for folder in layout.IMMUTABLE for path in tree.paths(folder)]
         for path, blob in tree.ids(published).items():
             is_real_blob = bool(blob.strip("0"))
