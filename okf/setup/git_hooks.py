@@ -28,7 +28,8 @@ def install(repository: Repository) -> tuple[list[Path], list[Notice]]:
     program = installation.program_path().as_posix()
     if git_config.get(repository, COMMAND_SETTING, local=True) != program:
         git_config.set_local(repository, COMMAND_SETTING, program)
-    changed = [hook.file for hook in list_hooks(repository) if _step_aside(repository, hook)]
+    given_back = [hook.event for hook in list_hooks(repository) if _step_aside(repository, hook)]
+    changed = []
     switched_on = []
     for hook in list_hooks(repository, EVENTS + EXTRA_EVENTS):
         if hook.owner is Owner.OKF and not is_executable(hook.file):
@@ -40,9 +41,11 @@ def install(repository: Repository) -> tuple[list[Path], list[Notice]]:
             changed.append(hook.file)
     health = hook_health.examine(repository)
     notices = [*health.problems, *health.doubts]
+    if given_back:
+        notices.append(Notice(f"gave these hooks back to the script or tool that needs them: {', '.join(given_back)}"))
     if switched_on:
         notices.append(Notice(f"made these hooks executable, and kept their text: {', '.join(switched_on)}"))
-    return list(dict.fromkeys(changed)), notices
+    return changed, notices
 
 
 def uninstall(repository: Repository, *, dry_run: bool = False) -> list[Path]:

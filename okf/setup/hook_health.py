@@ -87,9 +87,12 @@ def _folder_problem(repository: Repository, owner: Owner) -> Notice | None:
     name = relative_to_cwd(folder)
     if owner is Owner.HUSKY:
         home = _husky_folder(repository)
-        needs_helper = '/h"' in read_script(folder / "pre-commit")
-        if not folder.is_dir() or (needs_helper and not (folder / "h").is_file()):
-            return Notice(f"husky is not installed in {name}, so no hook runs here", _reinstall_husky(repository, home))
+        # Git ignores the helper that each script loads, so a new worktree has none.
+        helpers = re.findall(r'\)/(h|_/husky\.sh)"', read_script(folder / "pre-commit"))
+        if not folder.is_dir() or not all((folder / helper).is_file() for helper in helpers):
+            return Notice(
+                f"husky is not installed in {name}, so no hook works here", _reinstall_husky(repository, home)
+            )
         if os.environ.get("HUSKY") == "0" or re.search(r"(?m)^(?:export )?HUSKY=0", _husky_startup()):
             return Notice("HUSKY=0 switches every hook off", "Unset HUSKY, in your shell and in husky's init.sh.")
     if owner is Owner.SHARED and not folder.is_dir():
@@ -238,6 +241,8 @@ def _husky_startup() -> str:
 
 def _reinstall_husky(repository: Repository, folder: Path) -> str:
     argument = "" if folder == repository.top / ".husky" else f" {shell.path(os.path.relpath(folder, repository.top))}"
+    if folder == repository.hooks_dir:
+        argument = f" install{argument}"  # Before version 9.
     return f"Run `npx husky{argument}` at the top of this working tree. Each worktree needs that once."
 
 

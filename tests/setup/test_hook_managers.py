@@ -170,6 +170,15 @@ def test_husky_in_a_new_worktree(project, tmp_path, home):
     assert_doctor_and_commit_agree(linked, runs=True)
 
 
+def test_an_older_husky_without_its_helper(project):
+    project.git("config", "core.hooksPath", ".husky")
+    for event in EVENTS:
+        project.write(f".husky/{event}", f'. "$(dirname -- "$0")/_/husky.sh"\nokf hook {event}\n').chmod(0o755)
+    assert "`npx husky install`" in project.okf("doctor", status=1).out
+    project.write(".husky/_/husky.sh", "")
+    assert_doctor_and_commit_agree(project, runs=True)
+
+
 @pytest.mark.parametrize("okf_first", [False, True])
 def test_git_lfs_keeps_its_hooks_and_the_views_stay_fresh(project, tmp_path, okf_first):
     if okf_first:

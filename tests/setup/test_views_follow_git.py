@@ -51,6 +51,7 @@ def test_an_edited_view_is_kept_and_reported_once(forked):
     forked.git("cherry-pick", "topic")
     forked.edit("knowledge/clineflow_goals.yml", "Alpha", "Beta")
     assert forked.git("switch", "--detach", "HEAD~").err.count("was edited") == 1
+    assert forked.git("-C", ".", "switch", "--detach", "topic~").err.count("was edited") == 1
     forked.git("reset", "--hard")
     assert goals(forked) == {"a": "Beta"}
 
