@@ -1,4 +1,4 @@
-"""The long fault and merge runs, which are too slow for CI. Usage: endurance.py [KILLS [BRANCHES]]"""
+"""The long fault and merge runs, which are too slow for CI. Usage: endurance.py [KILLS [BRANCHES [STEPS]]]"""
 
 import json
 import os
@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
@@ -88,9 +89,92 @@ def merges(folder, count):
     return {"branches": count, "records": len(stored), "orders": len(results)}
 
 
+def goals_of(project):
+    shown = project.okf("show", "goals", "--format", "json").json
+    assert not shown["conflicts"]
+    return {entry["id"]: entry["statement"] for entry in shown["active_goals"]}
+
+
+def move_bundle(project, old, new):
+    settings = project.read("okf.toml")
+    project.append("okf.toml", '[rules]\nrecord-immutable = "off"\n')
+    project.commit()
+    (project / new).parent.mkdir(exist_ok=True)
+    project.git("mv", old, new)
+    project.write("okf.toml", settings.replace(f'"{old}', f'"{new}'))
+    project.publish()
+    project.commit()
+
+
+def land(project, branch):
+    """Bring a branch into main in one of four ways, with nothing but `okf sync` to settle what Git leaves."""
+    ways = ("git merge {0}", "git merge --squash {0}", "git switch {0}; git merge main", "git rebase main {0}")
+    project.shell(choose.choice(ways).format(branch), status=None)
+    project.okf("sync")
+    if (project / ".git/rebase-merge").exists():
+        project.git("rebase", "--continue")
+    project.commit()
+    project.shell("landed=$(git rev-parse HEAD); git switch main; git merge --ff-only $landed")
+
+
+def history(folder, steps):
+    """Bundle moves under open branches, reverts of reverts and wrong clocks, in a random order and behind the hooks."""
+    project, bundle = adopt(new_repository(folder / "history")), "knowledge"
+    expected, waiting, tally = {}, [], Counter()
+    for step in range(steps):
+        kind = choose.choice(["branch", "branch", "land", "move", "reverts", "slow clock"])
+        goal, word = f"g{choose.randrange(5)}", f"word-{step}"
+        start = project.git("rev-parse", "HEAD").out.strip()
+        if kind == "branch":
+            project.branch(word)
+            project.okf("journal", "new", choose.choice(["general", word]))
+            project.publish("--set", f"goals:{word}={word}")
+            project.commit()
+            project.switch("main")
+            waiting.append((word, bundle))
+        elif kind == "land":
+            if not waiting:
+                continue
+            branch, its_bundle = waiting.pop(choose.randrange(len(waiting)))
+            land(project, branch)
+            expected[branch] = branch
+            tally["landed after a move"] += its_bundle != bundle
+        elif kind == "move":
+            old, bundle = bundle, choose.choice([f"kb{step}", f"notes/kb{step}"])
+            move_bundle(project, old, bundle)
+            start = "HEAD~"
+        elif kind == "reverts":
+            project.publish("--set", f"goals:{goal}={word}")
+            project.commit()
+            count = choose.randrange(1, 5)
+            for _ in range(count):
+                project.git("revert", "--no-commit", "HEAD", status=None)
+                project.okf("record", "retract", "--commit", "HEAD")
+                project.commit()
+            if count % 2 == 0:
+                expected[goal] = word
+        else:
+            slow = {"OKF_NOW": (datetime.now(UTC) - timedelta(hours=choose.choice([1, 20, 72, 9000]))).isoformat()}
+            options = ("-m", "Slow", "--set", f"goals:{goal}={word}", "--next", word)
+            result = project.okf("publish", *options, env=slow, status=None)
+            if result.status:
+                assert "clock" in result.err and not project.git("status", "--porcelain").out
+                tally["refused"] += 1
+            else:
+                project.commit()
+                assert project.okf("status", "--format", "json").json["journal"]["next"] == word
+                expected[goal] = word
+        tally[kind] += 1
+        assert goals_of(project) == expected, (step, kind)
+        assert project.errors("--base", start) == project.errors() == set(), (step, kind)
+        assert all(name.startswith(f"{bundle}/") for name in project.files() if "--t-" in name), (step, kind)
+    return dict(tally)
+
+
 if __name__ == "__main__":
-    kill_count, branch_count = [*map(int, sys.argv[1:]), *(1000, 50)[len(sys.argv) - 1 :]]
+    kill_count, branch_count, step_count = [*map(int, sys.argv[1:]), *(1000, 50, 200)[len(sys.argv) - 1 :]]
     with tempfile.TemporaryDirectory() as scratch:
         isolate(Path(scratch))
+        print("history:", history(Path(scratch), step_count), flush=True)
         print("merges:", merges(Path(scratch), branch_count), flush=True)
         print("kills:", kills(Path(scratch), kill_count))

@@ -1,6 +1,6 @@
 """Carry what a merge, rebase or pull left in the bundle's old folder over to the bundle, for `okf sync`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from okf.errors import Notice
@@ -12,9 +12,10 @@ from okf.project.model import Project
 from okf.project.transaction import Write
 from okf.records import stranded
 from okf.records.stranded import Stranded
-from okf.trees import DiskTree
+from okf.trees import DiskTree, Tree
 from okf.util import files, shell, text
 from okf.views import compare, last_written
+from okf.views.compare import ViewFile
 from okf.views.header import ViewOrigin
 
 
@@ -37,8 +38,9 @@ def plan(project: Project, arrived: Collection[BundlePath]) -> Carry:
 
 
 def warn(project: Project) -> list[Notice]:
-    """Return a notice if the views lack records because those are in an old folder."""
-    found = _find_stranded(project)
+    """Return a notice if records, journals or edits to a ledger are still in an old folder."""
+    edited = (file for file, view in _views_left_behind(project) if view.origin is ViewOrigin.EDITED)
+    found = [*_find_stranded(project), *edited]
     if not found:
         return []
     folder = project.display_project_path(found[0].folder)
@@ -46,9 +48,29 @@ def warn(project: Project) -> list[Notice]:
     return [Notice(message, "Run `okf sync`, which carries it over, and commit that.")]
 
 
+def edits_left_behind(project: Project) -> list[BundlePath]:
+    """Return the views that hold an unpublished edit in the folder where this clone had the bundle before."""
+    return [file.place for file, view in _views_left_behind(project) if view.origin is ViewOrigin.EDITED]
+
+
+def _views_left_behind(project: Project) -> Iterator[tuple[Stranded, ViewFile]]:
+    for folder in _recent_folders(project) if project.repository else ():
+        tree: Tree = DiskTree(project.top, project.paths.to_repo(folder))
+        if folder != project.paths.bundle_in_project and not tree.has("index.md"):
+            for place, view in compare.read_views(tree):
+                if view.origin is not ViewOrigin.HANDWRITTEN:
+                    yield Stranded(folder, place), view
+
+
 def _recent_folders(project: Project) -> list[ProjectPath]:
     prefix = project.paths.project_in_repo
-    return [ProjectPath(folder.removeprefix(prefix)) for folder in last_written.recent_bundles(project)]
+    folders = (ProjectPath(folder.removeprefix(prefix)) for folder in last_written.recent_bundles(project))
+    return [folder for folder in folders if _is_reached_directly(project, folder)]
+
+
+def _is_reached_directly(project: Project, folder: ProjectPath) -> bool:
+    """Tell a folder from the symlink to the bundle that a team may leave in its place."""
+    return (project.root / folder).resolve() == project.root / folder
 
 
 def _find_stranded(project: Project) -> list[Stranded]:
@@ -63,13 +85,13 @@ def _find_stranded(project: Project) -> list[Stranded]:
 
 def _old_folders(project: Project, arrived: Collection[BundlePath]) -> set[ProjectPath]:
     tree, read = project.disk(), project.whole_disk().read
-    suspects = set(_recent_folders(project)[:1])
+    # A hook may have built the views in the new folder already.
+    suspects = {*_recent_folders(project)[:1], *(file.folder for file, _ in _views_left_behind(project))}
     suspects.update(stranded.folders_of(tree.read(path) or b"" for path in arrived if layout.is_record(path)))
     suspects.discard(project.paths.bundle_in_project)
-    found = {folder for folder in suspects if stranded.is_old_folder(tree, folder, (), read)}
-    found.update(file.folder for file in _find_stranded(project))
-    # A team may leave a symlink to the bundle in its old place.
-    return {folder for folder in found if (project.root / folder).resolve() == project.root / folder}
+    real = (folder for folder in suspects if _is_reached_directly(project, folder))
+    found = {folder for folder in real if stranded.is_old_folder(tree, folder, (), read)}
+    return found | {file.folder for file in _find_stranded(project)}
 
 
 def _plan_folder(project: Project, folder: ProjectPath, carry: Carry) -> None:

@@ -127,7 +127,7 @@ def rebuild(
             # Git overwrites an ignored file without asking, should another branch track that path.
             for path in left_alone:
                 transaction.keep_copy(project, path, tree.read(path) or b"")
-        last_written.save(project, state, wanted, left_alone)
+        last_written.save(project, state, wanted, [*left_alone, *old_folders.edits_left_behind(project)])
         if settled or carry.moved:
             tracked = replaced_paths if project.config.views == "committed" else []
             notices += _mark_resolved(project, [*settled, *tracked])

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from okf.check.context import CheckContext, Diff
 from okf.check.findings import Finding, Rule
 from okf.check.registry import contract_diff_check
+from okf.git.tree import GitTree
 from okf.path_types import ProjectPath
 from okf.project.config import FILE_NAME
 from okf.records import stranded
+from okf.trees import Tree
 from okf.util import text
 
 _STRAY = """record=$(okf publish -m "Chose OIDC")
@@ -43,7 +45,7 @@ def nothing_is_stranded(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
         found = stranded.find_on_disk(project)
     else:
         touched = (project.paths.repo_to_project(path) for path in comparison.touched if "--t-" in path)
-        found = stranded.find(project, ctx.tree, filter(None, touched), read)
+        found = stranded.find(project, ctx.tree, {*filter(None, touched), *_left_by_the_move(ctx, diff)}, read)
     for file in found:
         yield BUNDLE_MOVED.at(
             project.paths.as_seen_from_bundle(file.path),
@@ -51,6 +53,17 @@ def nothing_is_stranded(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
             "Run `okf sync`, which carries it over, and commit what it stages.",
             severity="error" if comparison.target else "warning",
         )
+
+
+def _left_by_the_move(ctx: CheckContext, diff: Diff) -> Iterator[ProjectPath]:
+    """Yield the files, changed or not, that are still where a parent of the change had the bundle."""
+    paths = ctx.project.paths
+    for base in diff.comparison.bases:
+        if paths.to_repo(ProjectPath(FILE_NAME)) in base.deltas:
+            folder = stranded.folder_in_commit(ctx.project, base.commit)
+            if folder is not None and folder != paths.bundle_in_project:
+                left: Tree = GitTree(ctx.project.git, diff.comparison.head, paths.to_repo(folder))
+                yield from (ProjectPath(folder + path) for path in left.paths())
 
 
 @contract_diff_check

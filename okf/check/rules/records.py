@@ -138,7 +138,8 @@ def items_agree(ctx: CheckContext) -> Iterator[Finding]:
             message += "; its records replace each other in a cycle"
         resolve = f"run `okf resolve {item} --keep {newest.record[:8]}`, or give --text instead."
         has_every_version = all(ctx.tree.has(version.path) for version in live)
-        fix = f"To settle it, {resolve}" if has_every_version else f"Merge or rebase onto the base, then {resolve}"
+        merge = f"Merge or rebase onto the base, as with `git merge {(ctx.target_commit or '')[:12]}`"
+        fix = f"To settle it, {resolve}" if has_every_version else f"{merge}, then {resolve}"
         yield ITEM_CONFLICT.at(newest.path, message, fix)
 
 
