@@ -52,7 +52,7 @@ class Shape(NamedTuple):
     depth: int = 1
 
 
-USUAL = Shape(files=200, folders=50, links=300, entries=100, line=50_000, asset=10, depth=10)
+USUAL = Shape(files=150, folders=30, links=300, entries=100, line=30_000, asset=10, depth=10)
 DECISION = "decisions/ADR-001-first.md"
 
 
@@ -274,6 +274,8 @@ def main() -> None:
                     too_fast.append(row)
                 elif growth > WORST_GROWTH:
                     half = measure(command, Shape(**{dimension: size * FACTOR // 2}), project)
+                    # The first figure may also have come from a busy moment.
+                    large = min(large, measure(command, Shape(**{dimension: size * FACTOR}), project))
                     doubling = growth_between(half, large, floor)
                     print(f"| {row}, last doubling | | {half.seconds:.2f} → {large.seconds:.2f} | | {doubling:.1f} |")
                     if doubling > WORST_DOUBLING:

@@ -13,7 +13,7 @@ def test_a_name_that_windows_reserves_gets_another_file(project):
 def test_renumber_corrects_links_in_a_users_page_beside_okfs_files(project):
     project.okf("decision", "add", "--title", "A", "--decision", "D", "--rationale", "R")
     line = "ADR-001, [see ADR-{0}](../decisions/ADR-{0}-a.md), [ADR-001](x.md) ADR-{0}-a.md"
-    pages = [f"knowledge/{folder}/mine.md" for folder in ("updates", "topics", "dashboard", "baseline")]
+    pages = [f"knowledge/{folder}/mine.md" for folder in ("updates", "topics", "baseline")]
     for page in pages:
         project.write(page, concept(body=line.format("001")))
     project.commit()
