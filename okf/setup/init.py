@@ -17,6 +17,7 @@ from okf.path_types import BundlePath
 from okf.project import config, discovery, layout, local_state, scaffold, transaction
 from okf.project.config import Config
 from okf.project.model import Project
+from okf.project.paths import Role
 from okf.project.transaction import Write
 from okf.publishing.writer import Journal, open_writer
 from okf.records import identity, journal_text, store
@@ -121,6 +122,7 @@ def _set_up_project(project: Project, options: Options, result: InitResult, dry_
 
     if not (project.root / config.FILE_NAME).exists():
         _require_usable_folder(project)
+        result.notices.extend(_legacy_journal_notices(project))
 
     changes = ChangeSet(project)
     if keeps_records and not needs_migration and (pages := own_files.pages_to_uncover(project)):
@@ -153,12 +155,24 @@ def _require_usable_folder(project: Project) -> None:
             raise OkfError(message, f"Choose {another_folder}")
         return
     tree = project.disk()
-    if any("--t-" in path for path in store.record_paths(tree)):
-        return  # ClineFlow or okf has published here.
-    if taken := sorted(filter(layout.is_published, tree.paths(layout.UPDATES))):
+    if header.is_schema_1(tree) or any("--t-" in path for path in store.record_paths(tree)):
+        return  # ClineFlow or okf has been at work here.
+    if taken := sorted(path for folder in layout.IMMUTABLE for path in tree.paths(folder) if layout.is_published(path)):
         names = text.join_some([project.display_path(path) for path in taken])
-        message = f"okf keeps its records in {project.display_path(layout.UPDATES)}, and would take {names} for its own"
-        raise Refusal(message, f"Move that out of the folder and run `okf init` again, or choose {another_folder}")
+        message = f"okf would take {names} for a published file, which can never change"
+        fix = f"Move that out of {' and '.join(layout.IMMUTABLE)} and run `okf init` again, or choose {another_folder}"
+        raise Refusal(message, fix)
+
+
+def _legacy_journal_notices(project: Project) -> Iterator[Notice]:
+    """Warn that the contract freezes docs/journals/. Nothing in a file there tells whether it is an old journal."""
+    roles = map(project.paths.role, project.whole_disk().paths(layout.LEGACY_JOURNALS))
+    if Role.LEGACY_JOURNAL in roles:
+        folder = project.display_project_path(layout.LEGACY_JOURNALS)
+        yield Notice(
+            f"okf takes {folder} for old journals, and refuses changes there",
+            'To go on editing them, set legacy-journal-changed = "off" under [rules] in okf.toml.',
+        )
 
 
 def _missing_files(project: Project, options: Options, needs_migration: bool) -> Iterator[Write]:
