@@ -4,8 +4,11 @@ Records hold digests of those files, so even a change of white space breaks the 
 each tool's settings that excludes them.
 """
 
+import json
 import re
+import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 
 from okf.bundle import managed_blocks
 from okf.bundle.yaml.writer import quote
@@ -14,11 +17,13 @@ from okf.errors import Notice, ParseError
 from okf.path_types import ProjectPath
 from okf.project import discovery, layout, symlinks
 from okf.project.model import Project
+from okf.setup.hook_managers import LEFTHOOK_FILES, PREK_FILES
 from okf.util import files, globs, text
 from okf.util.regex import lazy_compile
 
 PRETTIER_IGNORE = ProjectPath(".prettierignore")
-PRE_COMMIT_CONFIG = ProjectPath(".pre-commit-config.yaml")
+# The settings of the pre-commit framework and of prek that okf can add a block to.
+_YAML_CONFIGS = tuple(ProjectPath(name) for name in PREK_FILES if not name.endswith(".toml"))
 _HIDDEN_FROM_PRETTIER = (*layout.IMMUTABLE, "journals/", "clineflow_*.yml", "log.md", "topics/*/index.md")
 # Those of okf's lines that nobody else would write, and that so show where a bundle is.
 _BUNDLE_LINE = lazy_compile(r"(?P<bundle>/.*)(?:clineflow_\*\.yml|topics/\*/index\.md)")
@@ -26,7 +31,7 @@ _BUNDLE_LINE = lazy_compile(r"(?P<bundle>/.*)(?:clineflow_\*\.yml|topics/\*/inde
 _OKFS_EXCLUDE = lazy_compile(r"""exclude: ["']?\^(?:\\++.|[^\\|()])*\(updates\|baseline\)/["']?""")
 # The pre-commit framework's hooks that rewrite Markdown or YAML.
 _FIXERS = lazy_compile(
-    rb"id: *[\"']?(end-of-file-fixer|trailing-whitespace|fix-byte-order-marker|mdformat|markdownlint"
+    rb"id *[:=] *[\"']?(end-of-file-fixer|trailing-whitespace|fix-byte-order-marker|mdformat|markdownlint"
     rb"|yamlfmt|pretty-format|typos|codespell)"
 )
 _EXCLUDE_KEY = lazy_compile(rb"^[\"']?exclude[\"']? *:", re.MULTILINE)
@@ -40,17 +45,20 @@ def exclude_published_files(project: Project) -> ChangeSet:
     for path, lines in _prettier_lines(project).items():
         if not symlinks.is_link(changes.project, path):
             changes.write(path, managed_blocks.set_block(path, changes.read(path), lines))
-    if symlinks.is_link(changes.project, PRE_COMMIT_CONFIG):
-        return changes
-    config = changes.read(PRE_COMMIT_CONFIG) or b""
-    if _FIXERS.search(config) and _can_add_exclude(config):
-        lines = [f"exclude: {quote(_exclude_pattern(project))}"]
-        changes.write(PRE_COMMIT_CONFIG, managed_blocks.set_block(PRE_COMMIT_CONFIG, config, lines))
-    elif len(_EXCLUDE_KEY.findall(config)) > 1:
-        # Someone has added an `exclude` of their own since. Only the last counts, so okf's must give way.
-        without_okfs = managed_blocks.set_block(PRE_COMMIT_CONFIG, config, (), is_obsolete=_OKFS_EXCLUDE.fullmatch)
-        changes.write(PRE_COMMIT_CONFIG, without_okfs)
+    for path in _YAML_CONFIGS:
+        if not symlinks.is_link(changes.project, path) and (config := changes.read(path)):
+            changes.write(path, _with_exclude(project, path, config))
     return changes
+
+
+def _with_exclude(project: Project, path: ProjectPath, config: bytes) -> bytes | None:
+    """Return the pre-commit framework's settings with okf's `exclude`, if they need it and have no other."""
+    if _FIXERS.search(config) and _can_add_exclude(config):
+        return managed_blocks.set_block(path, config, [f"exclude: {quote(_exclude_pattern(project))}"])
+    if len(_EXCLUDE_KEY.findall(config)) > 1:
+        # Someone has added an `exclude` of their own since. Only the last counts, so okf's must give way.
+        return managed_blocks.set_block(path, config, (), is_obsolete=_OKFS_EXCLUDE.fullmatch)
+    return config
 
 
 def _prettier_lines(project: Project) -> dict[ProjectPath, list[str]]:
@@ -73,7 +81,7 @@ def _can_add_exclude(config: bytes) -> bool:
 
 def remove_excludes(changes: ChangeSet) -> None:
     """Take okf's lines out of the formatters' settings in the folder that `changes` is for."""
-    for path in (PRETTIER_IGNORE, PRE_COMMIT_CONFIG):
+    for path in (PRETTIER_IGNORE, *_YAML_CONFIGS):
         if (changes.project.root / path).is_symlink():
             continue
         content = changes.read(path)
@@ -100,31 +108,51 @@ def manual_steps(project: Project) -> Iterator[Notice]:
         if not (target and (top.root / target).is_file() and lines[0].encode() in (top.root / target).read_bytes()):
             message = f"{top.display_project_path(path)} is a symlink, so okf cannot keep Prettier from published files"
             yield Notice(message, "Put a real file in its place, stage that, and run `okf init`.")
-    yield from _pre_commit_steps(project, is_link=symlinks.is_link(top, PRE_COMMIT_CONFIG))
+    for name in PREK_FILES:
+        yield from _exclude_steps(top, ProjectPath(name), project)
 
 
-def _pre_commit_steps(project: Project, *, is_link: bool) -> Iterator[Notice]:
-    """Tell the user what to add if the pre-commit framework's `exclude` pattern does not cover the published files.
+def _exclude_steps(top: Project, path: ProjectPath, project: Project) -> Iterator[Notice]:
+    """Tell the user what to add if the `exclude` pattern of pre-commit or prek does not cover the published files.
 
-    The framework has one such pattern for all its hooks, and okf does not rewrite a pattern that is already there.
+    Each has one such pattern for all its hooks, and okf does not rewrite a pattern that is already there.
     """
+    config = files.read(top.root / path) or b""
+    if not _FIXERS.search(config):
+        return
+    if path in _YAML_CONFIGS and _can_add_exclude(config) and not symlinks.is_link(top, path):
+        return
+    exclude = _read_exclude(path, config)
+    sample_snapshot = project.paths.bundle_to_repo(layout.snapshot_path("topic", "a"))
+    with suppress(re.error):
+        if exclude and isinstance(exclude, str) and re.search(exclude, sample_snapshot):
+            return
+    if isinstance(exclude, dict):
+        # prek also takes globs, as `{glob = [...]}`.
+        given = exclude.get("glob")
+        patterns = tuple(map(str, given if isinstance(given, list) else [given]))
+        if globs.matcher(tuple(filter(globs.is_valid, patterns)))(sample_snapshot):
+            return
+        folders = (f"{globs.escape(project.paths.bundle_to_repo(folder))}**" for folder in layout.IMMUTABLE)
+        fix = f"Add these to its top-level exclude globs: {', '.join(folders)}"
+    elif exclude or _EXCLUDE_KEY.search(config):
+        fix = f"Add this to its top-level exclude pattern: |{_exclude_pattern(project)}"
+    elif path in _YAML_CONFIGS:
+        fix = f"Add this at its top level: exclude: {quote(_exclude_pattern(project))}"
+    else:
+        fix = f"Add this as its first line: exclude = {json.dumps(_exclude_pattern(project), ensure_ascii=False)}"
+    yield Notice(f"a fixer in {path} may rewrite published files", fix)
+
+
+def _read_exclude(path: ProjectPath, config: bytes) -> object:
+    """Return the top-level `exclude`, or None if there is none or the file cannot be read."""
     from okf.bundle.yaml import reader
 
-    config = files.read(project.top / PRE_COMMIT_CONFIG) or b""
-    if not _FIXERS.search(config) or (_can_add_exclude(config) and not is_link):
-        return
-    sample_snapshot = project.paths.bundle_to_repo(layout.snapshot_path("topic", "a"))
     try:
-        pattern = reader.parse_yaml(text.decode(config)).text("exclude")
-        is_covered = bool(pattern and re.search(pattern, sample_snapshot))
-    except (ParseError, re.error):
-        is_covered = False
-    if not is_covered:
-        if _EXCLUDE_KEY.search(config):
-            fix = f"Add this to its top-level exclude pattern: |{_exclude_pattern(project)}"
-        else:
-            fix = f"Add this at its top level: exclude: {quote(_exclude_pattern(project))}"
-        yield Notice(f"a fixer in {PRE_COMMIT_CONFIG} may rewrite published files", fix)
+        source = text.decode(config)
+        return reader.parse_yaml(source).get("exclude") if path in _YAML_CONFIGS else tomllib.loads(source).get("exclude")
+    except (ParseError, tomllib.TOMLDecodeError):
+        return None
 
 
 def _exclude_pattern(project: Project) -> str:
@@ -136,4 +164,4 @@ def _uses_prettier(project: Project, folder_in_repo: str) -> bool:
     # Editors run Prettier in any JavaScript project, configured or not.
     if any(next(folder.glob(pattern), None) for pattern in (".prettier*", "prettier.config.*", "package.json")):
         return True
-    return any(b"prettier" in (files.read(folder / name) or b"") for name in (PRE_COMMIT_CONFIG, "lefthook.yml"))
+    return any(b"prettier" in (files.read(folder / name) or b"") for name in (*PREK_FILES, *LEFTHOOK_FILES))

@@ -192,3 +192,17 @@ def test_an_older_block_that_installs_by_name_is_corrected(project, name):
     assert "from PyPI" in project.okf("doctor", status=1).out
     project.okf(*options)
     assert project.read(".clinerules/okf.md") == right
+
+
+def test_preks_settings_are_kept_from_published_files_too(project):
+    hooks = '[[repos]]\nrepo = "builtin"\nhooks = [{ id = "trailing-whitespace" }]\n'
+    project.write("prek.toml", hooks)
+    project.write(".pre-commit-config.yml", FIXERS)
+    line = project.okf("init", "--no-hooks").err.partition("first line: ")[2].partition("\n")[0]
+    assert tomllib.loads(line) == {"exclude": "^knowledge/(updates|baseline)/"}
+    assert load_yaml(project.read(".pre-commit-config.yml"))["exclude"] == "^knowledge/(updates|baseline)/"
+    for exclude in (line, 'exclude = { glob = ["knowledge/updates/**"] }'):
+        project.write("prek.toml", f"{exclude}\n{hooks}")
+        assert "fixer" not in project.okf("init", "--no-hooks").err
+    project.okf("uninstall")
+    assert project.read(".pre-commit-config.yml") == FIXERS

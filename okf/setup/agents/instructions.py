@@ -18,13 +18,15 @@ _BLOCK = lazy_compile(
     rf"^{_BEGIN}[ \t]*\n(?P<inside>(?:(?!{_BEGIN}).)*?)^<!-- END okf -->[ \t]*$\n?", re.MULTILINE | re.DOTALL
 )
 # The two things that the block can tell an agent to do if okf is missing.
-_INSTALL = "install it with `pipx install {}`"
-_ASK = "ask the user to install it from where this team gets it, and not by name from PyPI"
+_INSTALL = "install it with `pipx install {}` (Python 3.11 or later)"
+_ASK = "ask the user to install this team's copy (it is not on PyPI)"
+# `_INSTALL` as a pattern, with `{}` for the pattern of the requirement.
+_INSTALL_PATTERN = "{}".join(map(re.escape, _INSTALL.split("{}")))
 # What okf can have put in place of each of the template's placeholders.
-_PLACEHOLDERS = {"install": f"(?:{_INSTALL.format('[^`]+')}|{_ASK})", "path": "`[^`]+`"}
+_PLACEHOLDERS = {"install": f"(?:{_INSTALL_PATTERN.format('[^`]+')}|{re.escape(_ASK)})", "path": "`[^`]+`"}
 # A pip requirement that names okf and gives no address. Nobody has registered the name on PyPI, so anybody could.
 _BARE_NAME = r"(?i:okf(?:[-_.]+ledger)?)(?:\[[^\]`]*\])?(?: *[=<>~!][^`'@]*)?"
-_INSTALL_BY_NAME = lazy_compile(_INSTALL.format(f"'?{_BARE_NAME}'?"))
+_INSTALL_BY_NAME = lazy_compile(_INSTALL_PATTERN.format(f"'?{_BARE_NAME}'?"))
 
 
 def has_block(data: bytes) -> bool:
