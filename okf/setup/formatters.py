@@ -150,7 +150,9 @@ def _read_exclude(path: ProjectPath, config: bytes) -> object:
 
     try:
         source = text.decode(config)
-        return reader.parse_yaml(source).get("exclude") if path in _YAML_CONFIGS else tomllib.loads(source).get("exclude")
+        return (
+            reader.parse_yaml(source).get("exclude") if path in _YAML_CONFIGS else tomllib.loads(source).get("exclude")
+        )
     except (ParseError, tomllib.TOMLDecodeError):
         return None
 

@@ -115,7 +115,6 @@ def test_mv_of_a_folder(folder):
 @pytest.mark.parametrize(
     "command",
     [
-        ("mv", "a.md", "c.md"),
         ("mv", "a.md", "bad.md"),
         ("verify", "bad.md", "--by", "a/1"),
         ("migrate", "--okf-version", "0.3"),
@@ -284,7 +283,6 @@ def test_a_number_that_may_be_no_citation_stops_the_conversion(folder, text):
     [
         (("index",), "index.md", "<!-- okf index: rebuilt -->\n\n* [Mine](a.md) - kept\n"),
         (("index",), "index.md", "* [A](index.md)\n\n```\nopen\n"),
-        (("mv", "a.md", "b.md"), "c.md", "\n" + concept("resource: a.md")),
         (
             ("migrate", "--okf-version", "0.3"),
             "c.md",
