@@ -1,6 +1,7 @@
 """okf claims a file by what it is and not by its folder, and makes no name that Windows reserves."""
 
 import json
+import os
 
 import pytest
 from support import adopt, commands_in, concept
@@ -145,3 +146,12 @@ def test_concepts_and_imports_avoid_reserved_names(project):
 def test_a_new_bundle_cannot_have_a_reserved_name(repository):
     assert "Windows reserves the name aux" in repository.okf("init", "--bundle", "docs/aux", status=2).err
     assert repository.files() == {}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a name cannot have a colon there")
+def test_a_name_with_a_colon_is_in_the_project(repository):
+    repository.write("Q: why.md", PAGE)
+    project = adopt(repository, "--no-hooks", "--bundle", ".")
+    project.okf("verify", "Q: why.md", "--by", "reviewer/1")
+    project.okf("mv", "Q: why.md", "A: because.md")
+    assert "reviewer/1" in project.read("A: because.md")

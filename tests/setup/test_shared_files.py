@@ -10,7 +10,7 @@ from support import adopt, load_yaml
 
 from okf.setup.agents import jsonc
 
-INIT = ("init", "--no-hooks", *"--agent claude --agent codex --agent copilot --agent windsurf".split())
+INIT = ("init", "--no-hooks", *["--agent", "claude", "--agent", "codex", "--agent", "copilot", "--agent", "windsurf"])
 FIXERS = "repos:\n- repo: hooks\n  hooks:\n  - id: trailing-whitespace\n"
 IGNORE_LINES = ("/private-{}/", "# Note {}", "!/keep-{}.md", "/other-{}/updates/", "/notes-{}/log.md")
 PROSE = ("- Rule {}.", "## Heading {}", "- Never edit or delete anything in `a/` or `b{}/`. When in doubt, ask.")
