@@ -101,7 +101,7 @@ def _import_writes(project: Project, path: ProjectPath, source: str, allow_secre
         at=_guess_time(project, path, source),
         seq=0,
         tenant=layout.UNKNOWN_TENANT,
-        topic=text.slug(clock.DATE.sub("", name)) or "imported",
+        topic=layout.portable_name(text.slug(clock.DATE.sub("", name)) or "imported"),
         stream=str(stream),
     )
 

@@ -36,7 +36,8 @@ def publish_record(
             )
     with open_writer(project, tolerate_broken=bool(retracts)) as writer:
         path = branch_journal.find_journal(project, writer.tree, journal, writer.tenant)
-        if layout.journal_parts(path) != (topic, stream, writer.tenant):
+        accepted = [(name, stream, writer.tenant) for name in (topic, layout.portable_name(topic))]
+        if layout.journal_parts(path) not in accepted:
             message = "the topic, the stream and your tenant must be those of the journal"
             raise OkfError(message, "Take them from the journal's path.")
         record_paths = store.record_paths(writer.tree)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from okf.errors import OkfError
+from okf.project import layout
 from okf.project.model import Project
 from okf.records import fold, item_keys, store
 from okf.records.record import ItemChange, Record, UnreadableRecord
@@ -15,8 +16,8 @@ def read_log(
     """Return the records that pass every given filter, as JSON, and the records that could not be read."""
     records, unreadable, retracted = fold.split_usable(store.read(project.disk()))
     if topic is not None:
-        slug = text.slug(topic)
-        records = [record for record in records if record.topic == slug]
+        topics = layout.topics_named(topic)
+        records = [record for record in records if record.topic in topics]
     if since is not None:
         start = _parse_since(since)
         records = [record for record in records if record.at >= start]

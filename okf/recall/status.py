@@ -1,6 +1,5 @@
 """Report where the work stands and what to run next, for `okf status` and `okf journal list`."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
@@ -11,10 +10,10 @@ from okf.path_types import BundlePath, ProjectPath
 from okf.project import layout, local_state, transaction
 from okf.project.model import Project
 from okf.project.paths import Role
-from okf.records import branch_journal, identity, required, store
+from okf.records import branch_journal, identity, required, store, stranded
 from okf.records.fold import ItemVersion, State
 from okf.trees import Tree
-from okf.util import clock, text
+from okf.util import clock, shell, text
 from okf.views import cached, compare, header, ledgers
 from okf.views.header import ViewOrigin
 
@@ -223,11 +222,13 @@ def _next_command(project: Project, status: Status, comparison: Comparison) -> s
     paths = project.paths
     if status.needs_migration:
         return "okf migrate"
+    if stranded.find_on_disk(project):
+        return "okf sync"
     if status.broken_records:
         return "okf validate"
     if status.deleted_records:
         return "okf record retract " + " ".join(layout.record_id(path)[:8] for path in status.deleted_records)
-    if any(paths.role(path) in (Role.JOURNAL, Role.VIEW) for path in status.unmerged):
+    if any(paths.role(path) in (Role.JOURNAL, Role.VIEW, Role.RECORD, Role.SNAPSHOT) for path in status.unmerged):
         return "okf sync"
     if any(paths.to_bundle(path) not in layout.EDITABLE_VIEWS for path in status.edited_views):
         return "okf sync --discard"
@@ -256,5 +257,5 @@ def _after_staging(project: Project, comparison: Comparison, command: str) -> st
     paths = project.paths
     changed = paths.select_bundle(comparison.introduced)
     if any(delta.new == ON_DISK and paths.bundle_role(path) is not Role.VIEW for path, delta in changed.items()):
-        return f"git add {shlex.quote(':/' + paths.bundle_in_repo)} && {command}"
+        return f"git add {shell.quote(':/' + paths.bundle_in_repo)} && {command}"
     return command

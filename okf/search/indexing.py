@@ -73,9 +73,9 @@ def refresh(index: Database, project: Project, name: str, with_git: Callable[[],
     """
     config = project.config
     root = project.whole_disk()
-    file_ids = _file_ids(project, root)
     bundle = project.disk()
     record_ids = bundle.ids(store.record_paths(bundle)) if config.contract else {}
+    file_ids = _file_ids(project, root, record_ids)
     current = Fingerprints(
         files=fingerprint(file_ids),
         records=fingerprint(record_ids),
@@ -120,11 +120,13 @@ def is_searched(project: Project, path: ProjectPath) -> bool:
     return path.endswith(".md") and not is_listing and project.paths.role(path) in PAGES
 
 
-def _file_ids(project: Project, root: DiskTree[ProjectPath]) -> dict[ProjectPath, str]:
+def _file_ids(project: Project, root: DiskTree[ProjectPath], records: Iterable[BundlePath]) -> dict[ProjectPath, str]:
     """Return the content ids of the Markdown files, and of the files that say which of those Git ignores."""
     bundle_folder = project.paths.bundle_in_project
     if project.paths.keeps_records:
-        skipped = tuple(map(project.paths.to_project, (*layout.IMMUTABLE, layout.DASHBOARD)))
+        # Snapshots are many and never searched. The folders around them may hold people's own pages.
+        topic_folders = {path.rpartition("/")[0] for path in records}
+        skipped = {f"{bundle_folder}{folder}/snapshots/" for folder in topic_folders}
         paths = [*root.paths(bundle_folder, skipped=skipped), *root.paths(layout.LEGACY_JOURNALS)]
     else:
         paths = list(root.paths(bundle_folder))

@@ -1,6 +1,5 @@
 """Gather the sections of the briefing that a task starts from. Paths in the briefing are relative to the project."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from okf.recall.briefing.from_index import Task, concept_sections
 from okf.recall.briefing.from_records import record_sections
 from okf.search import indexing
 from okf.search.database import Database
-from okf.util import text, tokens
+from okf.util import shell, text, tokens
 
 # No line costs fewer tokens than this, which bounds how many lines are worth preparing.
 _CHEAPEST_LINE = 8
@@ -79,7 +78,7 @@ def _larger_command(question: str, paths: Sequence[str], budget: int) -> str:
     arguments = [word for path in paths for word in ("--path", path)]
     if question:
         arguments += ["--", question]
-    with_arguments = " ".join([command, *map(shlex.quote, arguments)])
+    with_arguments = " ".join([command, *map(shell.quote, arguments)])
     if with_arguments.isprintable() and tokens.estimate(with_arguments) < budget // 2:
         return with_arguments
     return command

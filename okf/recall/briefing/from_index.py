@@ -1,6 +1,5 @@
 """Build the briefing's sections that come from the search index: what always loads, and what bears on the task."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -20,7 +19,7 @@ from okf.search.engine import Filters, Hit
 from okf.search.indexing import HERE
 from okf.search.pages import IndexEntry
 from okf.search.query import parse_query
-from okf.util import clock, text
+from okf.util import clock, shell, text
 
 _MOST_RELEVANT = 15
 _MOST_RECORDS = 3
@@ -89,9 +88,9 @@ def _relevant_section(index: Database, project: Project, task: Task, already_sho
 
 def _command_for_more(task: Task) -> str:
     if task.question.strip():
-        return f"okf search --limit 50 -- {shlex.quote(text.one_line(task.question, 200))}"
+        return f"okf search --limit 50 -- {shell.quote(text.one_line(task.question, 200))}"
     if len(task.places) == 1:
-        return f"okf why {shlex.quote(task.places[0] or '.')}"
+        return f"okf why {shell.path(task.places[0] or '.')}"
     return "okf why PATH"
 
 
