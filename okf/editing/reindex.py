@@ -118,7 +118,8 @@ class Indexer:
         page = documents.read(path, data)
         own = self._own_lines(page)
         # A line with a second link, of whatever kind, is about more than the file that is gone.
-        kept = own | {link.position.line for link in (*page.outline.html_links, *page.outline.wiki_links)}
+        kept = own | {link.position.line for link in page.outline.html_links}
+        kept |= {link.position.line for link in page.outline.wiki_links}
         targets = {line: target for line, target in _entry_targets(page).items() if line not in kept}
         gone = sorted(self._gone.select(path, targets))
         shown = self._project.display_path(path)
