@@ -16,7 +16,6 @@ from okf.check.context import CheckContext, Diff, Parent, Scope, describe_delta
 from okf.check.findings import Finding, Report
 from okf.check.revisions import DISK, STAGING_AREA, Revisions
 from okf.errors import OkfError
-from okf.git import branches
 from okf.git import repository as repositories
 from okf.git.diff import Comparison, compare_with_base, compare_working_tree, start_staged_comparison
 from okf.git.repository import Repository
@@ -154,7 +153,6 @@ def _working_comparison(project: Project, revisions: Revisions) -> Comparison | 
     if project.repository is None:
         revisions.notices.append("This is not a Git repository, so the rules that judge a change did not run.")
         return None
-    branches.require_checked_out(project.git, project.paths.bundle_in_repo)
     return compare_working_tree(project.git, project.paths.project_in_repo)
 
 

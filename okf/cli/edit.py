@@ -35,7 +35,8 @@ def mv_command(source: str, target: str, dry_run: bool, as_json: bool) -> None:
 def index_command(check: bool, dry_run: bool, as_json: bool) -> None:
     """Bring the listings in index.md files up to date.
 
-    Prose, frontmatter and the entries that you wrote stay, unless their file is gone.
+    Prose, frontmatter and the entries that you wrote stay, unless their file is gone. A Git conflict among the
+    entries that okf wrote is settled.
     """
     changes = reindex(open_bundle(Path.cwd()))
     commit_and_report(changes, as_json=as_json, dry_run=dry_run or check)

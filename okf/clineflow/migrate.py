@@ -11,7 +11,6 @@ from typing import NamedTuple
 from okf.clineflow import archive_records
 from okf.clineflow.archive_records import FIRST_ARCHIVE, Archive
 from okf.errors import Notice
-from okf.git import branches
 from okf.path_types import BundlePath, ProjectPath
 from okf.project import layout, scaffold, transaction
 from okf.project.model import Project
@@ -44,7 +43,6 @@ class _LateEdit(NamedTuple):
 def migrate(project: Project, *, allow_secret: bool = False, dry_run: bool = False) -> MigrationResult:
     """Archive the hand-written ledgers and log, write the records that carry their content, and stage the result."""
     require_contract(project)
-    branches.require_checked_out(project.git, project.paths.bundle_in_repo)
     with transaction.lock(project):
         tree = project.disk()
         state = store.load_state(project, tree)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from okf.git import diff, staging
+from okf.git import branches, diff, staging
 from okf.git.repository import Pending, Repository, not_a_repository
 from okf.path_types import BundlePath, ProjectPath, RepoPath
 from okf.project.config import FILE_NAME, Config
@@ -120,7 +120,13 @@ class Project:
         return self.start_known_files().result()
 
     def disk(self) -> DiskTree[BundlePath]:
-        """Return the bundle as it is on disk now."""
+        """Return the bundle as it is on disk now. Refuse a sparse checkout that lacks part of a project's knowledge."""
+        if self.repository and self.config.contract:
+            branches.require_checked_out(self.repository, self.paths.bundle_in_repo)
+        return self.partial_disk()
+
+    def partial_disk(self) -> DiskTree[BundlePath]:
+        """Like `disk`, for a caller that needs only the files that are there."""
         return DiskTree(self.top, self.paths.bundle_in_repo)
 
     def whole_disk(self) -> DiskTree[ProjectPath]:

@@ -251,7 +251,6 @@ def open_writer(project: Project, *, dry_run: bool = False, tolerate_broken: boo
     A record that cannot be read is refused unless `tolerate_broken` is set.
     """
     require_contract(project)
-    branches.require_checked_out(project.git, project.paths.bundle_in_repo)
     with nullcontext() if dry_run else transaction.lock(project):
         tree = project.disk()
         rebuild.require_usable(project, tree)

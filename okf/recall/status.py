@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
-from okf.git import branches, diff
+from okf.git import diff
 from okf.git.diff import ON_DISK, Comparison
 from okf.path_types import BundlePath, ProjectPath
 from okf.project import layout, local_state, transaction
@@ -88,7 +88,6 @@ class Status:
 
 def read_status(project: Project) -> Status:
     """Compare the working tree with the records and the last commit. An interrupted write is recovered first."""
-    branches.require_checked_out(project.git, project.paths.bundle_in_repo)
     transaction.recover(project)
     status, comparison = _contract_status(project) if project.config.contract else _plain_status(project)
     return replace(status, next_command=_next_command(project, status, comparison))

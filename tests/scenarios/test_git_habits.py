@@ -127,7 +127,7 @@ def test_a_sparse_checkout(documented):
     documented.append("docs/a.md", "two\n")
     refused(documented, "update-required", "commit", "-am", "Docs")
     for command in (("sync",), ("publish", "-m", "X"), ("validate",)):
-        assert "git sparse-checkout add knowledge" in documented.okf(*command, status=2).err
+        assert "sparse-checkout add -- knowledge" in documented.okf(*command, status=2).err
     documented.git("sparse-checkout", "add", "knowledge")
     refuses_then_accepts(documented)
 

@@ -74,7 +74,7 @@ def views_hold_no_edits(ctx: CheckContext, _diff: Diff) -> Iterator[Finding]:
     project = ctx.project
     if project.config.views != "local" or project.bundle_dir.is_symlink():
         return
-    for path, view in compare.read_views(project.disk()):
+    for path, view in compare.read_views(project.partial_disk()):
         if view.origin is ViewOrigin.EDITED:
             message = "this view holds an edit that is not published, and Git ignores it"
             yield VIEW_EDITED.at(path, message, compare.fix_hint(path, view.origin))
