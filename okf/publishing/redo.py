@@ -6,7 +6,7 @@ from okf.errors import Notice, Refusal
 from okf.project import transaction
 from okf.project.transaction import Write
 from okf.publishing.writer import RecordWriter
-from okf.records import branch_journal, store
+from okf.records import branch_journal, store, stranded
 from okf.records.draft import Draft, Run
 from okf.records.record import Record, load_record
 from okf.util import text
@@ -20,7 +20,9 @@ def find_replaced(writer: RecordWriter, journal_name: str | None) -> Record:
     """
     project, tree = writer.project, writer.tree
     journal = branch_journal.find_journal(project, tree, journal_name, writer.tenant) if journal_name else None
-    uncommitted = store.read_valid(tree, branch_journal.records_not_in(project, tree, project.git.parents()))
+    parents = [stranded.bundle_in_commit(project, commit) for commit in project.git.parents()]
+    new_paths = [path for path in store.record_paths(tree) if not any(parent.has(path) for parent in parents)]
+    uncommitted = store.read_valid(tree, new_paths)
     own = [record for record in uncommitted if record.author == writer.tenant and journal in (None, record.journal)]
     if not own:
         fix = "Publish a correction without --redo, or withdraw the record with `okf record retract RECORD`."

@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from okf.errors import Notice, Refusal
 from okf.git import diff, history, merges
-from okf.git.tree import GitTree
 from okf.path_types import BundlePath
 from okf.project import layout
 from okf.project.model import Project
@@ -106,12 +105,8 @@ def _records_added_by(project: Project, commit: str) -> list[BundlePath]:
     """List the records that a commit has and its first parent lacks. For a merge, that is all that it brought in."""
 
     def records_in(revision: str | None) -> set[BundlePath]:
-        if revision is None:
-            return set()
         # The bundle may have moved since, or in this very commit.
-        folder = stranded.folder_in_commit(project, revision)
-        prefix = project.paths.bundle_in_repo if folder is None else project.paths.to_repo(folder)
-        return set(store.record_paths(GitTree(project.git, revision, prefix)))
+        return set(store.record_paths(stranded.bundle_in_commit(project, revision))) if revision else set()
 
     added = sorted(records_in(commit) - records_in(project.git.commit(f"{commit}^")))
     if not added:

@@ -16,11 +16,10 @@ from okf.bundle import edits, frontmatter
 from okf.errors import ParseError
 from okf.git import merges
 from okf.git.merges import Stages
-from okf.git.tree import GitTree
 from okf.path_types import BundlePath
 from okf.project import layout
 from okf.project.model import Project
-from okf.records import redaction, store
+from okf.records import redaction, store, stranded
 from okf.records.blanking import blank_file
 from okf.trees import Tree
 from okf.util import text
@@ -85,7 +84,7 @@ def _shared_snapshot(project: Project, tree: Tree, path: BundlePath) -> bytes | 
     After a squash or a cherry-pick, Git's own merge base may be older, newer or missing.
     """
     commits = (project.git.commit("HEAD"), merges.incoming_commit(project.git))
-    sides = [GitTree(project.git, commit, project.paths.bundle_in_repo) for commit in commits if commit]
+    sides = [stranded.bundle_in_commit(project, commit) for commit in commits if commit]
     if len(sides) < 2:
         return None
     topic, _, _ = layout.journal_parts(path)

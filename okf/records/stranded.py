@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from okf.errors import OkfError, ParseError
 from okf.git import staging
+from okf.git.tree import GitTree
 from okf.path_types import BundlePath, ProjectPath
 from okf.project import config, layout
 from okf.project.model import Project
@@ -125,3 +126,11 @@ def folder_in_commit(project: Project, commit: str) -> ProjectPath | None:
     except OkfError:
         return None
     return ProjectPath(settings.bundle_prefix)
+
+
+def bundle_in_commit(project: Project, commit: str) -> Tree:
+    """Return the bundle as a commit has it, in whichever folder that is."""
+    folder = folder_in_commit(project, commit)
+    return GitTree(
+        project.git, commit, project.paths.bundle_in_repo if folder is None else project.paths.to_repo(folder)
+    )

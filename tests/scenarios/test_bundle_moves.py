@@ -189,3 +189,11 @@ def test_a_move_in_one_step_is_refused_with_the_way_to_do_it(hooked):
     hooked.git("mv", "knowledge", "kb")
     hooked.edit("okf.toml", '"knowledge"', '"kb"')
     assert 'record-immutable = "off"' in hooked.git("commit", "-am", "Move", status=1).said
+
+
+def test_redo_does_not_take_a_moved_record_for_an_uncommitted_one(project):
+    project.git("mv", "knowledge", "kb")
+    project.edit("okf.toml", '"knowledge"', '"kb"')
+    before = project.files("kb/updates")
+    project.okf("publish", "--redo", "-m", "Moved", status=1)
+    assert project.files("kb/updates") == before
