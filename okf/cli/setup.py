@@ -1,6 +1,5 @@
 """The `okf init` command, which sets up a project, and `okf demo`, which shows okf at work in a new repository."""
 
-import shlex
 import tempfile
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import click
 from okf.cli import base, output
 from okf.setup import demo, init
 from okf.setup.agents import connect
+from okf.util import shell
 from okf.util.files import relative_to_cwd
 
 
@@ -82,5 +82,5 @@ def demo_command(folder: str | None) -> None:
             output.echo(f"$ {step.text}\n{step.output}".rstrip())
     output.echo(f"\nThe repository is in {root}")
     output.echo_hint(
-        f"Try `cd {shlex.quote(root.as_posix())}` and `okf dashboard --open`, or read the ledgers in knowledge/."
+        f"Try `cd {shell.quote(root.as_posix())}` and `okf dashboard --open`, or read the ledgers in knowledge/."
     )

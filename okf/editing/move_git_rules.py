@@ -1,7 +1,6 @@
 """Keep a move from changing how Git treats a file: ignore rules and filters go by path, and do not follow it."""
 
 import posixpath
-import shlex
 import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from okf.errors import Notice, Refusal
 from okf.git.repository import Repository, decode, encode, literal_pathspec
 from okf.path_types import BundlePath, ProjectPath, RepoPath
 from okf.project.model import Project
-from okf.util import files, text
+from okf.util import files, shell, text
 
 _RULE_FILES = (".gitignore", ".gitattributes")
 _NO_FILTER = ("unspecified", "unset")
@@ -63,8 +62,8 @@ def keep_git_treatment(changes: ChangeSet, places: Mapping[BundlePath, BundlePat
 
 def _exposure_refusal(project: Project, exposed: Sequence[RepoPath], moves: Mapping[RepoPath, RepoPath]) -> Refusal:
     new = [moves[old] for old in exposed]
-    lines = " ".join(shlex.quote(_ignore_line(path)) for path in new)
-    file = shlex.quote(files.relative_to_cwd(project.top / ".gitignore"))
+    lines = " ".join(shell.quote(_ignore_line(path)) for path in new)
+    file = shell.path(files.relative_to_cwd(project.top / ".gitignore"))
     return Refusal(
         f"Git ignores {_some(project, exposed)}, and would not ignore {_some(project, new)}",
         f"To keep it private, first add an ignore rule for the new place: `printf '\\n%s' {lines} '' >> {file}`. "
@@ -131,4 +130,4 @@ def _some(project: Project, paths: Sequence[RepoPath]) -> str:
 
 
 def _quoted(project: Project, paths: Sequence[RepoPath]) -> str:
-    return " ".join(shlex.quote(files.relative_to_cwd(project.top / path)) for path in paths)
+    return " ".join(shell.path(files.relative_to_cwd(project.top / path)) for path in paths)

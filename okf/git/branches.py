@@ -1,12 +1,11 @@
 """Answer questions about the current branch and its base, the branch that it will be merged into."""
 
-import shlex
-
 from okf.errors import OkfError
 from okf.git import diff
 from okf.git.repository import Repository, decode, literal_pathspec
 from okf.git.tree import empty_tree
 from okf.path_types import RepoPath
+from okf.util import shell
 
 _USUAL_NAMES = ("main", "master", "trunk")
 
@@ -96,8 +95,8 @@ def require_checked_out(repository: Repository, folder: RepoPath) -> None:
     entries = decode(repository.run("ls-files", "-t", "-z", "--", literal_pathspec(folder))).split("\0")
     skipped = (entry.removeprefix("S ") for entry in entries if entry.startswith("S "))
     if any(not (repository.top / path).exists() for path in skipped):
-        action = f"add -- {shlex.quote(folder)}" if folder else "disable"
-        fix = f"Run `git -C {shlex.quote(repository.top.as_posix())} sparse-checkout {action}`."
+        action = f"add -- {shell.quote(folder)}" if folder else "disable"
+        fix = f"Run `git -C {shell.quote(repository.top.as_posix())} sparse-checkout {action}`."
         raise OkfError(f"{folder or 'the bundle'} is not wholly in this sparse checkout", fix)
 
 

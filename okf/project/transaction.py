@@ -9,7 +9,6 @@ import base64
 import hashlib
 import os
 import posixpath
-import shlex
 import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -24,7 +23,7 @@ from okf.path_types import BundlePath, ProjectPath
 from okf.project import undo_log
 from okf.project.model import Project
 from okf.project.undo_log import LoggedWrite, Rename, UndoLog
-from okf.util import files
+from okf.util import files, shell
 from okf.util.files import relative_to_cwd
 
 # Outside Git, these are in the project's root while a command writes, and after one was killed.
@@ -110,7 +109,7 @@ def stage(project: Project, paths: Sequence[ProjectPath]) -> list[Notice]:
         if paths:
             staging.stage(project.git, [project.paths.to_repo(path) for path in paths])
     except GitError as error:
-        names = " ".join(shlex.quote(project.display_project_path(path)) for path in paths)
+        names = " ".join(shell.path(project.display_project_path(path)) for path in paths)
         return [Notice(f"the files are written but not staged: {error.message}", f"Then run `git add -f -- {names}`.")]
     return []
 

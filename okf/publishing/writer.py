@@ -5,7 +5,6 @@ and works out the bytes of three files: the journal, a snapshot of the journal, 
 one transaction and rebuilds the views.
 """
 
-import shlex
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -29,7 +28,7 @@ from okf.records.fold import State
 from okf.records.journal_text import Header
 from okf.records.record import read_record
 from okf.trees import Tree
-from okf.util import clock, secrets, text
+from okf.util import clock, secrets, shell, text
 from okf.views import compare, own_files, rebuild
 from okf.views.header import ViewOrigin
 
@@ -241,7 +240,7 @@ class RecordWriter:
             return []
         names = text.join_some([self.project.display_path(path) for path in pages])
         message = f"Git does not track {names} yet, so `git commit -a` would leave it out"
-        return [Notice(message, f"Run `git add {shlex.quote(':/' + paths.bundle_in_repo)}`.")]
+        return [Notice(message, f"Run `git add {shell.quote(':/' + paths.bundle_in_repo)}`.")]
 
 
 @contextmanager

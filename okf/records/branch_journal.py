@@ -9,7 +9,6 @@ from pathlib import Path
 from okf.errors import OkfError
 from okf.git import branches, diff
 from okf.git.diff import Comparison
-from okf.git.tree import GitTree
 from okf.path_types import BundlePath, RepoPath
 from okf.project import layout
 from okf.project.model import Project
@@ -51,12 +50,6 @@ def added_on_branch(project: Project, tree: Tree, uncommitted: Sequence[RepoPath
     committed = branches.added_on_branch(project.git, project.config.base, project.paths.bundle_to_repo(layout.UPDATES))
     paths = filter(None, map(project.paths.repo_to_bundle, (*uncommitted, *committed)))
     return store.read_valid(tree, [path for path in paths if layout.is_record(path) and tree.has(path)])[::-1]
-
-
-def records_not_in(project: Project, tree: Tree, commits: list[str]) -> list[BundlePath]:
-    """Return the paths of the tree's records that none of the commits has."""
-    known = [GitTree(project.git, commit, project.paths.bundle_in_repo) for commit in commits]
-    return [path for path in store.record_paths(tree) if not any(other.has(path) for other in known)]
 
 
 def set_current(project: Project, journal: BundlePath) -> None:

@@ -5,7 +5,6 @@ with today's records would be wrong, since a teammate's newer change would look 
 module finds the original, and `ledger_diff` makes the comparison.
 """
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,7 +22,7 @@ from okf.records import store
 from okf.records.fold import State
 from okf.records.record import ItemChange
 from okf.trees import Tree
-from okf.util import text
+from okf.util import shell, text
 from okf.views import compare, header, last_written, ledger_diff, render
 from okf.views.header import ViewOrigin
 from okf.views.last_written import Rendering
@@ -114,7 +113,7 @@ def _require_same_branch(project: Project, state: State, written: Rendering) -> 
         return
     if branch and not project.git.commit(f"refs/heads/{branch}"):
         return
-    back = f"`git switch {shlex.quote(branch)}`" if branch else "the commit you were on"
+    back = f"`git switch {shell.quote(branch)}`" if branch else "the commit you were on"
     raise ParseError(
         f"this edit was made on {branch or 'a detached HEAD'}, not on this branch",
         f"Go back with {back} and publish it there.",

@@ -4,7 +4,6 @@ Git's patterns go by name alone, so those for the dashboard and the views also m
 hand-written topics/<name>/index.md. `git add -A` would leave such a file out without a word.
 """
 
-import shlex
 from collections.abc import Iterator
 
 from okf.errors import Notice
@@ -13,7 +12,7 @@ from okf.git.tree import GitTree
 from okf.path_types import BundlePath
 from okf.project import layout, scaffold, transaction
 from okf.project.model import Project
-from okf.util import text
+from okf.util import shell, text
 from okf.views import header
 
 
@@ -93,4 +92,4 @@ def _names(project: Project, paths: list[BundlePath]) -> str:
 
 
 def _pathspecs(project: Project, paths: list[BundlePath]) -> str:
-    return " ".join(shlex.quote(f":(top,literal){project.paths.bundle_to_repo(path)}") for path in paths)
+    return " ".join(shell.quote(f":(top,literal){project.paths.bundle_to_repo(path)}") for path in paths)

@@ -1,6 +1,5 @@
 """Check that a change leaves published files, and the journals in `docs/journals/`, as they were."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 
 from okf import limits
@@ -163,7 +162,7 @@ def legacy_journals_stay(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
         if not path.startswith(layout.LEGACY_JOURNALS):
             continue
         if delta.old:
-            restore = f"git checkout {parent[:12]} -- {shlex.quote(':/' + paths.to_repo(path))}"
+            restore = f"git checkout {parent[:12]} -- {shell.quote(':/' + paths.to_repo(path))}"
             fix = f"Put any new text in a journal, then run `{restore}`."
         else:
             fix = "Move it elsewhere, or put its text in a journal: `okf journal new TOPIC --title TITLE`."

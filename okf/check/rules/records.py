@@ -1,6 +1,5 @@
 """Check that records are valid, that the files they name are present, and that no item is in conflict."""
 
-import shlex
 from collections.abc import Iterator
 
 from okf.bundle import data_files
@@ -158,4 +157,4 @@ def position_in_record(ctx: CheckContext, record: Record, *keys: str) -> Positio
 
 def stage_command(ctx: CheckContext, path: BundlePath) -> str:
     """Return the command that stages a file even if Git ignores it. `:/` makes it work from any folder."""
-    return f"git add -f {shlex.quote(':/' + ctx.project.paths.bundle_to_repo(path))}"
+    return f"git add -f {shell.quote(':/' + ctx.project.paths.bundle_to_repo(path))}"

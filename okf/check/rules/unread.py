@@ -1,7 +1,6 @@
 """Report what looks like part of the bundle and is not read: Markdown under another extension, and symlinks."""
 
 import posixpath
-import shlex
 from collections.abc import Iterable, Iterator
 
 from okf.bundle import links
@@ -14,6 +13,7 @@ from okf.git.tree import empty_tree
 from okf.path_types import BundlePath, ProjectPath
 from okf.project.paths import SOURCES, Role
 from okf.trees import DiskTree
+from okf.util import shell
 from okf.util.regex import lazy_compile
 
 FILE_NOT_READ = Rule(
@@ -40,7 +40,7 @@ def markdown_is_named_md(ctx: CheckContext) -> Iterator[Finding]:
             continue
         if ctx.tree.has(path) and ctx.project.paths.bundle_role(path) is Role.ASSET and _is_wanted(ctx, path):
             stem, extension = posixpath.splitext(path)
-            old, new = (_as_argument(ctx.project.display_path(BundlePath(name))) for name in (path, f"{stem}.md"))
+            old, new = (shell.path(ctx.project.display_path(BundlePath(name))) for name in (path, f"{stem}.md"))
             message = f"the file is not checked, because its name ends in {extension} and not in .md"
             yield FILE_NOT_READ.at(path, message, f"Rename it with `okf mv {old} {new}`, {_OR_EXCLUDE}")
 
@@ -78,7 +78,3 @@ def _is_wanted(ctx: CheckContext, path: BundlePath) -> bool:
     in_project = ctx.project.paths.to_project(path)
     is_excluded = ctx.is_excluded(in_project) or ctx.is_excluded(ProjectPath(f"{in_project}/index.md"))
     return not is_excluded and not is_ignored(ctx.ignored, path)
-
-
-def _as_argument(path: str) -> str:
-    return shlex.quote(f"./{path}" if path.startswith("-") else path)
