@@ -82,7 +82,7 @@ def is_dashboard(file: Path) -> bool:
 
 def okfs_ignore_rules(project: Project) -> list[str]:
     """Return the lines that okf has put in the bundle's .gitignore."""
-    lines = managed_blocks.lines_in_block(project.disk().read(GITIGNORE))
+    lines = managed_blocks.lines_in_block(project.partial_disk().read(GITIGNORE))
     return [line for line in lines if line in (*_IGNORED_VIEWS, IGNORED_DASHBOARD)]
 
 

@@ -14,6 +14,7 @@ _REFRESH = lazy_compile(rf"{_OKF}(?:hook{_GAP}post-|sync\b)")
 # One command of a line, with the operator before it. A quoted string may hold operators and `#`.
 _COMMAND = lazy_compile(r"""([;&|]*)((?:"[^"]*"|'[^']*'|\\.|[<>]&|(?<=\S)#|[^;&|#])+|#.*)""")
 _HERE_DOCUMENT = lazy_compile(r"""(?<!<)<<-?\s*["']?([A-Za-z_]\w*)""")
+_STOPS_ON_ERROR = lazy_compile(r"(?m)\bset +(?:-\w*e|-o +errexit)|^#!.* -\w*e")
 _OPENERS = ("if", "case", "for", "while", "until", "{")
 _CLOSERS = ("fi", "esac", "done", "}")
 _PREFIXES = ("if", "then", "else", "elif", "do", "!", "{", "exec", "command", "env", "time")
@@ -32,6 +33,24 @@ def find_program(text: str, event: str) -> str | None:
             if program.partition("(")[0] not in _PRINTERS:
                 return program if re.fullmatch(r"[\w ./:@+-]+", program) else ""
     return None
+
+
+def drops_refusal(script: str) -> bool:
+    """Tell whether a shell script plainly goes on to succeed after okf's check has failed."""
+    commands = list(reachable_commands(script))
+    call = next((command for command in commands if _CHECK.search(command)), None)
+    if call is None or call.split()[0] in ("if", "elif", "!", "exec"):
+        return False
+    rest = script.replace("\\\n", " ").partition(call)[2]
+    if re.match(r"\|\|\s*(?:true|:|exit 0)\s*(?:$|[\n;#])", rest):
+        return True
+    if rest.startswith(("||", "&&")) or "$?" in rest or "PIPESTATUS" in rest:
+        return False
+    if rest.startswith("|"):
+        return "pipefail" not in script
+    later = commands[commands.index(call) + 1 :]
+    goes_on = any(command.split()[0] not in (*_CLOSERS, "else", "elif") for command in later[:1])
+    return goes_on and not _STOPS_ON_ERROR.search(script)
 
 
 def program_of(command: str) -> str:

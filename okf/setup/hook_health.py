@@ -168,6 +168,11 @@ def _check_programs(repository: Repository, hook: Hook, program: str, health: Ho
         findings.append(
             Notice(f"a hook runs {program}, which is not on the path", f"Link {wanted} into a folder on it.")
         )
+    # husky runs its scripts with `sh -e`.
+    is_checked_here = hook.event == "pre-commit" and hook.owner is not Owner.HUSKY and hook_scripts.is_shell(script)
+    if is_checked_here and hook_calls.drops_refusal(script):
+        fix = f"In {relative_to_cwd(hook.file)}, end the line that runs okf with `|| exit 1`."
+        health.doubts.append(Notice("the pre-commit hook runs okf, but lets a commit through when okf refuses it", fix))
     if hook.owner in _MANAGERS and not _is_manager_installed(repository, hook.owner, script):
         fix = f"Install {hook.owner}, then run `{hook.owner} install`."
         findings.append(Notice(f"the hooks run okf through {hook.owner}, which is not on the path", fix))

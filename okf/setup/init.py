@@ -126,7 +126,8 @@ def _set_up_project(project: Project, options: Options, result: InitResult, dry_
 
     changes = ChangeSet(project)
     if keeps_records and not needs_migration and (pages := own_files.pages_to_uncover(project)):
-        changes.notices.append(own_files.uncovered_notice(project, pages))
+        notice = own_files.uncovered_notice(project, pages)
+        changes.notices.append(notice._replace(fix=f"{notice.fix} Before you commit it, run `okf publish -m SUMMARY`."))
     for write in _missing_files(project, options, needs_migration):
         changes.include(write)
     connect.connect(changes, options.agents, options.source)

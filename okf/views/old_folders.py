@@ -88,6 +88,7 @@ def _old_folders(project: Project, arrived: Collection[BundlePath]) -> set[Proje
     # A hook may have built the views in the new folder already.
     suspects = {*_recent_folders(project)[:1], *(file.folder for file, _ in _views_left_behind(project))}
     suspects.update(stranded.folders_of(tree.read(path) or b"" for path in arrived if layout.is_record(path)))
+    suspects.update(_folders_being_merged(project).values())
     suspects.discard(project.paths.bundle_in_project)
     real = (folder for folder in suspects if _is_reached_directly(project, folder))
     found = {folder for folder in real if stranded.is_old_folder(tree, folder, (), read)}
@@ -103,10 +104,12 @@ def _plan_folder(project: Project, folder: ProjectPath, carry: Carry) -> None:
         left = [file for file in left if paths.to_bundle(file.path) is None]
     own = [file for file in left if stranded.is_named_by_okf(file.place)]
     pages = [file for file in left if not stranded.is_named_by_okf(file.place)]
-    # The folder may have a new use. Its other files go along only if all of them came with the bundle's records.
+    # The folder may have a new use. Its other files go along only if all of them came with the bundle's records,
+    # or from a branch on which the folder is still the bundle.
     if pages and folder:
         records = [disk.read(file.path) or b"" for file in own if layout.is_record(file.place)]
         covered = set(stranded.covered_files([*records, *stranded.records_published_in(project.disk(), folder)]))
+        covered.update(file.path for file in pages if _is_in_a_merged_bundle(project, file))
         if all(file.path in covered and not _was_left_on_purpose(project, file) for file in pages):
             own += pages
         elif own:
@@ -120,6 +123,19 @@ def _plan_folder(project: Project, folder: ProjectPath, carry: Carry) -> None:
         message = f"{moved} from {project.display_project_path(folder)}, the bundle's old folder, went into the bundle"
         carry.notices.append(Notice(message, "Commit the move, which is staged."))
     _plan_views(project, folder, carry)
+
+
+def _folders_being_merged(project: Project) -> dict[str, ProjectPath]:
+    """Return the bundle's folder in each commit of a merge that is under way."""
+    incoming = merges.incoming_commit(project.git)
+    tips = [*project.git.parents(), incoming] if incoming else []
+    return {tip: folder for tip in tips if (folder := stranded.folder_in_commit(project, tip)) is not None}
+
+
+def _is_in_a_merged_bundle(project: Project, file: Stranded) -> bool:
+    """Tell whether one side of a merge that is under way has the file, and has it in its bundle."""
+    tips = (tip for tip, folder in _folders_being_merged(project).items() if folder == file.folder)
+    return any(project.git.objects.id_of(f"{tip}:{project.paths.to_repo(file.path)}") for tip in tips)
 
 
 def _was_left_on_purpose(project: Project, file: Stranded) -> bool:

@@ -91,6 +91,8 @@ def test_positions_count_characters_and_spans_hold_the_target_as_written(read):
         ("\\$a [b](a.md)$", [], ["a.md"]),
         ("[a]($x) and [b](y$)", [], ["$x", "y$"]),
         ("$$ opens\n\n[a](a.md)\n\nand $$ closes", [], ["a.md"]),
+        ("The $PATH in [x](a.md) matches ^a$ only", ["PATH in [x](a.md) matches ^a"], ["a.md"]),
+        ("$a [b](c.d) + [0, 1](x/2)$", ["a [b](c.d) + [0, 1](x/2)"], []),
         ("[The value $n$](a.md)", ["n"], ["a.md"]),
     ],
 )

@@ -86,8 +86,9 @@ def test_a_new_page_beside_the_dashboard_is_committed(hooked, command):
     hooked.okf("dashboard")
     hooked.write("knowledge/dashboard/alerts.md", PAGE)
     assert "knowledge/dashboard/alerts.md" in hooked.okf("doctor", status=1).out
-    [add] = commands_in(hooked.okf(*command).err)
-    hooked.shell(add)
+    for advice in commands_in(hooked.okf(*command).err):
+        hooked.shell(advice)
+    hooked.git("commit", "-m", "Alerts")
     assert [name for name in tracked(hooked) if "/dashboard/" in name] == ["knowledge/dashboard/alerts.md"]
     hooked.okf("doctor")
     assert hooked.okf("init", "--format", "json").json["written"] == []
@@ -155,3 +156,14 @@ def test_a_name_with_a_colon_is_in_the_project(repository):
     project.okf("verify", "Q: why.md", "--by", "reviewer/1")
     project.okf("mv", "Q: why.md", "A: because.md")
     assert "reviewer/1" in project.read("A: because.md")
+
+
+def test_the_commit_hook_names_a_page_that_the_dashboard_rule_hides(hooked):
+    hooked.write("knowledge/dashboard/alerts.md", PAGE)
+    said = hooked.git("commit", "--allow-empty", "-m", "Alerts").said
+    assert "knowledge/dashboard/alerts.md" in said
+    for command in commands_in(said):
+        hooked.shell(command)
+    hooked.git("commit", "-m", "Alerts")
+    assert "knowledge/dashboard/alerts.md" in tracked(hooked)
+    assert "view-edited" not in hooked.rules()

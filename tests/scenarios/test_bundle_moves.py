@@ -197,3 +197,21 @@ def test_redo_does_not_take_a_moved_record_for_an_uncommitted_one(project):
     before = project.files("kb/updates")
     project.okf("publish", "--redo", "-m", "Moved", status=1)
     assert project.files("kb/updates") == before
+
+
+@pytest.mark.parametrize(
+    "meeting", ["switch open; git merge --no-commit main", "switch -c next; git merge --no-commit open"]
+)
+def test_a_page_that_no_record_covers_follows_the_bundle(hooked, meeting):
+    hooked.branch("open")
+    hooked.write("knowledge/guides/new.md", concept("title: New", "description: New."))
+    hooked.shell("git add -A; git commit -qm Page --no-verify")
+    hooked.switch("main")
+    move(hooked)
+    hooked.shell(f"git {meeting}")
+    stranded = [found["path"] for found in hooked.findings("--staged") if found["rule"] == "bundle-moved"]
+    assert stranded == ["knowledge/guides/new.md"]
+    hooked.okf("sync")
+    assert (hooked / "kb/guides/new.md").is_file()
+    assert not hooked.files("knowledge")
+    assert "bundle-moved" not in hooked.rules("--staged")

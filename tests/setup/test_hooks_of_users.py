@@ -259,3 +259,25 @@ def test_doctor_does_not_vouch_for_a_program_that_it_cannot_find(hooked):
     result = hooked.okf("doctor")
     assert "in order" not in result.out
     assert "runner-of-ours" in result.err
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "okf hook pre-commit",
+        "okf hook pre-commit\necho done",
+        "okf hook pre-commit || exit 1\necho done",
+        "okf hook pre-commit || true",
+        "okf hook pre-commit | cat",
+        "set -eu\nokf hook pre-commit\necho done",
+        "okf hook pre-commit\nstatus=$?\necho done\nexit $status",
+        "if true; then\n  okf hook pre-commit\nfi",
+        "if ! okf hook pre-commit; then\n  exit 1\nfi",
+    ],
+)
+def test_doctor_is_content_only_if_a_refusal_stops_the_commit(hooked, lines):
+    hooked.write(".git/hooks/pre-commit", f"#!/bin/sh\n{lines}\n")
+    is_in_order = "in order" in hooked.okf("doctor").said
+    hooked.write("knowledge/bad.md", "No frontmatter.\n")
+    hooked.git("add", "-A")
+    assert is_in_order == (hooked.git("commit", "-m", "Bad", status=None).status != 0)

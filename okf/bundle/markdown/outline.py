@@ -30,6 +30,7 @@ from okf.util.text import Lines, nfc
 _NOT_BLANK = lazy_compile(r"[^ \t\n]")
 _ATX = lazy_compile(r"#{1,6}(?:[ \t\n]|\Z)")
 _END_OF_SYMBOL = lazy_compile(r"[A-Za-z0-9\u0370-\u03ff})\]']")
+_NAMES_A_PAGE = lazy_compile(r"(?i)\.(?:md|markdown|html?|png|jpe?g|svg|gif|pdf)(?:$|[#?])|^#[a-z]|://")
 _LIKE_AN_ADDRESS = lazy_compile(r"#|\.[A-Za-z]|[\w.-]{2}/|/[\w-]{2}")
 _DEFINITION_LABEL = lazy_compile(r"\[(?:\\[\s\S]|[^\\\]])*+\]:")
 # A target may start on the next line, after the markers of a quote.
@@ -210,7 +211,8 @@ class Outline:
     def _is_formula(self, target: str, start: int, end: int) -> bool:
         """Tell whether what the parser took for a link is maths, as `f[x](y)` is."""
         if self.math and start in self._formulas and end - 1 in self._formulas:
-            return True
+            # Two dollar signs in prose, as in `$HOME ... ends in "$"`, can enclose a real link.
+            return not _NAMES_A_PAGE.search(target)
         # Between marks that need not mean maths, it must also look like maths: attached to a symbol, with no address.
         follows_symbol = start > 0 and _END_OF_SYMBOL.match(self._text, start - 1)
         return bool(follows_symbol) and not _LIKE_AN_ADDRESS.search(target) and start in self._possible_formulas

@@ -26,7 +26,7 @@ BUNDLE_MOVED = Rule(
     "bundle-moved",
     "warning",
     "contract",
-    "No record or journal is in a folder that the bundle has left, or would be after the merge.",
+    "No record, journal or new page is in a folder that the bundle has left, or would be after the merge.",
     "Git leaves a branch's new files in the old folder, where nothing reads them. With `--base` this is an error, "
     "since merging would drop their items from the ledgers.",
     bad=_STRAY,
@@ -46,13 +46,37 @@ def nothing_is_stranded(ctx: CheckContext, diff: Diff) -> Iterator[Finding]:
     else:
         touched = (project.paths.repo_to_project(path) for path in comparison.touched if "--t-" in path)
         found = stranded.find(project, ctx.tree, {*filter(None, touched), *_left_by_the_move(ctx, diff)}, read)
-    for file in found:
+    for path in dict.fromkeys((*(file.path for file in found), *_pages_left_by_a_merge(ctx, diff))):
         yield BUNDLE_MOVED.at(
-            project.paths.as_seen_from_bundle(file.path),
+            project.paths.as_seen_from_bundle(path),
             "this file is in the bundle's old folder, where it is not read",
             "Run `okf sync`, which carries it over, and commit what it stages.",
             severity="error" if comparison.target else "warning",
         )
+
+
+def _pages_left_by_a_merge(ctx: CheckContext, diff: Diff) -> Iterator[ProjectPath]:
+    """Yield the pages that a staged merge keeps in the old folder, and that only the side without the move has."""
+    if len(diff.comparison.bases) < 2 or diff.comparison.on_disk:
+        return
+    paths = ctx.project.paths
+    for path in _left_by_the_move(ctx, diff):
+        deltas = [base.deltas.get(paths.to_repo(path)) for base in diff.comparison.bases]
+        is_from_one_side = None in deltas and any(delta and delta.old is None for delta in deltas)
+        if (
+            is_from_one_side
+            and path.endswith(".md")
+            and paths.to_bundle(path) is None
+            and _is_on_old_side(ctx, diff, path)
+        ):
+            yield path
+
+
+def _is_on_old_side(ctx: CheckContext, diff: Diff, path: ProjectPath) -> bool:
+    """Tell whether every parent that has the file also has its bundle around it."""
+    paths = ctx.project.paths
+    holders = (base.commit for base in diff.comparison.bases if paths.to_repo(path) not in base.deltas)
+    return all(stranded.folder_in_commit(ctx.project, commit) != paths.bundle_in_project for commit in holders)
 
 
 def _left_by_the_move(ctx: CheckContext, diff: Diff) -> Iterator[ProjectPath]:

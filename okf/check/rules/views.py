@@ -86,6 +86,22 @@ def views_hold_no_edits(ctx: CheckContext, _diff: Diff) -> Iterator[Finding]:
             yield VIEW_EDITED.at(path, "this was written by hand, and Git ignores it because a view belongs here", fix)
 
 
+@contract_diff_check
+def dashboard_hides_no_page(ctx: CheckContext, _diff: Diff) -> Iterator[Finding]:
+    project = ctx.project
+    folder = project.bundle_dir / layout.DASHBOARD
+    if not any(folder.glob("**/*.md")) or project.bundle_dir.is_symlink():
+        return
+    from okf.views import own_files
+
+    for path in own_files.pages_to_uncover(project):
+        if _is_untracked_and_ignored(project, path):
+            fix = f"Run `okf publish -m SUMMARY`, which removes that rule, then `{stage_command(ctx, path)}`."
+            yield VIEW_EDITED.at(
+                path, "this was written by hand, and okf's rule for the dashboard hides it from Git", fix
+            )
+
+
 def _is_untracked_and_ignored(project: Project, path: BundlePath) -> bool:
     in_repo = project.paths.bundle_to_repo(path)
     is_in_staging_area = project.git.objects.get(f":0:{in_repo}") is not None
