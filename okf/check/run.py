@@ -292,7 +292,7 @@ def _changed_pages(diff: Diff) -> list[tuple[str, str]]:
 
 def _prepare_for_report(findings: list[Finding], project: Project) -> list[Finding]:
     """Make paths start at the current folder, mask secrets, and spell commands as this user has to type them."""
-    # Thousands of findings can share a few paths and fixes, so each is converted once.
+    # Thousands of findings can share a few paths, messages and fixes, so each is converted once.
     shown_paths = {
         path: project.display_project_path(ProjectPath(posixpath.normpath(project.paths.to_project(BundlePath(path)))))
         for path in {finding.path for finding in findings}
@@ -301,9 +301,10 @@ def _prepare_for_report(findings: list[Finding], project: Project) -> list[Findi
         fix: installation.qualify_commands(secrets.mask(fix), project.root)
         for fix in {finding.fix for finding in findings}
     }
+    shown_messages = {message: secrets.mask(message) for message in {finding.message for finding in findings}}
     return [
         finding._replace(
-            path=shown_paths[finding.path], message=secrets.mask(finding.message), fix=shown_fixes[finding.fix]
+            path=shown_paths[finding.path], message=shown_messages[finding.message], fix=shown_fixes[finding.fix]
         )
         for finding in findings
     ]

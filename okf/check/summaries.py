@@ -22,6 +22,8 @@ NOT_A_LINK = "this is no link, because its target"
 IN_HTML = "HTML"
 # Stands between the path and the fragment of a target. No path has it.
 _SEPARATOR = "\0"
+# The packed links are JSON inside the cache's JSON. With single quotes they need no escapes, and load much sooner.
+_SWAP_QUOTES = str.maketrans("\"'", "'\"")
 
 
 class DocumentChecks(NamedTuple):
@@ -76,7 +78,7 @@ class Summary(NamedTuple):
     other_references: Sequence[Reference] = ()
     # The target, line and column of each.
     wiki_links: Sequence[tuple[str, int, int]] = ()
-    # What a wiki link may call it, besides its file name.
+    # What a wiki link may call it, besides its file name, as `wiki.slug` spells that.
     other_names: Sequence[str] = ()
     # The lines on which unresolved merge conflicts start.
     conflicts: Sequence[int] = ()
@@ -94,7 +96,7 @@ class Summary(NamedTuple):
 
     def links_to(self, wanted: Container[str]) -> Iterator[Reference]:
         """Yield the links whose target is among `wanted`."""
-        for number, written, line, column, start, end in json.loads(self.packed_links):
+        for number, written, line, column, start, end in json.loads(self.packed_links.translate(_SWAP_QUOTES)):
             if self.targets[number] in wanted:
                 yield Reference(*split_target(self.targets[number]), written, Position(line, column), (start, end))
 
@@ -145,7 +147,7 @@ def _summarize_document(document: Document, checks: DocumentChecks) -> Summary:
     findings = (finding for check in checks.functions for finding in check(document))
     return Summary(
         targets=list(targets),
-        packed_links=json.dumps(rows, separators=(",", ":")) if rows else "[]",
+        packed_links=json.dumps(rows, separators=(",", ":")).translate(_SWAP_QUOTES) if rows else "[]",
         anchors=document.outline.anchors(),
         type=document.type if document.is_concept else "",
         deprecated=document.is_deprecated,
@@ -155,7 +157,7 @@ def _summarize_document(document: Document, checks: DocumentChecks) -> Summary:
         wiki_links=[
             (link.target, *link.position) for link in wiki.find(document) if wiki.is_meant_as_link(document.text, link)
         ],
-        other_names=wiki.other_names(document),
+        other_names=list(map(wiki.slug, wiki.other_names(document))),
         conflicts=list(conflicts.find_conflicts(document)),
         findings=[finding for finding in findings if finding.rule not in checks.disabled],
         ignores=list(ignores.find(document)),

@@ -198,6 +198,8 @@ def start_ignored(repository: Repository, folder: RepoPath) -> Pending[tuple[str
 
 def is_ignored(ignored_paths: tuple[str, ...], path: str) -> bool:
     """Tell whether `path` is one of the paths from `start_ignored`, or is inside one of them."""
+    if not ignored_paths:
+        return False
     return any(path == name or (name.endswith("/") and path.startswith(name)) for name in ignored_paths)
 
 

@@ -180,6 +180,6 @@ def _try_lock(descriptor: int) -> bool:
 def relative_to_cwd(path: Path) -> str:
     """Return a path as the user would type it in the current folder."""
     try:
-        return Path(os.path.relpath(path)).as_posix()
+        return os.path.relpath(path).replace(os.sep, "/")
     except (ValueError, FileNotFoundError):  # Another drive, on Windows; or the current folder has been moved.
         return path.as_posix()

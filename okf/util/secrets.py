@@ -122,7 +122,7 @@ def mask(text: str, *, strictly: bool = False) -> str:
 def _candidates(text: str) -> Iterator[Secret]:
     lowered = text.lower()
     for kind, (words, pattern) in (*_BY_SHAPE.items(), *_BY_CONTEXT.items()):
-        if any(word in lowered for word in words):
+        if any(map(lowered.__contains__, words)):
             for match in _compile(pattern).finditer(text):
                 if kind in _BY_SHAPE:
                     is_real = not any(run in match[1] for run in _LEFT_OUT)

@@ -214,7 +214,7 @@ class Outline:
             # Two dollar signs in prose, as in `$HOME ... ends in "$"`, can enclose a real link.
             return not _NAMES_A_PAGE.search(target)
         # Between marks that need not mean maths, it must also look like maths: attached to a symbol, with no address.
-        follows_symbol = start > 0 and _END_OF_SYMBOL.match(self._text, start - 1)
+        follows_symbol = start > 0 and self._text[start - 1] != " " and _END_OF_SYMBOL.match(self._text, start - 1)
         return bool(follows_symbol) and not _LIKE_AN_ADDRESS.search(target) and start in self._possible_formulas
 
     @cached_property

@@ -55,6 +55,8 @@ class _Finder:
     def __init__(self, ctx: CheckContext) -> None:
         self._ctx = ctx
         self._headings: dict[str, set[str]] = {}
+        # By folder and name. A page that was never written may be linked from hundreds of others.
+        self._missing: set[tuple[str, str]] = set()
 
     def has_heading(self, path: str, fragment: str) -> bool:
         if path not in self._headings:
@@ -62,11 +64,17 @@ class _Finder:
         return wiki.has_heading(self._headings[path], fragment)
 
     def find(self, source: str, name: str) -> str | None:
-        return (
+        key = posixpath.dirname(source), name
+        if key in self._missing:
+            return None
+        found = (
             self._names.resolve(source, name)
             or self._by_title.get(wiki.slug(name))
             or self._unlisted_place(source, name)
         )
+        if found is None:
+            self._missing.add(key)
+        return found
 
     @cached_property
     def _names(self) -> wiki.Names:
@@ -75,7 +83,7 @@ class _Finder:
     @cached_property
     def _by_title(self) -> dict[str, str]:
         pages = self._ctx.summaries_of_all().items()
-        return {wiki.slug(name): path for path, summary in pages for name in summary.other_names}
+        return {name: path for path, summary in pages for name in summary.other_names}
 
     def _unlisted_place(self, source: str, name: str) -> str | None:
         """Try the name as a path to a view, a symlink, or a file of a vault that is the whole repository."""
