@@ -26,7 +26,8 @@ git mv "$B" "new $B"; sed 's/"team/"new team/' ../saved >okf.toml; rm ../saved; 
 LEGACY = (
     f'git switch -q main; mkdir -p docs/journals; echo Old >"docs/journals/it\'s old.md"; {COMMIT}; git switch -qC work'
 )
-RIVAL = f"git switch -q main; okf publish -m Rival --set goals:sso=SAML; {COMMIT}; git switch -q work"
+# The advice keeps the newer version, and two records from the same second are ordered by their random ids.
+RIVAL = f"git switch -q main; okf publish -m Rival --set goals:sso=SAML; {COMMIT}; git switch -q work; sleep 1"
 OLD_LEDGER = """printf 'version: 1\\nactive_goals: [Ship sign-on]\\n' >"$B/clineflow_goals.yml"
 git add -f "$B/clineflow_goals.yml\""""
 STAGED, BASE = ("--staged",), ("--base", "main")
